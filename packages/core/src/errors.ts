@@ -1,0 +1,76 @@
+import { inspect } from 'node:util';
+
+/** Stable codes. docs/errors.md says what each means and what to do about it. */
+export type ErrorCode =
+  | 'INVALID_OPTION'
+  | 'INVALID_NAME'
+  | 'INVALID_MESSAGE'
+  | 'INVALID_TRIGGER'
+  | 'MESSAGE_TOO_LARGE'
+  | 'TRANSACTION_TOO_LARGE'
+  | 'UNSUPPORTED'
+  | 'CLOSED'
+  | 'TRANSACTION_CLOSED'
+  | 'NOT_IN_TRANSACTION'
+  | 'NESTED_TRANSACTION'
+  | 'STORE_UNAVAILABLE'
+  | 'SCHEMA_MISMATCH'
+  | 'CONFLICT'
+  | 'COMMIT_REJECTED'
+  | 'COMMIT_UNKNOWN'
+  | 'COMMIT_TORN'
+  | 'BROKER_UNAVAILABLE'
+  | 'BROKER_REFUSED'
+  | 'BROKER_LOST_DATA'
+  | 'UNREADABLE'
+  | 'HANDLER_TIMEOUT'
+  | 'PROGRAM_FAILED'
+  | 'PERMANENT'
+  | 'NOT_READY'
+  | 'ID_REUSED'
+  | 'EXPIRED'
+  | 'INTERNAL';
+
+/** Every error that txwire raises. Its message names the cause, and never holds a body or credentials. */
+export class TxwireError extends Error {
+  override name = 'TxwireError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(redact(message), options);
+    this.code = code;
+  }
+}
+
+/** Throw this from a handler when trying again cannot help. The message is held as `failed` at once. */
+export class PermanentError extends TxwireError {
+  override name = 'PermanentError';
+
+  constructor(message: string, options?: ErrorOptions) {
+    super('PERMANENT', message, options);
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is TxwireError {
+  return error instanceof TxwireError && codes.includes(error.code);
+}
+
+/** Removes the user name and password from every URL in the text. */
+export function redact(text: string): string {
+  return text.replace(/:\/\/\S*@/g, '://***@');
+}
+
+/** One line about anything that was thrown, safe to store and to log. */
+export function describeError(error: unknown): string {
+  // Node reports a failed connect to a name with several addresses as an AggregateError with no message.
+  if (error instanceof AggregateError && !error.message) return describeError(error.errors[0]);
+  const text =
+    error instanceof Error ? String(error.message || error.name) : typeof error === 'string' ? error : inspect(error);
+  return redact(text.slice(0, 2000))
+    .replace(/\p{Cc}+/gu, ' ')
+    .toWellFormed();
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(describeError(thrown));
+}

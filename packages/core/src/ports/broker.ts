@@ -1,0 +1,117 @@
+import type { Finding } from './finding.ts';
+
+/** A broker's settings, as an adapter function returns them. One value can serve several buses. */
+export interface Broker {
+  /** The OpenTelemetry `messaging.system`. It labels reports, and nothing decides by it. */
+  readonly system: string;
+  /** Returns at once. The link connects in the background, and reconnects for ever. */
+  open(context: LinkContext): Link;
+}
+
+export interface LinkContext {
+  /** The bus's name, for labelling connections and consumers. */
+  readonly name: string;
+  /** Reports a background failure, which the link goes on to recover from. Never holds credentials. */
+  onError(error: Error): void;
+  /** Called after every connect and reconnect: the server may have lost data since the last one. */
+  onConnect(): void;
+}
+
+/** One bus's use of a broker. It moves bytes and headers, and decides nothing. */
+export interface Link {
+  /** The largest message that the broker takes, headers included. May change once the server is reached. */
+  readonly maxMessageBytes: number;
+  /** Whether a message's `type` chooses its route, so that a subscriber may get only some types. */
+  routesByType(destination: string): boolean;
+  /** Throws a `TxwireError` for a name, header or `native` field that this broker can never carry. No I/O. */
+  check(destination: string, message: Pick<WireMessage, 'headers' | 'type' | 'native'>): void;
+  /**
+   * Publishes in order, persistently, creating the destination unless a route maps it. Resolves with one result for
+   * each message, within a bounded time, and never rejects. Calls may overlap, and keep their order while the
+   * connection lasts. A call made during the first attempt to connect waits for that attempt.
+   */
+  publish(destination: string, messages: readonly Outgoing[]): Promise<PublishResult[]>;
+  /** Starts consuming, and resumes after any failure. Throws `UNSUPPORTED` where the route cannot serve the group. */
+  consume(options: ConsumeOptions): Consumer;
+  /** Messages that the broker still keeps for this subscription. Creates nothing; 0 if there is no such queue. */
+  backlog(destination: string, group: string | undefined): Promise<number>;
+  /** Resolves if the server answers now, and rejects within a bounded time if not. */
+  ping(): Promise<void>;
+  /** Server settings that can lose these destinations' messages. */
+  diagnose(destinations: readonly string[]): Promise<Finding[]>;
+  /** Shows new messages without taking them from any consumer, until `signal` aborts. */
+  tail(destination: string, onMessage: (message: WireMessage) => void, signal: AbortSignal): Promise<void>;
+  /** Closes the consumers and the link's own connections, within a bounded time. The app's client stays open. */
+  close(): Promise<void>;
+}
+
+export interface WireMessage {
+  /** The producer's own message id. */
+  readonly id?: string | undefined;
+  readonly body: Buffer;
+  readonly contentType?: string | undefined;
+  readonly type?: string | undefined;
+  /**
+   * Outgoing names are HTTP tokens. Outgoing values are not empty, and have no control characters and no white space
+   * at either end. Incoming headers leave out those that only carry `id`, `contentType` and `type`.
+   */
+  readonly headers: Readonly<Record<string, string>>;
+  /** The broker's own fields, as data that survives JSON. */
+  readonly native?: Readonly<Record<string, unknown>> | undefined;
+}
+
+export interface Outgoing extends WireMessage {
+  readonly id: string;
+  /**
+   * For brokers that drop repeats. It stays the same when an unconfirmed publish is tried again, and differs for each
+   * destination and each deliberate resend.
+   */
+  readonly copyId: string;
+}
+
+export type PublishResult =
+  /** The broker has taken responsibility for the message. */
+  | { readonly outcome: 'confirmed' }
+  /** The broker will not take this message as things stand: too large, unroutable, not permitted. */
+  | { readonly outcome: 'refused'; readonly error: Error }
+  /** It may or may not have arrived, and trying again can help: no connection, a timeout, a full queue. */
+  | { readonly outcome: 'unknown'; readonly error: Error };
+
+export interface ConsumeOptions {
+  readonly destination: string;
+  /** Consumers of one group compete. Each group gets every message; `undefined` is the destination's own. */
+  readonly group: string | undefined;
+  /** The most deliveries that may be unacknowledged at once. */
+  readonly prefetch: number;
+  /** No other consumer is running: deliver in queue order, starting with what an earlier one left unacknowledged. */
+  readonly sole: boolean;
+  /** Never throws. */
+  onDelivery(delivery: Delivery): void;
+}
+
+export interface Consumer {
+  /**
+   * The outcome of the first attempt: `true` once consuming, `false` if the server was out of reach and the consumer
+   * is still trying. Rejects if the server refuses for good, such as for a route that does not exist.
+   */
+  readonly ready: Promise<boolean>;
+  /** Changes the prefetch, between 1 and 4,096. It takes effect soon, and causes no redelivery. */
+  resize(prefetch: number): void;
+  /** Ends new deliveries. Those already made can still be acknowledged. Resolves within a bounded time. */
+  stop(): Promise<void>;
+  /** Sends outstanding acknowledgements and gives the other deliveries back, within a bounded time. */
+  close(): Promise<void>;
+}
+
+/** It stays with its consumer for as long as that lives, and is delivered again if it dies without acknowledging. */
+export interface Delivery {
+  readonly message: WireMessage;
+  /** Whether a consumer may have had it before. Never false for a redelivery. */
+  readonly redelivered: boolean;
+  /** The broker's own name for this message: the same on redelivery, and never reused, even after a wipe. */
+  readonly brokerId?: string | undefined;
+  /** True once the broker has taken the delivery back, as when its connection is lost. */
+  readonly revoked?: boolean;
+  /** Removes the message from this subscription. Never throws; a lost acknowledgement only causes a redelivery. */
+  ack(): void;
+}

@@ -1,0 +1,165 @@
+import type { Finding } from './finding.ts';
+import type { HeldFilter, HeldLease, HeldRow, HeldTally, Part } from './store-held.ts';
+import type {
+  Claim,
+  ClaimResult,
+  LedgerRow,
+  OutboxRow,
+  Range,
+  Shelf,
+  Span,
+  StoredRecord,
+  Tally,
+  Writes,
+} from './store-rows.ts';
+
+/**
+ * A store's settings, as a store function returns them. One value can serve several buses.
+ *
+ * Strings that pass this port are well-formed and have no NUL; keys and ids are at most 1,024 bytes, and sort by
+ * their UTF-8 bytes. Times are whole milliseconds on core's clock: a store never compares them with its own.
+ *
+ * A call that fails for want of the server rejects within a bounded time, with `STORE_UNAVAILABLE`, or with
+ * `COMMIT_UNKNOWN` if its writes may have committed. The store recovers by itself.
+ */
+export interface Store<Db = unknown> {
+  /** Connects, and brings the schema up to date. Safe when replicas start together. */
+  open(context: StoreContext): Promise<OpenStore<Db>>;
+}
+
+export interface StoreContext {
+  /** Reports a background failure. Never holds credentials. */
+  onError(error: Error): void;
+}
+
+export interface OpenStore<Db = unknown> extends Reads {
+  /** How many sessions can be open at once. Above 1, reads and `write` never wait for a session to end. */
+  readonly maxSessions: number;
+  /**
+   * Applies all of the writes or none. When it resolves they are durable, and so is every commit that was visible
+   * before the call. Rejects with `CONFLICT` if an expectation does not hold.
+   */
+  write(writes: Writes): Promise<void>;
+  /** Takes due held rows for one worker, durably. Returns them as they were before. */
+  lease(lease: HeldLease): Promise<HeldRow[]>;
+  /** Waits for a free session, first come first served. */
+  session(): Promise<Session<Db>>;
+  /**
+   * Returns a way to write within a transaction that the app opened. Rejects with `NOT_IN_TRANSACTION` if the handle
+   * is not in one.
+   */
+  join(handle: unknown): Promise<Joined<Db>>;
+  /** Server settings that can lose committed work. */
+  diagnose(): Promise<Finding[]>;
+  /** Aborts open sessions and closes the store's own connections, within a bounded time. The app's pool stays open. */
+  close(): Promise<void>;
+}
+
+export interface Joined<Db = unknown> {
+  readonly db: Db;
+  /** Only `enqueue` and `records`, as for `Session.write`. */
+  write(writes: Writes): Promise<void>;
+}
+
+/**
+ * A run of transactions, one after another. Calls take effect in the order they were made, and `begin` may be called
+ * without waiting for the `commit` or `rollback` before it, so that both can share a round trip. Each call has its own
+ * outcome: a failed commit does not fail the next `begin` while the server is there.
+ */
+export interface Session<Db = unknown> extends Reads {
+  /**
+   * Opens a transaction and inserts the claim's entries. Resolves to `busy`, after a short wait, if an open
+   * transaction elsewhere has inserted one of them; then no transaction is open.
+   */
+  begin(options: BeginOptions): Promise<Begun<Db> | 'busy'>;
+  /** Writes within the open transaction, to keep them out of memory. Only `enqueue` and `records`. */
+  write(writes: Writes): Promise<void>;
+  /**
+   * Commits the claim, the user's work and these writes as one. Whatever the outcome, no transaction is open after it.
+   * Rejects with `CONFLICT` as `write` does, with `COMMIT_REJECTED` if the user's work cannot commit (a deferred
+   * constraint, an error that was swallowed), and with `COMMIT_TORN` if a store that cannot roll back applied the claim
+   * and only some of that work.
+   */
+  commit(writes: Writes): Promise<void>;
+  /** Rejects with `STORE_UNAVAILABLE` if the transaction had already been lost with its connection. */
+  rollback(): Promise<void>;
+  /** Ends the session. An open transaction is abandoned at once, even in the middle of a statement. */
+  release(): void;
+}
+
+export interface BeginOptions {
+  readonly claim?: Claim | undefined;
+  /** If this process freezes for that long, the store may end the transaction, so that another can take over. */
+  readonly idleMs?: number | undefined;
+  /** The commit need not be durable until the next `OpenStore.write`. Commits are only ever lost newest first. */
+  readonly lazy?: boolean | undefined;
+}
+
+export interface Begun<Db = unknown> extends ClaimResult {
+  /** The user's handle. It throws `TRANSACTION_CLOSED` once this transaction has ended. */
+  readonly db: Db;
+}
+
+/** Each read sees everything that committed before it. A session's reads need not see its own writes. */
+export interface Reads {
+  /**
+   * A sender's rows with `dueAt <= now`, ordered by `dueAt` and then by when they were enqueued. Stops after `limit`
+   * rows, or after the row whose payload takes the total past `maxBytes`.
+   */
+  outbox(sender: string, now: number, limit: number, maxBytes: number): Promise<OutboxRow[]>;
+  /** A sender's rows by destination: `size` adds up their `messages`. Those not due at `now` count as `delayed`. */
+  outboxTally(sender: string, now: number): Promise<(Tally & { destination: string; delayed: boolean })[]>;
+  /** A sender's first row whose payload contains the text. May scan. */
+  outboxFind(sender: string, text: string): Promise<OutboxRow | undefined>;
+
+  /** The records that exist among these keys, in any order. */
+  get(shelf: Shelf, scope: string, keys: readonly string[]): Promise<StoredRecord[]>;
+  /** Records with a key greater than `after`, in key order. With `values: false`, each `value` is empty. */
+  scan(shelf: Shelf, scope: string, page: { after?: string; limit: number; values?: boolean }): Promise<StoredRecord[]>;
+  /** Records with `dueAt <= now`, ordered by `dueAt` and then key. With `values: false`, each `value` is empty. */
+  due(shelf: Shelf, scope: string, page: { now: number; limit: number; values?: boolean }): Promise<StoredRecord[]>;
+  /** How many records a scope has, and the sum of their `size`. */
+  tally(shelf: Shelf, scope: string): Promise<Omit<Tally, 'oldestAt'>>;
+
+  /** Those of the ids that are in the ledger. */
+  recorded(scope: string, ids: readonly string[]): Promise<string[]>;
+  /** Ledger rows of any scope with `keepUntil <= now`, oldest first. */
+  lapsed(now: number, limit: number): Promise<LedgerRow[]>;
+  /** The ranges of both kinds that overlap the spans: for each span and kind, the lowest `limit`. May repeat one. */
+  ranges(scope: string, spans: readonly Span[], limit: number): Promise<Range[]>;
+
+  /** The rows that exist for these transaction ids, in any order. */
+  held(scope: string, transactions: readonly string[]): Promise<HeldRow[]>;
+  /** Rows that match every given field, ordered by `id`. */
+  heldList(filter: HeldFilter, page: { after?: string; limit: number; newestFirst?: boolean }): Promise<HeldRow[]>;
+  /** All rows, by scope and reason. */
+  heldTally(): Promise<HeldTally[]>;
+  /** All parts of these rows, in any order. */
+  parts(heldIds: readonly string[]): Promise<Part[]>;
+  /** One row's parts with a position greater than `after`, in order. */
+  partsPage(heldId: string, after: number, limit: number): Promise<Part[]>;
+
+  /** Answers every question in one query, which is all that an idle bus asks. */
+  poll(poll: Poll): Promise<PollResult>;
+}
+
+export interface Poll {
+  readonly now: number;
+  readonly sender: string;
+  readonly heldScopes: readonly string[];
+  readonly recordScopes: readonly { readonly shelf: Shelf; readonly scope: string }[];
+  /** Records on the `state` shelf whose versions are wanted. */
+  readonly watch: readonly { readonly scope: string; readonly key: string }[];
+}
+
+/** Lists line up with the question's. */
+export interface PollResult {
+  /** Whether the sender has a due outbox row. */
+  readonly outbox: boolean;
+  /** Whether any ledger row has lapsed. */
+  readonly lapsed: boolean;
+  /** Whether each scope has a due row. */
+  readonly heldScopes: readonly boolean[];
+  readonly recordScopes: readonly boolean[];
+  readonly watch: readonly (string | null)[];
+}

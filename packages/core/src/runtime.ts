@@ -1,0 +1,35 @@
+import { randomUUID } from 'node:crypto';
+
+/** All the time and randomness that core uses, so that a test can supply its own. */
+export interface Runtime {
+  /** Whole milliseconds since 1970. */
+  now(): number;
+  /** Calls back once, and returns a way to cancel. A delay of 0 means after the I/O that is ready now. */
+  after(delayMs: number, callback: () => void): () => void;
+  /** From 0 up to, but not including, 1. */
+  random(): number;
+  /** A random (version 4) UUID. */
+  uuid(): string;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const systemRuntime: Runtime = {
+  now: () => Date.now(),
+  random: Math.random,
+  uuid: randomUUID,
+  after(delayMs, callback) {
+    if (delayMs <= 0) {
+      const immediate = setImmediate(callback);
+      return () => clearImmediate(immediate);
+    }
+    const timer = setTimeout(callback, Math.min(delayMs, LONGEST_TIMER_MS));
+    return () => clearTimeout(timer);
+  },
+};
+
+/** A version 7 UUID. Ids that start with the time keep the ledger's index compact. */
+export function newId(runtime: Runtime): string {
+  const time = runtime.now().toString(16).padStart(12, '0');
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${runtime.uuid().slice(15)}`;
+}

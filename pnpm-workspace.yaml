@@ -1,0 +1,8 @@
+packages:
+  - packages/*
+  - integration
+  - examples
+verifyDepsBeforeRun: install
+onlyBuiltDependencies:
+  - better-sqlite3
+  - esbuild
