@@ -1,0 +1,87 @@
+import { TxwireError, validate } from '@txwire/core/adapter';
+import type { ChannelModel, RecoveringChannelModel, SocketOptions } from 'amqplib';
+import * as v from 'valibot';
+
+export type AmqpConnection = ChannelModel | RecoveringChannelModel;
+
+/**
+ * How to reach the server. From a URL or a function, txwire opens one connection for publishing and one for consuming,
+ * replaces them when they fail, and closes them. The app's own connection serves both, is never closed, and comes back
+ * after a failure only if it was opened with amqplib's `recovery`.
+ */
+export type RabbitmqSource = string | AmqpConnection | (() => Promise<ChannelModel>);
+
+/** Maps a destination onto what exists already. Nothing is declared or bound for it. */
+export interface RabbitmqRoute {
+  /** Where to publish. Default: straight to `queue`. */
+  exchange?: string;
+  /** Default: the destination's name. */
+  routingKey?: string;
+  /** Publishes with the message's `type` as the routing key. One with no type needs `routingKey`. */
+  routingKeyFromType?: boolean;
+  /** Where to consume. Default: the destination's name. */
+  queue?: string;
+  /** The queue of each group. A group that is not listed cannot subscribe. */
+  groups?: Record<string, string>;
+}
+
+export interface RabbitmqOptions {
+  routes?: Record<string, RabbitmqRoute>;
+  /** For queues that txwire creates. Default: quorum from RabbitMQ 4, whose classic queues confirm before fsync. */
+  queueType?: 'classic' | 'quorum';
+  /** The server's `max_message_size`, which a client cannot read. Default: 16 MiB, the lowest of any version's. */
+  maxMessageBytes?: number;
+  /** The longest wait for a connection, an answer or a confirm. Default: 10,000. */
+  timeoutMs?: number;
+  /** With a URL: amqplib's socket options, such as `ca`, `cert`, `key` and `credentials`. */
+  socket?: SocketOptions;
+}
+
+/** The limit of an AMQP short string. */
+export const MAX_NAME_BYTES = 255;
+
+export const shortString = v.pipe(v.string(), v.maxBytes(MAX_NAME_BYTES));
+const name = v.pipe(shortString, v.nonEmpty());
+const positiveInteger = v.pipe(v.number(), v.integer(), v.minValue(1));
+
+const route = v.pipe(
+  v.strictObject({
+    exchange: v.optional(shortString),
+    routingKey: v.optional(shortString),
+    routingKeyFromType: v.optional(v.boolean()),
+    queue: v.optional(name),
+    groups: v.optional(v.record(v.string(), name)),
+  }),
+  v.check(
+    ({ exchange, routingKey, routingKeyFromType }) => Boolean(exchange) || !(routingKey || routingKeyFromType),
+    'needs an "exchange" for its routing key',
+  ),
+);
+
+const schema = v.strictObject({
+  routes: v.optional(v.record(v.string(), route), {}),
+  queueType: v.optional(v.picklist(['classic', 'quorum'])),
+  maxMessageBytes: v.optional(positiveInteger, 16 * 1024 * 1024),
+  timeoutMs: v.optional(positiveInteger, 10_000),
+  socket: v.optional(v.looseObject({})),
+});
+
+export type Settings = v.InferOutput<typeof schema>;
+
+export function readSettings(source: RabbitmqSource, options: RabbitmqOptions): Settings {
+  const settings = validate(schema, options, 'rabbitmq()');
+  const usable =
+    typeof source === 'string'
+      ? /^amqps?:\/\/[^/]/.test(source) && URL.canParse(source)
+      : typeof source === 'function' || typeof source?.createConfirmChannel === 'function';
+  if (!usable) {
+    throw new TxwireError(
+      'INVALID_OPTION',
+      'rabbitmq(): pass an amqp: or amqps: URL, a connection from amqplib, or a function that opens one',
+    );
+  }
+  if (settings.socket && typeof source !== 'string') {
+    throw new TxwireError('INVALID_OPTION', 'rabbitmq(): "socket" applies only to a URL');
+  }
+  return settings;
+}

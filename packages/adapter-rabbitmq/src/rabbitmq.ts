@@ -1,0 +1,171 @@
+import { once } from 'node:events';
+import {
+  type Broker,
+  type ConsumeOptions,
+  type Consumer,
+  type Finding,
+  type Link,
+  type LinkContext,
+  type Outgoing,
+  type PublishResult,
+  TxwireError,
+  type WireMessage,
+  within,
+} from '@txwire/core/adapter';
+import { BorrowedConnection } from './borrowed-connection.ts';
+import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
+import { QueueConsumer } from './consumer.ts';
+import { diagnose } from './diagnose.ts';
+import { failure, ignore, unavailable } from './failures.ts';
+import { checkMessage, IncomingMessage } from './message.ts';
+import { type RabbitmqOptions, type RabbitmqSource, readSettings, type Settings } from './options.ts';
+import { dialUrl, OwnConnection } from './own-connection.ts';
+import { Publisher } from './publisher.ts';
+import { declareExchange, EXCHANGE, findQueue, Topology } from './topology.ts';
+
+/** What a slow `tail` may leave on the server before it misses messages. */
+const MAX_TAIL_LENGTH = 10_000;
+
+/**
+ * RabbitMQ as a broker. A destination is the durable queue of that name, created if it is missing and otherwise used as
+ * it is. Publishes are persistent, mandatory and confirmed. Throws `INVALID_OPTION` for a bad source or option.
+ */
+export function rabbitmq(source: RabbitmqSource, options: RabbitmqOptions = {}): Broker {
+  const settings = readSettings(source, options);
+  return { system: 'rabbitmq', open: (context) => new RabbitmqLink(source, settings, context) };
+}
+
+class RabbitmqLink implements Link {
+  readonly #context: LinkContext;
+  readonly #timeoutMs: number;
+  readonly #topology: Topology;
+  /** An alarm blocks every connection that publishes. Consumers have another, since their work is what clears it. */
+  readonly #publishing: Connection;
+  readonly #consuming: Connection;
+  readonly #publisher: Publisher;
+  readonly #consumers = new Set<QueueConsumer>();
+  readonly #closing = new AbortController();
+
+  constructor(source: RabbitmqSource, settings: Settings, context: LinkContext) {
+    this.#context = context;
+    this.#timeoutMs = settings.timeoutMs;
+    this.#topology = new Topology(settings);
+    if (typeof source === 'object') {
+      this.#publishing = this.#consuming = new BorrowedConnection(source, context);
+    } else {
+      const connect = (role: string, onConnect: () => void) => {
+        const dial =
+          typeof source === 'string' ? dialUrl(source, `${context.name} (${role})`, settings) : () => source();
+        return new OwnConnection(dial, settings.timeoutMs, { onConnect, onError: (error) => context.onError(error) });
+      };
+      // A server that restarts ends both connections, so one of them is enough to announce it.
+      this.#publishing = connect('txwire publisher', () => context.onConnect());
+      this.#consuming = connect('txwire consumer', ignore);
+    }
+    this.#publisher = new Publisher(this.#publishing, this.#topology, settings);
+  }
+
+  get maxMessageBytes(): number {
+    return this.#publisher.maxMessageBytes;
+  }
+
+  routesByType(destination: string): boolean {
+    return this.#topology.routesByType(destination);
+  }
+
+  check(destination: string, message: Pick<WireMessage, 'headers' | 'type' | 'native'>): void {
+    this.#topology.routingKey(destination, message.type);
+    checkMessage(message);
+  }
+
+  publish(destination: string, messages: readonly Outgoing[]): Promise<PublishResult[]> {
+    return this.#publisher.publish(destination, messages);
+  }
+
+  consume(options: ConsumeOptions): Consumer {
+    if (this.#closing.signal.aborted) throw new TxwireError('CLOSED', 'The RabbitMQ link is closed');
+    const consumer = new QueueConsumer(
+      {
+        connection: this.#consuming,
+        topology: this.#topology,
+        timeoutMs: this.#timeoutMs,
+        onError: (error) => this.#context.onError(error),
+        onClose: (closed) => this.#consumers.delete(closed),
+      },
+      options,
+    );
+    this.#consumers.add(consumer);
+    return consumer;
+  }
+
+  async backlog(destination: string, group: string | undefined): Promise<number> {
+    const queue = this.#topology.queue(destination, group);
+    const found = await this.#ask(`count "${queue}"`, findQueue(this.#consuming, queue));
+    // The server counts only what is ready. Of the unacknowledged, this link knows its own.
+    const own = [...this.#consumers].filter((consumer) => consumer.queue === queue);
+    return own.reduce((count, consumer) => count + consumer.unacknowledged, found?.messageCount ?? 0);
+  }
+
+  async ping(): Promise<void> {
+    if (this.#publishing.blocked) throw this.#publishing.blocked;
+    const answers = [this.#publishing, this.#consuming].map((connection) => connection.withChannel(async () => {}));
+    await this.#ask('answer', Promise.all(answers));
+  }
+
+  async diagnose(destinations: readonly string[]): Promise<Finding[]> {
+    const queues = destinations.flatMap((destination) => this.#topology.queues(destination));
+    return this.#ask('describe its queues', diagnose(this.#consuming, queues));
+  }
+
+  async tail(destination: string, onMessage: (message: WireMessage) => void, signal: AbortSignal): Promise<void> {
+    if (this.#topology.isRouted(destination)) {
+      // A binding of our own would also make messages that reach no real queue look delivered.
+      throw new TxwireError(
+        'UNSUPPORTED',
+        `"${destination}" cannot be tailed: that needs a queue, and routes declare none`,
+      );
+    }
+    const action = `tail "${destination}"`;
+    const over = AbortSignal.any([signal, this.#closing.signal]);
+    const channel = await this.#ask(action, this.#consuming.channel());
+    const watch = async (): Promise<void> => {
+      await declareExchange(channel);
+      const { queue } = await channel.assertQueue('', {
+        durable: false,
+        exclusive: true,
+        autoDelete: true,
+        maxLength: MAX_TAIL_LENGTH,
+      });
+      await channel.consume(queue, (raw) => raw && onMessage(new IncomingMessage(raw, false)), { noAck: true });
+      await channel.bindQueue(queue, EXCHANGE, destination);
+    };
+    try {
+      await this.#ask(action, watch());
+      await once(channel, 'close', { signal: over });
+      throw unavailable(`connection was lost during the tail of "${destination}"`);
+    } catch (error) {
+      if (!over.aborted) throw failure(action, error);
+    } finally {
+      await within(CLOSE_TIMEOUT_MS, channel.close().catch(ignore), ignore);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([
+      ...[...this.#consumers].map((consumer) => consumer.close()),
+      within(CLOSE_TIMEOUT_MS, this.#publisher.close(), ignore),
+    ]);
+    await Promise.all([this.#publishing.close(), this.#consuming.close()]);
+  }
+
+  async #ask<T>(action: string, work: Promise<T>): Promise<T> {
+    try {
+      return await within(this.#timeoutMs, work, () => {
+        throw unavailable(`did not ${action} in ${this.#timeoutMs} ms`);
+      });
+    } catch (cause) {
+      throw failure(action, cause);
+    }
+  }
+}
