@@ -1,0 +1,70 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { TxwireError } from '@txwire/core/adapter';
+
+export const run = promisify(execFile);
+
+const isRoot = process.getuid?.() === 0;
+const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+const BREW_FORMULAS: Record<string, string> = { 'rabbitmq-server': 'rabbitmq', 'redis-server': 'redis' };
+
+/** The ids to run as. Only root can change user, and anyone else has no need to. */
+export function accountOf(user: string | undefined): { uid: number; gid: number } | undefined {
+  if (!user || !isRoot) return undefined;
+  const id = (flag: string) => Number(execFileSync('id', [flag, user], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+/** Where programs are looked for, best first. */
+export function searchPath(): string[] {
+  const prefix = process.env.TXWIRE_SERVERS_PREFIX;
+  if (prefix && !existsSync(join(prefix, 'bin'))) {
+    throw new TxwireError('INVALID_OPTION', `TXWIRE_SERVERS_PREFIX is ${prefix}, which has no bin folder`);
+  }
+  const postgresVersions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  return [
+    ...(prefix ? [join(prefix, 'lib/rabbitmq/sbin'), join(prefix, 'bin')] : []),
+    // Debian's commands on PATH are wrappers that switch to the system's own RabbitMQ account and folders.
+    '/usr/lib/rabbitmq/bin',
+    ...(process.env.PATH ?? '').split(delimiter),
+    ...postgresVersions.sort((a, b) => Number(b) - Number(a)).map((version) => join(DEBIAN_POSTGRES, version, 'bin')),
+    '/usr/sbin',
+  ];
+}
+
+let installs: Promise<unknown> = Promise.resolve();
+
+/**
+ * The path of a program. If it is missing, root on Debian or Ubuntu installs `debianPackage`; anyone else gets an
+ * error with the line to run.
+ */
+export async function findProgram(name: string, debianPackage: string = name): Promise<string> {
+  const look = () =>
+    searchPath()
+      .map((folder) => join(folder, name))
+      .find(existsSync);
+  if (!look() && isRoot && existsSync('/etc/debian_version')) {
+    // One at a time, since apt holds a lock.
+    const installed = installs.then(async () => look() ?? install(debianPackage));
+    installs = installed.catch(() => {});
+    await installed;
+  }
+  const path = look();
+  if (path) return path;
+  const line =
+    process.platform === 'darwin'
+      ? `brew install ${BREW_FORMULAS[debianPackage] ?? debianPackage}`
+      : `sudo apt-get install -y ${debianPackage}`;
+  throw new TxwireError('UNSUPPORTED', `${name} is not installed. Install it with: ${line}`);
+}
+
+async function install(debianPackage: string): Promise<void> {
+  process.stderr.write(`@txwire/testing: installing ${debianPackage} with apt-get\n`);
+  // RUNLEVEL asks the package not to start its system-wide service.
+  const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive', RUNLEVEL: '1' } };
+  const aptGet = (...args: string[]) => run('apt-get', ['-qq', '-o', 'DPkg::Lock::Timeout=300', ...args], options);
+  await aptGet('update');
+  await aptGet('install', '-y', '--no-install-recommends', debianPackage);
+}
