@@ -1,0 +1,130 @@
+import type { Delivery } from '@txwire/core/adapter';
+import type { ConsumerInfo, Msg, NatsConnection } from 'nats';
+import { CLOSE_TIMEOUT_MS } from './connection.ts';
+import { ignore } from './failures.ts';
+import { NANOS_PER_MS } from './jetstream.ts';
+import { brokerIdOf, IncomingMessage, type Position, positionOf } from './message.ts';
+import type { Address } from './names.ts';
+
+const ACK = Buffer.from('+ACK');
+const GIVE_BACK = Buffer.from('-NAK');
+const WORKING = Buffer.from('+WPI');
+
+/** How far back from the last delivery `reclaim` looks. Anything older returns after the ack wait. */
+const MAX_RECLAIMED = 100_000;
+
+/**
+ * The deliveries in hand from one durable, over one connection, kept alive until they are acknowledged. It ends with
+ * either of them: a server that lost its data reuses sequence numbers, so a late ack could remove another message.
+ */
+export class Lease {
+  readonly durable: ConsumerInfo;
+  revoked = false;
+  readonly #client: NatsConnection;
+  readonly #onAck: () => void;
+  readonly #inHand = new Set<LeasedDelivery>();
+  readonly #keepAlive: NodeJS.Timeout;
+  #lastSubject: string | undefined;
+
+  constructor(client: NatsConnection, durable: ConsumerInfo, onAck: () => void) {
+    this.durable = durable;
+    this.#client = client;
+    this.#onAck = onAck;
+    const { ack_wait = 0, backoff = [] } = durable.config;
+    this.#keepAlive = setInterval(
+      () => {
+        for (const { ackSubject } of this.#inHand) this.#send(ackSubject, WORKING);
+      },
+      Math.min(ack_wait, ...backoff) / NANOS_PER_MS / 3,
+    );
+  }
+
+  get size(): number {
+    return this.#inHand.size;
+  }
+
+  take(raw: Msg, address: Address): Delivery {
+    const delivery = new LeasedDelivery(this, raw, address);
+    this.#inHand.add(delivery);
+    return delivery;
+  }
+
+  ack(delivery: LeasedDelivery): void {
+    if (this.revoked || !this.#inHand.delete(delivery)) return;
+    // The client gathers all that is published in one turn into one write.
+    this.#send(delivery.ackSubject, ACK);
+    this.#onAck();
+  }
+
+  revoke(): void {
+    this.revoked = true;
+    clearInterval(this.#keepAlive);
+  }
+
+  /** Saves the next consumer the ack wait. At worst, on a server that lost its data, it repeats a delivery. */
+  async giveBack(): Promise<void> {
+    this.revoke();
+    const deliveries = [...this.#inHand].sort((a, b) => a.position.sequence - b.position.sequence);
+    this.#inHand.clear();
+    for (const { ackSubject } of deliveries) this.#send(ackSubject, GIVE_BACK);
+    await this.#settled();
+  }
+
+  /**
+   * Gives back, in order, what an earlier consumer left, so that it comes before newer messages. The server does not
+   * list those deliveries, but ignores this for any sequence number that is not one of them.
+   */
+  async reclaim(): Promise<void> {
+    const { stream_name, name, ack_floor, delivered, num_ack_pending } = this.durable;
+    if (num_ack_pending === 0) return;
+    const last = delivered.stream_seq;
+    for (let sequence = Math.max(ack_floor.stream_seq, last - MAX_RECLAIMED) + 1; sequence <= last; sequence++) {
+      this.#send(`$JS.ACK.${stream_name}.${name}.1.${sequence}.${delivered.consumer_seq}.0.0`, GIVE_BACK);
+    }
+    await this.#settled();
+  }
+
+  /** The server takes acknowledgements from a queue of its own, in order. An answer to one covers those before it. */
+  async #settled(): Promise<void> {
+    if (!this.#lastSubject) return;
+    const subject = this.#lastSubject.replace(/\.\d+(\.\d+){4}$/, '.1.0.0.0.0');
+    await this.#client.request(subject, WORKING, { timeout: CLOSE_TIMEOUT_MS }).catch(ignore);
+  }
+
+  #send(subject: string, verb: Buffer): void {
+    this.#lastSubject = subject;
+    try {
+      this.#client.publish(subject, verb);
+    } catch {
+      // The connection has closed, so the server delivers the message again.
+    }
+  }
+}
+
+class LeasedDelivery implements Delivery {
+  readonly message: IncomingMessage;
+  readonly redelivered: boolean;
+  readonly ackSubject: string;
+  readonly position: Position;
+  readonly #lease: Lease;
+
+  constructor(lease: Lease, raw: Msg, address: Address) {
+    this.ackSubject = raw.reply as string;
+    this.position = positionOf(this.ackSubject);
+    this.message = new IncomingMessage(raw, this.position, address);
+    this.redelivered = this.position.deliveries > 1;
+    this.#lease = lease;
+  }
+
+  get brokerId(): string {
+    return brokerIdOf(this.position);
+  }
+
+  get revoked(): boolean {
+    return this.#lease.revoked;
+  }
+
+  ack(): void {
+    this.#lease.ack(this);
+  }
+}

@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { type Broker, type Consumer, type Link, type LinkContext, TxwireError } from '@txwire/core/adapter';
+import { Connection } from './connection.ts';
+import { DurableConsumer } from './consumer.ts';
+import { diagnose } from './diagnose.ts';
+import { clientFailure } from './failures.ts';
+import { JetStream } from './jetstream.ts';
+import { checkMessage, IncomingMessage } from './message.ts';
+import { Address } from './names.ts';
+import { type NatsOptions, type NatsSource, readSettings, type Settings } from './options.ts';
+import { Publisher } from './publisher.ts';
+import { Topology } from './topology.ts';
+
+/** Room in the server's `max_payload` for the headers that carry the ids, the type and the content type. */
+const OWN_HEADER_BYTES = 4096;
+
+/**
+ * NATS JetStream as a broker. A destination is the subject of that name, in the stream that covers it. If none does,
+ * txwire creates one that keeps each message on disk until every subscription has acknowledged it. Throws
+ * `INVALID_OPTION` for a bad source or option.
+ */
+export function nats(source: NatsSource, options: NatsOptions = {}): Broker {
+  const settings = readSettings(source, options);
+  return { system: 'nats', open: (context) => openLink(source, settings, context) };
+}
+
+function openLink(source: NatsSource, settings: Settings, context: LinkContext): Link {
+  const connection = new Connection(source, settings, context);
+  const api = new JetStream(connection);
+  const topology = new Topology(api, settings);
+  const publisher = new Publisher(connection, api, topology);
+  const consumers = new Set<Consumer>();
+  const closing = new AbortController();
+  const routes = new Map(Object.entries(settings.routes));
+  const addressOf = (destination: string) => new Address(destination, routes.get(destination));
+
+  return {
+    get maxMessageBytes() {
+      return connection.maxPayload - Math.min(OWN_HEADER_BYTES, connection.maxPayload >> 2);
+    },
+
+    routesByType: (destination) => routes.get(destination)?.subjectFromType ?? false,
+
+    check(destination, message) {
+      addressOf(destination).subject(message.type);
+      checkMessage(message);
+    },
+
+    publish: (destination, messages) => publisher.publish(addressOf(destination), messages),
+
+    consume(options) {
+      if (closing.signal.aborted) throw new TxwireError('CLOSED', 'The NATS link is closed');
+      const address = addressOf(options.destination);
+      // Both throw for what can never work.
+      address.durable(options.group);
+      if (!address.route) address.subject(undefined);
+      const report = (error: Error) => context.onError(error);
+      return new DurableConsumer({ connection, topology, consumers, report }, address, options);
+    },
+
+    async backlog(destination, group) {
+      const address = addressOf(destination);
+      if (address.route && group === undefined && !address.route.durable) return 0;
+      const stream = await topology.findStream(address);
+      const durable = stream && (await api.consumer(stream, address.durable(group)));
+      return durable ? durable.num_pending + durable.num_ack_pending : 0;
+    },
+
+    ping: () => connection.ask('answer', (client) => client.flush()),
+
+    diagnose: (destinations) => diagnose(api, topology, destinations.map(addressOf)),
+
+    async tail(destination, onMessage, signal) {
+      const address = addressOf(destination);
+      const failed = new AbortController();
+      const over = AbortSignal.any([signal, closing.signal, failed.signal]);
+      const action = `tail "${destination}"`;
+      const subscription = await connection.ask(action, async (client) =>
+        client.subscribe(address.filter, {
+          callback(error, raw) {
+            if (error) failed.abort(error);
+            else if (!over.aborted) onMessage(new IncomingMessage(raw, undefined, address));
+          },
+        }),
+      );
+      if (!over.aborted) await Promise.race([once(over, 'abort'), subscription.closed]);
+      subscription.unsubscribe();
+      if (signal.aborted || closing.signal.aborted) return;
+      throw clientFailure(action, failed.signal.reason ?? 'the connection has closed');
+    },
+
+    async close() {
+      closing.abort();
+      await Promise.all([...consumers].map((consumer) => consumer.close()));
+      publisher.close();
+      await connection.close();
+    },
+  };
+}
