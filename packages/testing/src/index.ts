@@ -1,3 +1,4 @@
+export { type BrokerConformanceOptions, brokerConformance } from './conformance/broker.ts';
 export { freePort } from './free-port.ts';
 export { type PrivateProcess, type ProcessOptions, startProcess } from './servers/process.ts';
 export { findProgram } from './servers/programs.ts';
