@@ -1,0 +1,46 @@
+import { describeError, sleep, TxwireError } from '@txwire/core/adapter';
+
+/** How often a waiter tries a lock again. SQLite's own waiting would block the event loop. */
+const RETRY_MS = 1;
+
+export function sqliteCode(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
+export function unavailable(error: unknown): TxwireError {
+  if (error instanceof TxwireError) return error;
+  return new TxwireError('STORE_UNAVAILABLE', `SQLite failed: ${describeError(error)}`, { cause: error });
+}
+
+/** What a failed COMMIT says about the transaction. */
+export function commitFailure(error: unknown): TxwireError {
+  const code = sqliteCode(error);
+  const failure = (kind: 'COMMIT_REJECTED' | 'COMMIT_UNKNOWN', what: string): TxwireError =>
+    new TxwireError(kind, `${what}: ${describeError(error)}`, { cause: error });
+  if (code.startsWith('SQLITE_CONSTRAINT')) return failure('COMMIT_REJECTED', 'SQLite refused the commit');
+  // The log may hold the whole transaction although syncing it failed.
+  if (code.startsWith('SQLITE_IOERR')) return failure('COMMIT_UNKNOWN', 'SQLite may or may not have committed');
+  return unavailable(error);
+}
+
+export function conflict(what: string): TxwireError {
+  return new TxwireError('CONFLICT', `${what} is not as expected, so nothing was written.`);
+}
+
+/** Runs `attempt`, and again for as long as it fails only because another connection holds a lock. */
+export async function whenUnlocked<T>(timeoutMs: number, attempt: () => T): Promise<T> {
+  let deadline: number | undefined;
+  for (;;) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!sqliteCode(error).startsWith('SQLITE_BUSY')) throw unavailable(error);
+      deadline ??= performance.now() + timeoutMs;
+      if (performance.now() > deadline) {
+        const message = `Another connection kept the SQLite file locked for more than lockTimeoutMs (${timeoutMs}).`;
+        throw new TxwireError('STORE_UNAVAILABLE', message, { cause: error });
+      }
+    }
+    await sleep(RETRY_MS);
+  }
+}

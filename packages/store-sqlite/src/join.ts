@@ -1,0 +1,65 @@
+import { realpathSync } from 'node:fs';
+import { type Joined, TxwireError } from '@txwire/core/adapter';
+import type { Database } from 'better-sqlite3';
+import type { Connection } from './connection.ts';
+import { sqliteCode, whenUnlocked } from './failures.ts';
+import { Sql } from './sql.ts';
+import { applyInSavepoint } from './writes.ts';
+
+const statements = new WeakMap<Database, Sql>();
+
+export function join(connection: Connection, handle: unknown): Joined<Database> {
+  if (!isDatabase(handle)) {
+    throw new TxwireError('INVALID_OPTION', 'join: the SQLite store takes a better-sqlite3 Database.');
+  }
+  requireTransaction(handle);
+  const sql = statements.get(handle) ?? new Sql(handle);
+  statements.set(handle, sql);
+  const file = sql.get<{ file: string }>('pragma database_list')?.file;
+  if (connection.db.memory || !file || realpathSync(file) !== realpathSync(connection.db.name)) {
+    throw new TxwireError(
+      'INVALID_OPTION',
+      `join: the Database must be open on the store's file, ${connection.db.name}.`,
+    );
+  }
+  return {
+    db: handle,
+    write: (writes) =>
+      whenUnlocked(connection.lockTimeoutMs, () => {
+        requireTransaction(handle);
+        withoutBlocking(handle, () => applyInSavepoint(sql, writes, () => handle.inTransaction));
+      }),
+  };
+}
+
+/** By shape, since the app may have its own copy of the driver. */
+function isDatabase(handle: unknown): handle is Database {
+  const candidate = handle as Partial<Database> | null | undefined;
+  return typeof candidate?.pragma === 'function' && typeof candidate.inTransaction === 'boolean';
+}
+
+function requireTransaction(db: Database): void {
+  if (db.inTransaction) return;
+  throw new TxwireError(
+    'NOT_IN_TRANSACTION',
+    'join: the Database is not in a transaction. Run BEGIN IMMEDIATE, await join, then COMMIT; db.transaction() cannot wait for it.',
+  );
+}
+
+/** A deferred transaction may not have the write lock yet, and its holder may need this event loop to finish. */
+function withoutBlocking(db: Database, work: () => void): void {
+  const timeoutMs = db.pragma('busy_timeout', { simple: true });
+  db.pragma('busy_timeout = 0');
+  try {
+    work();
+  } catch (error) {
+    if (sqliteCode(error) !== 'SQLITE_BUSY_SNAPSHOT') throw error;
+    throw new TxwireError(
+      'COMMIT_REJECTED',
+      'join: the file has changed since this transaction read it, so it cannot write. Start it with BEGIN IMMEDIATE.',
+      { cause: error },
+    );
+  } finally {
+    db.pragma(`busy_timeout = ${timeoutMs}`);
+  }
+}

@@ -1,0 +1,108 @@
+import { TxwireError } from '@txwire/core/adapter';
+import type { Database } from 'better-sqlite3';
+
+/** Migration N is at index N - 1. Never edit one that was released. Large columns come last, so reads can skip them. */
+const MIGRATIONS = [
+  `
+  create table txwire_flushes (count integer not null) strict;
+  insert into txwire_flushes values (0);
+
+  create table txwire_outbox (
+    position integer primary key autoincrement,
+    sender text not null,
+    due_at integer not null,
+    destination text not null,
+    created_at integer not null,
+    messages integer not null,
+    payload text not null
+  ) strict;
+  create index txwire_outbox_due on txwire_outbox (sender, due_at);
+
+  create table txwire_records (
+    shelf text not null,
+    scope text not null,
+    key text not null,
+    version text not null,
+    due_at integer,
+    size integer not null,
+    value text not null
+  ) strict;
+  create unique index txwire_records_key on txwire_records (shelf, scope, key);
+  create index txwire_records_due on txwire_records (shelf, scope, due_at, key) where due_at is not null;
+
+  create table txwire_ledger (
+    scope text not null,
+    id text not null,
+    stream text,
+    number integer,
+    keep_until integer not null,
+    primary key (scope, id)
+  ) strict, without rowid;
+  create index txwire_ledger_lapse on txwire_ledger (keep_until);
+
+  create table txwire_ranges (
+    scope text not null,
+    stream text not null,
+    kind text not null,
+    high integer not null,
+    low integer not null,
+    primary key (scope, stream, kind, high)
+  ) strict, without rowid;
+
+  create table txwire_held (
+    id text not null unique,
+    scope text not null,
+    transaction_id text not null,
+    destination text not null,
+    sender text not null,
+    created_at integer not null,
+    parts integer not null,
+    bytes integer not null,
+    version text not null,
+    reason text not null,
+    due_at integer,
+    leased integer not null,
+    blocked_by text,
+    stream text,
+    number integer,
+    error text,
+    seal text,
+    keys text not null,
+    detail text not null
+  ) strict;
+  create unique index txwire_held_transaction on txwire_held (scope, transaction_id);
+  create index txwire_held_scope on txwire_held (scope, id);
+  create index txwire_held_due on txwire_held (scope, due_at, id) where due_at is not null;
+  create index txwire_held_blocked on txwire_held (scope, blocked_by, leased, id) where blocked_by is not null;
+  create index txwire_held_number on txwire_held (scope, stream, number) where stream is not null;
+
+  create table txwire_parts (held_id text not null, position integer not null, payload text not null) strict;
+  create unique index txwire_parts_position on txwire_parts (held_id, position);
+  `,
+];
+
+/** Brings the schema up to date. Takes the write lock only if there is something to do. */
+export function migrate(db: Database): void {
+  if (appliedMigrations(db) === MIGRATIONS.length) return;
+  db.transaction(() => {
+    db.exec('create table if not exists txwire_migrations (number integer primary key) strict');
+    // Another process may have migrated before this one got the lock.
+    const applied = appliedMigrations(db);
+    for (const [index, migration] of MIGRATIONS.slice(applied).entries()) {
+      db.exec(migration);
+      db.prepare('insert into txwire_migrations values (?)').run(applied + index + 1);
+    }
+  }).immediate();
+}
+
+function appliedMigrations(db: Database): number {
+  if (!db.prepare(`select 1 from sqlite_schema where name = 'txwire_migrations'`).get()) return 0;
+  const applied = db.prepare('select coalesce(max(number), 0) from txwire_migrations').pluck().get() as number;
+  if (applied > MIGRATIONS.length) {
+    throw new TxwireError(
+      'SCHEMA_MISMATCH',
+      `${db.name} has txwire schema ${applied}, and this release knows only up to ${MIGRATIONS.length}. Upgrade @txwire/store-sqlite.`,
+    );
+  }
+  return applied;
+}

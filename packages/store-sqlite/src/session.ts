@@ -1,0 +1,92 @@
+import { type BeginOptions, type Begun, type Session, TxwireError, type Writes } from '@txwire/core/adapter';
+import type { Database } from 'better-sqlite3';
+import type { Connection, Transaction } from './connection.ts';
+import { unavailable } from './failures.ts';
+import { Guard } from './guard.ts';
+import { claim } from './ledger.ts';
+import { reads } from './reads.ts';
+import { applyInSavepoint, applyWrites } from './writes.ts';
+
+const NO_CLAIM = { existing: [], found: [], taken: [], versions: [] };
+
+export function openSession(connection: Connection, onRelease: () => void): Session<Database> {
+  const { db, sql } = connection;
+  let current: { transaction: Transaction; guard: Guard } | undefined;
+  let released = false;
+  let last: Promise<unknown> = Promise.resolve();
+
+  function check(): void {
+    if (released) throw new TxwireError('STORE_UNAVAILABLE', 'The session ended, and its transaction was rolled back.');
+  }
+
+  function inOrder<T>(step: () => T | Promise<T>): Promise<T> {
+    const outcome = last.then(async () => {
+      try {
+        check();
+        return await step();
+      } catch (error) {
+        throw unavailable(error);
+      }
+    });
+    last = outcome.catch(() => {});
+    return outcome;
+  }
+
+  function abandon(): void {
+    const ending = current;
+    current = undefined;
+    ending?.guard.revoke();
+    ending?.transaction.rollback();
+  }
+
+  /** The open transaction, unless SQLite or the user's own ROLLBACK has ended it. */
+  function live(intact: () => boolean = () => true): NonNullable<typeof current> {
+    if (!current) throw new TxwireError('TRANSACTION_CLOSED', 'The session has no open transaction.');
+    if (db.inTransaction && intact()) return current;
+    throw new TxwireError('COMMIT_REJECTED', 'A statement in the transaction rolled it back, so it cannot commit.');
+  }
+
+  async function begin(options: BeginOptions): Promise<Begun<Database>> {
+    if (current) throw new TxwireError('INTERNAL', 'The session already has an open transaction.');
+    const transaction = await connection.begin(options.lazy ?? false, check);
+    const guard = new Guard(db, connection.userStatements);
+    current = { transaction, guard };
+    try {
+      check();
+      sql.run('insert into txwire_latch values (1, 2)');
+      return { ...(options.claim ? claim(sql, options.claim) : NO_CLAIM), db: guard.db };
+    } catch (error) {
+      abandon();
+      throw error;
+    }
+  }
+
+  function commit(writes: Writes): void {
+    try {
+      current?.guard.revoke();
+      const { transaction } = live(() => sql.run('delete from txwire_latch where id = 1') === 1);
+      applyWrites(sql, writes);
+      transaction.commit();
+    } finally {
+      abandon();
+    }
+  }
+
+  return {
+    ...reads((query) => inOrder(() => (current ? query(sql) : connection.read(check, query)))),
+    begin: (options) => inOrder(() => begin(options)),
+    write: (writes) =>
+      inOrder(() => {
+        live();
+        applyInSavepoint(sql, writes, () => db.inTransaction);
+      }),
+    commit: (writes) => inOrder(() => commit(writes)),
+    rollback: () => inOrder(abandon),
+    release() {
+      if (released) return;
+      released = true;
+      onRelease();
+      abandon();
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { Database, Statement } from 'better-sqlite3';
+
+/** Runs the store's own statements on one connection, preparing each once. */
+export class Sql {
+  readonly #db: Database;
+  readonly #prepared = new Map<string, Statement>();
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Returns how many rows changed. */
+  run(text: string, ...values: unknown[]): number {
+    return this.#statement(text).run(...values).changes;
+  }
+
+  get<Row>(text: string, ...values: unknown[]): Row | undefined {
+    return this.#statement(text).get(...values) as Row | undefined;
+  }
+
+  all<Row>(text: string, ...values: unknown[]): Row[] {
+    return this.#statement(text).all(...values) as Row[];
+  }
+
+  iterate<Row>(text: string, ...values: unknown[]): IterableIterator<Row> {
+    return this.#statement(text).iterate(...values) as IterableIterator<Row>;
+  }
+
+  exists(query: string, ...values: unknown[]): boolean {
+    return this.get(query, ...values) !== undefined;
+  }
+
+  #statement(text: string): Statement {
+    let statement = this.#prepared.get(text);
+    if (!statement) {
+      // A joined connection may be set to read integers as BigInt.
+      statement = this.#db.prepare(text).safeIntegers(false);
+      this.#prepared.set(text, statement);
+    }
+    return statement;
+  }
+}
+
+/** Tests membership of a list that is bound as one JSON array, so its length has no limit. */
+export const IN_LIST = 'in (select value from json_each(?))';

@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { type RecordWrite, SHELVES } from '@txwire/core/adapter';
+import { assertFails, assertSame, type Case, FAR, message, payloads, pluck, put, SCOPE, times } from './store-kit.ts';
+
+const NAME = { shelf: 'state', scope: SCOPE, key: 'a' } as const;
+
+export const rowCases: Case[] = [
+  {
+    title: "reads a sender's due rows by due time, and then in the order they were enqueued",
+    async run({ store }) {
+      const prompt = times(12, (index) => `prompt ${12 - index}`);
+      await store.write({ enqueue: [message('late', { dueAt: FAR }), message('soon', { dueAt: 9 })] });
+      await store.write({ enqueue: [...prompt.map((text) => message(text)), message('other', { sender: 'other' })] });
+      await store.write({ enqueue: [message('next', { dueAt: 10 }), message('last prompt')] });
+      const due = async (now: number) => pluck(await store.outbox('shop', now, 100, 1000), 'payload');
+      assert.deepEqual(await due(9), [...prompt, 'last prompt', 'soon']);
+      assert.deepEqual(await due(FAR), [...prompt, 'last prompt', 'soon', 'next', 'late']);
+    },
+  },
+  {
+    title: 'stops reading the outbox at the limit, or after the row that passes maxBytes',
+    async run({ store }) {
+      await store.write({ enqueue: times(4, () => message('ééééé')) });
+      const count = async (limit: number, bytes: number) => (await store.outbox('shop', 0, limit, bytes)).length;
+      assert.deepEqual([await count(3, 99), await count(9, 1), await count(9, 19), await count(9, 20)], [3, 1, 2, 3]);
+    },
+  },
+  {
+    title: 'dequeues only the named rows, and never gives a position to a later row',
+    async run({ store }) {
+      await store.write({ enqueue: [message('a'), message('b', { destination: 'audit' }), message('c')] });
+      const rows = await store.outbox('shop', 0, 9, 99);
+      assert.deepEqual(pluck(rows, 'destination'), ['billing', 'audit', 'billing']);
+      const dequeue = { sender: 'shop', positions: pluck(rows.slice(1), 'position') };
+      await store.write({ dequeue });
+      await store.write({ enqueue: [message('d'), message('e')] });
+      await store.write({ dequeue });
+      assert.deepEqual(await payloads(store), ['a', 'd', 'e']);
+    },
+  },
+  {
+    title: 'tallies and searches the outbox',
+    async run({ store }) {
+      assert.deepEqual(await store.outboxTally('shop', 5), []);
+      await store.write({
+        enqueue: [
+          message('abc', { sender: 'other' }),
+          message('one abc', { messages: 2, createdAt: FAR }),
+          message('two abc', { messages: 3, createdAt: FAR - 1, dueAt: 5 }),
+          message('100%', { dueAt: 6 }),
+          message('x', { destination: 'audit' }),
+        ],
+      });
+      assertSame(await store.outboxTally('shop', 5), [
+        { destination: 'billing', delayed: false, rows: 2, size: 5, oldestAt: FAR - 1 },
+        { destination: 'billing', delayed: true, rows: 1, size: 1, oldestAt: 1 },
+        { destination: 'audit', delayed: false, rows: 1, size: 1, oldestAt: 1 },
+      ]);
+      assert.deepEqual(await store.outboxFind('shop', 'abc'), (await store.outbox('shop', 0, 1, 99))[0]);
+      assert.equal((await store.outboxFind('shop', '%'))?.payload, '100%');
+      for (const text of ['ABC', 'a_c', 'a.c', 'billing'])
+        assert.equal(await store.outboxFind('shop', text), undefined);
+    },
+  },
+  {
+    title: 'puts, touches and deletes a record',
+    async run({ store }) {
+      const read = () => store.get('state', SCOPE, ['a', 'missing']);
+      await store.write({ records: [put('a', { dueAt: FAR, size: 2 ** 33 })] });
+      assert.deepEqual(await read(), [{ key: 'a', value: 'of a', version: 'v1', dueAt: FAR, size: 2 ** 33 }]);
+      const touch = { ...NAME, op: 'touch', version: 'v2', dueAt: null } as const;
+      await store.write({ records: [touch, { ...touch, key: 'missing', dueAt: 1 }] });
+      assert.deepEqual(await read(), [{ key: 'a', value: 'of a', version: 'v2', dueAt: null, size: 2 ** 33 }]);
+      assert.deepEqual(await store.due('state', SCOPE, { now: FAR, limit: 9 }), []);
+      await store.write({ records: [put('a', { value: '', version: 'v3', dueAt: 0 })] });
+      assert.deepEqual(await read(), [{ key: 'a', value: '', version: 'v3', dueAt: 0, size: 0 }]);
+      await store.write({ records: ['a', 'missing'].map((key) => ({ ...NAME, key, op: 'delete' })) });
+      assert.deepEqual(await read(), []);
+      assert.deepEqual(await store.due('state', SCOPE, { now: FAR, limit: 9 }), []);
+      assert.deepEqual(await store.tally('state', SCOPE), { rows: 0, size: 0 });
+    },
+  },
+  {
+    title: 'checks the expected version of every kind of record write',
+    async run({ store }) {
+      const kinds: RecordWrite[] = [
+        put('a', { version: 'v2' }),
+        { ...NAME, op: 'touch', version: 'v2', dueAt: 1 },
+        { ...NAME, op: 'delete' },
+      ];
+      for (const write of kinds) {
+        await store.write({ records: [{ ...NAME, op: 'delete' }] });
+        await assertFails(() => store.write({ records: [{ ...write, expect: 'v1' }] }), 'CONFLICT');
+        await store.write({ records: [put('a', { expect: null })] });
+        for (const expect of [null, 'v0']) {
+          await assertFails(() => store.write({ records: [{ ...write, expect }] }), 'CONFLICT');
+        }
+        await store.write({ records: [{ ...write, expect: 'v1' }] });
+        assert.deepEqual(pluck(await store.get('state', SCOPE, ['a']), 'version'), write.op === 'delete' ? [] : ['v2']);
+      }
+    },
+  },
+  {
+    title: 'lets exactly one of many racing writers win a version',
+    async run({ store, replica }) {
+      const other = await replica();
+      let expect: string | null = null;
+      for (const round of [1, 2]) {
+        const outcomes: PromiseSettledResult<void>[] = await Promise.allSettled(
+          times(6, (n) => (n % 2 ? store : other).write({ records: [put('a', { expect, version: `${round}.${n}` })] })),
+        );
+        const codes = outcomes.map((outcome) => (outcome.status === 'rejected' ? outcome.reason.code : 'won'));
+        assertSame(codes, ['won', ...times(5, () => 'CONFLICT')]);
+        expect = `${round}.${codes.indexOf('won')}`;
+        assert.deepEqual(pluck(await store.get('state', SCOPE, ['a']), 'version'), [expect]);
+      }
+    },
+  },
+  {
+    title: 'pages records by key and by due time, with or without values',
+    async run({ store }) {
+      const dues = { d: 10, b: 10, a: null, e: 9, c: 11 };
+      await store.write({ records: Object.entries(dues).map(([key, dueAt]) => put(key, { dueAt })) });
+      assert.deepEqual(pluck(await store.scan('state', SCOPE, { limit: 2 }), 'value'), ['of a', 'of b']);
+      assert.deepEqual(pluck(await store.scan('state', SCOPE, { after: 'b', limit: 9 }), 'key'), ['c', 'd', 'e']);
+      assert.deepEqual(pluck(await store.due('state', SCOPE, { now: 10, limit: 9 }), 'value'), [
+        'of e',
+        'of b',
+        'of d',
+      ]);
+      const bare = [{ key: 'e', value: '', version: 'v1', dueAt: 9, size: 0 }];
+      assert.deepEqual(await store.scan('state', SCOPE, { after: 'dd', limit: 9, values: false }), bare);
+      assert.deepEqual(await store.due('state', SCOPE, { now: 10, limit: 1, values: false }), bare);
+    },
+  },
+  {
+    title: 'keeps shelves and scopes apart when it tallies and clears',
+    async run({ store }) {
+      const records = SHELVES.flatMap((shelf) => [
+        put('a', { shelf, size: 9, dueAt: 1 }),
+        put('b', { shelf, size: 3 }),
+        put('a', { shelf, scope: `${SCOPE}2` }),
+      ]);
+      await store.write({ records });
+      await store.write({ records: [put('a', { size: 4 })], clear: [{ shelf: 'sent', scope: SCOPE }] });
+      assert.deepEqual(await store.tally('state', SCOPE), { rows: 2, size: 7 });
+      assert.deepEqual(await store.tally('keys', SCOPE), { rows: 2, size: 12 });
+      assert.deepEqual(await store.tally('sent', SCOPE), { rows: 0, size: 0 });
+      assert.deepEqual(await store.tally('sent', `${SCOPE}2`), { rows: 1, size: 0 });
+      assert.deepEqual(await store.due('sent', SCOPE, { now: 1, limit: 9 }), []);
+      assert.deepEqual(await store.scan('sent', SCOPE, { limit: 9 }), []);
+    },
+  },
+];
