@@ -1,0 +1,113 @@
+import {
+  BLOCK_MS,
+  type Block,
+  CONFIRMED,
+  gatherWrites,
+  publishFailure,
+  type RedisClient,
+  RedisLink,
+} from '@txwire/adapter-redis/shared';
+import {
+  type ConsumeOptions,
+  type Consumer,
+  type Link,
+  type LinkContext,
+  type Outgoing,
+  type PublishResult,
+  TxwireError,
+  type WireMessage,
+} from '@txwire/core/adapter';
+import { backendOf } from './backend.ts';
+import { QueueFeed } from './feed.ts';
+import { checkNative, encodeJob, type TakenJob } from './job.ts';
+import type { Settings } from './options.ts';
+import { QueueTail } from './tail.ts';
+import { Topology } from './topology.ts';
+
+const blockOnMarkers: Block = async (client, keys) => {
+  const popped = await client.bzpopmin(keys, BLOCK_MS / 1000);
+  return popped ? [popped[0]] : [];
+};
+
+export class BullmqLink extends RedisLink implements Link {
+  readonly #settings: Settings;
+
+  constructor(template: RedisClient, settings: Settings, context: LinkContext) {
+    super(template, settings, context, blockOnMarkers);
+    this.#settings = settings;
+  }
+
+  /** Leaves room for base64 and its quotes. */
+  get maxMessageBytes(): number {
+    return Math.floor(this.maxValueBytes / 4) * 3 - 3;
+  }
+
+  check(_destination: string, message: Pick<WireMessage, 'native'>): void {
+    checkNative(message.native);
+  }
+
+  protected async publishChunk(
+    client: RedisClient,
+    destination: string,
+    messages: readonly Outgoing[],
+  ): Promise<PublishResult[]> {
+    const queues = await this.#topology(destination).targets(client);
+    const backends = queues.map((queue) => backendOf(client, queue, this.#settings));
+    const now = Date.now();
+    const add = async (message: Outgoing): Promise<PublishResult> => {
+      try {
+        const { job, jobId } = encodeJob(message, this.#settings.keepCompleted, now);
+        await Promise.all(backends.map((backend) => backend.addJob(job, jobId)));
+        return CONFIRMED;
+      } catch (error) {
+        return publishFailure(error);
+      }
+    };
+    gatherWrites(client);
+    return Promise.all(messages.map(add));
+  }
+
+  consume(options: ConsumeOptions): Consumer {
+    const { destination, group, sole } = options;
+    const topology = this.#topology(destination);
+    const queue = topology.queueOf(group);
+    if (queue === undefined) {
+      throw new TxwireError(
+        'UNSUPPORTED',
+        `The route for "${destination}" creates nothing, so its "groups.${group}" must name an existing queue`,
+      );
+    }
+    const feed = new QueueFeed({ topology, queue, group, sole, settings: this.#settings, onError: this.report });
+    return this.pull<TakenJob>(feed, options);
+  }
+
+  async backlog(destination: string, group: string | undefined): Promise<number> {
+    const topology = this.#topology(destination);
+    const queue = topology.queueOf(group);
+    if (queue === undefined) return 0;
+    const key = (name: string) => topology.key(queue, name);
+    const counts = await this.connection.run((client) =>
+      Promise.all([
+        client.llen(key('wait')),
+        client.llen(key('active')),
+        client.zcard(key('prioritized')),
+        client.zcard(key('delayed')),
+      ]),
+    );
+    return counts.reduce((sum, count) => sum + count);
+  }
+
+  tail(destination: string, onMessage: (message: WireMessage) => void, signal: AbortSignal): Promise<void> {
+    const topology = this.#topology(destination);
+    const tail = new QueueTail(topology.key(topology.queue, ''));
+    return this.follow(signal, async (connection) => {
+      for (const message of await connection.run((client) => tail.next(client), BLOCK_MS)) {
+        if (!signal.aborted) onMessage(message);
+      }
+    });
+  }
+
+  #topology(destination: string): Topology {
+    return new Topology(destination, this.#settings);
+  }
+}

@@ -1,0 +1,184 @@
+import { backoff, describeError, sleep, TxwireError, within } from '@txwire/core/adapter';
+import { type Cluster, Redis, type RedisOptions } from 'ioredis';
+
+export type RedisClient = Redis | Cluster;
+
+/** A `redis://` or `rediss://` URL, or the app's own ioredis client. */
+export type RedisSource = string | RedisClient;
+
+/** How long Redis may take to accept a connection or to answer. */
+export const DEFAULT_TIMEOUT_MS = 10_000;
+
+/** Checks what the user passed to `call`, and returns a client to copy settings from. Connects to nothing. */
+export function templateOf(source: RedisSource, call: string): RedisClient {
+  if (typeof source === 'object' && typeof source?.duplicate === 'function' && 'defineCommand' in source) return source;
+  if (typeof source === 'string' && /^rediss?:\/\/./.test(source)) {
+    try {
+      return new Redis(source, { lazyConnect: true });
+    } catch {
+      // The parser's error quotes the URL, password and all, so it gives way to the one below.
+    }
+  }
+  throw new TxwireError('INVALID_OPTION', `${call}: expected a valid redis:// or rediss:// URL, or an ioredis client`);
+}
+
+export function isCluster(client: RedisClient): client is Cluster {
+  return client.isCluster;
+}
+
+/** The app's `keyPrefix`. Copies do not apply it, because ioredis 5 leaves it off some stream commands. */
+export function keyPrefixOf(client: RedisClient): string {
+  return client.options.keyPrefix ?? '';
+}
+
+/**
+ * An unconnected client with the template's address, credentials and TLS settings. It serves one connection: it never
+ * reconnects, queues or resends, so every command settles when that connection ends.
+ */
+export function copyClient(template: RedisClient, name: string): RedisClient {
+  const shared = { lazyConnect: true, keyPrefix: '', enableAutoPipelining: false, enableReadyCheck: true };
+  const node = {
+    ...shared,
+    connectionName: `txwire:${name.replace(/[^!-~]/g, '_')}`,
+    retryStrategy: () => null,
+    reconnectOnError: null,
+    autoResendUnfulfilledCommands: false,
+    disconnectTimeout: 0,
+    commandTimeout: undefined,
+    socketTimeout: undefined,
+    blockingTimeout: undefined,
+    stringNumbers: false,
+    replyMapping: 'legacy',
+  } satisfies RedisOptions;
+  if (!isCluster(template)) return template.duplicate({ ...node, enableOfflineQueue: false });
+  return template.duplicate([], {
+    ...shared,
+    clusterRetryStrategy: () => null,
+    // A cluster connects to each node on first use, and needs its queue to wait for that.
+    enableOfflineQueue: true,
+    scaleReads: 'master',
+    redisOptions: { ...template.options.redisOptions, ...node },
+  });
+}
+
+/** Redis turned the credentials down. That is no fault of any one message. */
+export class LoginError extends TxwireError {}
+
+const BAD_LOGIN = /WRONGPASS|NOAUTH|DB index is out of range/;
+const REFUSAL = /WRONGTYPE|NOPERM|CROSSSLOT|NOROUTE|user executing the script|ACL failure|non local key/;
+
+/** Has no `cause`, because ioredis attaches the command to its errors, with any body or password in it. */
+export function brokerError(thrown: unknown): TxwireError {
+  if (thrown instanceof TxwireError) return thrown;
+  const reason = describeError(thrown).replace(/, with args beginning with.*/, '');
+  if (BAD_LOGIN.test(reason)) return new LoginError('BROKER_REFUSED', `Redis refused the login: ${reason}`);
+  if (REFUSAL.test(reason)) return new TxwireError('BROKER_REFUSED', `Redis refused: ${reason}`);
+  return new TxwireError('BROKER_UNAVAILABLE', `Redis is unavailable: ${reason}`);
+}
+
+export interface ConnectionOptions {
+  readonly name: string;
+  readonly timeoutMs: number;
+  onConnect?(): void;
+  /** Called once for each lost connection, and for each new reason why connecting fails. */
+  onError?(error: TxwireError): void;
+}
+
+/** One connection to Redis, which is replaced for ever whenever it ends or falls silent. */
+export class Connection {
+  readonly #options: ConnectionOptions;
+  readonly #closing = new AbortController();
+  readonly #firstAttempt: Promise<void>;
+  #client: RedisClient | undefined;
+  #failure: TxwireError | undefined;
+  #drop: (reason: unknown) => void = () => {};
+
+  constructor(template: RedisClient, options: ConnectionOptions) {
+    this.#options = options;
+    this.#firstAttempt = new Promise((attempted) => void this.#maintain(template, attempted));
+  }
+
+  /**
+   * Starts `work` in call order, and waits only for the first attempt to connect. Rejects with a `TxwireError`, after
+   * which the commands may or may not have run. `blockMs` is how long they are meant to block.
+   */
+  async run<T>(work: (client: RedisClient) => Promise<T>, blockMs = 0): Promise<T> {
+    await this.#firstAttempt;
+    const client = this.#client;
+    if (!client) throw this.#failure;
+    const drop = this.#drop;
+    gatherWrites(client);
+    try {
+      return await within(this.#options.timeoutMs + blockMs, work(client), () => {
+        drop(this.#silence());
+        throw this.#silence();
+      });
+    } catch (error) {
+      // A failover made this server a replica. Connecting again finds the new primary.
+      if (describeError(error).includes('READONLY')) drop(error);
+      throw brokerError(error);
+    }
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#drop(undefined);
+  }
+
+  async #maintain(template: RedisClient, attempted: () => void): Promise<void> {
+    const { signal } = this.#closing;
+    const { name, timeoutMs, onConnect, onError } = this.#options;
+    for (let failures = 1; !signal.aborted; failures++) {
+      const client = copyClient(template, name);
+      const dropped = new Promise<unknown>((resolve) => {
+        this.#drop = (reason) => {
+          if (this.#client === client) this.#fail(reason);
+          resolve(reason);
+        };
+      });
+      const drop = this.#drop;
+      client.on('error', (error: Error & { lastNodeError?: Error }) => drop(error.lastNodeError ?? error));
+      client.on('end', () => drop('the connection closed'));
+      const reported = this.#failure?.message;
+      // A failure to connect arrives as an event, which says more than the rejection does.
+      const connected = new Promise<true>((resolve) =>
+        client.connect().then(
+          () => resolve(true),
+          () => {},
+        ),
+      );
+      const outcome = await within(timeoutMs, Promise.race([dropped, connected]), () => this.#silence());
+      if (outcome === true && !signal.aborted) {
+        this.#client = client;
+        failures = 1;
+        attempted();
+        onConnect?.();
+      }
+      const failure = this.#fail(outcome === true ? await dropped : outcome);
+      attempted();
+      client.disconnect();
+      if (!signal.aborted && (outcome === true || failure.message !== reported)) onError?.(failure);
+      await sleep(backoff(failures, 50, 2000), signal);
+    }
+  }
+
+  #fail(reason: unknown): TxwireError {
+    this.#client = undefined;
+    this.#failure = this.#closing.signal.aborted
+      ? new TxwireError('CLOSED', 'The connection to Redis has been closed')
+      : brokerError(reason);
+    return this.#failure;
+  }
+
+  #silence(): TxwireError {
+    return brokerError(`no answer within ${this.#options.timeoutMs} ms`);
+  }
+}
+
+/** Commands that are issued together leave in one system call. */
+export function gatherWrites(client: RedisClient): void {
+  if (isCluster(client) || client.stream.writableCorked) return;
+  const { stream } = client;
+  stream.cork();
+  queueMicrotask(() => process.nextTick(() => stream.uncork()));
+}

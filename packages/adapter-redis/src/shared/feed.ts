@@ -1,0 +1,38 @@
+import type { WireMessage } from '@txwire/core/adapter';
+import type { RedisClient } from '../connection.ts';
+
+/** A stream entry or a job that now belongs to this consumer. */
+export interface Item {
+  /** Its name within the stream or queue. */
+  readonly id: string;
+  readonly message: WireMessage;
+  readonly redelivered: boolean;
+  readonly brokerId: string;
+}
+
+export interface Batch<T> {
+  readonly items: readonly T[];
+  /** Set when nothing more can be taken now: watch from `cursor`, and look again by `retryInMs` in any case. */
+  readonly drained?: { readonly cursor: string; readonly retryInMs?: number | undefined } | undefined;
+}
+
+export interface Upkeep {
+  /** Held items that are no longer this consumer's. */
+  readonly revoked: readonly string[];
+  /** Whether there may be something to take. */
+  readonly waiting: boolean;
+}
+
+/** One consumer's commands to Redis. Only `ack` may overlap with another call. */
+export interface Feed<T extends Item> {
+  /** The key on which news arrives. */
+  readonly watchKey: string;
+  /** Makes sure that the subscription exists. Called first, and again after every failure. */
+  open(client: RedisClient): Promise<void>;
+  take(client: RedisClient, count: number): Promise<Batch<T>>;
+  ack(client: RedisClient, items: readonly T[]): Promise<void>;
+  /** Keeps `held` alive, gives back whatever else this consumer has (after a lost reply), and looks for orphans. */
+  keep(client: RedisClient, held: readonly string[]): Promise<Upkeep>;
+  /** Gives back all that this consumer has. */
+  close(client: RedisClient): Promise<void>;
+}

@@ -1,0 +1,202 @@
+import {
+  backoff,
+  type ConsumeOptions,
+  type Consumer,
+  type Finding,
+  hasCode,
+  type LinkContext,
+  type Outgoing,
+  type PublishResult,
+  sleep,
+  TxwireError,
+} from '@txwire/core/adapter';
+import * as v from 'valibot';
+import { brokerError, Connection, DEFAULT_TIMEOUT_MS, isCluster, LoginError, type RedisClient } from '../connection.ts';
+import { diagnoseRedis, readSetting } from '../diagnose.ts';
+import { PullConsumer } from './consumer.ts';
+import type { Feed, Item } from './feed.ts';
+import { type Block, Watcher } from './watcher.ts';
+
+export interface TimingOptions {
+  /** How long a silent consumer keeps its messages before another may take them. Default 10,000. */
+  readonly claimAfterMs?: number | undefined;
+  /** How long Redis may take to answer before the connection is replaced. Default 10,000. */
+  readonly timeoutMs?: number | undefined;
+}
+
+const duration = v.pipe(v.number(), v.integer(), v.minValue(100), v.maxValue(86_400_000));
+
+export const timingEntries = {
+  claimAfterMs: v.optional(duration, 10_000),
+  timeoutMs: v.optional(duration, DEFAULT_TIMEOUT_MS),
+};
+
+export type Timing = Readonly<Record<keyof TimingOptions, number>>;
+
+/** A consumer can miss three upkeeps in a row and still keep its messages. */
+export const UPKEEPS_PER_CLAIM = 4;
+
+/** Redis takes more, but serves nobody else while it copies a value. */
+const MAX_VALUE_BYTES = 64 * 2 ** 20;
+const CHUNK_MESSAGES = 250;
+const CHUNK_BYTES = 4 * 2 ** 20;
+
+export const CONFIRMED: PublishResult = { outcome: 'confirmed' };
+
+export function publishFailure(thrown: unknown): PublishResult {
+  const error = brokerError(thrown);
+  const refused = hasCode(error, 'BROKER_REFUSED', 'MESSAGE_TOO_LARGE', 'INVALID_MESSAGE');
+  return { outcome: refused && !(error instanceof LoginError) ? 'refused' : 'unknown', error };
+}
+
+/** What every broker that lives in Redis has in common: connections, consumers and their upkeep. */
+export abstract class RedisLink {
+  protected readonly connection: Connection;
+  protected readonly name: string;
+  /** The longest argument that the server takes. A longer one would cost the connection. */
+  protected maxValueBytes = MAX_VALUE_BYTES;
+  readonly #context: LinkContext;
+  readonly #connect: () => Connection;
+  readonly #watcher: Watcher;
+  readonly #consumers = new Set<Pick<PullConsumer<Item>, 'tick' | 'reopen' | 'close'>>();
+  readonly #reported = new Set<string>();
+  readonly #ticker: NodeJS.Timeout;
+  readonly #closing = new AbortController();
+
+  constructor(template: RedisClient, timing: Timing, context: LinkContext, block: Block) {
+    const settings = { name: context.name, timeoutMs: timing.timeoutMs };
+    this.name = context.name;
+    this.#context = context;
+    this.#connect = () => new Connection(template, settings);
+    this.connection = new Connection(template, {
+      ...settings,
+      onError: this.report,
+      onConnect: () => this.#onConnect(),
+    });
+    this.#watcher = new Watcher(!isCluster(template), {
+      block,
+      main: this.connection,
+      connect: this.#connect,
+      onError: this.report,
+    });
+    this.#ticker = setInterval(() => this.tick(), timing.claimAfterMs / UPKEEPS_PER_CLAIM).unref();
+  }
+
+  abstract readonly maxMessageBytes: number;
+
+  /** Sends at once, so that overlapping calls keep their order. A rejection stands for every message. */
+  protected abstract publishChunk(
+    client: RedisClient,
+    destination: string,
+    messages: readonly Outgoing[],
+  ): Promise<PublishResult[]>;
+
+  routesByType(): boolean {
+    return false;
+  }
+
+  async publish(destination: string, messages: readonly Outgoing[]): Promise<PublishResult[]> {
+    const results = chunk(messages).map((part) =>
+      this.connection
+        .run((client) => this.#publishIfFitting(client, destination, part))
+        .catch((error) => new Array<PublishResult>(part.length).fill(publishFailure(error))),
+    );
+    return (await Promise.all(results)).flat();
+  }
+
+  async ping(): Promise<void> {
+    await this.connection.run((client) => client.ping());
+  }
+
+  diagnose(_destinations: readonly string[]): Promise<Finding[]> {
+    return this.connection.run(diagnoseRedis);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    clearInterval(this.#ticker);
+    await Promise.all(Array.from(this.#consumers, (consumer) => consumer.close()));
+    this.#watcher.reset();
+    this.connection.close();
+  }
+
+  protected tick(): void {
+    this.#reported.clear();
+    for (const consumer of this.#consumers) consumer.tick();
+  }
+
+  /** One outage fails every consumer in the same way, and is worth one report. */
+  protected readonly report = (error: Error): void => {
+    if (this.#reported.has(error.message) || hasCode(error, 'CLOSED')) return;
+    this.#reported.add(error.message);
+    this.#context.onError(error);
+  };
+
+  protected pull<T extends Item>(feed: Feed<T>, options: ConsumeOptions): Consumer {
+    if (this.#closing.signal.aborted) throw new TxwireError('CLOSED', 'Cannot consume: the link has been closed');
+    const consumer: PullConsumer<T> = new PullConsumer(feed, options, {
+      connection: this.connection,
+      watcher: this.#watcher,
+      onError: this.report,
+      onClose: () => this.#consumers.delete(consumer),
+    });
+    this.#consumers.add(consumer);
+    return consumer;
+  }
+
+  /** Repeats a blocking `step` on a connection of its own, until `signal` aborts or the link closes. */
+  protected async follow(signal: AbortSignal, step: (connection: Connection) => Promise<void>): Promise<void> {
+    const ended = AbortSignal.any([signal, this.#closing.signal]);
+    if (ended.aborted) return;
+    const connection = this.#connect();
+    ended.addEventListener('abort', () => connection.close());
+    for (let failures = 0; !ended.aborted; ) {
+      try {
+        await step(connection);
+        failures = 0;
+      } catch (error) {
+        if (!ended.aborted && failures++ === 0) this.report(brokerError(error));
+        await sleep(backoff(failures, 50, 2000), ended);
+      }
+    }
+  }
+
+  async #publishIfFitting(client: RedisClient, destination: string, part: Outgoing[]): Promise<PublishResult[]> {
+    const limit = this.maxMessageBytes;
+    if (part.every((message) => message.body.length <= limit)) return this.publishChunk(client, destination, part);
+    const fitting = part.filter((message) => message.body.length <= limit);
+    const results = await this.publishChunk(client, destination, fitting);
+    const tooLarge = publishFailure(new TxwireError('MESSAGE_TOO_LARGE', `Redis takes at most ${limit} bytes`));
+    return part.map((message) => (message.body.length <= limit && results.shift()) || tooLarge);
+  }
+
+  #onConnect(): void {
+    // This may be another server, where the blocked connection's id belongs to somebody else.
+    this.#watcher.reset();
+    this.#reported.clear();
+    for (const consumer of this.#consumers) consumer.reopen();
+    this.connection
+      .run((client) => readSetting(client, 'proto-max-bulk-len'))
+      .then((bytes) => {
+        this.maxValueBytes = Math.min(MAX_VALUE_BYTES, Number(bytes ?? MAX_VALUE_BYTES));
+      }, this.report);
+    this.#context.onConnect();
+  }
+}
+
+/** Small enough that Redis works on one while the next is encoded, and is never kept from other clients for long. */
+function chunk(messages: readonly Outgoing[]): Outgoing[][] {
+  const chunks: Outgoing[][] = [];
+  let current: Outgoing[] | undefined;
+  let bytes = 0;
+  for (const message of messages) {
+    bytes += message.body.length;
+    if (!current || current.length === CHUNK_MESSAGES || bytes > CHUNK_BYTES) {
+      current = [];
+      chunks.push(current);
+      bytes = message.body.length;
+    }
+    current.push(message);
+  }
+  return chunks;
+}
