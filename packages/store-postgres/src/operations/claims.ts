@@ -1,0 +1,150 @@
+import type { BeginOptions, Claim, ClaimResult } from '@txwire/core/adapter';
+import { sqlState } from '../errors.ts';
+import { BEGIN_READ_COMMITTED, type Call, oneOff, statement } from '../sql/call.ts';
+import { chunks, columns, compare } from '../sql/lists.ts';
+import { lookUp, routine } from '../sql/routine.ts';
+import type { Result } from '../wire/batch.ts';
+import { RECORDED } from './ledger.ts';
+import { overlapping, SPANS } from './ranges.ts';
+import { MARKER } from './transactions.ts';
+
+/** How long a claim waits for another transaction that holds the same entry. It ends with the function. */
+const BUSY_AFTER = `lock_timeout = '100ms'`;
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+const SETTINGS = { idleMs: 'text', lazy: 'boolean' } as const;
+
+/** As one plain expression, which PL/pgSQL evaluates without starting the executor. */
+const APPLY_SETTINGS = `
+  _ignored := set_config('${MARKER}', 'open', true) is null
+    or (_lazy and set_config('synchronous_commit', 'off', true) is null)
+    or (_idleMs is not null and set_config('idle_in_transaction_session_timeout', _idleMs, true) is null);`;
+
+// Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
+
+/** The path of every ordinary message. Ordering by `high` is enough to keep its one query on the index. */
+const claimOne = routine({
+  name: 'claim_one',
+  takes: {
+    scope: 'text',
+    id: 'text',
+    stream: 'text',
+    number: 'bigint',
+    keepUntil: 'bigint',
+    probeNumber: 'boolean',
+    ...SETTINGS,
+  },
+  returns: 'json',
+  settings: [BUSY_AFTER, 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
+  declare: '_ignored boolean; _inserted boolean; _low bigint; _high bigint;',
+  body: `${APPLY_SETTINGS}
+    insert into @.ledger (id, scope, stream, number, keep_until) values (_id, _scope, _stream, _number, _keepUntil)
+    on conflict do nothing;
+    _inserted := found;
+    if _probeNumber then
+      select low, high into _low, _high from @.ranges
+      where scope = _scope and stream = _stream and kind = 'taken' and high >= _number order by high limit 1;
+    end if;
+    if _inserted and (_low <= _number) is not true then return null; end if;
+    return json_build_object(
+      'existing', case when not _inserted then array[_id] end,
+      'taken', case when _low <= _number then array[json_build_object('stream', _stream, 'from', _low, 'to', _high)] end
+    );`,
+});
+
+const claimMany = routine({
+  name: 'claim_many',
+  takes: { scope: 'text', id: 'text[]', stream: 'text[]', number: 'bigint[]', keepUntil: 'bigint[]', ...SETTINGS },
+  returns: 'json',
+  settings: [BUSY_AFTER, 'plan_cache_mode = force_generic_plan', 'jit = off'],
+  declare: '_ignored boolean; _inserted text[];',
+  body: `${APPLY_SETTINGS}
+    with inserted as (
+      insert into @.ledger (id, scope, stream, number, keep_until)
+      select id, _scope, stream, number, keep_until
+      from unnest(_id, _stream, _number, _keepUntil) given (id, stream, number, keep_until)
+      on conflict do nothing returning id
+    )
+    select array(select id from inserted) into _inserted;
+    if cardinality(_inserted) = cardinality(_id) then return null; end if;
+    return json_build_object('existing', array(select unnest(_id) except select unnest(_inserted)));`,
+});
+
+const answer = routine({
+  name: 'answer_claim',
+  takes: { scope: 'text', ids: 'text[]', ...SPANS, held: 'text[]' },
+  returns: 'json',
+  body: `
+    return json_build_object(
+      'found', array(${RECORDED}),
+      'taken', array(
+        select json_build_object('stream', s.stream, 'from', r.low, 'to', r.high)
+        from unnest(_stream, _from, _to) s (stream, low, high),
+        ${lookUp('low, high', `@.ranges where ${overlapping('s.stream', `'taken'`, 's.low', 's.high')}`)} r
+      ),
+      'versions', array(
+        select json_build_object('transaction', given, 'version', h.version)
+        from unnest(_held) given, ${lookUp('version', '@.held where scope = _scope and transaction = given')} h
+      )
+    );`,
+});
+
+export const claimRoutines = [claimOne, claimMany, answer];
+
+const BEGIN = statement('begin');
+const MARK = statement(`set local ${MARKER} = 'open'`);
+const LAZY = statement('set local synchronous_commit = off');
+const NOTHING: ClaimResult = { existing: [], found: [], taken: [], versions: [] };
+
+export function beginCalls({ claim, idleMs, lazy = false }: BeginOptions): Call[] {
+  const idle = idleMs === undefined ? undefined : String(Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS));
+  if (claim) return [BEGIN_READ_COMMITTED, ...claimCalls(claim, idle, lazy)];
+  // None of these takes a snapshot, so the user may still choose an isolation level.
+  const calls = [BEGIN, MARK];
+  if (lazy) calls.push(LAZY);
+  if (idle) calls.push(oneOff(`set local idle_in_transaction_session_timeout = ${idle}`));
+  return calls;
+}
+
+function claimCalls({ scope, entries, probes, spans, held }: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
+  let calls: Call[];
+  let unanswered = spans;
+  const [entry] = entries;
+  if (entry && entries.length === 1) {
+    const { id, stream, number, keepUntil } = entry;
+    unanswered = spans.filter((span) => span.stream !== stream || span.from !== number || span.to !== number);
+    const probeNumber = unanswered.length < spans.length;
+    calls = [claimOne({ scope, id, stream, number, keepUntil, probeNumber, idleMs, lazy })];
+  } else {
+    // In one order everywhere, so that two claims never wait for each other.
+    const sorted = entry ? chunks(entries.toSorted((a, b) => compare(a.id, b.id))) : [[]];
+    calls = sorted.map((chunk) =>
+      claimMany({ scope, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil'), idleMs, lazy }),
+    );
+  }
+  if (probes.length || unanswered.length || held.length) {
+    calls.push(answer({ scope, ids: probes, ...columns(unanswered, 'stream', 'from', 'to'), held }));
+  }
+  return calls;
+}
+
+export function claimResult(results: readonly Result[]): ClaimResult {
+  let total = NOTHING;
+  for (const { rows } of results) {
+    const text = rows[0]?.[0];
+    if (!text) continue;
+    const share: Partial<ClaimResult> = JSON.parse(text);
+    total = {
+      existing: total.existing.concat(share.existing ?? []),
+      found: total.found.concat(share.found ?? []),
+      taken: total.taken.concat(share.taken ?? []),
+      versions: total.versions.concat(share.versions ?? []),
+    };
+  }
+  return total;
+}
+
+/** The lock timed out, or the server found a deadlock first. */
+export function isBusy(error: unknown): boolean {
+  const state = sqlState(error);
+  return state === '55P03' || state === '40P01';
+}

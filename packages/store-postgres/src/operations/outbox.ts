@@ -1,0 +1,131 @@
+import type { OutboxRow, Tally, Writes } from '@txwire/core/adapter';
+import { raiseConflict } from '../errors.ts';
+import { type Call, oneOff } from '../sql/call.ts';
+import { chunks, columns } from '../sql/lists.ts';
+import { eachRow, type Query } from '../sql/query.ts';
+import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
+
+/**
+ * A row can be read before its lazy commit is durable. If a crash then loses it, its handler runs again and its serial
+ * number may be reused, so the relay must not go on with what it read. A position therefore names the server's run,
+ * which is kept in a table that every crash and failover empties.
+ */
+const FIND_RUN = `
+  select id into _run from @.runs order by id limit 1;
+  if not found then
+    insert into @.runs values (left(gen_random_uuid()::text, 8)) returning id into _run;
+  end if;`;
+const POSITION = `_run || ':' || due_at || ':' || serial`;
+const ROWS = 'table (handle text, destination text, payload text)';
+
+const insert = routine({
+  name: 'enqueue',
+  takes: {
+    sender: 'text[]',
+    destination: 'text[]',
+    dueAt: 'bigint[]',
+    createdAt: 'bigint[]',
+    messages: 'bigint[]',
+    payload: 'text[]',
+  },
+  settings: ['plan_cache_mode = force_generic_plan'],
+  body: `
+    insert into @.outbox (sender, destination, due_at, created_at, messages, payload)
+    select unnest(_sender), unnest(_destination), unnest(_dueAt), unnest(_createdAt), unnest(_messages),
+      unnest(_payload);`,
+});
+
+const remove = routine({
+  name: 'dequeue',
+  takes: { sender: 'text', runs: 'text[]', positions: 'text[]' },
+  body: `
+    if not _runs <@ array(select id from @.runs) then
+      ${raiseConflict('the server has crashed since these outbox rows were read')}
+    end if;
+    delete from @.outbox where ctid = any (array(
+      select o.ctid from unnest(_positions) given, ${lookUp(
+        'ctid',
+        `@.outbox where sender = _sender
+        and due_at = split_part(given, ':', 2)::bigint and serial = split_part(given, ':', 3)::bigint`,
+      )} o
+    ));`,
+});
+
+const read = routine({
+  name: 'read_outbox',
+  takes: { sender: 'text', now: 'bigint', limit: 'bigint', maxBytes: 'bigint' },
+  returns: ROWS,
+  declare: '_run text; _bytes bigint;',
+  body: `${FIND_RUN}
+    for handle, destination, payload, _bytes in
+      select ${POSITION}, destination, payload, octet_length(payload) from @.outbox
+      where sender = _sender and due_at <= _now order by due_at, serial limit _limit
+    loop
+      return next;
+      _maxBytes := _maxBytes - _bytes;
+      exit when _maxBytes < 0;
+    end loop;`,
+});
+
+const find = routine({
+  name: 'find_in_outbox',
+  takes: { sender: 'text', text: 'text' },
+  returns: ROWS,
+  declare: '_run text;',
+  body: `${FIND_RUN}
+    return query
+    select ${POSITION}, destination, payload from @.outbox
+    where sender = _sender and strpos(payload, _text) > 0 order by due_at, serial limit 1;`,
+});
+
+const count = routine({
+  name: 'tally_outbox',
+  takes: { sender: 'text', now: 'bigint' },
+  returns: 'table (destination text, delayed boolean, count bigint, size bigint, oldest_at bigint)',
+  settings: FRESH_PLANS,
+  body: `
+    return query
+    select destination, due_at > _now, count(*), sum(messages), min(created_at) from @.outbox
+    where sender = _sender group by 1, 2;`,
+});
+
+export const outboxRoutines = [insert, remove, read, find, count];
+
+/** Truncating would lock senders out, and the pages are about to be used again. */
+export const VACUUM_OUTBOX = oneOff('vacuum (skip_locked, index_cleanup on, truncate off) @.outbox');
+
+export function enqueue(rows: Writes['enqueue']): Call[] {
+  return chunks(rows, (row) => row.payload.length).map((chunk) =>
+    insert(columns(chunk, 'sender', 'destination', 'dueAt', 'createdAt', 'messages', 'payload')),
+  );
+}
+
+export function dequeue(rows: Writes['dequeue']): Call[] {
+  return chunks(rows?.positions).map((positions) => {
+    const runs = new Set(positions.map((position) => position.slice(0, position.indexOf(':'))));
+    return remove({ sender: rows?.sender, runs: [...runs], positions });
+  });
+}
+
+function outboxRows(call: Call): Query<OutboxRow[]> {
+  return eachRow(call, ([position, destination, payload]) => ({ position, destination, payload }));
+}
+
+export function outbox(sender: string, now: number, limit: number, maxBytes: number): Query<OutboxRow[]> {
+  return outboxRows(read({ sender, now, limit, maxBytes }));
+}
+
+export function outboxFind(sender: string, text: string): Query<OutboxRow | undefined> {
+  const { call, parse } = outboxRows(find({ sender, text }));
+  return { call, parse: (rows) => parse(rows)[0] };
+}
+
+export function outboxTally(sender: string, now: number): Query<(Tally & { destination: string; delayed: boolean })[]> {
+  return eachRow(count({ sender, now }), ([destination, delayed, rows, size, oldestAt]) => ({
+    destination,
+    delayed: delayed === 't',
+    rows: Number(rows),
+    size: Number(size),
+    oldestAt: Number(oldestAt),
+  }));
+}

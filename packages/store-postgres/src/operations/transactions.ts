@@ -1,0 +1,65 @@
+import { REPLACED_STATE } from '../errors.ts';
+import { routine } from '../sql/routine.ts';
+
+/** Set for the length of a session's transaction, so that one that took its place can be told from it. */
+export const MARKER = 'txwire.transaction';
+
+const RAISE_REPLACED = `raise exception 'the transaction had already ended' using errcode = '${REPLACED_STATE}';`;
+
+/** Every other value waits for the local flush at least, and is kept. */
+export const COMMIT_SYNCHRONOUSLY = `
+  if current_setting('synchronous_commit') = 'off' then
+    perform set_config('synchronous_commit', 'on', true);
+  end if;`;
+
+/**
+ * Serialises the writers of a scope's held rows and ranges. With that, they cannot deadlock, and the rows that one
+ * statement finds are still there for the next.
+ */
+export const lockScopes = routine({
+  name: 'lock_scopes',
+  takes: { scopes: 'text[]' },
+  settings: [],
+  declare: '_lock bigint;',
+  body: `
+    if current_setting('transaction_isolation') <> 'read committed' then
+      raise exception 'held rows and ranges can be written only under READ COMMITTED';
+    end if;
+    for _lock in select hashtextextended('@.' || scope, 0) from unnest(_scopes) scope order by 1 loop
+      perform pg_advisory_xact_lock(_lock);
+    end loop;`,
+});
+
+/**
+ * Makes the coming COMMIT wait for the log, and so for every commit before it. PostgreSQL waits only if the
+ * transaction logged a change, so this makes one. Each backend has a row nearly to itself.
+ */
+export const forceFlush = routine({
+  name: 'force_flush',
+  takes: {},
+  settings: [],
+  body: `${COMMIT_SYNCHRONOUSLY}
+    insert into @.flushes as f values (pg_backend_pid() % 1024, 1)
+    on conflict (slot) do update set count = f.count + 1;`,
+});
+
+export const prepareCommit = routine({
+  name: 'prepare_commit',
+  takes: { lazy: 'boolean' },
+  settings: [],
+  body: `
+    if current_setting('${MARKER}', true) is distinct from 'open' then ${RAISE_REPLACED} end if;
+    if not _lazy then ${COMMIT_SYNCHRONOUSLY} end if;`,
+});
+
+export const stillIn = routine({
+  name: 'still_in',
+  takes: { transaction: 'text' },
+  returns: 'boolean',
+  settings: [],
+  body: `
+    if pg_current_xact_id()::text <> _transaction then ${RAISE_REPLACED} end if;
+    return true;`,
+});
+
+export const transactionRoutines = [lockScopes, forceFlush, prepareCommit, stillIn];

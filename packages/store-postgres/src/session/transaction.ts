@@ -1,0 +1,82 @@
+import { TxwireError } from '@txwire/core/adapter';
+import type { PoolClient } from 'pg';
+import { commitRejected, unavailable } from '../errors.ts';
+import type { Link } from '../wire/link.ts';
+
+/** The plain ways to end a transaction. The rest are noticed afterwards, from what the server answers. */
+const ENDS_TRANSACTION = /^\s*(commit|end|abort|prepare\s+transaction|rollback(?!(\s+(work|transaction))?\s+to\b))\b/i;
+const OWN_ENDING = 'txwire ends this transaction itself. Return to commit, throw to roll back, or use a savepoint';
+
+/** One transaction of a session, and the guard on the client that the user gets for it. */
+export class Transaction implements ProxyHandler<PoolClient> {
+  readonly lazy: boolean;
+  /** Set as soon as the end is asked for, so that no later query can land in the next transaction. */
+  closed = false;
+  /** The server answered ROLLBACK to the user, which it also does for a savepoint. */
+  maybeReplaced = false;
+  #link: Link | undefined;
+  #committedByUser = false;
+  #triedToEnd = false;
+
+  constructor(lazy: boolean) {
+    this.lazy = lazy;
+  }
+
+  /** Returns the user's client. */
+  start(link: Link): PoolClient {
+    this.#link = link;
+    link.onForeignCommand = (tag) => {
+      if (tag === 'ROLLBACK') this.maybeReplaced = true;
+      else if (tag === 'COMMIT' || tag === 'PREPARE TRANSACTION') this.#committedByUser = true;
+    };
+    return new Proxy(link.client, this);
+  }
+
+  /** Why even a rollback cannot succeed. */
+  get damage(): TxwireError | undefined {
+    if (this.#committedByUser) {
+      return new TxwireError('COMMIT_TORN', `A COMMIT through tx.db committed only part of the work. ${OWN_ENDING}`);
+    }
+    return this.#link?.lost && unavailable(this.#link.lost);
+  }
+
+  /** Why nothing more can be written or committed. */
+  get fault(): TxwireError | undefined {
+    const ended = this.#triedToEnd || !this.#link?.inTransaction;
+    return this.damage ?? (ended ? endedByUser() : undefined);
+  }
+
+  get(client: PoolClient, property: string | symbol): unknown {
+    if (property === 'query') return this.#query;
+    if (property === 'release' || property === 'end') return refuseRelease;
+    return Reflect.get(client, property);
+  }
+
+  readonly #query = (...args: unknown[]): unknown => {
+    const { client } = this.#link as Link;
+    const config = args[0] as string | { text?: string; submit?: unknown; callback?: unknown } | undefined;
+    const refusal = this.#refusal(typeof config === 'string' ? config : config?.text);
+    if (!refusal) return Reflect.apply(client.query, client, args);
+    // Reported the way that this form of the call reports any error.
+    const { submit, callback = args.at(-1) } = Object(config);
+    if (submit) throw refusal;
+    return typeof callback === 'function' ? process.nextTick(callback, refusal) : Promise.reject(refusal);
+  };
+
+  #refusal(text = ''): TxwireError | undefined {
+    if (this.closed || this.#committedByUser || !this.#link?.inTransaction) {
+      return new TxwireError('TRANSACTION_CLOSED', 'This transaction has ended. Await every query before returning');
+    }
+    if (!ENDS_TRANSACTION.test(text)) return undefined;
+    this.#triedToEnd = true;
+    return new TxwireError('UNSUPPORTED', `tx.db refuses COMMIT and ROLLBACK: ${OWN_ENDING}`);
+  }
+}
+
+export function endedByUser(): TxwireError {
+  return commitRejected(`a COMMIT or ROLLBACK was sent through tx.db. ${OWN_ENDING}`);
+}
+
+function refuseRelease(): never {
+  throw new TxwireError('UNSUPPORTED', 'tx.db cannot be released or ended: txwire gives the connection back itself');
+}

@@ -1,0 +1,135 @@
+import type { PoolClient, PoolConfig } from 'pg';
+import { isRefusal, sqlState } from '../errors.ts';
+import { type Call, oneOff, ROLLBACK } from '../sql/call.ts';
+import { Batch, type Outcome } from './batch.ts';
+import { type BackendKey, cancelStatement } from './cancel.ts';
+import type { Statements } from './statements.ts';
+
+/** Clients that have been asked who they are, with their prepared statements unless they lead to a pooler. */
+const known = new WeakMap<PoolClient, Set<string> | undefined>();
+
+/** The server has become a standby, or has lost a prepared statement. A new connection may do better. */
+const STALE_STATES = ['25006', '26000'];
+
+const RELEASED = new Error('the connection was given up');
+
+/** A connection, from when the store takes it out of the pool until it gives it back. Runs one batch at a time. */
+export class Link {
+  readonly client: PoolClient;
+  /** Why the connection can no longer be used. */
+  lost: Error | undefined;
+  /** Hears the command tag of each statement that is not the store's own. */
+  onForeignCommand: ((tag: string) => void) | undefined;
+  readonly #statements: Statements;
+  readonly #config: PoolConfig;
+  readonly #onReleased: () => void;
+  #batch: Batch | undefined;
+  #prepared: Set<string> | undefined;
+  #released: Promise<void> | undefined;
+
+  constructor(client: PoolClient, statements: Statements, config: PoolConfig, onReleased: () => void) {
+    this.client = client;
+    this.#statements = statements;
+    this.#config = config;
+    this.#onReleased = onReleased;
+    this.#prepared = known.get(client);
+    client.on('error', this.#lose);
+    client.connection.on('commandComplete', this.#hear);
+  }
+
+  get inTransaction(): boolean {
+    return this.client.getTransactionStatus() !== 'I';
+  }
+
+  /** Whether the server has yet to finish a statement, be it the store's or the user's. */
+  get busy(): boolean {
+    return !(this.client as PoolClient & { readyForQuery: boolean }).readyForQuery;
+  }
+
+  get busyForUser(): boolean {
+    return this.busy && !this.#batch?.submitted;
+  }
+
+  get identified(): boolean {
+    return known.has(this.client);
+  }
+
+  /** A pooler makes up the process id that it gives its clients, and may not keep their prepared statements. */
+  async identify(): Promise<void> {
+    const { results, error } = await this.run([oneOff('select pg_backend_pid()')]);
+    if (error) return this.#lose(error);
+    const { client } = this;
+    const direct = Number(results[0]?.rows[0]?.[0]) === (client as PoolClient & BackendKey).processID;
+    const prepared = direct ? new Set<string>() : undefined;
+    known.set(client, prepared);
+    this.#prepared = prepared;
+    if (prepared) client.connection.on('commandComplete', forgetWhenDiscarded(prepared));
+  }
+
+  /** Never rejects. With no calls, it waits for the user's statements to end. */
+  run(calls: readonly Call[]): Promise<Outcome> {
+    return new Promise((resolve) => {
+      if (this.lost) return resolve({ results: [], error: this.lost });
+      const preparedBefore = this.#prepared?.size;
+      this.#batch = new Batch(this.#statements.encode(calls, this.#prepared), (outcome) => {
+        const { error } = outcome;
+        this.#batch = undefined;
+        // Statements after the one that failed were skipped, and so not prepared.
+        if (error && this.#prepared?.size !== preparedBefore) this.#prepared?.clear();
+        if (error && (!isRefusal(error) || STALE_STATES.includes(sqlState(error) ?? ''))) this.lost ??= error;
+        resolve(outcome);
+      });
+      this.client.query(this.#batch);
+    });
+  }
+
+  /** Leaves the connection outside any transaction, or lost. */
+  async reset(): Promise<void> {
+    if (!this.inTransaction) return;
+    const { error } = await this.run([ROLLBACK]);
+    this.lost ??= error;
+  }
+
+  /** Called at intervals. Counting calls, not time, keeps a pause of this process from being blamed on the server. */
+  checkSilence(maxChecks: number, timeoutMs: number): void {
+    if (!this.#batch || ++this.#batch.silentChecks <= maxChecks) return;
+    void this.release(new Error(`no answer in ${timeoutMs} ms`));
+  }
+
+  /** Gives the connection back to the pool if it is idle, and destroys it otherwise. */
+  release(reason?: Error): Promise<void> {
+    this.#released ??= this.#release(reason);
+    return this.#released;
+  }
+
+  async #release(reason: Error | undefined): Promise<void> {
+    const { client, busy } = this;
+    const reusable = !this.lost && !busy && !this.inTransaction;
+    this.#lose(reason ?? RELEASED);
+    client.connection.off('commandComplete', this.#hear);
+    if (reusable) {
+      client.off('error', this.#lose);
+    } else {
+      // A pooler passes a cancellation on only while the client is still connected.
+      if (busy && !client.connection.stream.destroyed) await cancelStatement(client, this.#config).catch(() => {});
+      client.connection.stream.destroy();
+    }
+    client.release(!reusable);
+    this.#onReleased();
+  }
+
+  readonly #lose = (error: Error): void => {
+    this.lost ??= error;
+    this.#batch?.finish(error);
+  };
+
+  readonly #hear = (message: { text: string }): void => {
+    if (!this.#batch?.submitted) this.onForeignCommand?.(message.text);
+  };
+}
+
+function forgetWhenDiscarded(prepared: Set<string>): (message: { text: string }) => void {
+  return ({ text }) => {
+    if (text === 'DISCARD ALL' || text === 'DEALLOCATE ALL') prepared.clear();
+  };
+}

@@ -1,0 +1,88 @@
+import assert from 'node:assert/strict';
+import { postgres } from '@txwire/store-postgres';
+import { findProgram, freePort, startProcess, tempFolder, uniqueName } from '@txwire/testing';
+import pg from 'pg';
+
+export const FAR = 4_102_444_800_123;
+export const context = { onError: assert.ifError };
+
+/** Returns a function that registers work for the end of each test. The last registered runs first. */
+export function cleanups() {
+  const work = [];
+  afterEach(async () => {
+    for (const step of work.splice(0).reverse()) await step();
+  });
+  return (step) => work.push(step);
+}
+
+/** Runs SQL on a connection of its own. */
+export async function sql(url, text, values?) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** Opens a store in a new schema, which also has a table `notes` for the user's work. */
+export async function openStore(later, url, { source = url, schema = uniqueName('s'), ...options } = {}) {
+  const store = await postgres(source, { schema, ...options }).open(context);
+  later(() => store.close());
+  const notes = `"${schema}".notes`;
+  await sql(url, `create table if not exists ${notes} (id serial, note text unique deferrable initially deferred)`);
+  return {
+    store,
+    schema,
+    notes,
+    addNote: (db, note) => db.query(`insert into ${notes} (note) values ($1)`, [note]),
+    readNotes: async () => (await sql(url, `select note from ${notes} order by id`)).map(({ note }) => note),
+    payloads: async () => (await store.outbox('shop', FAR, 1000, 2 ** 30)).map(({ payload }) => payload),
+  };
+}
+
+export function appPool(later, config) {
+  const pool = new pg.Pool(config);
+  later(() => pool.end());
+  return pool;
+}
+
+export function claimOf(...ids) {
+  return { scope: 'billing', entries: ids.map((id) => ({ id, keepUntil: FAR })), probes: [], spans: [], held: [] };
+}
+
+export function messages(...payloads) {
+  const row = { sender: 'shop', destination: 'billing', dueAt: 0, createdAt: 1, messages: 1 };
+  return { enqueue: payloads.map((payload) => ({ ...row, payload })) };
+}
+
+/** PgBouncer in transaction mode, with every other option at its default. */
+export async function startPgBouncer(serverUrl) {
+  const program = await findProgram('pgbouncer');
+  const port = await freePort();
+  const server = new URL(serverUrl);
+  const folder = await tempFolder('nobody');
+  await folder.write({
+    'users.txt': `"${server.username}" ""\n`,
+    'pgbouncer.ini': [
+      '[databases]',
+      `* = host=${server.hostname} port=${server.port}`,
+      '[pgbouncer]',
+      'pool_mode = transaction',
+      'listen_addr = 127.0.0.1',
+      `listen_port = ${port}`,
+      'unix_socket_dir =',
+      'auth_type = trust',
+      'auth_file = users.txt',
+      '',
+    ].join('\n'),
+  });
+  const running = await startProcess(program, ['pgbouncer.ini'], {
+    cwd: folder.path,
+    user: 'nobody',
+    ready: /process up/,
+  });
+  server.host = `127.0.0.1:${port}`;
+  return { url: server.href, stop: () => running.kill().then(folder.remove) };
+}
