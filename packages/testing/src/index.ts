@@ -1,5 +1,17 @@
+export { type VirtualClock, type VirtualClockOptions, virtualClock } from './clock/virtual-clock.ts';
 export { type BrokerConformanceOptions, brokerConformance } from './conformance/broker.ts';
+export { type StoreFeature, type StoreFixture, type StoreSuite, storeConformance } from './conformance/store.ts';
+export { type FaultyBroker, type FaultyOptions, faulty, type Published } from './faults/faulty.ts';
+export type { Fault, Match } from './faults/rules.ts';
 export { freePort } from './free-port.ts';
+export {
+  type Appended,
+  type MemoryDb,
+  type MemorySnapshot,
+  type MemoryStore,
+  type MemoryStoreOptions,
+  memoryStore,
+} from './memory-store.ts';
 export { type PrivateProcess, type ProcessOptions, startProcess } from './servers/process.ts';
 export { findProgram } from './servers/programs.ts';
 export { type SharedServer, sharedServer, startServer } from './servers/server.ts';

@@ -74,11 +74,10 @@ export async function openBench(suite: StoreSuite<unknown>, run: Case['run']): P
     opened.push(store);
     return store;
   };
-  let first: OpenStore | undefined;
   try {
     // Every test begins with two replicas racing to create the schema.
-    [first] = await Promise.all([replica(), replica()]);
-    await run({ store: first, fixture, replica, largeList: suite.largeList ?? 40_000 });
+    const [store] = await Promise.all([replica(), replica()]);
+    await run({ store, fixture, replica, largeList: suite.largeList ?? 40_000 });
   } finally {
     await Promise.all(opened.map((store) => store.close()));
     await fixture.dispose?.();
@@ -95,10 +94,6 @@ export const AWKWARD = [
   ...[' ', 'a ', 'a\n\t\r', '\u0001', '\u007f', 'NULL', 'null', '007', '7', '1e3', '__proto__', 'constructor'],
   ...['a', 'A', 'Z', '\u00e9', 'e\u0301', '\u2028', '\ufeffx', '\uffee', '😀', '\u{10ffff}', '\u00e9'.repeat(512)],
 ];
-
-export function byBytes(a: string, b: string): number {
-  return Buffer.compare(Buffer.from(a), Buffer.from(b));
-}
 
 export function times<T>(count: number, make: (index: number) => T): T[] {
   return Array.from({ length: count }, (_, index) => make(index));

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import type { OpenStore, Writes } from '@txwire/core/adapter';
+import { byBytes } from '../memory-store-data.ts';
 import {
   AWKWARD,
   assertFails,
   assertSame,
   begin,
-  byBytes,
   type Case,
   claimOf,
   commitClaim,

@@ -1,0 +1,158 @@
+import {
+  type BeginOptions,
+  type Claim,
+  type ClaimResult,
+  type Runtime,
+  TxwireError,
+  type Writes,
+} from '@txwire/core/adapter';
+import { Data, path, revert, type Undo } from './memory-store-data.ts';
+import { overlapping, queries } from './memory-store-reads.ts';
+import { applyWrites } from './memory-store-writes.ts';
+
+/** The user's side of a transaction: named lists that can only grow. Values are copied as by `structuredClone`. */
+export interface MemoryDb {
+  append(list: string, value: unknown): void;
+  /** What has committed by now, and then what this transaction has appended. */
+  read<T = unknown>(list: string): T[];
+  /** Makes the commit fail with `COMMIT_REJECTED`, as a broken deferred constraint would. */
+  spoil(): void;
+}
+
+/** The part of the store that outlives its clients. */
+export class Server {
+  data = new Data();
+  /** Rises at each crash. */
+  life = 0;
+  readonly runtime: Runtime;
+  readonly transactions = new Map<MemoryDb, Transaction>();
+  /** Who has inserted which ledger entry, and not yet committed. */
+  readonly claims = new Map<string, Transaction>();
+  /** Lazy commits that no durable one has covered, oldest first. */
+  #unflushed: Undo[] = [];
+
+  constructor(runtime: Runtime) {
+    this.runtime = runtime;
+  }
+
+  commit(lazy: boolean, change: (data: Data) => void): void {
+    const undo = this.data.atomically(() => change(this.data));
+    if (lazy) this.#unflushed.push(undo);
+    else this.#unflushed = [];
+  }
+
+  crash(lose = Math.floor(this.runtime.random() * (this.#unflushed.length + 1))): number {
+    const lost = this.#unflushed.toReversed().slice(0, lose);
+    for (const undo of lost) revert(undo);
+    this.#unflushed = [];
+    this.life++;
+    for (const transaction of this.transactions.values()) transaction.end();
+    return lost.length;
+  }
+
+  committed<T>(list: string): T[] {
+    return this.data.rows('lists', '').flatMap((row) => (row.list === list ? [structuredClone(row.value) as T] : []));
+  }
+
+  holderOf(claim: Claim | undefined): Transaction | undefined {
+    return claim?.entries.map(({ id }) => this.claims.get(path(claim.scope, id))).find(Boolean);
+  }
+}
+
+/** Keeps its changes to itself until it commits. Only its claims can be noticed before that. */
+export class Transaction {
+  readonly db: MemoryDb;
+  readonly answers: ClaimResult;
+  readonly ended: Promise<void>;
+  readonly #server: Server;
+  readonly #options: BeginOptions;
+  readonly #inserted: (Claim['entries'][number] & { scope: string })[];
+  readonly #appended: { list: string; value: unknown }[] = [];
+  readonly #writes: Writes[] = [];
+  #spoiled = false;
+  #cancelIdle: (() => void) | undefined;
+  #onEnd = (): void => {};
+
+  /** No other open transaction may have one of the claim's entries. */
+  constructor(server: Server, options: BeginOptions) {
+    this.#server = server;
+    this.#options = options;
+    this.ended = new Promise((resolve) => {
+      this.#onEnd = resolve;
+    });
+    const { scope = '', entries = [], probes = [], spans = [], held = [] } = options.claim ?? {};
+    const ask = queries(server.data);
+    const existing = new Set(
+      ask.recorded(
+        scope,
+        entries.map(({ id }) => id),
+      ),
+    );
+    this.#inserted = entries.filter(({ id }) => !existing.has(id)).map((entry) => ({ ...entry, scope }));
+    for (const { id } of this.#inserted) server.claims.set(path(scope, id), this);
+    this.answers = {
+      existing: [...existing],
+      found: ask.recorded(scope, probes),
+      taken: spans.flatMap((span) => overlapping(server.data, scope, 'taken', span)).map((span) => ({ ...span })),
+      versions: ask.held(scope, held).map(({ transaction, version }) => ({ transaction, version })),
+    };
+    this.db = this.#userSide();
+    server.transactions.set(this.db, this);
+    this.touch();
+  }
+
+  /** Throws if the transaction has ended, and otherwise starts its idle time again. */
+  touch(code: 'STORE_UNAVAILABLE' | 'TRANSACTION_CLOSED' = 'STORE_UNAVAILABLE'): void {
+    if (!this.#server.transactions.has(this.db)) throw new TxwireError(code, 'The transaction has ended.');
+    this.#cancelIdle?.();
+    const { idleMs } = this.#options;
+    if (idleMs !== undefined) this.#cancelIdle = this.#server.runtime.after(idleMs, () => this.end());
+  }
+
+  write(writes: Writes): void {
+    this.touch();
+    this.#writes.push(structuredClone(writes));
+  }
+
+  commit(writes: Writes): void {
+    this.touch();
+    this.end();
+    if (this.#spoiled) throw new TxwireError('COMMIT_REJECTED', 'The transaction was spoiled.');
+    this.#server.commit(this.#options.lazy ?? false, (data) => {
+      for (const entry of this.#inserted) data.set('ledger', entry.scope, entry.id, entry);
+      const commit = data.next('commit');
+      for (const row of this.#appended) data.set('lists', '', data.next('appended'), { ...row, commit });
+      for (const each of [...this.#writes, writes]) applyWrites(data, each);
+    });
+  }
+
+  rollback(): void {
+    this.touch();
+    this.end();
+  }
+
+  end(): void {
+    if (!this.#server.transactions.delete(this.db)) return;
+    for (const { scope, id } of this.#inserted) this.#server.claims.delete(path(scope, id));
+    this.#cancelIdle?.();
+    this.#onEnd();
+  }
+
+  #userSide(): MemoryDb {
+    return {
+      append: (list, value) => {
+        this.touch('TRANSACTION_CLOSED');
+        this.#appended.push({ list, value: structuredClone(value) });
+      },
+      read: <T>(list: string) => {
+        this.touch('TRANSACTION_CLOSED');
+        const own = this.#appended.filter((row) => row.list === list).map((row) => structuredClone(row.value) as T);
+        return [...this.#server.committed<T>(list), ...own];
+      },
+      spoil: () => {
+        this.touch('TRANSACTION_CLOSED');
+        this.#spoiled = true;
+      },
+    };
+  }
+}
