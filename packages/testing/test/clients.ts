@@ -26,11 +26,14 @@ export const add = {
   },
   async rabbitmq(url) {
     const connection = await amqp.connect(url);
-    const channel = await connection.createConfirmChannel();
-    const { messageCount } = await channel.assertQueue('items', { arguments: { 'x-queue-type': 'quorum' } });
-    channel.sendToQueue('items', Buffer.from('item'), { persistent: true });
-    await channel.waitForConfirms();
-    await connection.close();
-    return messageCount + 1;
+    try {
+      const channel = await connection.createConfirmChannel();
+      const { messageCount } = await channel.assertQueue('items');
+      channel.sendToQueue('items', Buffer.from('item'), { persistent: true });
+      await channel.waitForConfirms();
+      return messageCount + 1;
+    } finally {
+      await connection.close();
+    }
   },
 };
