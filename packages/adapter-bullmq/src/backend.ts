@@ -1,5 +1,4 @@
-import type { RedisClient } from '@txwire/adapter-redis/shared';
-import { UPKEEPS_PER_CLAIM } from '@txwire/adapter-redis/shared';
+import { type RedisClient, UPKEEPS_PER_CLAIM } from '@txwire/adapter-redis/shared';
 import { QueueKeys, RedisConnection, RedisQueueBackend, type WorkerOptions } from 'bullmq';
 import type { Settings } from './options.ts';
 

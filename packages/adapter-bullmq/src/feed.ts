@@ -54,8 +54,9 @@ export class QueueFeed implements Feed<TakenJob> {
 
   async open(client: RedisClient): Promise<void> {
     await this.#join(client);
-    const active = await client.lrange(this.#key('active'), 0, this.#options.sole && !this.#opened ? -1 : 0);
-    if (this.#options.sole && !this.#opened) await this.#giveBack(client, active, ANY_TOKEN);
+    // Reading the list also shows, from the start, whether Redis lets this user near the queue.
+    const inherited = await client.lrange(this.#key('active'), 0, -1);
+    if (this.#options.sole && !this.#opened) await this.#giveBack(client, inherited, ANY_TOKEN);
     this.#opened = true;
   }
 

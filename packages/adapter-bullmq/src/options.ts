@@ -1,5 +1,4 @@
-import type { TimingOptions } from '@txwire/adapter-redis/shared';
-import { timingEntries } from '@txwire/adapter-redis/shared';
+import { type TimingOptions, timingEntries } from '@txwire/adapter-redis/shared';
 import { validate } from '@txwire/core/adapter';
 import * as v from 'valibot';
 

@@ -32,8 +32,8 @@ export function keyPrefixOf(client: RedisClient): string {
 }
 
 /**
- * An unconnected client with the template's address, credentials and TLS settings. It serves one connection: it never
- * reconnects, queues or resends, so every command settles when that connection ends.
+ * An unconnected client with the template's address, credentials and TLS settings. It serves one connection, and never
+ * reconnects or resends by itself.
  */
 export function copyClient(template: RedisClient, name: string): RedisClient {
   const shared = { lazyConnect: true, keyPrefix: '', enableAutoPipelining: false, enableReadyCheck: true };
@@ -89,6 +89,8 @@ export class Connection {
   readonly #options: ConnectionOptions;
   readonly #closing = new AbortController();
   readonly #firstAttempt: Promise<void>;
+  /** The calls under way, by their timers. */
+  readonly #calls = new Map<NodeJS.Timeout, (error: Error) => void>();
   #client: RedisClient | undefined;
   #failure: TxwireError | undefined;
   #drop: (reason: unknown) => void = () => {};
@@ -108,16 +110,20 @@ export class Connection {
     if (!client) throw this.#failure;
     const drop = this.#drop;
     gatherWrites(client);
-    try {
-      return await within(this.#options.timeoutMs + blockMs, work(client), () => {
-        drop(this.#silence());
-        throw this.#silence();
+    return new Promise((resolve, reject) => {
+      const reply = work(client);
+      const timer = setTimeout(() => drop(this.#silence()), this.#options.timeoutMs + blockMs);
+      const fail = (error: unknown): void => {
+        reject(brokerError(error));
+        // A failover made this server a replica. Connecting again finds the new primary.
+        if (describeError(error).includes('READONLY')) drop(error);
+      };
+      this.#calls.set(timer, reject);
+      reply.then(resolve, fail).then(() => {
+        clearTimeout(timer);
+        this.#calls.delete(timer);
       });
-    } catch (error) {
-      // A failover made this server a replica. Connecting again finds the new primary.
-      if (describeError(error).includes('READONLY')) drop(error);
-      throw brokerError(error);
-    }
+    });
   }
 
   close(): void {
@@ -167,6 +173,12 @@ export class Connection {
     this.#failure = this.#closing.signal.aborted
       ? new TxwireError('CLOSED', 'The connection to Redis has been closed')
       : brokerError(reason);
+    // A cluster client forgets the commands that it was about to retry, so they cannot be left to fail by themselves.
+    for (const [timer, reject] of this.#calls) {
+      clearTimeout(timer);
+      reject(this.#failure);
+    }
+    this.#calls.clear();
     return this.#failure;
   }
 
@@ -175,10 +187,12 @@ export class Connection {
   }
 }
 
-/** Commands that are issued together leave in one system call. */
+/** Commands that are issued together leave in one system call, unless there is enough for Redis to start on. */
 export function gatherWrites(client: RedisClient): void {
-  if (isCluster(client) || client.stream.writableCorked) return;
+  if (isCluster(client)) return;
   const { stream } = client;
+  if (!stream.writableCorked) queueMicrotask(() => process.nextTick(() => stream.uncork()));
+  else if (stream.writableNeedDrain) stream.uncork();
+  else return;
   stream.cork();
-  queueMicrotask(() => process.nextTick(() => stream.uncork()));
 }

@@ -1,4 +1,6 @@
 export type { RedisSource } from './connection.ts';
 export { diagnoseRedis } from './diagnose.ts';
+export type { RedisDb } from './store/db.ts';
+export { type RedisStoreOptions, redisStore } from './store/store.ts';
 export { redis } from './streams/broker.ts';
 export type { RedisBrokerOptions, RedisRoute } from './streams/options.ts';

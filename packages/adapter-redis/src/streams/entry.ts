@@ -3,13 +3,16 @@ import { createHash } from 'node:crypto';
 import { type Outgoing, TxwireError, validate, type WireMessage } from '@txwire/core/adapter';
 import * as v from 'valibot';
 import type { Item } from '../shared/feed.ts';
-import type { Stream } from './options.ts';
 
 /** An entry as Redis sends it: its id, then names and values in turn. A deleted one has no fields. */
 export type RawEntry = readonly [id: Buffer, fields: readonly Buffer[] | null];
 
-type Layout = Pick<Stream, 'key' | 'bodyField'>;
+interface Layout {
+  readonly key: string;
+  readonly bodyField: string;
+}
 
+export const BODY_FIELD = 'body';
 // Not `id`: plain producers use that for an entity's id, and a second event about the entity would be dropped.
 const ID_FIELD = 'txwire-id';
 const TYPE_FIELD = 'type';
@@ -18,6 +21,12 @@ const CONTENT_TYPE_FIELD = 'content-type';
 const ESCAPE = 'header:';
 /** Lua passes at most 8,000 values to a command. */
 const MAX_FIELDS = 3900;
+
+export const bodyFieldSchema = v.pipe(
+  v.string(),
+  v.nonEmpty(),
+  v.notValues([ID_FIELD, TYPE_FIELD, CONTENT_TYPE_FIELD]),
+);
 
 const nativeSchema = v.strictObject({ fields: v.optional(v.record(v.string(), v.string())) });
 
@@ -89,11 +98,13 @@ class EntryMessage implements WireMessage {
     this.body = body;
   }
 
-  /** `base64` has the fields that text cannot hold, so that their bytes are never lost. */
+  /** `base64` has a plain producer's fields that text cannot hold, so that their bytes are never lost. */
   get native(): Record<string, unknown> {
+    const native = { stream: this.#stream, entryId: this.#entryId };
+    if (this.id !== undefined) return native;
     const binary = [...pairs(this.#fields)].filter(([name, value]) => name !== this.#bodyField && !isUtf8(value));
     const base64 = Object.fromEntries(binary.map(([name, value]) => [name, value.toString('base64')]));
-    return { stream: this.#stream, entryId: this.#entryId, ...(binary.length > 0 && { base64 }) };
+    return binary.length > 0 ? { ...native, base64 } : native;
   }
 }
 

@@ -1,6 +1,7 @@
 import { TxwireError, validate } from '@txwire/core/adapter';
 import * as v from 'valibot';
 import { type TimingOptions, timingEntries } from '../shared/link.ts';
+import { BODY_FIELD, bodyFieldSchema } from './entry.ts';
 
 /** An existing stream and its existing consumer groups. txwire creates none of them. */
 export interface RedisRoute {
@@ -36,7 +37,7 @@ const schema = v.strictObject({
         stream: v.optional(name),
         group: v.optional(name),
         groups: v.optional(v.record(v.string(), name)),
-        bodyField: v.optional(name),
+        bodyField: v.optional(bodyFieldSchema),
       }),
     ),
     {},
@@ -51,7 +52,6 @@ export function readOptions(options: RedisBrokerOptions): Settings {
   return validate(schema, options, 'redis');
 }
 
-export const BODY_FIELD = 'body';
 export const OWN_GROUP = 'txwire';
 
 export interface Stream {
