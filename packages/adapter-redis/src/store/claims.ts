@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { type Claim, type ClaimResult, sleep } from '@txwire/core/adapter';
+import { decodeHeld, decodeRanges, encodeEntry } from './encode.ts';
+import { type Runner, ScriptRefusal } from './runner.ts';
+
+/** Redis cannot tell that a holder has died, so even a claim without `idleMs` must lapse. */
+const DEFAULT_LEASE_MS = 600_000;
+/** The pauses between tries, before a claim answers `busy`. */
+const BUSY_PAUSES_MS = [2, 8, 30, 60];
+const MAX_STRANDED = 256;
+
+/** The entries that one transaction holds, as the scripts take them. */
+export interface Holding {
+  readonly scope: string;
+  readonly token: string;
+  readonly entries: readonly object[];
+}
+
+export const NO_HOLDING: Holding = { scope: '', token: '', entries: [] };
+
+type BeginReply = [existing: string[], found: string[], taken: string[][], held: string[]] | null;
+
+/** Takes claims and gives them back. Those that a lost connection stranded are given back once there is a new one. */
+export class Claims {
+  readonly #runner: Runner;
+  readonly #stranded = new Set<Holding>();
+  readonly #releasing = new Set<Promise<void>>();
+
+  constructor(runner: Runner) {
+    this.#runner = runner;
+  }
+
+  async take(claim: Claim, leaseMs = DEFAULT_LEASE_MS): Promise<{ holding: Holding; answers: ClaimResult } | 'busy'> {
+    const { scope, entries, probes, spans, held } = claim;
+    const token = randomUUID();
+    const input = {
+      scope,
+      token,
+      leaseMs: Math.max(leaseMs, 1),
+      ids: entries.map(({ id }) => id),
+      probes,
+      spans,
+      held,
+    };
+    const attempt = () =>
+      this.#runner.ask<BeginReply>('begin', input).catch((error) => {
+        this.abandon({ scope, token, entries });
+        throw error;
+      });
+    let reply = await attempt();
+    for (const pauseMs of BUSY_PAUSES_MS) {
+      if (reply) break;
+      await sleep(pauseMs);
+      reply = await attempt();
+    }
+    if (!reply) return 'busy';
+    const [existing, found, taken, rows] = reply;
+    const old = new Set(existing);
+    const versions = rows.map(decodeHeld).map(({ transaction, version }) => ({ transaction, version }));
+    return {
+      holding: { scope, token, entries: entries.filter(({ id }) => !old.has(id)).map(encodeEntry) },
+      answers: { existing, found, taken: decodeRanges(spans, taken), versions },
+    };
+  }
+
+  /** Rejects if the claim had lapsed, or if Redis cannot be reached. */
+  async release(holding: Holding): Promise<void> {
+    if (holding.entries.length === 0) return;
+    try {
+      await this.#runner.change('rollback', { claim: holding });
+    } catch (error) {
+      if (!(error instanceof ScriptRefusal)) this.#strand(holding);
+      throw error;
+    }
+  }
+
+  /** Releases in the background. If that fails, the claim lapses by itself. */
+  abandon(holding: Holding): void {
+    const releasing = this.release(holding)
+      .catch(() => {})
+      .finally(() => this.#releasing.delete(releasing));
+    this.#releasing.add(releasing);
+  }
+
+  reconnected(): void {
+    for (const claim of this.#stranded) this.#runner.change('rollback', { claim }).catch(() => {});
+    this.#stranded.clear();
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.#releasing);
+  }
+
+  /** Keeps the first few: they are the ones that were open when the connection went, and the rest never reached Redis. */
+  #strand(holding: Holding): void {
+    if (this.#stranded.size < MAX_STRANDED) this.#stranded.add(holding);
+  }
+}
