@@ -21,12 +21,21 @@ export function isRefusal(error: unknown): boolean {
   return state !== undefined && !/^(08|57P|25P0[34])/.test(state) && !/FATAL|PANIC/.test(Object(error).severity);
 }
 
+/** Refuses what a user passed to `call`. */
+export function demand(condition: unknown, call: string, rule: string): asserts condition {
+  if (!condition) throw new TxwireError('INVALID_OPTION', `${call}: ${rule}`);
+}
+
 export function unavailable(error: unknown): TxwireError {
   return new TxwireError('STORE_UNAVAILABLE', `PostgreSQL is unavailable: ${describeError(error)}`, causedBy(error));
 }
 
 export function closed(): TxwireError {
   return new TxwireError('CLOSED', 'The PostgreSQL store is closed');
+}
+
+export function transactionClosed(): TxwireError {
+  return new TxwireError('TRANSACTION_CLOSED', 'This transaction has ended. Await all of its work before it does');
 }
 
 export function commitRejected(reason: string, error?: unknown): TxwireError {

@@ -1,5 +1,6 @@
-import { refuseUnknown, TxwireError } from '@txwire/core/adapter';
-import type { Pool } from 'pg';
+import { describeError, refuseUnknown } from '@txwire/core/adapter';
+import pg, { type Pool } from 'pg';
+import { demand } from './errors.ts';
 import type { Orm } from './orms/orm.ts';
 import { SPARE_CONNECTIONS } from './wire/connections.ts';
 
@@ -30,10 +31,6 @@ export interface Settings {
   readonly timeoutMs: number;
 }
 
-function demand(condition: unknown, call: string, rule: string): asserts condition {
-  if (!condition) throw new TxwireError('INVALID_OPTION', `${call}: ${rule}`);
-}
-
 function checkSchema(call: string, schema: unknown = 'txwire'): string {
   demand(
     typeof schema === 'string' && /^(?!pg_)[\w-]{1,63}$/.test(schema),
@@ -56,7 +53,7 @@ export function checkOptions(options: PostgresOptions<unknown>): Settings {
   demand(
     orm === undefined || typeof orm?.openForTxwire === 'function',
     call,
-    '"orm" must be the result of kysely(), drizzle(), knex() or typeorm() from this package',
+    '"orm" must be the result of kysely(), drizzle(), knex(), typeorm() or prisma() from this package',
   );
   return { schema: checkSchema(call, options.schema), migrate, timeoutMs };
 }
@@ -65,6 +62,12 @@ export function checkSource(source: string | Pool): void {
   const call = 'postgres';
   if (typeof source === 'string') {
     demand(/^(postgres(ql)?:\/\/|socket:|\/)/.test(source), call, 'the URL must start with postgres://');
+    try {
+      // Only parses the URL, and reads the certificate files that it names.
+      new pg.Client(source);
+    } catch (error) {
+      demand(false, call, `the URL cannot be used: ${describeError(error)}`);
+    }
     return;
   }
   demand(typeof source?.connect === 'function' && source.options?.max, call, 'pass a URL or a pg.Pool');

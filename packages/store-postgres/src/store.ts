@@ -68,6 +68,7 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   readonly maxSessions: number;
   readonly #parts: Parts<Db>;
   readonly #runner: Runner;
+  readonly #sessions = new Set<Session<Db>>();
   #dequeued = 0;
   #vacuuming = false;
 
@@ -92,7 +93,14 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
 
   async session(): Promise<Session<Db>> {
     const { connections, wrap } = this.#parts;
-    return new PostgresSession(connections, wrap, await connections.place());
+    const leave = await connections.place();
+    const session: Session<Db> = new PostgresSession(connections, wrap, () => {
+      this.#sessions.delete(session);
+      leave();
+    });
+    this.#sessions.add(session);
+    if (connections.closed) session.release();
+    return session;
   }
 
   async join(handle: unknown): Promise<Joined<Db>> {
@@ -106,7 +114,9 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   }
 
   close(): Promise<void> {
-    return this.#parts.connections.close();
+    const closing = this.#parts.connections.close();
+    for (const session of this.#sessions) session.release();
+    return closing;
   }
 
   protected ask<T>(query: Query<T>): Promise<T> {

@@ -39,7 +39,7 @@ storeConformance({
 });
 
 describe('behind PgBouncer in transaction mode', () => {
-  let bouncer;
+  let bouncer: Awaited<ReturnType<typeof startPgBouncer>>;
   before(async () => {
     bouncer = await startPgBouncer((await sharedServer('postgres')).url);
   });

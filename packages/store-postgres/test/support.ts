@@ -86,3 +86,9 @@ export async function startPgBouncer(serverUrl) {
   server.host = `127.0.0.1:${port}`;
   return { url: server.href, stop: () => running.kill().then(folder.remove) };
 }
+
+/** The URL with settings for each of its connections. */
+export function urlWith(url, settings) {
+  const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value}`);
+  return `${url}?options=${encodeURIComponent(options.join(' '))}`;
+}

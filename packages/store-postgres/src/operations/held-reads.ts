@@ -42,24 +42,41 @@ const read = routine({
     ${lookUp('*', '@.held where scope = _scope and transaction = given')} h;`,
 });
 
+const WALK_ROWS = 5000;
 const EXACT_FILTERS = ['id', 'scope', 'transaction', 'destination', 'sender', 'stream', 'number'];
 
 /**
  * Planned for each call, which drops the filters that are null. `keys` is JSON text, and is parsed only for rows where
- * the quoted form of the text occurs. A filter that names one row sorts by an expression, so that the planner is not
- * tempted to walk the whole table in order of id.
+ * the quoted form of the text occurs.
  */
-function page(direction: 'asc' | 'desc'): string {
+const MATCHES = `${EXACT_FILTERS.map((name) => `(_${name} is null or ${name} = _${name})`).join(' and ')}
+  and (_reasons is null or reason = any (_reasons))
+  and (_key is null or case when strpos(keys, _quotedKey) > 0 then keys::jsonb ? _key end)
+  and (_search is null or strpos(transaction, _search) > 0 or strpos(error, _search) > 0
+    or case when strpos(keys, _quotedSearch) > 0
+      then exists (select from json_array_elements_text(keys::json) key where strpos(key, _search) > 0) end)`;
+
+/**
+ * Walking in order of id fills a page quickly when matches are common, but is many times slower than a plain scan when
+ * they are rare. So the walk is short, and if it fails a scan or another index answers: `id || ''` keeps the planner
+ * from walking again. A filter that names one row needs no walk.
+ */
+function page(direction: 'asc' | 'desc', beyond: '>' | '<'): string {
+  const next = `(_after is null or id ${beyond} _after)`;
   return `
-    return query select * from @.held
-    where ${EXACT_FILTERS.map((name) => `(_${name} is null or ${name} = _${name})`).join(' and ')}
-      and (_after is null or id ${direction === 'asc' ? '>' : '<'} _after)
-      and (_reasons is null or reason = any (_reasons))
-      and (_key is null or case when strpos(keys, _quotedKey) > 0 then keys::jsonb ? _key end)
-      and (_search is null or strpos(transaction, _search) > 0 or strpos(error, _search) > 0
-        or case when strpos(keys, _quotedSearch) > 0
-          then exists (select from json_array_elements_text(keys::json) key where strpos(key, _search) > 0) end)
-    order by case when _pinpoint then id || '' else id end ${direction} limit _limit;`;
+    if _id is null and _transaction is null and (_stream is null or _number is null) then
+      _rows := array(
+        select whole from (
+          select held as whole, * from @.held where ${next} order by id ${direction} limit ${WALK_ROWS} + _limit
+        ) walked where ${MATCHES} order by id ${direction} limit _limit
+      );
+      if cardinality(_rows) = _limit then
+        return query select * from unnest(_rows);
+        return;
+      end if;
+    end if;
+    return query select * from @.held where ${MATCHES} and (_after is null or id || '' ${beyond} _after)
+    order by id || '' ${direction} limit _limit;`;
 }
 
 const list = routine({
@@ -83,9 +100,9 @@ const list = routine({
   },
   returns: 'setof @.held',
   settings: FRESH_PLANS,
-  declare: '_pinpoint boolean := _transaction is not null or (_stream is not null and _number is not null);',
+  declare: '_rows @.held[];',
   body: `
-    if _newestFirst then ${page('desc')} else ${page('asc')} end if;`,
+    if _newestFirst then ${page('desc', '<')} else ${page('asc', '>')} end if;`,
 });
 
 const count = routine({

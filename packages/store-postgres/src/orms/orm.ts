@@ -1,8 +1,11 @@
 import type { PoolClient } from 'pg';
 import type { Parameter } from '../sql/call.ts';
 
-/** Makes an ORM's transaction object from a client whose transaction txwire has begun, and will end. */
-export type Wrap<Db> = (client: PoolClient) => Db | Promise<Db>;
+/**
+ * Makes an ORM's transaction object from a client whose transaction txwire has begun, and will end. `onEnd` takes a
+ * function to call at that end, for an ORM that keeps something for each transaction.
+ */
+export type Wrap<Db> = (client: PoolClient, onEnd: (listener: () => void) => void) => Db | Promise<Db>;
 
 /** What `tx.db` is made by. */
 export interface Orm<Db> {
@@ -14,8 +17,15 @@ export interface Orm<Db> {
 export type Execute = (sql: string, values: readonly Parameter[]) => Promise<readonly unknown[]>;
 
 /** Recognises one library's handles by their shape. */
-export type Recognise = (handle: object) => Execute | undefined;
+export type Recognise = (handle: unknown) => Execute | undefined;
 
-export function hasMethods<T>(handle: object, ...names: (keyof T & string)[]): handle is T & object {
-  return names.every((name) => typeof Reflect.get(handle, name) === 'function');
+/** A class of an ORM's, reached through one of its instances so that the ORM is never imported. */
+export type Class<T> = new (...args: unknown[]) => T;
+
+export function classOf<T>(instance: T): Class<T> {
+  return Object(instance).constructor;
+}
+
+export function hasMethods<T>(value: unknown, ...names: (keyof T & string)[]): value is T {
+  return names.every((name) => typeof Object(value)[name] === 'function');
 }

@@ -1,7 +1,13 @@
 import type { ClientBase } from 'pg';
-import { hasMethods, type Recognise } from './orm.ts';
+import { type Execute, hasMethods, type Recognise } from './orm.ts';
 
-export const recognisePg: Recognise = (handle) => {
-  if (!hasMethods<ClientBase>(handle, 'query', 'connect', 'on')) return undefined;
-  return async (sql, values) => (await handle.query(sql, [...values])).rows;
-};
+export function isPg(handle: unknown): handle is ClientBase {
+  return hasMethods<ClientBase>(handle, 'query', 'connect', 'on');
+}
+
+/** For handles that can show their pg client. Going past the ORM keeps messages out of its logs and errors. */
+export function throughClient(client: () => ClientBase | Promise<ClientBase>): Execute {
+  return async (sql, values) => (await (await client()).query(sql, [...values])).rows;
+}
+
+export const recognisePg: Recognise = (handle) => (isPg(handle) ? throughClient(() => handle) : undefined);

@@ -1,5 +1,14 @@
 import { type BeginOptions, type Begun, type Session, TxwireError, type Writes } from '@txwire/core/adapter';
-import { closed, commitRejected, explain, explainCommit, isRefusal, REPLACED_STATE, sqlState } from '../errors.ts';
+import {
+  closed,
+  commitRejected,
+  explain,
+  explainCommit,
+  isRefusal,
+  REPLACED_STATE,
+  sqlState,
+  transactionClosed,
+} from '../errors.ts';
 import { beginCalls, claimResult, isBusy } from '../operations/claims.ts';
 import { prepareCommit } from '../operations/transactions.ts';
 import { writeCalls } from '../operations/writes.ts';
@@ -73,7 +82,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   release(): void {
     if (this.#released) return;
     this.#released = true;
-    if (this.#latest) this.#latest.closed = true;
+    this.#latest?.close();
     // An end that was already asked for still happens, unless it would have to wait for the user's statement.
     const kept = this.#link?.busyForUser ? 0 : this.#queue.findLastIndex(isEnding) + 1;
     for (const step of this.#queue.splice(kept)) step.reject(released());
@@ -90,7 +99,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   #finish(kind: Ending['kind'], writes: Writes): Promise<void> {
-    if (this.#latest) this.#latest.closed = true;
+    this.#latest?.close();
     return new Promise((resolve, reject) => this.#add({ kind, calls: writeCalls(writes), resolve, reject }));
   }
 
@@ -140,11 +149,12 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     try {
       if (outcome.error) throw explain(outcome.error);
       const client = transaction.start(link);
-      const db = this.#wrap ? await this.#wrap(client) : (client as Db);
+      const db = this.#wrap ? await this.#wrap(client, (listener) => transaction.onEnd(listener)) : (client as Db);
       const { existing, found, taken, versions } = claimResult(outcome.results);
       this.#open = transaction;
       resolve({ existing, found, taken, versions, db });
     } catch (error) {
+      transaction.close();
       await link.reset();
       if (isBusy(outcome.error)) resolve('busy');
       else reject(error);
@@ -154,7 +164,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   async #run({ kind, calls, resolve }: Statement): Promise<void> {
     const link = this.#open ? (this.#link as Link) : await this.#connect();
     if (link.busy) await link.run([]);
-    const fault = kind === 'write' && (this.#open ? this.#open.fault : noTransaction());
+    const fault = kind === 'write' && (this.#open ? this.#open.fault : transactionClosed());
     if (fault) throw fault;
     const { results, error } = await link.run(calls);
     if (error) throw explain(error);
@@ -165,7 +175,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     const transaction = this.#open;
     const link = this.#link;
     this.#open = undefined;
-    if (!transaction || !link) return step.kind === 'commit' ? step.reject(noTransaction()) : step.resolve();
+    if (!transaction || !link) return step.kind === 'commit' ? step.reject(transactionClosed()) : step.resolve();
 
     // Queries that the user did not await may yet fail, or end the transaction.
     if (link.busy) await link.run([]);
@@ -207,8 +217,4 @@ function commitFailure(error: Error | undefined, atCommit: boolean): TxwireError
 
 function released(): TxwireError {
   return new TxwireError('TRANSACTION_CLOSED', 'The session was released');
-}
-
-function noTransaction(): TxwireError {
-  return new TxwireError('TRANSACTION_CLOSED', 'The session has no open transaction');
 }

@@ -1,6 +1,6 @@
 import { TxwireError } from '@txwire/core/adapter';
 import type { PoolClient } from 'pg';
-import { commitRejected, unavailable } from '../errors.ts';
+import { commitRejected, transactionClosed, unavailable } from '../errors.ts';
 import type { Link } from '../wire/link.ts';
 
 /** The plain ways to end a transaction. The rest are noticed afterwards, from what the server answers. */
@@ -10,11 +10,11 @@ const OWN_ENDING = 'txwire ends this transaction itself. Return to commit, throw
 /** One transaction of a session, and the guard on the client that the user gets for it. */
 export class Transaction implements ProxyHandler<PoolClient> {
   readonly lazy: boolean;
-  /** Set as soon as the end is asked for, so that no later query can land in the next transaction. */
-  closed = false;
   /** The server answered ROLLBACK to the user, which it also does for a savepoint. */
   maybeReplaced = false;
   #link: Link | undefined;
+  #closed = false;
+  #onEnd: (() => void) | undefined;
   #committedByUser = false;
   #triedToEnd = false;
 
@@ -25,11 +25,25 @@ export class Transaction implements ProxyHandler<PoolClient> {
   /** Returns the user's client. */
   start(link: Link): PoolClient {
     this.#link = link;
+    link.lentToUser = !this.#closed;
     link.onForeignCommand = (tag) => {
       if (tag === 'ROLLBACK') this.maybeReplaced = true;
       else if (tag === 'COMMIT' || tag === 'PREPARE TRANSACTION') this.#committedByUser = true;
     };
     return new Proxy(link.client, this);
+  }
+
+  /** Called as soon as the end is asked for, so that no later query can land in the next transaction. */
+  close(): void {
+    if (this.#link && !this.#closed) this.#link.lentToUser = false;
+    this.#closed = true;
+    this.#onEnd?.();
+    this.#onEnd = undefined;
+  }
+
+  onEnd(listener: () => void): void {
+    if (this.#closed) listener();
+    else this.#onEnd = listener;
   }
 
   /** Why even a rollback cannot succeed. */
@@ -64,9 +78,8 @@ export class Transaction implements ProxyHandler<PoolClient> {
   };
 
   #refusal(text = ''): TxwireError | undefined {
-    if (this.closed || this.#committedByUser || !this.#link?.inTransaction) {
-      return new TxwireError('TRANSACTION_CLOSED', 'This transaction has ended. Await every query before returning');
-    }
+    if (this.#closed || this.#committedByUser || !this.#link?.inTransaction) return transactionClosed();
+    if (this.#link.lost) return unavailable(this.#link.lost);
     if (!ENDS_TRANSACTION.test(text)) return undefined;
     this.#triedToEnd = true;
     return new TxwireError('UNSUPPORTED', `tx.db refuses COMMIT and ROLLBACK: ${OWN_ENDING}`);

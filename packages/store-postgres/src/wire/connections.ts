@@ -10,8 +10,13 @@ export const SPARE_CONNECTIONS = 2;
 const CHECKS_PER_TIMEOUT = 10;
 const CLOSE_WAIT_MS = 1000;
 
-/** Every bus on one pool draws on the same places. */
-const sessionPlaces = new WeakMap<pg.Pool, Semaphore>();
+/** What the stores on one pool have in common. */
+interface Shared {
+  readonly places: Semaphore;
+  stores: number;
+}
+
+const sharedByPool = new WeakMap<pg.Pool, Shared>();
 
 /** One open store's use of a pool. No wait for the server is unbounded. */
 export class Connections {
@@ -19,8 +24,7 @@ export class Connections {
   readonly #pool: pg.Pool;
   readonly #statements: Statements;
   readonly #timeoutMs: number;
-  readonly #places: Semaphore;
-  readonly #heldPlaces = new Set<() => void>();
+  readonly #shared: Shared;
   readonly #links = new Set<Link>();
   /** Each rejects one call that is waiting for a place or a connection. */
   readonly #waiting = new Set<(error: Error) => void>();
@@ -39,9 +43,9 @@ export class Connections {
     this.#statements = new Statements(schema);
     this.#timeoutMs = timeoutMs;
     this.maxSessions = this.#pool.options.max - SPARE_CONNECTIONS;
-    this.#places = sessionPlaces.get(this.#pool) ?? new Semaphore(this.maxSessions);
-    sessionPlaces.set(this.#pool, this.#places);
-    this.#pool.on('error', ignoreIdleError);
+    this.#shared = sharedByPool.get(this.#pool) ?? { places: new Semaphore(this.maxSessions), stores: 0 };
+    sharedByPool.set(this.#pool, this.#shared);
+    if (++this.#shared.stores === 1) this.#pool.on('error', ignoreIdleError);
     this.#watchdog = setInterval(() => {
       for (const link of this.#links) link.checkSilence(CHECKS_PER_TIMEOUT, timeoutMs);
     }, timeoutMs / CHECKS_PER_TIMEOUT).unref();
@@ -54,13 +58,7 @@ export class Connections {
   /** Waits for a session's place. Resolves to the function that gives it back. */
   async place(): Promise<() => void> {
     if (this.closed) throw closed();
-    const giveBack = await this.#wait(this.#places.acquire(), (late) => late());
-    const leave = (): void => {
-      this.#heldPlaces.delete(leave);
-      giveBack();
-    };
-    this.#heldPlaces.add(leave);
-    return leave;
+    return this.#wait(this.#shared.places.acquire(), (leave) => leave());
   }
 
   async link(): Promise<Link> {
@@ -71,11 +69,12 @@ export class Connections {
     );
     const link = await this.#wait(connecting, (late) => late.release(), this.#timeoutMs);
     if (!link.identified) await link.identify();
+    else if (link.busy) await link.run([]);
     const { lost } = link;
-    if (!lost && !link.inTransaction && !link.busy) return link;
+    if (!lost && !link.inTransaction) return link;
     void link.release();
     if (lost) throw unavailable(lost);
-    // The app gave this one back in the middle of its work, which a COMMIT of ours must not complete.
+    // The app gave this one back inside a transaction, which a COMMIT of ours must not complete.
     return this.link();
   }
 
@@ -88,9 +87,8 @@ export class Connections {
     clearInterval(this.#watchdog);
     for (const reject of this.#waiting) reject(closed());
     await Promise.all([...this.#links].map((link) => link.release(closed())));
-    for (const leave of this.#heldPlaces) leave();
     if (!this.#ownClients) {
-      this.#pool.off('error', ignoreIdleError);
+      if (--this.#shared.stores === 0) this.#pool.off('error', ignoreIdleError);
       return;
     }
     const goodbyes = [...this.#ownClients].map((client) => new Promise((resolve) => client.once('end', resolve)));

@@ -20,6 +20,8 @@ export class Link {
   lost: Error | undefined;
   /** Hears the command tag of each statement that is not the store's own. */
   onForeignCommand: ((tag: string) => void) | undefined;
+  /** While set, a batch may wait behind the user's statements for as long as they take. */
+  lentToUser = false;
   readonly #statements: Statements;
   readonly #config: PoolConfig;
   readonly #onReleased: () => void;
@@ -83,16 +85,16 @@ export class Link {
     });
   }
 
-  /** Leaves the connection outside any transaction, or lost. */
+  /** Leaves the connection outside any transaction, or destroys it. */
   async reset(): Promise<void> {
-    if (!this.inTransaction) return;
-    const { error } = await this.run([ROLLBACK]);
-    this.lost ??= error;
+    const failed = this.inTransaction && (await this.run([ROLLBACK])).error;
+    if (failed || this.lost) void this.release();
   }
 
   /** Called at intervals. Counting calls, not time, keeps a pause of this process from being blamed on the server. */
   checkSilence(maxChecks: number, timeoutMs: number): void {
-    if (!this.#batch || ++this.#batch.silentChecks <= maxChecks) return;
+    const batch = this.#batch;
+    if (!batch || (this.lentToUser && !batch.submitted) || ++batch.silentChecks <= maxChecks) return;
     void this.release(new Error(`no answer in ${timeoutMs} ms`));
   }
 

@@ -1,0 +1,88 @@
+import { Semaphore } from '@txwire/core/adapter';
+import type { PoolClient, QueryConfig } from 'pg';
+import { demand } from '../errors.ts';
+import { hasMethods, type Orm, type Recognise } from './orm.ts';
+
+/** txwire's own timeout ends a handler, so Prisma's are put out of reach. */
+const NO_LIMITS = { timeout: 2 ** 31 - 1, maxWait: 2 ** 31 - 1 };
+
+export interface PrismaAdapterLike {
+  readonly adapterName: string;
+  connect(): Promise<object>;
+}
+
+export interface PrismaLike<Tx> {
+  $transaction(work: (transaction: Tx) => Promise<unknown>, options?: typeof NO_LIMITS): Promise<unknown>;
+}
+
+/**
+ * Makes `tx.db` a Prisma transaction client. A PrismaClient cannot be pointed at a given connection, so `create`
+ * makes a second one, around an adapter that borrows txwire's:
+ *
+ * `prisma(new PrismaPg(pool), (adapter) => new PrismaClient({ adapter }))`
+ */
+export function prisma<Adapter extends PrismaAdapterLike, Tx>(
+  adapter: Adapter,
+  create: (adapter: Adapter) => PrismaLike<Tx>,
+): Orm<Tx> {
+  const valid = adapter?.adapterName === '@prisma/adapter-pg' && typeof create === 'function';
+  demand(valid, 'prisma', 'pass a PrismaPg adapter, and a function that makes a PrismaClient from an adapter');
+
+  // Prisma asks for a connection without saying for which transaction, so only one starts at a time.
+  const turn = new Semaphore(1);
+  let offered: object | undefined;
+  const lender = {
+    async connect() {
+      const taken = offered;
+      offered = undefined;
+      return taken;
+    },
+  };
+  const connect = async () => Object.create(await adapter.connect(), { client: { value: lender } });
+  const db = create(Object.create(adapter, { connect: { value: connect } }));
+
+  return {
+    openForTxwire: () => async (client, onEnd) => {
+      const done = await turn.acquire();
+      return new Promise<Tx>((resolve, reject) => {
+        let ended = false;
+        offered = lend(client, () => ended);
+        const hold = async (transaction: Tx): Promise<void> => {
+          demand(!offered, 'prisma', 'the function must give its PrismaClient the adapter that it receives');
+          resolve(transaction);
+          await new Promise<void>((end) => onEnd(end));
+          ended = true;
+        };
+        db.$transaction(hold, NO_LIMITS).catch(reject);
+      }).finally(done);
+    },
+  };
+}
+
+/** Prisma's BEGIN and its last COMMIT go nowhere: txwire sends its own. */
+function lend(client: PoolClient, hasEnded: () => boolean): object {
+  const ignore = (): void => {};
+  return {
+    on: ignore,
+    removeListener: ignore,
+    release: ignore,
+    async query(config: QueryConfig, values: unknown[]) {
+      const skipped = config.text === 'BEGIN' || (config.text === 'COMMIT' && hasEnded());
+      return skipped ? { fields: [], rows: [] } : client.query(config, values);
+    },
+  };
+}
+
+interface RawClient {
+  $queryRawUnsafe(sql: string, ...values: unknown[]): Promise<unknown[]>;
+}
+
+export const recognisePrisma: Recognise = (handle) => {
+  if (!hasMethods<RawClient>(handle, '$queryRawUnsafe')) return undefined;
+  return (sql, values) => handle.$queryRawUnsafe(sql, ...values).catch((error) => Promise.reject(asPgError(error)));
+};
+
+function asPgError(error: { meta?: { driverAdapterError?: Error } }): unknown {
+  const { originalCode: code, originalMessage } = Object(error.meta?.driverAdapterError?.cause);
+  return code ? Object.assign(new Error(originalMessage), { code, severity: 'ERROR' }) : error;
+}

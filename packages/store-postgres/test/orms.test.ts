@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import { drizzle, knex, kysely, prisma, typeorm } from '@txwire/store-postgres';
+import { sharedServer } from '@txwire/testing';
+import { CREATE_NOTES, ORMS } from './orm-fixtures.ts';
+import { claimOf, cleanups, messages, openStore, sql } from './support.ts';
+
+describe('PostgreSQL store with ORMs', () => {
+  const later = cleanups();
+  let url = '';
+  const committed = async () =>
+    (await sql(url, 'select note_text from orm_notes order by 1')).map((row) => row.note_text);
+
+  before(async () => {
+    ({ url } = await sharedServer('postgres'));
+    await sql(url, CREATE_NOTES);
+  });
+  beforeEach(() => sql(url, 'delete from orm_notes'));
+
+  it('refuses what is not the ORM that was named', () => {
+    for (const wrap of [kysely, drizzle, knex, typeorm, prisma]) {
+      assert.throws(() => wrap({}), { code: 'INVALID_OPTION' });
+      assert.throws(() => wrap(), { code: 'INVALID_OPTION' });
+    }
+  });
+
+  for (const [name, setUp] of Object.entries(ORMS)) {
+    describe(name, () => {
+      let app: Awaited<ReturnType<typeof setUp>>;
+      before(async () => {
+        app = await setUp(url);
+      });
+      after(() => app?.close());
+
+      it("joins the ORM's transaction, and commits or rolls back with it", async () => {
+        const { store, payloads } = await openStore(later, url);
+        const work = (text) => async (tx) => {
+          await app.add(tx, text);
+          const joined = await store.join(tx);
+          assert.equal(joined.db, tx);
+          await joined.write(messages(text, `'"\\ ? $1 😀`));
+          assert.deepEqual(await payloads(), []);
+          if (text === 'undone') throw new Error('no');
+        };
+        await assert.rejects(app.transaction(work('undone')), { message: 'no' });
+        await app.transaction(work('kept'));
+        assert.deepEqual(await payloads(), ['kept', `'"\\ ? $1 😀`]);
+        assert.deepEqual(await committed(), ['kept']);
+      });
+
+      it('refuses a handle outside a transaction, and writes nothing once the transaction has ended', async () => {
+        const { store, payloads } = await openStore(later, url);
+        await assert.rejects(store.join(app.db), { code: 'NOT_IN_TRANSACTION' });
+        const { tx, joined } = await app.transaction(async (tx) => ({ tx, joined: await store.join(tx) }));
+        await assert.rejects(store.join(tx), { code: 'NOT_IN_TRANSACTION' });
+        await assert.rejects(joined.write(messages('late')), { code: 'TRANSACTION_CLOSED' });
+        assert.deepEqual(await payloads(), []);
+      });
+
+      it('reports a failed expectation in a joined write as CONFLICT', async () => {
+        const { store } = await openStore(later, url);
+        const records = [{ op: 'delete', shelf: 'state', scope: 's', key: 'k', expect: 'v1' }];
+        const writing = app.transaction(async (tx) => (await store.join(tx)).write({ records }));
+        await assert.rejects(writing, { code: 'CONFLICT' });
+      });
+
+      it("gives each session the ORM's transaction, which ends with the claim", async () => {
+        const { store } = await openStore(later, url, { orm: app.orm });
+        const ids = ['a', 'b', 'c', 'd'];
+        const sessions = await Promise.all(ids.map(() => store.session()));
+        const begun = await Promise.all(ids.map((id, index) => sessions[index].begin({ claim: claimOf(id) })));
+        for (const [index, { db }] of begun.entries()) {
+          await app.add(db, ids[index]);
+          assert.deepEqual(
+            (await app.read(db)).map((row) => row.noteText),
+            [ids[index]],
+          );
+        }
+        assert.deepEqual(await committed(), []);
+        await Promise.all(sessions.map((session, index) => (index % 2 ? session.rollback() : session.commit({}))));
+        assert.deepEqual(await committed(), ['a', 'c']);
+        assert.deepEqual((await store.recorded('billing', ids)).sort(), ['a', 'c']);
+
+        await sessions[0].begin({});
+        await assert.rejects(async () => app.add(begun[0].db, 'late'));
+        await sessions[0].commit({});
+        assert.deepEqual(await committed(), ['a', 'c']);
+      });
+
+      // Kysely has no nested transactions.
+      if (name === 'Kysely') return;
+      it('runs a nested transaction as a savepoint', async () => {
+        const { store } = await openStore(later, url, { orm: app.orm });
+        const session = await store.session();
+        const { db } = await session.begin({ claim: claimOf('a'), lazy: true });
+        await app.nested(db, async (tx) => app.add(tx, 'kept'));
+        const failing = app.nested(db, async (tx) => {
+          await app.add(tx, 'undone');
+          throw new Error('no');
+        });
+        await assert.rejects(async () => failing, { message: 'no' });
+        assert.deepEqual(await committed(), []);
+        await session.commit({});
+        assert.deepEqual(await committed(), ['kept']);
+      });
+    });
+  }
+});
