@@ -1,6 +1,6 @@
-import { backoff, type ConsumeOptions, type Consumer, hasCode, sleep } from '@txwire/core/adapter';
+import { backoff, type ConsumeOptions, type Consumer, hasCode, sleep, within } from '@txwire/core/adapter';
 import type { Msg } from 'nats';
-import type { Connection } from './connection.ts';
+import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
 import { clientFailure, ignore, refused } from './failures.ts';
 import { Lease } from './lease.ts';
 import type { Address } from './names.ts';
@@ -29,6 +29,7 @@ export class DurableConsumer implements Consumer {
   #pulling = false;
   #refillScheduled = false;
   #failures = 0;
+  #closed: Promise<void> | undefined;
 
   constructor(link: Surroundings, address: Address, options: ConsumeOptions) {
     this.#link = link;
@@ -64,12 +65,17 @@ export class DurableConsumer implements Consumer {
     await this.#pulls?.withdraw();
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
     const { connection, consumers } = this.#link;
     await this.stop();
     connection.off('down', this.#onDown).off('denied', this.#onDenied);
     if (connection.down) this.#lease?.revoke();
-    else await this.#lease?.giveBack();
+    else if (this.#lease) await within(CLOSE_TIMEOUT_MS, this.#lease.giveBack(), ignore);
     consumers.delete(this);
   }
 

@@ -2,13 +2,14 @@ import type { Delivery } from '@txwire/core/adapter';
 import type { ConsumerInfo, Msg, NatsConnection } from 'nats';
 import { CLOSE_TIMEOUT_MS } from './connection.ts';
 import { ignore } from './failures.ts';
-import { NANOS_PER_MS } from './jetstream.ts';
+import { API, NANOS_PER_MS } from './jetstream.ts';
 import { brokerIdOf, IncomingMessage, type Position, positionOf } from './message.ts';
 import type { Address } from './names.ts';
 
 const ACK = Buffer.from('+ACK');
 const GIVE_BACK = Buffer.from('-NAK');
 const WORKING = Buffer.from('+WPI');
+const NOTHING = Buffer.alloc(0);
 
 /** How far back from the last delivery `reclaim` looks. Anything older returns after the ack wait. */
 const MAX_RECLAIMED = 100_000;
@@ -66,6 +67,7 @@ export class Lease {
     this.revoke();
     const deliveries = [...this.#inHand].sort((a, b) => a.position.sequence - b.position.sequence);
     this.#inHand.clear();
+    if (deliveries.length > 0) await this.#forgetWithdrawnPulls();
     for (const { ackSubject } of deliveries) this.#send(ackSubject, GIVE_BACK);
     await this.#settled();
   }
@@ -84,11 +86,21 @@ export class Lease {
     await this.#settled();
   }
 
+  /**
+   * Version 2.9 loses its place in the stream if it tries to redeliver to a pull that has been withdrawn. Asking about
+   * the durable makes it drop such pulls.
+   */
+  async #forgetWithdrawnPulls(): Promise<void> {
+    await this.#ask(`${API}.CONSUMER.INFO.${this.durable.stream_name}.${this.durable.name}`, NOTHING);
+  }
+
+  async #ask(subject: string, body: Buffer): Promise<void> {
+    await this.#client.request(subject, body, { timeout: CLOSE_TIMEOUT_MS }).catch(ignore);
+  }
+
   /** The server takes acknowledgements from a queue of its own, in order. An answer to one covers those before it. */
   async #settled(): Promise<void> {
-    if (!this.#lastSubject) return;
-    const subject = this.#lastSubject.replace(/\.\d+(\.\d+){4}$/, '.1.0.0.0.0');
-    await this.#client.request(subject, WORKING, { timeout: CLOSE_TIMEOUT_MS }).catch(ignore);
+    if (this.#lastSubject) await this.#ask(this.#lastSubject, WORKING);
   }
 
   #send(subject: string, verb: Buffer): void {

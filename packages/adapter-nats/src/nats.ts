@@ -11,9 +11,6 @@ import { type NatsOptions, type NatsSource, readSettings, type Settings } from '
 import { Publisher } from './publisher.ts';
 import { Topology } from './topology.ts';
 
-/** Room in the server's `max_payload` for the headers that carry the ids, the type and the content type. */
-const OWN_HEADER_BYTES = 4096;
-
 /**
  * NATS JetStream as a broker. A destination is the subject of that name, in the stream that covers it. If none does,
  * txwire creates one that keeps each message on disk until every subscription has acknowledged it. Throws
@@ -36,7 +33,7 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
 
   return {
     get maxMessageBytes() {
-      return connection.maxPayload - Math.min(OWN_HEADER_BYTES, connection.maxPayload >> 2);
+      return publisher.maxMessageBytes;
     },
 
     routesByType: (destination) => routes.get(destination)?.subjectFromType ?? false,

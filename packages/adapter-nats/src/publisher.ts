@@ -13,6 +13,8 @@ const NO_STREAM: PublishResult = {
   error: unavailable('has no stream that listens on the subject'),
 };
 const MAX_PREPARED = 10_000;
+/** Room in the server's `max_payload` for the headers that carry the ids, the type and the content type. */
+const OWN_HEADER_BYTES = 4096;
 
 /** One call to `publish`. A message has no result until the server answers for it. */
 class Call {
@@ -70,6 +72,11 @@ export class Publisher {
     });
   }
 
+  get maxMessageBytes(): number {
+    const { maxPayload } = this.#connection;
+    return maxPayload - Math.min(OWN_HEADER_BYTES, maxPayload >> 2);
+  }
+
   async publish(address: Address, messages: readonly Outgoing[]): Promise<PublishResult[]> {
     if (messages.length === 0) return [];
     const call = new Call(address, messages);
@@ -116,6 +123,7 @@ export class Publisher {
     this.#calls.set(number, call);
     for (const [index, message] of messages.entries()) {
       try {
+        if (message.body.length > this.maxMessageBytes) throw this.#tooLarge();
         const headers = headersOf(message, address.route?.stream);
         client.publish(fixedSubject ?? address.subject(message.type), message.body, { reply: prefix + index, headers });
       } catch (cause) {
@@ -158,8 +166,11 @@ export class Publisher {
   #notSent(cause: unknown): TxwireError {
     if (cause instanceof URIError) return new TxwireError('INVALID_MESSAGE', 'An id or type is not valid Unicode');
     const error = clientFailure('publish', cause);
-    if (!/max_payload/i.test(error.message)) return error;
-    const problem = `NATS takes messages of up to ${this.#connection.maxPayload} bytes, headers included`;
+    return /max_payload/i.test(error.message) ? this.#tooLarge() : error;
+  }
+
+  #tooLarge(): TxwireError {
+    const problem = `NATS takes messages of up to ${this.maxMessageBytes} bytes, headers included`;
     return new TxwireError('MESSAGE_TOO_LARGE', problem);
   }
 }

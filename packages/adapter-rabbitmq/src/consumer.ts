@@ -2,6 +2,7 @@ import { backoff, type ConsumeOptions, type Consumer, hasCode, sleep, within } f
 import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
 import { failure, ignore } from './failures.ts';
 import { Session } from './session.ts';
+import { SilenceGuard } from './silence-guard.ts';
 import type { Topology } from './topology.ts';
 
 export interface ConsumerContext {
@@ -19,6 +20,7 @@ export class QueueConsumer implements Consumer {
   readonly #context: ConsumerContext;
   readonly #options: ConsumeOptions;
   readonly #stopping = new AbortController();
+  readonly #guard = new SilenceGuard();
   #prefetch: number;
   #session: Session | undefined;
 
@@ -80,8 +82,10 @@ export class QueueConsumer implements Consumer {
     let session: Session | undefined;
     try {
       await topology.declare(connection, destination, group);
-      session = new Session(await connection.channel(), {
+      const channel = await connection.channel();
+      session = new Session(channel, {
         queue: this.queue,
+        consume: this.#guard.consumeOptions(channel),
         typeFromRoutingKey: topology.routesByType(destination),
         prefetch: this.#prefetch,
         onDelivery: (delivery) => this.#options.onDelivery(delivery),
@@ -89,9 +93,11 @@ export class QueueConsumer implements Consumer {
       this.#stopping.signal.throwIfAborted();
       this.#session = session;
       await session.start();
+      this.#guard.watch(session);
       return session;
     } catch (cause) {
       void session?.close();
+      if (this.#guard.learnFrom(cause)) return this.#open();
       throw failure(`consume "${this.queue}"`, cause);
     }
   }

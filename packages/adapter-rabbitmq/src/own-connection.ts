@@ -48,7 +48,7 @@ export class OwnConnection extends Connection {
       this.#attempt = new AbortController();
       this.#model = within(timeoutMs, open(dial, this.#attempt.signal), () => {
         throw new Error(`no answer in ${timeoutMs} ms`);
-      });
+      }).catch((cause) => Promise.reject(connectFailure(cause)));
       let error: TxwireError;
       try {
         const model = await this.#model;
@@ -58,7 +58,7 @@ export class OwnConnection extends Connection {
         failures = 1;
         error = unavailable(`connection was lost: ${describeError((await closed) ?? 'closed')}`);
       } catch (cause) {
-        error = connectFailure(cause);
+        error = cause as TxwireError;
       }
       this.#attempt.abort();
       if (!signal.aborted) this.lost(error);

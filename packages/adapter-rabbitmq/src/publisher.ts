@@ -139,6 +139,7 @@ export class Publisher {
 
   async #open(destination: string): Promise<DestinationChannel> {
     await this.#topology.declare(this.#connection, destination, undefined);
+    await this.#topology.saved(destination);
     return new DestinationChannel(await this.#connection.confirmChannel(), destination, this.#topology);
   }
 

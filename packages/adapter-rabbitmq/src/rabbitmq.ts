@@ -17,14 +17,12 @@ import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
 import { QueueConsumer } from './consumer.ts';
 import { diagnose } from './diagnose.ts';
 import { failure, ignore, unavailable } from './failures.ts';
-import { checkMessage, IncomingMessage } from './message.ts';
+import { checkMessage } from './message.ts';
 import { type RabbitmqOptions, type RabbitmqSource, readSettings, type Settings } from './options.ts';
 import { dialUrl, OwnConnection } from './own-connection.ts';
 import { Publisher } from './publisher.ts';
-import { declareExchange, EXCHANGE, findQueue, Topology } from './topology.ts';
-
-/** What a slow `tail` may leave on the server before it misses messages. */
-const MAX_TAIL_LENGTH = 10_000;
+import { watch } from './tail.ts';
+import { findQueue, Topology } from './topology.ts';
 
 /**
  * RabbitMQ as a broker. A destination is the durable queue of that name, created if it is missing and otherwise used as
@@ -128,25 +126,15 @@ class RabbitmqLink implements Link {
     const action = `tail "${destination}"`;
     const over = AbortSignal.any([signal, this.#closing.signal]);
     const channel = await this.#ask(action, this.#consuming.channel());
-    const watch = async (): Promise<void> => {
-      await declareExchange(channel);
-      const { queue } = await channel.assertQueue('', {
-        durable: false,
-        exclusive: true,
-        autoDelete: true,
-        maxLength: MAX_TAIL_LENGTH,
-      });
-      await channel.consume(queue, (raw) => raw && onMessage(new IncomingMessage(raw, false)), { noAck: true });
-      await channel.bindQueue(queue, EXCHANGE, destination);
-    };
+    const watching = watch(channel, destination, (message) => over.aborted || onMessage(message));
     try {
-      await this.#ask(action, watch());
+      await this.#ask(action, watching);
       await once(channel, 'close', { signal: over });
       throw unavailable(`connection was lost during the tail of "${destination}"`);
     } catch (error) {
       if (!over.aborted) throw failure(action, error);
     } finally {
-      await within(CLOSE_TIMEOUT_MS, channel.close().catch(ignore), ignore);
+      await within(CLOSE_TIMEOUT_MS, watching.then((stop) => stop()).catch(ignore), ignore);
     }
   }
 

@@ -1,5 +1,5 @@
 import { type ConsumeOptions, type Delivery, sleep } from '@txwire/core/adapter';
-import type { Channel, ConsumeMessage } from 'amqplib';
+import type { Channel, ConsumeMessage, Options } from 'amqplib';
 import { Acknowledgements } from './acknowledgements.ts';
 import { ignore } from './failures.ts';
 import { IncomingMessage } from './message.ts';
@@ -16,6 +16,7 @@ interface Registration {
 
 export interface SessionOptions extends Pick<ConsumeOptions, 'prefetch' | 'onDelivery'> {
   readonly queue: string;
+  readonly consume: Options.Consume;
   readonly typeFromRoutingKey: boolean;
 }
 
@@ -24,6 +25,7 @@ export class Session {
   /** Resolves when the channel closes, with the reason if the server ended it. */
   readonly ended: Promise<Error | undefined>;
   revoked = false;
+  received = 0;
   readonly #channel: Channel;
   readonly #options: SessionOptions;
   readonly #acks: Acknowledgements;
@@ -117,14 +119,15 @@ export class Session {
     const registration: Registration = { prefetch: this.#prefetch, tag: '', owed: 0 };
     this.#registration = registration;
     await this.#channel.prefetch(registration.prefetch);
-    const { consumerTag } = await this.#channel.consume(this.#options.queue, (message) => {
+    const onMessage = (message: ConsumeMessage | null): void => {
       if (message) this.#receive(message, registration);
       else this.#fail(new Error('the server cancelled the consumer, as it does when a queue is deleted'));
-    });
-    registration.tag = consumerTag;
+    };
+    registration.tag = (await this.#channel.consume(this.#options.queue, onMessage, this.#options.consume)).consumerTag;
   }
 
   #receive(message: ConsumeMessage, registration: Registration): void {
+    this.received++;
     this.#acks.expect(message);
     if (++registration.owed >= registration.prefetch) this.#quieting?.abort();
     if (this.#waiting.length === 0 && this.#hasRoom()) this.#deliver(message);

@@ -1,4 +1,4 @@
-import { TxwireError } from '@txwire/core/adapter';
+import { sleep, TxwireError } from '@txwire/core/adapter';
 import type { Channel, Replies } from 'amqplib';
 import type { Connection } from './connection.ts';
 import { isRefusal, NOT_FOUND, PRECONDITION_FAILED, replyCode } from './failures.ts';
@@ -6,6 +6,12 @@ import { MAX_NAME_BYTES, type RabbitmqRoute, type Settings } from './options.ts'
 
 /** Binds a destination's own queue, and each of its groups' queues, by the destination's name. */
 export const EXCHANGE = 'txwire';
+
+/**
+ * The server writes a new quorum queue's name to disk up to a second after creating it. A crash before then empties the
+ * queue of messages that it had confirmed.
+ */
+const QUORUM_SAVE_MS = 1200;
 
 export function majorVersion(channel: Channel): number {
   return Number.parseInt(channel.connection.serverProperties.version, 10);
@@ -15,6 +21,8 @@ export function majorVersion(channel: Channel): number {
 export class Topology {
   readonly #routes: Map<string, RabbitmqRoute>;
   readonly #queueType: Settings['queueType'];
+  /** By destination: resolves once the quorum queues lately created for it can survive a crash. */
+  readonly #saving = new Map<string, Promise<void>>();
 
   constructor({ routes, queueType }: Settings) {
     this.#routes = new Map(Object.entries(routes));
@@ -72,22 +80,36 @@ export class Topology {
   async declare(connection: Connection, destination: string, group: string | undefined): Promise<void> {
     if (this.isRouted(destination)) return;
     const queue = this.queue(destination, group);
-    if (!(await findQueue(connection, queue))) await this.#createQueue(connection, queue);
+    if (!(await findQueue(connection, queue))) await this.#createQueue(connection, destination, queue);
     await connection.withChannel(async (channel) => {
       await declareExchange(channel);
       await channel.bindQueue(queue, EXCHANGE, destination);
     });
   }
 
-  async #createQueue(connection: Connection, queue: string): Promise<void> {
+  /** Resolves once the queues that `declare` created for this destination are safe to publish to. */
+  async saved(destination: string): Promise<void> {
+    await this.#saving.get(destination);
+  }
+
+  async #createQueue(connection: Connection, destination: string, queue: string): Promise<void> {
     try {
-      await connection.withChannel((channel) =>
-        channel.assertQueue(queue, { durable: true, arguments: this.#arguments(majorVersion(channel)) }),
-      );
+      await connection.withChannel(async (channel) => {
+        const declared = this.#arguments(majorVersion(channel));
+        await channel.assertQueue(queue, { durable: true, arguments: declared });
+        if (declared['x-queue-type'] === 'quorum') this.#awaitSave(destination);
+      });
     } catch (error) {
       const createdMeanwhile = replyCode(error) === PRECONDITION_FAILED && (await findQueue(connection, queue));
       if (!createdMeanwhile) throw error;
     }
+  }
+
+  #awaitSave(destination: string): void {
+    const saving = sleep(QUORUM_SAVE_MS).then(() => {
+      if (this.#saving.get(destination) === saving) this.#saving.delete(destination);
+    });
+    this.#saving.set(destination, saving);
   }
 
   #arguments(version: number): Record<string, unknown> {

@@ -1,0 +1,28 @@
+import { brokerConformance } from '@txwire/testing';
+import { connect } from 'amqplib';
+import { rabbitmq } from '../src/index.ts';
+
+async function deleteDestination(url: string, destination: string): Promise<void> {
+  const connection = await connect(url);
+  await (await connection.createChannel()).deleteQueue(destination);
+  await connection.close();
+}
+
+describe('rabbitmq, default queues', () => {
+  const broker = (url: string) => rabbitmq(url);
+  brokerConformance({ describe, it, server: 'rabbitmq', broker, fanOut: broker, deleteDestination });
+});
+
+// Each new quorum queue costs a second, so this run keeps to the checks in which the queue's type plays a part.
+describe('rabbitmq, quorum queues', () => {
+  const chosen = /resizes|on stop|on close|sole consumer|deleted destination/;
+  const some = (title: string, body: () => Promise<void>) => chosen.test(title) && it(title, body);
+  const broker = (url: string) => rabbitmq(url, { queueType: 'quorum' });
+  brokerConformance({
+    describe,
+    it: Object.assign(some, { skip() {} }),
+    server: 'rabbitmq',
+    broker,
+    deleteDestination,
+  });
+});

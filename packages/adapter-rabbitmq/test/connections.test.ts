@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { sharedServer, type TcpProxy, tcpProxy, uniqueName, until } from '@txwire/testing';
+import { connect } from 'amqplib';
+import { rabbitmq } from '../src/index.ts';
+import { afterTest, bareConnection, cleanUp, insist, listen, message, open, outcomes } from './support.ts';
+
+describe('rabbitmq connections', () => {
+  let proxy: TcpProxy;
+  let name: string;
+
+  beforeEach(async () => {
+    proxy = await tcpProxy((await sharedServer('rabbitmq')).url);
+    afterTest(proxy.close);
+    name = uniqueName('connections');
+  });
+  afterEach(cleanUp);
+
+  it("works on the app's connection, and leaves it open and without listeners", async () => {
+    const connection = await bareConnection(proxy.url);
+    const { link } = open(rabbitmq(connection));
+    await link.publish(name, [message('a')]);
+    assert.deepEqual(await listen(link, name).texts(1), ['a']);
+    await link.close();
+    assert.equal(connection.listenerCount('close'), 0);
+    const channel = await connection.createChannel();
+    assert.equal(String((await until(() => channel.get(name))).content), 'a');
+  });
+
+  it("says once that the app's connection cannot recover", async () => {
+    const connection = await bareConnection(proxy.url);
+    const { link, errors } = open(rabbitmq(connection));
+    await listen(link, name).consumer.ready;
+    proxy.cut();
+    await until(() => errors.length > 0);
+    assert.deepEqual(await outcomes(link, name, message('a')), ['unknown']);
+    await assert.rejects(link.ping(), /cannot recover.*a function that connects/);
+    assert.equal(errors.length, 1);
+
+    const late = open(rabbitmq(connection));
+    await until(() => late.errors.some((error) => /cannot recover/.test(error.message)));
+  });
+
+  const sources = {
+    'a function that connects': async () => () => connect(proxy.url),
+    "the app's recovering connection": async () => {
+      const connection = await connect(proxy.url, { recovery: true });
+      afterTest(() => connection.close());
+      return connection;
+    },
+  };
+  for (const [title, source] of Object.entries(sources)) {
+    it(`revokes deliveries at a cut and carries on, given ${title}`, async () => {
+      const { link } = open(rabbitmq(await source()));
+      await link.publish(name, [message('a')]);
+      const inbox = listen(link, name);
+      const [first] = await inbox.take(1);
+      proxy.cut();
+      await until(() => first.revoked);
+      proxy.restore();
+      await insist(link, name, message('b'));
+      assert.deepEqual(await inbox.texts(3), ['a', 'a', 'b']);
+    });
+  }
+
+  it('hangs on nothing when the server goes silent', async () => {
+    const { link } = open(rabbitmq(proxy.url, { timeoutMs: 1500 }));
+    await insist(link, name, message('a'));
+    await listen(link, name).take(1);
+    proxy.stall();
+    const [results] = await Promise.all([
+      outcomes(link, name, message('b')),
+      assert.rejects(link.ping(), { code: 'BROKER_UNAVAILABLE' }),
+      assert.rejects(link.backlog(name, undefined), { code: 'BROKER_UNAVAILABLE' }),
+      link.close(),
+    ]);
+    assert.deepEqual(results, ['unknown']);
+    proxy.restore();
+    await until(() => proxy.connections === 0);
+  });
+
+  it('publishes to more destinations than a connection has channels', async () => {
+    const channel = await (await bareConnection(proxy.url)).createChannel();
+    await channel.assertQueue(name);
+    const names = Array.from({ length: 320 }, (_, index) => `d${index}`);
+    const routes = Object.fromEntries(names.map((destination) => [destination, { queue: name }]));
+    const { link } = open(rabbitmq(`${proxy.url}?channelMax=300`, { routes }));
+    for (const destination of names) assert.deepEqual(await outcomes(link, destination, message('a')), ['confirmed']);
+  });
+});

@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
+import { freePort, type RabbitServer, startServer, uniqueName, until } from '@txwire/testing';
+import { rabbitmq } from '../src/index.ts';
+import { cleanUp, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
+
+const PASSWORD = 'p@ss/w:rd';
+const MAX_MESSAGE_BYTES = 100_000;
+
+const definitions = {
+  vhosts: [{ name: '/' }],
+  users: [
+    { name: 'guest', password: 'guest', tags: '' },
+    { name: 'app', password: PASSWORD, tags: '' },
+  ],
+  permissions: [
+    { user: 'guest', vhost: '/', configure: '.*', write: '.*', read: '.*' },
+    { user: 'app', vhost: '/', configure: '^$', write: '^events$', read: '^orders$' },
+  ],
+  topic_permissions: [{ user: 'app', vhost: '/', exchange: 'events', write: '^order\\.', read: '.*' }],
+  exchanges: [{ name: 'events', vhost: '/', type: 'topic', durable: true, auto_delete: false, arguments: {} }],
+  queues: [{ name: 'orders', vhost: '/', durable: true, auto_delete: false, arguments: {} }],
+  bindings: [
+    { source: 'events', vhost: '/', destination: 'orders', destination_type: 'queue', routing_key: '#', arguments: {} },
+  ],
+};
+
+describe('rabbitmq on a locked-down server', () => {
+  let server: RabbitServer;
+  let ca: string;
+  let tlsPort: number;
+  const appUrl = (password: string) => `amqps://app:${encodeURIComponent(password)}@127.0.0.1:${tlsPort}`;
+  const routes = { orders: { exchange: 'events', routingKeyFromType: true } };
+
+  before(async () => {
+    const { cert, key } = await selfSigned();
+    ca = cert;
+    tlsPort = await freePort();
+    server = await startServer('rabbitmq', {
+      backend: 'process',
+      files: { 'cert.pem': cert, 'key.pem': key, 'definitions.json': JSON.stringify(definitions) },
+      config: `listeners.ssl.1 = 127.0.0.1:${tlsPort}
+ssl_options.certfile = {dir}/cert.pem
+ssl_options.keyfile = {dir}/key.pem
+load_definitions = {dir}/definitions.json
+max_message_size = ${MAX_MESSAGE_BYTES}`,
+    });
+  });
+  afterEach(cleanUp);
+  after(() => server.stop());
+
+  it('works over TLS for a user who may configure nothing, and refuses only what that user may not do', async () => {
+    const { link } = open(rabbitmq(appUrl(PASSWORD), { routes, socket: { ca } }));
+    const messages = ['refund.made', 'order.paid'].map((type) => message(type, { type }));
+    assert.deepEqual(await outcomes(link, 'orders', ...messages), ['refused', 'confirmed']);
+    assert.equal(await link.backlog('orders', undefined), 1);
+    assert.deepEqual(await listen(link, 'orders').texts(1), ['order.paid']);
+    assert.deepEqual(await outcomes(link, 'unrouted', message('a')), ['refused']);
+    await assert.rejects(listen(link, 'unrouted').consumer.ready, { code: 'BROKER_REFUSED' });
+    const [finding] = await link.diagnose(['orders']);
+    assert.deepEqual([finding.severity, finding.setting], ['notice', 'arguments of queue "orders"']);
+  });
+
+  it('does not trust an unknown certificate', async () => {
+    await assert.rejects(open(rabbitmq(appUrl(PASSWORD))).link.ping(), /self.signed certificate/);
+  });
+
+  it('reports a wrong password without showing it, and blames no message', async () => {
+    const { link, errors } = open(rabbitmq(appUrl('wrong-secret'), { routes, socket: { ca } }));
+    await assert.rejects(listen(link, 'orders').consumer.ready, { code: 'BROKER_REFUSED' });
+    assert.deepEqual(await outcomes(link, 'orders', message('a', { type: 'order.paid' })), ['unknown']);
+    assert.match(inspect(errors), /ACCESS_REFUSED/);
+    assert.doesNotMatch(inspect(errors, { depth: 9 }), /wrong-secret/);
+  });
+
+  it("learns the server's lower size limit from its first refusal", async () => {
+    const { link } = open(rabbitmq(server.url));
+    const large = message('x'.repeat(MAX_MESSAGE_BYTES + 1));
+    assert.deepEqual(await outcomes(link, uniqueName('size'), large, message('a')), ['refused', 'confirmed']);
+    assert.equal(link.maxMessageBytes, MAX_MESSAGE_BYTES);
+  });
+
+  it('goes on consuming through a memory alarm, and publishes again after it', async () => {
+    const name = uniqueName('alarm');
+    const [{ link, errors }, closing] = [0, 1].map(() => open(rabbitmq(server.url, { timeoutMs: 1500 })));
+    await insist(link, name, message('a'));
+    await insist(closing.link, name, message('b'));
+    await server.ctl(['set_vm_memory_high_watermark', '0.000001']);
+    const blocked = (each: typeof link) =>
+      until(async () => (await outcomes(each, name, message('c')))[0] === 'unknown');
+    await Promise.all([blocked(link), blocked(closing.link)]);
+    assert.match(errors[0].message, /blocked publishing.*memory/);
+    await assert.rejects(link.ping(), /blocked/);
+
+    const inbox = listen(link, name, { prefetch: 1 });
+    (await inbox.take(1))[0].ack();
+    assert.deepEqual(await inbox.texts(2), ['a', 'b']);
+    await Promise.all([closing.link.close(), server.ctl(['set_vm_memory_high_watermark', '0.9'])]);
+    await insist(link, name, message('d'));
+  });
+});
