@@ -33,3 +33,10 @@ export function newId(runtime: Runtime): string {
   const time = runtime.now().toString(16).padStart(12, '0');
   return `${time.slice(0, 8)}-${time.slice(8)}-7${runtime.uuid().slice(15)}`;
 }
+
+/** When an id from `newId` was made. */
+export function timeOf(id: string): number | undefined {
+  if (id.length !== 36 || id[14] !== '7') return undefined;
+  const time = Number(`0x${id.slice(0, 8)}${id.slice(9, 13)}`);
+  return Number.isNaN(time) ? undefined : time;
+}

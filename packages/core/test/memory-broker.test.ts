@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { memoryBroker } from '@txwire/core';
 import { brokerConformance, until } from '@txwire/testing';
-import { memoryBroker } from '../src/memory-broker.ts';
 
 const message = (text) => ({ id: text, copyId: text, body: Buffer.from(text), headers: {} });
 const open = (broker, onConnect = () => {}) => broker.open({ name: 'test', onError: assert.fail, onConnect });

@@ -1,3 +1,4 @@
+import { once, setMaxListeners } from 'node:events';
 import { type Runtime, systemRuntime } from '../runtime.ts';
 
 /** Resolves after the delay, or as soon as `signal` aborts. */
@@ -30,4 +31,24 @@ export function within<T, L>(
 /** The wait after so many failures in a row. It doubles up to `maxMs`, less up to a quarter of jitter. */
 export function backoff(failures: number, baseMs: number, maxMs: number, runtime: Runtime = systemRuntime): number {
   return Math.ceil(Math.min(maxMs, baseMs * 2 ** Math.min(failures - 1, 40)) * (1 - runtime.random() / 4));
+}
+
+export function aborted(signal: AbortSignal): Promise<unknown> {
+  return signal.aborted ? Promise.resolve() : once(signal, 'abort');
+}
+
+/** Runs `work` with a signal that aborts when the time is up. */
+export async function withDeadline<T>(
+  timeoutMs: number,
+  runtime: Runtime,
+  work: (deadline: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const deadline = new AbortController();
+  setMaxListeners(0, deadline.signal);
+  const cancel = runtime.after(timeoutMs, () => deadline.abort());
+  try {
+    return await work(deadline.signal);
+  } finally {
+    cancel();
+  }
 }

@@ -1,0 +1,170 @@
+import type { Holder } from '../held/holder.ts';
+import { stagingOf } from '../held/staging.ts';
+import { LIMITS } from '../limits.ts';
+import { digest, scopes } from '../names.ts';
+import type { Delivery } from '../ports/broker.ts';
+import { countDuplicate, type Receipt, type Site } from '../receive/work.ts';
+import { newId } from '../runtime.ts';
+import { groupBy } from '../support/collections.ts';
+import { Job } from '../support/job.ts';
+import { Records, won } from '../support/records.ts';
+import { HEADER, isSet, letterOf } from '../wire/headers.ts';
+import { type Arrival, readPlain, unreadable } from '../wire/read.ts';
+import { type Fault, type Letter, NO_SENDER, type Slice } from '../wire/slice.ts';
+
+/** Where the reader has got to. It moves in the same commit that keeps the messages. */
+interface Cursor {
+  open?: { id: string; counter: string | undefined; position: number; fault?: Fault | undefined } | undefined;
+  /** The transactions that the last commit touched, in case the process died before looking at them. */
+  touched: string[];
+}
+
+interface Flagged {
+  readonly arrival: Arrival;
+  readonly redelivered: boolean;
+  readonly first: boolean;
+  readonly last: boolean;
+  readonly counter: string | undefined;
+  /** What the ledger knows it by. */
+  readonly mark: string;
+}
+
+const BATCH = 500;
+const CURSOR = 'cursor';
+
+/** Gives ids and positions to the messages of a producer that sets only the first flag, last flag and counter. */
+export class FlagReader {
+  readonly #site: Site;
+  readonly #holder: Holder;
+  readonly #records: Records<Cursor>;
+  readonly #job: Job;
+  #waiting: Receipt[] = [];
+  #resumed = false;
+
+  constructor(site: Site, holder: Holder) {
+    this.#site = site;
+    this.#holder = holder;
+    this.#records = new Records(site.context.runtime, 'state', scopes.flags(site.plan.scope));
+    this.#job = new Job(site.context, () => this.#run());
+    this.#job.wake();
+  }
+
+  add(receipt: Receipt): void {
+    this.#waiting.push(receipt);
+    this.#job.wakeIn(0);
+  }
+
+  stop(): Promise<void> {
+    return this.#job.stop();
+  }
+
+  async #run(): Promise<void> {
+    const { context, plan } = this.#site;
+    const { store, runtime, retention } = context;
+    const record = await this.#records.get(store, CURSOR);
+    if (!this.#resumed) for (const id of record?.value.touched ?? []) this.#holder.review(id);
+    this.#resumed = true;
+    this.#waiting = this.#waiting.filter(({ delivery }) => !delivery.revoked);
+    const receipts = this.#waiting.slice(0, BATCH);
+    if (receipts.length === 0) return;
+    this.#job.wake();
+    const messages = receipts.map(({ delivery }) => this.#read(delivery));
+    const keepUntil = runtime.now() + retention.idsMs;
+    const entries = [...new Set(messages.map(({ mark }) => mark))].map((id) => ({ id, keepUntil }));
+    const session = await store.session();
+    try {
+      const begun = await session.begin({ claim: { scope: plan.scope, entries, probes: [], spans: [], held: [] } });
+      if (begun === 'busy') return;
+      const cursor: Cursor = { open: record?.value.open, touched: [] };
+      const slices = groupBy(this.#place(messages, new Set(begun.existing), cursor), ({ id }) => id);
+      cursor.touched = [...slices.keys()];
+      const notes = { path: receipts[0]?.path };
+      const stage = [...slices.values()].map((group) => stagingOf(this.#site, NO_SENDER, group, notes));
+      if (!(await won(session.commit({ records: [this.#records.replace(CURSOR, record, cursor)], stage })))) return;
+      for (const id of cursor.touched) this.#holder.review(id);
+    } finally {
+      session.release();
+    }
+    for (const receipt of this.#waiting.splice(0, receipts.length)) receipt.settle();
+  }
+
+  #read(delivery: Delivery): Flagged {
+    const { context, plan } = this.#site;
+    const { message, redelivered } = delivery;
+    const { headers } = message;
+    const flags = {
+      first: isSet(headers[HEADER.first]),
+      last: isSet(headers[HEADER.last]),
+      counter: headers[HEADER.counter],
+    };
+    let arrival: Arrival;
+    try {
+      arrival = readPlain(delivery, { id: plan.destination.plain.id }, context.runtime);
+    } catch (error) {
+      arrival = unreadable(letterOf(message, true), error);
+    }
+    return {
+      arrival,
+      redelivered,
+      ...flags,
+      mark: `part:${digest(JSON.stringify(arrival.content ? [arrival.content, flags] : arrival.slice.id))}`,
+    };
+  }
+
+  #place(messages: readonly Flagged[], seen: Set<string>, cursor: Cursor): Slice[] {
+    const { runtime } = this.#site.context;
+    const slices: Slice[] = [];
+    const end = (error?: string): void => {
+      const { open } = cursor;
+      if (open)
+        slices.push({
+          id: open.id,
+          letters: [],
+          count: open.position,
+          fault: error ? { reason: 'torn', error } : open.fault,
+        });
+      cursor.open = undefined;
+    };
+    for (const { arrival, redelivered, first, last, counter, mark } of messages) {
+      const letter = arrival.slice.letters[0] as Letter;
+      if (seen.has(mark) && !arrival.content) {
+        countDuplicate(this.#site, { id: arrival.slice.id, sender: NO_SENDER }, 1);
+        continue;
+      }
+      if (seen.has(mark) && redelivered) {
+        const fault = {
+          reason: 'maybe-duplicate',
+          error: 'It has no id, was redelivered, and equals a message that was already taken.',
+        } as const;
+        slices.push({ id: newId(runtime), letters: [letter], count: 1, fault });
+        if (cursor.open && cursor.open.counter === counter && !first && !last) {
+          cursor.open.fault ??= {
+            ...fault,
+            error: 'A redelivered message with no id equals one of its own, and is held apart.',
+          };
+        }
+        continue;
+      }
+      // Equal content within one batch is two messages: a redelivery only ever follows its original's commit.
+      if (!arrival.content) seen.add(mark);
+      if (first) end('A new first message came before its last.');
+      else if (cursor.open?.counter !== counter)
+        end(`The counter changed to ${counter?.slice(0, 20)} before its last message.`);
+      else if (cursor.open?.position === LIMITS.transactionMessages)
+        end('It has more messages than a transaction may.');
+      cursor.open ??= {
+        id: newId(runtime),
+        counter,
+        position: 0,
+        fault: first ? undefined : { reason: 'torn', error: 'The first message never came.' },
+      };
+      slices.push({
+        id: cursor.open.id,
+        from: ++cursor.open.position,
+        letters: [arrival.content ? letter : { ...letter, id: arrival.slice.id }],
+      });
+      if (last) end();
+    }
+    return slices;
+  }
+}

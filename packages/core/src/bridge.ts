@@ -1,0 +1,211 @@
+import * as v from 'valibot';
+import { Bus } from './bus.ts';
+import { Engine } from './engine.ts';
+import { TxwireError } from './errors.ts';
+import { replyDestination, scopes } from './names.ts';
+import {
+  type BusOptions,
+  brokerSchema,
+  type DestinationOptions,
+  destinationSchema,
+  durationSchema,
+} from './options.ts';
+import { HEADER_NAME } from './outbox/letter.ts';
+import type { Broker } from './ports/broker.ts';
+import type { Call } from './receive/call.ts';
+import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from './receive/plan.ts';
+import { Hold, type Processor, type Work } from './receive/work.ts';
+import { Job } from './support/job.ts';
+import { Records } from './support/records.ts';
+import { validate } from './support/validate.ts';
+import { type Letter, messageId } from './wire/slice.ts';
+
+export interface BridgeOptions extends Pick<BusOptions, 'store' | 'logger' | 'retention' | 'timing' | 'runtime'> {
+  from: { broker: Broker; destination: string; group?: string } & Pick<DestinationOptions, 'plain' | 'boundaries'>;
+  /** `destination` defaults to the one in `from`. */
+  to: { broker: Broker; destination?: string; exclusive?: boolean };
+  /** Replicas share a name and a store, and one of them reads at a time. Default: `bridge.` and the destination in `from`. */
+  name?: string;
+  /** The expiry for messages that have none. Default 7 days. */
+  ttlMs?: number;
+}
+
+/** Its paths are named `from` and `to`. */
+export type Bridge = Pick<
+  Bus,
+  'name' | 'held' | 'stats' | 'health' | 'resend' | 'on' | 'off' | 'close' | typeof Symbol.asyncDispose
+>;
+
+const { plain, boundaries, exclusive } = destinationSchema.entries;
+const passed = v.optional(v.any());
+const bridgeSchema = v.strictObject({
+  from: v.strictObject({
+    broker: brokerSchema,
+    destination: v.string(),
+    group: v.optional(v.string()),
+    plain,
+    boundaries,
+  }),
+  to: v.strictObject({ broker: brokerSchema, destination: v.optional(v.string()), exclusive }),
+  name: v.optional(v.string()),
+  ttlMs: v.optional(durationSchema, 7 * 24 * 3_600_000),
+  store: v.any(),
+  logger: passed,
+  retention: passed,
+  timing: passed,
+  runtime: passed,
+});
+
+const CARRIES_REQUESTS = 'carries requests';
+
+/**
+ * Moves committed transactions from one queue to another. Each is taken and saved in one store transaction, and then
+ * sent on under its own id, so that a txwire receiver behind the bridge handles it once even if it also comes directly.
+ */
+export async function bridge(options: BridgeOptions): Promise<Bridge> {
+  const { from, to, ttlMs, name = `bridge.${from.destination}`, ...rest } = validate(bridgeSchema, options, 'bridge');
+  const target = to.destination ?? from.destination;
+  if (from.broker === to.broker && target === from.destination) {
+    throw new TxwireError(
+      'INVALID_OPTION',
+      'bridge: "from" and "to" are the same queue. Give "to" another broker or destination.',
+    );
+  }
+  const via = { receiveVia: ['from'], sendVia: ['to'] };
+  const reading = { ...via, plain: options.from.plain, boundaries: from.boundaries };
+  const destinations = {
+    [from.destination]: reading,
+    [target]: { ...(target === from.destination ? reading : via), exclusive: to.exclusive },
+  };
+  const brokers = { from: from.broker, to: to.broker };
+  const engine = await Engine.open({ ...rest, name, brokers, destinations }, { receiveVia: ['to'], sendVia: ['from'] });
+  try {
+    await new Crossing(engine, target, ttlMs).start(from.destination, from.group);
+  } catch (error) {
+    await engine.close(0);
+    throw error;
+  }
+  return new Bus(engine);
+}
+
+class Crossing {
+  readonly #engine: Engine;
+  readonly #target: string;
+  readonly #ttlMs: number;
+  readonly #records: Records<true>;
+  readonly #replies: Job;
+  #listening = false;
+
+  constructor(engine: Engine, target: string, ttlMs: number) {
+    const { context } = engine;
+    this.#engine = engine;
+    this.#target = target;
+    this.#ttlMs = ttlMs;
+    this.#records = new Records(context.runtime, 'state', scopes.relay(context.name));
+    this.#replies = new Job(context, () => this.#listenForReplies());
+    engine.services.add(this.#replies);
+    // The reply queue is made only once a request has crossed, so other bridges need no right to make one.
+    context.poller.on({
+      when: 'version',
+      scope: this.#records.scope,
+      key: CARRIES_REQUESTS,
+      call: (version) => version && this.#replies.wake(),
+    });
+  }
+
+  async start(source: string, group: string | undefined): Promise<void> {
+    const { context, subscriptions } = this.#engine;
+    // An expired request goes on, so that its server can answer that it expired.
+    const processor: Processor = { run: (works, call) => this.#forward(works, call), takesExpired: true };
+    const settings = { ...DEFAULT_SETTINGS, group, concurrency: 1 };
+    await subscriptions.start(
+      planOf(context.destinations.named(source), processor, settings, {
+        batchSize: DEFAULT_BATCH_SIZE,
+        order: 'arrival',
+      }),
+    );
+  }
+
+  async #forward(works: readonly Work[], call: Call): Promise<void> {
+    const { destinations, runtime, name } = this.#engine.context;
+    const destination = destinations.named(this.#target);
+    const now = runtime.now();
+    for (const work of works) {
+      const { count, expiresAt = now + this.#ttlMs } = work.seal;
+      for await (const letters of call.letters(work)) {
+        for (const { letter, position } of letters) {
+          const { body, base64, contentType, key, type, meta } = letter;
+          if (work.isExpired(now) && !meta?.request)
+            throw new Hold({ reason: 'expired', error: 'It expired before it crossed the bridge.' });
+          if (meta?.replyTo) this.#expectReplies(call);
+          // Messages that their types route apart would derive other ids from their new positions.
+          const id = letter.id ?? (count > 1 && destination.byType ? messageId(work.id, position, count) : undefined);
+          const replyTo = meta?.replyTo && [...meta.replyTo, replyDestination(name)];
+          const origin = meta?.origin ?? (letter.plain ? '' : work.sender);
+          const forwarded: Letter = {
+            body,
+            base64,
+            contentType,
+            id,
+            key,
+            type,
+            headers: carriable(letter.headers),
+            meta: { ...meta, origin, replyTo },
+          };
+          const placement = {
+            transaction: work.id,
+            expiresAt: work.overrules('expired') ? now + this.#ttlMs : expiresAt,
+          };
+          await call.scope.draft.add(destination, forwarded, placement);
+        }
+      }
+    }
+  }
+
+  #expectReplies(call: Call): void {
+    if (this.#listening) return;
+    call.scope.writes = { records: [this.#records.put(CARRIES_REQUESTS, true)] };
+    call.scope.afterCommit = this.#replies.wake;
+  }
+
+  async #listenForReplies(): Promise<void> {
+    if (this.#listening) return;
+    const { context, subscriptions } = this.#engine;
+    const processor: Processor = { run: (works, call) => this.#carryBack(works, call) };
+    await subscriptions.start(
+      planOf(context.destinations.get(replyDestination(context.name)), processor, DEFAULT_SETTINGS, {
+        batchSize: DEFAULT_BATCH_SIZE,
+      }),
+    );
+    this.#listening = true;
+  }
+
+  async #carryBack(works: readonly Work[], call: Call): Promise<void> {
+    for (const work of works) {
+      for await (const letters of call.letters(work)) {
+        for (const { letter } of letters) {
+          const way = letter.meta?.replyTo ?? [];
+          const next = way.at(-1);
+          if (next === undefined)
+            throw new Hold({ reason: 'unreadable', error: 'It is a response, and does not say where it goes next.' });
+          const meta = way.length > 1 ? { replyTo: way.slice(0, -1) } : undefined;
+          call.scope.draft.add(
+            this.#engine.context.destinations.get(next),
+            { body: letter.body, meta },
+            { transaction: work.id },
+          );
+        }
+      }
+    }
+  }
+}
+
+/** One broker's header names may be illegal on another, so those are percent-encoded. */
+function carriable(headers: Record<string, string> | undefined): Record<string, string> | undefined {
+  if (!headers) return undefined;
+  const legal = (name: string): string =>
+    HEADER_NAME.test(name)
+      ? name
+      : encodeURIComponent(name.toWellFormed()).replace(/[()]/g, (char) => (char === '(' ? '%28' : '%29'));
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [legal(name), value]));
+}

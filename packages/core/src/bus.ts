@@ -1,0 +1,281 @@
+import * as v from 'valibot';
+import { requirePaths } from './destinations.ts';
+import { Engine } from './engine.ts';
+import type { BusEvents } from './events.ts';
+import type { Held } from './held/admin.ts';
+import type { Message, MessageStream, Name, Tx } from './message.ts';
+import { checkHealth, type Diagnosis, diagnose, type Health } from './operate/health.ts';
+import type { Stats } from './operate/stats.ts';
+import {
+  type BatchOptions,
+  type BusOptions,
+  countSchema,
+  type SendOptions,
+  type SubscribeOptions,
+  subscribeSchema,
+} from './options.ts';
+import { DEFAULT_BATCH_SIZE, planOf, requireFunction, type Settings } from './receive/plan.ts';
+import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
+import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
+import type { Plan, Processor } from './receive/work.ts';
+import { forgetGroup } from './repair/records.ts';
+import type { RequestOptions, RequestStatus } from './requests/caller.ts';
+import type { OnceOptions } from './requests/once.ts';
+import { type OutsideProcessor, outside, outsideSchema } from './requests/outside.ts';
+import { inTransaction, Server } from './requests/server.ts';
+import { validate } from './support/validate.ts';
+import { idSchema, wholeNumberSchema } from './wire/slice.ts';
+
+export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
+  input: Input,
+  tx: Tx<Bodies, Db>,
+) => unknown;
+
+/** A `Gap` fits. */
+export interface ResendOptions {
+  destination: string;
+  /** Default: the destination's `sendVia`. */
+  via?: string | readonly string[];
+  /** Only what was sent at or after this time. */
+  since?: Date | number;
+  /** Only this stream, and of it only these numbers. */
+  stream?: string;
+  missing?: readonly { from: number; to: number }[];
+}
+
+const transactionsSchema = v.strictObject({ ...subscribeSchema.entries, stream: v.optional(v.boolean()) });
+const batchesSchema = v.strictObject({
+  ...subscribeSchema.entries,
+  batchSize: v.optional(v.pipe(countSchema, v.maxValue(100_000)), DEFAULT_BATCH_SIZE),
+});
+const serveSchema = v.omit(subscribeSchema, ['group', 'partial', 'types']);
+const closeSchema = v.strictObject({
+  timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), CLOSE_TIMEOUT_MS),
+});
+const resendSchema = v.pipe(
+  v.strictObject({
+    destination: v.string(),
+    via: v.optional(v.union([v.string(), v.array(v.string())])),
+    since: v.optional(v.union([v.date(), v.number()])),
+    stream: v.optional(idSchema),
+    missing: v.optional(v.array(v.object({ from: wholeNumberSchema, to: wholeNumberSchema }))),
+    group: v.optional(v.unknown()),
+    sender: v.optional(v.unknown()),
+  }),
+  v.check(({ stream, missing }) => !missing || !!stream, 'needs the stream that the missing numbers are of'),
+);
+
+/** Opens the store and starts the relay. It does not wait for brokers: what is sent while they are down stays in the outbox. */
+// biome-ignore lint/suspicious/noExplicitAny: an untyped bus takes any body, and naming Bodies must not hide the store's client.
+export async function txwire<Bodies = Record<string, any>, Db = any>(
+  options: BusOptions<NoInfer<Bodies>, Db>,
+): Promise<Bus<Bodies, Db>> {
+  return new Bus(await Engine.open(options as BusOptions));
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: the same defaults as txwire().
+export class Bus<Bodies = Record<string, any>, Db = any> {
+  readonly name: string;
+  readonly held: Held;
+  readonly requests: { status(id: string, destination?: Name<Bodies>): Promise<RequestStatus> };
+  readonly #engine: Engine;
+
+  /** Use `txwire()`. */
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    this.name = engine.context.name;
+    this.held = engine.held;
+    this.requests = {
+      status: (id, destination) => engine.track('requests.status', () => engine.caller.status(id, destination)),
+    };
+  }
+
+  /**
+   * Commits the callback's writes and messages together, or neither if it throws. After `COMMIT_UNKNOWN` it is not known
+   * which, though it is still one or the other.
+   */
+  async transaction<T>(work: (tx: Tx<Bodies, Db>) => T): Promise<Awaited<T>> {
+    requireFunction(work, 'transaction');
+    return this.#engine.track('transaction', () => this.#engine.sender.transaction(work as (tx: Tx) => T));
+  }
+
+  /** A transaction of one message. Resolves to its id once it is durable in the outbox. */
+  send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<string> {
+    return this.#engine.track('send', () => this.#engine.sender.send(destination, body, options));
+  }
+
+  /** Sends inside a transaction that the app or its ORM opened. Await this before that transaction commits. */
+  async join<Handle, T>(handle: Handle, work: (tx: Tx<Bodies, Handle>) => T): Promise<Awaited<T>> {
+    requireFunction(work, 'join');
+    return this.#engine.track('join', () => this.#engine.sender.join(handle, work as (tx: Tx) => T));
+  }
+
+  /** Calls the handler for each message. The calls for one sender transaction come in order, and commit as one. */
+  async subscribe<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<Message<Bodies[D]>, Bodies, Db>,
+    options: SubscribeOptions = {},
+  ): Promise<Subscription> {
+    requireFunction(handler, 'subscribe');
+    return this.#subscribe(
+      destination,
+      eachMessage(handler as Handler<Message>),
+      validate(subscribeSchema, options, 'subscribe'),
+    );
+  }
+
+  /** Calls the handler once for each sender transaction. With `stream`, its messages are read as the handler takes them. */
+  subscribeTransactions<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<MessageStream<Bodies[D]>, Bodies, Db>,
+    options: SubscribeOptions & { stream: true },
+  ): Promise<Subscription>;
+  subscribeTransactions<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<Message<Bodies[D]>[], Bodies, Db>,
+    options?: SubscribeOptions & { stream?: false },
+  ): Promise<Subscription>;
+  async subscribeTransactions(
+    destination: string,
+    handler: Handler<never, Bodies, Db>,
+    options: SubscribeOptions = {},
+  ): Promise<Subscription> {
+    requireFunction(handler, 'subscribeTransactions');
+    const { stream, ...settings } = validate(transactionsSchema, options, 'subscribeTransactions');
+    return this.#subscribe(
+      destination,
+      (stream ? streamedMessages : allMessages)(handler as Handler<unknown>),
+      settings,
+    );
+  }
+
+  /** Calls the handler with many whole transactions. If a call fails, they run again one by one, so outside calls can repeat. */
+  async subscribeBatches<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<Message<Bodies[D]>[], Bodies, Db>,
+    options: BatchOptions = {},
+  ): Promise<Subscription> {
+    requireFunction(handler, 'subscribeBatches');
+    const { batchSize, ...settings } = validate(batchesSchema, options, 'subscribeBatches');
+    return this.#subscribe(destination, allMessages(handler as Handler<Message[]>), settings, { batchSize });
+  }
+
+  /** Like `subscribe`, for messages that the app's own consumer reads. The adapters' wrappers are built on it. */
+  async intake<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<Message<Bodies[D]>, Bodies, Db>,
+    options: SubscribeOptions = {},
+  ): Promise<Intake> {
+    requireFunction(handler, 'intake');
+    return this.#subscribe(
+      destination,
+      eachMessage(handler as Handler<Message>),
+      validate(subscribeSchema, options, 'intake'),
+      { source: 'app' },
+    );
+  }
+
+  /** Answers requests, once for each id. A `PermanentError` is a stored response; other errors are retried. */
+  async serve<D extends Name<Bodies>, Result>(
+    destination: D,
+    server: Handler<Message<Bodies[D]>, Bodies, Db> | OutsideProcessor<Bodies[D], Result, Tx<Bodies, Db>>,
+    options: Omit<SubscribeOptions, 'group' | 'partial' | 'types'> = {},
+  ): Promise<Subscription> {
+    const { context } = this.#engine;
+    const settings = { ...validate(serveSchema, options, 'serve'), partial: false };
+    if (typeof server !== 'function') validate(outsideSchema, server, 'serve');
+    const responder =
+      typeof server === 'function'
+        ? inTransaction(server as Handler<Message>)
+        : outside(context, server as OutsideProcessor, settings.concurrency ?? 16);
+    return this.#subscribe(destination, new Server(context, destination, responder), settings);
+  }
+
+  /** Resolves to the response. Repeat it with the same id as often as you like: it runs once. */
+  // biome-ignore lint/suspicious/noExplicitAny: the caller names the response's type, or goes without.
+  async request<Result = any, D extends Name<Bodies> = Name<Bodies>>(
+    destination: D,
+    body: Bodies[D],
+    options: RequestOptions = {},
+  ): Promise<Result> {
+    this.#engine.enter('request');
+    return this.#engine.caller.request(destination, body, options) as Promise<Result>;
+  }
+
+  /** Runs the callback in a transaction once for each id, and gives every repeat the stored response. */
+  async once<T>(id: string, options: OnceOptions, work: (tx: Tx<Bodies, Db>) => T): Promise<Awaited<T>> {
+    requireFunction(work, 'once');
+    return this.#engine.track(
+      'once',
+      () => this.#engine.once.run(id, options, work as (tx: Tx) => T) as Promise<Awaited<T>>,
+    );
+  }
+
+  /** Publishes retained messages again. txwire receivers refuse what they already have; plain consumers do not. */
+  resend(options: ResendOptions): Promise<void> {
+    return this.#engine.track('resend', async () => {
+      const { destination, via, since, stream, missing } = validate(resendSchema, options, 'resend');
+      const { destinations } = this.#engine.context;
+      const { name, sendVia } = destinations.named(destination);
+      const paths = via === undefined ? sendVia : destinations.via([via].flat());
+      requirePaths(paths, 'resend');
+      await this.#engine.relay.resend(name, paths, { stream, missing, since: since?.valueOf() });
+    });
+  }
+
+  /** Stops keeping an exclusive destination's messages for a subscription that is gone for good. */
+  forget(options: { destination: string; group?: string }): Promise<void> {
+    const { context } = this.#engine;
+    return this.#engine.track('forget', () =>
+      forgetGroup(context, context.destinations.named(options.destination).name, options.group),
+    );
+  }
+
+  stats(): Promise<Stats> {
+    return this.#engine.track('stats', () => this.#engine.statistician.gather());
+  }
+
+  /** Answers within a few seconds, whatever is down. */
+  health(): Promise<Health> {
+    return this.#engine.track('health', () => checkHealth(this.#engine.context));
+  }
+
+  /** Settings of the store and brokers that can lose messages, each with its fix. */
+  diagnose(): Promise<Diagnosis[]> {
+    return this.#engine.track('diagnose', () => diagnose(this.#engine.context));
+  }
+
+  on<E extends keyof BusEvents>(name: E, listener: (event: BusEvents[E]) => unknown): this {
+    validate(v.picklist(['error', 'held', 'gap', 'busy', 'duplicate']), name, 'on: the event');
+    this.#engine.context.events.on(name, listener);
+    return this;
+  }
+
+  off<E extends keyof BusEvents>(name: E, listener: (event: BusEvents[E]) => unknown): this {
+    this.#engine.context.events.off(name, listener);
+    return this;
+  }
+
+  /**
+   * Lets running handlers and transactions finish and publishes what it can, for up to `timeoutMs` (default 10 s). What is
+   * left stays in the store or the broker. The app's own pool and clients stay open.
+   */
+  async close(options: { timeoutMs?: number } = {}): Promise<void> {
+    return this.#engine.close(validate(closeSchema, options, 'close').timeoutMs);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #subscribe(
+    destination: string,
+    processor: Processor,
+    settings: Settings,
+    form?: Partial<Pick<Plan, 'batchSize' | 'source'>>,
+  ): Promise<Subscription & Intake> {
+    const { context, subscriptions, enter } = this.#engine;
+    enter('subscribe');
+    return subscriptions.start(planOf(context.destinations.named(destination), processor, settings, form), true);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Destinations } from './destinations.ts';
+import type { Events } from './events.ts';
+import type { Nesting } from './nesting.ts';
+import type { Counters } from './operate/counters.ts';
+import type { Retention, Timing } from './options.ts';
+import type { Poller } from './poller.ts';
+import type { OpenStore } from './ports/store.ts';
+import type { Runtime } from './runtime.ts';
+import type { Semaphore } from './support/semaphore.ts';
+
+/** What every part of one bus shares. */
+export interface Context {
+  readonly name: string;
+  /** This process's own id among the replicas. */
+  readonly replica: string;
+  readonly runtime: Runtime;
+  readonly store: OpenStore;
+  readonly destinations: Destinations;
+  readonly timing: Timing;
+  readonly retention: Retention;
+  readonly maxStagedBytes: number;
+  readonly events: Events;
+  readonly counters: Counters;
+  readonly poller: Poller;
+  readonly nesting: Nesting;
+  /** Has one place, for a transaction that may have killed a process before. */
+  readonly suspects: Semaphore;
+  /** Reports a background failure. */
+  report(error: unknown): void;
+}

@@ -1,0 +1,153 @@
+import type { Context } from './context.ts';
+import { Destinations } from './destinations.ts';
+import { TxwireError } from './errors.ts';
+import { Events } from './events.ts';
+import { Held } from './held/admin.ts';
+import { startPruning } from './ledger/pruner.ts';
+import { checkName, scopes } from './names.ts';
+import { Nesting } from './nesting.ts';
+import { Counters } from './operate/counters.ts';
+import { Statistician } from './operate/stats.ts';
+import { type BusOptions, busSchema, type DestinationOptions } from './options.ts';
+import { Relay } from './outbox/relay.ts';
+import { Sender } from './outbox/sender.ts';
+import { Poller } from './poller.ts';
+import { Subscriptions } from './receive/subscriptions.ts';
+import { Caller } from './requests/caller.ts';
+import { Once } from './requests/once.ts';
+import { systemRuntime } from './runtime.ts';
+import { Semaphore } from './support/semaphore.ts';
+import { aborted, withDeadline } from './support/time.ts';
+import { validate } from './support/validate.ts';
+
+/** What `close` allows for its last writes, after the time for draining. */
+const LAST_WRITES_MS = 2000;
+
+/** The parts of one bus, started in one order and stopped in the other. */
+export class Engine {
+  readonly context: Context;
+  readonly relay: Relay;
+  readonly sender: Sender;
+  readonly subscriptions: Subscriptions;
+  readonly caller: Caller;
+  readonly once: Once;
+  readonly held: Held;
+  readonly statistician: Statistician;
+  /** Further services to stop before the subscriptions. */
+  readonly services = new Set<{ stop(): Promise<void> }>();
+  readonly #calls = new Set<Promise<unknown>>();
+  #refusing = false;
+  #closing: Promise<void> | undefined;
+
+  /** `replies` are the settings for reply destinations, which a bridge needs. */
+  static async open(options: BusOptions, replies?: DestinationOptions): Promise<Engine> {
+    const {
+      retention,
+      timing,
+      maxStagedBytes,
+      relay,
+      runtime = systemRuntime,
+      ...given
+    } = validate(busSchema, options, 'txwire');
+    const name = checkName(given.name, 'name');
+    const events = new Events(runtime, given.logger);
+    const { report } = events;
+    const store = await given.store.open({ onError: report });
+    let engine: Engine | undefined;
+    const linkContext = { name, onError: report, onConnect: () => engine?.relay.reconnected() };
+    const paths = [];
+    try {
+      for (const [path, broker] of Object.entries(given.brokers ?? (given.broker ? { default: given.broker } : {}))) {
+        paths.push({ name: path, system: broker.system, link: broker.open(linkContext) });
+      }
+      const destinations = new Destinations(paths, options.destinations ?? {}, replies);
+      const poller = new Poller({ name, store, runtime, report, pollMs: timing.pollMs });
+      const shared = {
+        counters: new Counters(),
+        nesting: new Nesting(store.maxSessions === 1),
+        suspects: new Semaphore(1),
+      };
+      engine = new Engine(
+        {
+          name,
+          replica: runtime.uuid(),
+          runtime,
+          store,
+          destinations,
+          timing,
+          retention,
+          maxStagedBytes,
+          events,
+          poller,
+          report,
+          ...shared,
+        },
+        relay,
+      );
+      await engine.relay.start();
+      return engine;
+    } catch (error) {
+      await (engine?.close(0) ?? Promise.all([store.close(), ...paths.map(({ link }) => link.close())]));
+      throw error;
+    }
+  }
+
+  private constructor(context: Context, relay: boolean) {
+    this.context = context;
+    this.relay = new Relay(context, relay);
+    this.sender = new Sender(context, this.relay);
+    this.subscriptions = new Subscriptions(context, this.relay.committed);
+    this.caller = new Caller(context, this.subscriptions, this.relay.committed);
+    this.once = new Once(context, this.sender);
+    this.statistician = new Statistician(context, this.subscriptions);
+    const wake = (scope: string): void =>
+      scope === scopes.unsendable(context.name) ? this.relay.wakeUnsendable() : this.subscriptions.wake(scope);
+    this.held = new Held(context, this.enter, wake);
+    this.services.add(startPruning(context)).add(this.caller);
+  }
+
+  /** Every public call that uses the store starts with this. */
+  readonly enter = (call: string): void => {
+    if (this.#refusing) throw new TxwireError('CLOSED', `${call} was called after the bus closed.`);
+    this.context.nesting.check(call);
+  };
+
+  /** For calls that `close` waits for. */
+  async track<T>(call: string, work: () => Promise<T>): Promise<T> {
+    this.enter(call);
+    const result = work();
+    this.#calls.add(result);
+    try {
+      return await result;
+    } finally {
+      this.#calls.delete(result);
+    }
+  }
+
+  close(timeoutMs: number): Promise<void> {
+    this.#closing ??= this.#close(timeoutMs);
+    return this.#closing;
+  }
+
+  async #close(timeoutMs: number): Promise<void> {
+    const { runtime, store, destinations, poller, report } = this.context;
+    await withDeadline(timeoutMs + LAST_WRITES_MS, runtime, async (final) => {
+      await withDeadline(timeoutMs, runtime, async (deadline) => {
+        const bounded = (work: Promise<unknown>, limit = deadline): Promise<unknown> =>
+          Promise.race([work.catch(report), aborted(limit)]);
+        const services = Promise.all([...this.services].map((service) => service.stop()));
+        // Handlers that are finishing may still send, so calls are refused only after them.
+        await Promise.all([bounded(services), bounded(this.subscriptions.close(deadline), final)]);
+        this.#refusing = true;
+        await bounded(Promise.allSettled(this.#calls));
+        this.sender.abort(new TxwireError('CLOSED', 'The bus closed before the transaction finished.'));
+        await bounded(this.relay.drain());
+        poller.stop();
+        await bounded(Promise.all([this.relay.stop(), this.statistician.stop()]), final);
+      });
+    });
+    await Promise.all(
+      [store.close(), ...destinations.paths.map(({ link }) => link.close())].map((closing) => closing.catch(report)),
+    );
+  }
+}

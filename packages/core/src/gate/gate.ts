@@ -1,0 +1,128 @@
+import type { Claim, ClaimResult, LedgerEntry, Span } from '../ports/store-rows.ts';
+import type { Site, Work } from '../receive/work.ts';
+import { timeOf } from '../runtime.ts';
+import { messageId } from '../wire/slice.ts';
+import { covers } from './spans.ts';
+
+/** The gate's answer for one transaction. `busy` is the store's answer for a whole claim. */
+export type Verdict =
+  | 'start'
+  /** An operator discarded it: it is done without a call. */
+  | 'discard'
+  /** The ledger has its id. Its number may not be marked yet. */
+  | 'duplicate'
+  /** Its number is taken, or its id is held, so another copy is the one that counts. */
+  | 'copy'
+  /** Its held row has changed hands. */
+  | 'stale'
+  /** A predecessor is not in the ledger. */
+  | 'gap'
+  | 'expired'
+  | 'maybe-duplicate';
+
+/** The id by which a message is deduplicated, if its transaction's id does not cover it. */
+export function ownId(site: Site, work: Work, id: string | undefined, position: number): string | undefined {
+  const own = id ?? (site.claimsEveryId ? messageId(work.id, position, work.seal.count) : undefined);
+  return own === work.id ? undefined : own;
+}
+
+/** Claims transactions in the ledger, with their numbers, and says which may start. */
+export class Gate {
+  readonly claim: Claim;
+  readonly #site: Site;
+  readonly #now: number;
+  readonly #entries = new Map<string, LedgerEntry>();
+  /** Message ids that the ledger has, or that an earlier message of this claim has used. */
+  #used = new Set<string>();
+  #existing: ReadonlySet<string> = new Set();
+
+  constructor(site: Site, works: readonly Work[]) {
+    this.#site = site;
+    this.#now = site.context.runtime.now();
+    const spans = new Map<string, { stream: string; from: number; to: number }>();
+    const held: string[] = [];
+    for (const work of works) {
+      const { stream, number } = work.seal;
+      this.#enter(work);
+      if (work.row || !stream || number === undefined) held.push(work.id);
+      else {
+        const span = spans.get(stream);
+        if (!span) spans.set(stream, { stream, from: number, to: number });
+        else if (number > span.to) span.to = number;
+        else if (number < span.from) span.from = number;
+      }
+    }
+    const probes = new Set<string>();
+    for (const work of works)
+      for (const { id } of work.after) if (id !== undefined && !this.#entries.has(id)) probes.add(id);
+    this.claim = {
+      scope: site.plan.scope,
+      entries: [...this.#entries.values()],
+      probes: [...probes],
+      spans: [...spans.values()],
+      held,
+    };
+  }
+
+  judge(works: readonly Work[], result: ClaimResult): Verdict[] {
+    this.#existing = new Set(result.existing);
+    this.#used = new Set(result.existing);
+    const done = new Set([...result.found, ...result.existing]);
+    const versions = new Map(result.versions.map(({ transaction, version }) => [transaction, version]));
+    // Only a claim with predecessors needs to know what came before each transaction in it.
+    const chained = works.some(({ after }) => after.length > 0);
+    return works.map((work) => {
+      const verdict = this.#verdict(work, result.taken, versions, done);
+      if (chained) done.add(work.id);
+      return verdict;
+    });
+  }
+
+  /** Whether the claim inserted this transaction's row, and so must not commit unless the transaction is done. */
+  inserted({ id }: Work): boolean {
+    return !this.#existing.has(id);
+  }
+
+  /** Whether this is the first message with that id. */
+  admits(id: string): boolean {
+    return !this.#used.has(id) && Boolean(this.#used.add(id));
+  }
+
+  #verdict(
+    work: Work,
+    taken: readonly Span[],
+    versions: ReadonlyMap<string, string>,
+    done: ReadonlySet<string>,
+  ): Verdict {
+    const { id, row, notes } = work;
+    if (row && versions.get(id) !== row.version) return 'stale';
+    if (!row && covers(taken, work.seal)) return 'copy';
+    if (this.#existing.has(id)) return 'duplicate';
+    if (!row && versions.has(id)) return 'copy';
+    if (work.after.some((predecessor) => !done.has(predecessor.id ?? ''))) return 'gap';
+    if (work.discarded) return 'discard';
+    if (work.isExpired(this.#now) && !this.#site.plan.processor.takesExpired) return 'expired';
+    // Equal content alone never drops a message.
+    const repeated = notes.redelivered && notes.content && !this.admits(notes.content);
+    return repeated && !work.overrules('maybe-duplicate') ? 'maybe-duplicate' : 'start';
+  }
+
+  #enter(work: Work): void {
+    const { retention } = this.#site.context;
+    const { id, seal, letters, ownIds, notes } = work;
+    const { stream, number, expiresAt = 0 } = seal;
+    // Whole seconds make equal index entries, which a store can keep as one.
+    const until = (keepMs: number): number => Math.ceil(Math.max(this.#now + keepMs, expiresAt) / 1000) * 1000;
+    const add = (extra: string | undefined): void => {
+      if (extra !== undefined && !this.#entries.has(extra))
+        this.#entries.set(extra, { id: extra, keepUntil: until(retention.idsMs) });
+    };
+    // A number is remembered for ever in the ranges. An id that a producer chose has only the ledger.
+    const chosen = !stream || timeOf(id) === undefined || letters?.[0]?.letter.meta?.origin === '';
+    this.#entries.set(id, { id, stream, number, keepUntil: until(chosen ? retention.idsMs : retention.sentMs) });
+    if (letters) for (const { letter, position } of letters) add(ownId(this.#site, work, letter.id, position));
+    ownIds?.forEach(add);
+    add(notes.content);
+    this.#site.plan.processor.locks?.(work).forEach(add);
+  }
+}

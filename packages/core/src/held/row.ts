@@ -1,0 +1,171 @@
+import type { Context } from '../context.ts';
+import { LIMITS } from '../limits.ts';
+import { groupOf, toLabel } from '../names.ts';
+import type { Reads } from '../ports/store.ts';
+import type { Amendment, HeldRow, HeldState, Part, Staging } from '../ports/store-held.ts';
+import { newId } from '../runtime.ts';
+import { sum } from '../support/collections.ts';
+import type { Letter, Predecessor, Slice } from '../wire/slice.ts';
+
+export const HELD_REASONS = [
+  'incomplete',
+  'waiting',
+  'retrying',
+  'failed',
+  'expired',
+  'torn',
+  'unreadable',
+  'unsendable',
+  'maybe-duplicate',
+] as const;
+export type HeldReason = (typeof HELD_REASONS)[number];
+
+/** `staged` rows have only uncommitted parts. A `discarded` row keeps its place in its key's order until its turn. */
+export type Reason = HeldReason | 'staged' | 'discarded';
+
+/** Reasons that time alone resolves. */
+const PASSING: readonly string[] = ['incomplete', 'waiting', 'retrying'];
+
+/** What core remembers about a held transaction. */
+export interface Notes {
+  /** It has all of its parts, and its number is taken. */
+  whole?: true | undefined;
+  /** How many parts it had at the last look, to tell slow from stuck. */
+  partsSeen?: number | undefined;
+  attempts?: number | undefined;
+  /** Processes that died while it ran apart from other suspects. */
+  crashes?: number | undefined;
+  /** Such a run has started, and not ended. */
+  running?: true | undefined;
+  /** The path that it first came by. */
+  path?: string | undefined;
+  /** For a message with no id; see `Arrival`. */
+  content?: string | undefined;
+  redelivered?: true | undefined;
+  expiresAt?: number | undefined;
+  /** Predecessors besides those in its seal. */
+  after?: Predecessor[] | undefined;
+  blocker?: Predecessor | undefined;
+  /** An operator let its successors pass. */
+  skipped?: true | undefined;
+  /** Reasons that an operator's retry has set aside. */
+  overruled?: Reason[] | undefined;
+  /** What its processor carries from one attempt to the next. */
+  memo?: unknown;
+  /** For an unsendable one, the type that routes it. */
+  lane?: string | undefined;
+}
+
+const LISTED_KEYS = 64;
+const PAGE_BYTES = 512 * 1024;
+
+export const notesOf = (row: Pick<HeldRow, 'detail'>): Notes => JSON.parse(row.detail);
+
+export function newRow(
+  context: Context,
+  identity: Pick<HeldRow, 'scope' | 'transaction' | 'destination' | 'sender'>,
+  reason: Reason,
+  notes: Notes,
+): Staging['row'] {
+  const { runtime } = context;
+  const id = newId(runtime);
+  const blank = {
+    error: null,
+    dueAt: null,
+    leased: false,
+    blockedBy: null,
+    keys: [],
+    stream: null,
+    number: null,
+    seal: null,
+  };
+  return { ...identity, ...blank, id, createdAt: runtime.now(), reason, detail: JSON.stringify(notes), version: id };
+}
+
+/** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
+export function amend(
+  context: Context,
+  row: HeldRow,
+  changes: Partial<HeldState> & { reason?: Reason },
+  notes?: Notes,
+): Amendment {
+  const { scope, transaction, reason, error, dueAt, blockedBy, keys, stream, number } = row;
+  const detail = notes ? JSON.stringify(notes) : row.detail;
+  const state = {
+    reason,
+    error,
+    dueAt,
+    blockedBy,
+    keys,
+    stream,
+    number,
+    detail,
+    leased: false,
+    ...changes,
+    version: context.runtime.uuid(),
+  };
+  return { scope, transaction, expect: row.version, state };
+}
+
+export const keyLabel = (key: string): string => toLabel(key, LIMITS.keyBytes);
+
+export function keysOf(letters: readonly Letter[], known: readonly string[] = []): string[] {
+  const keys = new Set(known);
+  for (const { key } of letters) if (key !== undefined && keys.size < LISTED_KEYS) keys.add(keyLabel(key));
+  return [...keys];
+}
+
+/** A part is a slice of one letter. */
+export function partsOf({
+  stream,
+  number,
+  from = 1,
+  letters,
+}: Pick<Slice, 'stream' | 'number' | 'from' | 'letters'>): Staging['parts'] {
+  return letters.map((letter, index) => ({
+    position: from + index,
+    payload: JSON.stringify({ stream, number, letters: [letter] }),
+  }));
+}
+
+export interface ReadPart {
+  readonly position: number;
+  readonly slice: Slice;
+}
+
+export const readPart = ({ position, payload }: Part): ReadPart => ({ position, slice: JSON.parse(payload) });
+
+/** A row's parts in order, a bounded number of bytes at a time. The first page is small, so that work starts soon. */
+export async function* partPages(reads: Reads, row: HeldRow): AsyncGenerator<ReadPart[]> {
+  let partBytes = row.bytes / Math.max(1, row.parts);
+  for (let after = 0, most = 64; ; most = Math.min(2000, most * 8)) {
+    const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / partBytes)));
+    const page = await reads.partsPage(row.id, after, limit);
+    if (page.length > 0) yield page.map(readPart);
+    if (page.length < limit) return;
+    after = (page.at(-1) as Part).position;
+    partBytes = sum(page, ({ payload }) => payload.length) / page.length;
+  }
+}
+
+export function announceHeld({ events }: Context, row: Omit<HeldRow, 'parts' | 'bytes'>): void {
+  const { id, destination, transaction } = row;
+  const reason = row.reason as HeldReason;
+  const event = {
+    id,
+    destination,
+    group: groupOf(row.scope),
+    sender: row.sender || undefined,
+    transaction,
+    reason,
+    error: row.error ?? undefined,
+  };
+  if (PASSING.includes(reason)) events.emit('held', event);
+  else
+    events.alert(
+      'held',
+      event,
+      `A transaction for "${destination}" is held as ${reason} (id ${id}): ${row.error}`,
+      `${destination} ${reason}`,
+    );
+}

@@ -1,0 +1,226 @@
+import { Verifier, verifiedPages } from '../boundaries/verify.ts';
+import { ownId } from '../gate/gate.ts';
+import type { Order } from '../gate/order.ts';
+import type { Watcher } from '../gate/watcher.ts';
+import type { HeldRow, Part } from '../ports/store-held.ts';
+import type { Outcomes } from '../receive/outcomes.ts';
+import type { Scheduler } from '../receive/scheduler.ts';
+import { Hold, type Site, Work } from '../receive/work.ts';
+import { groupBy } from '../support/collections.ts';
+import { Job } from '../support/job.ts';
+import { SEAL_PREDECESSORS } from '../wire/slice.ts';
+import type { Holder } from './holder.ts';
+import { sealIn } from './review.ts';
+import { notesOf, readPart } from './row.ts';
+
+export interface RunnerParts {
+  readonly scheduler: Scheduler;
+  readonly outcomes: Outcomes;
+  readonly holder: Holder;
+  readonly order: Order;
+  readonly watcher: Watcher | undefined;
+}
+
+/** How far down a key's chain one lease reaches. */
+const DEPTH = 32;
+const MOST_ROWS = 512;
+/** Transactions past these, alone or together, are read as they are handled. */
+const ROW_PARTS = 2000;
+const LEASE_BYTES = 8 * 1024 * 1024;
+/** Deaths after which a transaction is held as failed. The first may have been a neighbour's doing. */
+const MAX_CRASHES = 3;
+
+/** Takes held rows that can run, whichever replica put them there. */
+export class Runner {
+  readonly #site: Site;
+  readonly #parts: RunnerParts;
+  readonly #job: Job;
+  readonly #renewer: Job;
+  readonly #off: () => void;
+  readonly #leased = new Set<Work>();
+  #limit: number;
+  #leasedAt = 0;
+  /** More rows were due than there was room for. */
+  #more = false;
+
+  constructor(site: Site, parts: RunnerParts) {
+    const { context, plan } = site;
+    this.#site = site;
+    this.#parts = parts;
+    this.#limit = this.#least;
+    this.#job = new Job(context, () => this.#run());
+    this.#renewer = new Job(context, () => this.#renew());
+    this.#off = context.poller.on(
+      { when: 'held', scope: plan.scope, call: this.#job.wake },
+      { when: 'tick', call: () => this.#leased.size > 0 && this.#renewer.wake() },
+    );
+    this.#job.wake();
+  }
+
+  get #least(): number {
+    return this.#site.plan.batchSize > 0 ? MOST_ROWS : Math.min(MOST_ROWS, 2 * this.#site.plan.concurrency);
+  }
+
+  wakeAt(dueAt: number): void {
+    const { runtime, timing } = this.#site.context;
+    const delayMs = dueAt - runtime.now();
+    if (delayMs <= 0) this.#job.wake();
+    else if (delayMs < 5 * timing.pollMs) this.#job.wakeIn(delayMs);
+  }
+
+  /** Some transactions in hand have finished. */
+  settled(wokeWaiters: boolean): void {
+    if (wokeWaiters || this.#more) this.#job.wake();
+  }
+
+  /** Takes no more rows. Leases are still renewed. */
+  pause(): Promise<void> {
+    return this.#job.stop();
+  }
+
+  stop(): Promise<void> {
+    this.#off();
+    return this.#renewer.stop();
+  }
+
+  async #run(): Promise<void> {
+    const { context, plan } = this.#site;
+    const { store, runtime, timing } = context;
+    const now = runtime.now();
+    const runnable = this.#inHand().filter(({ state }) => state !== 'blocked').length;
+    if (runnable > this.#limit / 2) {
+      this.#more = true;
+      return;
+    }
+    // A replica takes about what it can finish in a moment, and leaves the rest to the others.
+    if (this.#more)
+      this.#limit =
+        now - this.#leasedAt < 250 ? Math.min(MOST_ROWS, 2 * this.#limit) : Math.max(this.#least, this.#limit >> 1);
+    const version = runtime.uuid();
+    const rows = await store.lease({
+      scope: plan.scope,
+      now,
+      until: now + timing.leaseMs,
+      version,
+      limit: this.#limit,
+      depth: DEPTH,
+    });
+    this.#more = rows.length >= this.#limit;
+    this.#leasedAt = now;
+    const works = rows.flatMap((row) => this.#workOf(row, version) ?? []);
+    try {
+      await this.#load(works);
+    } catch (error) {
+      for (const work of works) this.#parts.outcomes.hold(work, { reason: 'waiting', dueAt: now });
+      throw error;
+    }
+    if (this.#more) this.#job.wake();
+  }
+
+  #inHand(): Work[] {
+    for (const work of this.#leased) if (work.state === 'gone') this.#leased.delete(work);
+    return [...this.#leased];
+  }
+
+  #workOf(row: HeldRow, version: string): Work | undefined {
+    const { scheduler, holder, outcomes } = this.#parts;
+    const { runtime } = this.#site.context;
+    const notes = notesOf(row);
+    if (!notes.whole) {
+      holder.review(row.transaction, true);
+      return undefined;
+    }
+    const seal = sealIn(row) ?? { count: row.parts, stream: row.stream ?? undefined, number: row.number ?? undefined };
+    const work = new Work(row.transaction, row.sender, seal, notes, runtime.now());
+    work.row = { ...row, version };
+    const twin = scheduler.get(work.id);
+    if (twin?.row) {
+      // Its lease lapsed while this very process had it.
+      twin.row = work.row;
+      return undefined;
+    }
+    if (twin) {
+      holder.hold(work, { reason: 'waiting', dueAt: runtime.now() + 100 });
+      return undefined;
+    }
+    scheduler.add(work);
+    this.#leased.add(work);
+    if (notes.running) {
+      notes.running = undefined;
+      notes.crashes = (notes.crashes ?? 0) + 1;
+      if (notes.crashes > 1) notes.attempts = (notes.attempts ?? 0) + 1;
+    }
+    work.suspect = !work.discarded && (row.leased || notes.crashes !== undefined);
+    const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#site.plan.maxAttempts;
+    if (!work.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return work;
+    outcomes.hold(work, { reason: 'failed', error: 'The process died each time that its handler ran.' });
+    return undefined;
+  }
+
+  async #load(works: readonly Work[]): Promise<void> {
+    const { store, runtime } = this.#site.context;
+    const { scheduler, outcomes, order, watcher } = this.#parts;
+    let bytes = 0;
+    const small = new Set(
+      works.filter(({ row }) => {
+        const fits = row !== undefined && row.parts <= ROW_PARTS && bytes + row.bytes <= LEASE_BYTES;
+        if (fits) bytes += row.bytes;
+        return fits || row?.parts === 1;
+      }),
+    );
+    const found = small.size > 0 ? await store.parts([...small].map(({ row }) => (row as HeldRow).id)) : [];
+    const parts = groupBy(found, ({ heldId }) => heldId);
+    const sound: Work[] = [];
+    const faulty: [Work, Hold][] = [];
+    for (const work of works) {
+      work.after = order.sealed(work);
+      try {
+        if (work.discarded) work.letters = [];
+        else if (small.has(work)) this.#read(work, parts.get((work.row as HeldRow).id) ?? []);
+        else await this.#survey(work);
+        sound.push(work);
+      } catch (error) {
+        if (!(error instanceof Hold)) throw error;
+        // Expiry outranks a fault, because it releases the key.
+        if (work.isExpired(runtime.now()) && !this.#site.plan.processor.takesExpired) sound.push(work);
+        else faulty.push([work, error]);
+      }
+    }
+    for (const work of sound) {
+      if (work.notes.blocker) watcher?.mention(work.notes.blocker);
+      if (work.after.length > 0) outcomes.check(work);
+      else scheduler.queue(work);
+    }
+    for (const [work, { outcome }] of faulty) outcomes.hold(work, outcome);
+  }
+
+  #read(work: Work, parts: Part[]): void {
+    const verifier = new Verifier(work);
+    const letters = verifier.read(parts.sort((a, b) => a.position - b.position).map(readPart));
+    verifier.end();
+    work.letters = letters;
+    this.#parts.order.addFrom(work, letters);
+  }
+
+  /** The claim must name a large transaction's predecessors and ids before any of it is handled. */
+  async #survey(work: Work): Promise<void> {
+    const { seal } = work;
+    if (seal.derivedIds && !this.#site.claimsEveryId && (seal.after?.length ?? 0) < SEAL_PREDECESSORS) return;
+    const ownIds: string[] = [];
+    for await (const letters of verifiedPages(this.#site.context.store, work)) {
+      this.#parts.order.addFrom(work, letters);
+      ownIds.push(...letters.flatMap(({ letter, position }) => ownId(this.#site, work, letter.id, position) ?? []));
+    }
+    work.ownIds = ownIds;
+  }
+
+  async #renew(): Promise<void> {
+    const { store, runtime, timing } = this.#site.context;
+    const dueAt = runtime.now() + timing.leaseMs;
+    const renew = this.#inHand().map(({ row }) => {
+      const { scope, transaction, version } = row as HeldRow;
+      return { scope, transaction, version, dueAt };
+    });
+    if (renew.length > 0) await store.write({ renew });
+  }
+}

@@ -1,0 +1,58 @@
+import type { Context } from '../context.ts';
+import { taken } from '../gate/spans.ts';
+import { scopes } from '../names.ts';
+import type { Shelf } from '../ports/store-rows.ts';
+import { groupBy } from '../support/collections.ts';
+import { Job } from '../support/job.ts';
+import { won } from '../support/records.ts';
+
+const BATCH = 1000;
+/** Leaves the store to traffic between batches. */
+const PAUSE_MS = 5;
+
+/** Deletes ledger rows and stored responses whose time is over, in small batches. */
+export function startPruning(context: Context): { stop(): Promise<void> } {
+  const { name, poller } = context;
+  const repeating = (batch: () => Promise<number>): Job => {
+    const job: Job = new Job(context, async () => (await batch()) === BATCH && job.wakeIn(PAUSE_MS));
+    return job;
+  };
+  const ledger = repeating(() => foldLedger(context));
+  poller.on({ when: 'lapsed', call: ledger.wake });
+  const expiring: [Shelf, string][] = [
+    ['requests', scopes.asked(name)],
+    ['requests', scopes.once(name)],
+    ['requests', scopes.served],
+    ['state', scopes.counters(name)],
+  ];
+  const jobs = expiring.map(([shelf, scope]) => {
+    const job = repeating(() => deleteDue(context, shelf, scope));
+    poller.on({ when: 'due', shelf, scope, call: job.wake });
+    return job;
+  });
+  return { stop: async () => void (await Promise.all([ledger, ...jobs].map((job) => job.stop()))) };
+}
+
+/**
+ * A worker that died just after its commit has not marked its number or removed its held row. Doing both in the write
+ * that forgets the id leaves no moment at which a copy could pass.
+ */
+async function foldLedger({ store, runtime }: Context): Promise<number> {
+  const rows = await store.lapsed(runtime.now(), BATCH);
+  if (rows.length === 0) return 0;
+  await store.write({
+    forget: rows,
+    ranges: [...groupBy(rows, ({ scope }) => scope)].flatMap(([scope, group]) => taken(scope, group)),
+    remove: rows.flatMap(({ scope, id, stream }) => (stream ? [{ scope, transaction: id }] : [])),
+  });
+  return rows.length;
+}
+
+async function deleteDue({ store, runtime }: Context, shelf: Shelf, scope: string): Promise<number> {
+  const due = await store.due(shelf, scope, { now: runtime.now(), limit: BATCH, values: false });
+  if (due.length > 0)
+    await won(
+      store.write({ records: due.map(({ key, version }) => ({ op: 'delete', shelf, scope, key, expect: version })) }),
+    );
+  return due.length;
+}

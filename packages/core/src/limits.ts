@@ -1,0 +1,9 @@
+/** The limits that docs/reference.md states. `send` refuses what is past them. */
+export const LIMITS = {
+  nameBytes: 120,
+  idBytes: 200,
+  keyBytes: 512,
+  headerBytes: 32 * 1024,
+  transactionMessages: 1_000_000,
+  transactionBytes: 2 ** 30,
+} as const;

@@ -1,0 +1,37 @@
+import type { SendOptions } from './options.ts';
+
+export interface Message<Body = unknown> {
+  readonly id: string;
+  readonly body: Body;
+  readonly key: string | undefined;
+  readonly type: string | undefined;
+  readonly headers: Readonly<Record<string, string>>;
+  /** The name of the bus that sent it. A plain producer has none, unless `plain.origin` gives one. */
+  readonly sender: string | undefined;
+  /** From 1. */
+  readonly attempt: number;
+  /** The broker's own fields. A message that came in a pack has none. */
+  readonly native: Readonly<Record<string, unknown>> | undefined;
+  /** Its place in the sender's transaction. Positions start at 1. */
+  readonly transaction: { readonly id: string; readonly position: number; readonly count: number };
+}
+
+/** A transaction's messages, read from the store a page at a time. Each one taken restarts the handler's timeout. */
+export interface MessageStream<Body = unknown> extends AsyncIterable<Message<Body>> {
+  /** How many the sender's transaction has. */
+  readonly count: number;
+}
+
+export type Name<Bodies> = keyof Bodies & string;
+
+export interface Tx<Bodies = Record<string, unknown>, Db = unknown> {
+  /** The driver's own client, inside the transaction. */
+  readonly db: Db;
+  /** Aborts when a handler's time is up, or the bus closes under it. */
+  readonly signal: AbortSignal;
+  /**
+   * Sends if and only if the transaction commits. A message that cannot be sent throws at once. The promise never
+   * rejects and need not be awaited; awaiting it keeps a very large transaction out of memory.
+   */
+  send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<void>;
+}

@@ -1,0 +1,235 @@
+import type { Context } from '../context.ts';
+import { complaint, type Destination, requirePaths } from '../destinations.ts';
+import { TxwireError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { padded } from '../names.ts';
+import { type SendOptions, sendSchema } from '../options.ts';
+import type { NewOutboxRow, RecordWrite, Writes } from '../ports/store-rows.ts';
+import { newId } from '../runtime.ts';
+import { Ahead } from '../staging/ahead.ts';
+import { validate } from '../support/validate.ts';
+import { byteLength } from '../wire/body.ts';
+import { type Letter, type Meta, messageId } from '../wire/slice.ts';
+import { weightOf, writeLetter } from './letter.ts';
+import { chunksOf, type Queued } from './sent.ts';
+
+/** Letters past this weight leave memory for the store, inside the open transaction. */
+const CHUNK_WEIGHT = 256 * 1024;
+const DONE = Promise.resolve();
+
+/** The letters for one stream: what a receiver handles as one transaction. */
+interface Bundle {
+  readonly id: string;
+  readonly destination: Destination;
+  readonly lane: string | undefined;
+  readonly dueAt: number;
+  readonly ahead: Ahead | undefined;
+  letters: Letter[];
+  weight: number;
+  count: number;
+  ownIds?: true;
+  expiresAt?: number | undefined;
+  chunks?: { id: string; count: number; keys: Set<string> };
+}
+
+export interface Placement {
+  readonly expiresAt?: number | undefined;
+  readonly dueAt?: number | undefined;
+  /** Puts the letter in a transaction of its own, under the id that it had before a bridge took it. */
+  readonly transaction?: string | undefined;
+}
+
+export interface DraftOptions {
+  /** Writes inside the open transaction. Without it, everything stays in memory until `finish`. */
+  readonly write?: ((writes: Writes) => Promise<void>) | undefined;
+  /** Whether messages may travel before the commit. Only for a transaction whose end txwire sees. */
+  readonly optimistic?: boolean | undefined;
+}
+
+/** What one attempt at a transaction means to send. */
+export class Draft {
+  readonly #context: Context;
+  readonly #options: DraftOptions;
+  readonly #bundles = new Map<string, Bundle>();
+  readonly #checks: RecordWrite[] = [];
+  #delayed: NewOutboxRow[] = [];
+  #delayedWeight = 0;
+  #messages = 0;
+  #bytes = 0;
+  #pending: Promise<void> = DONE;
+  #failure: { error: unknown } | undefined;
+  #state: 'open' | 'finishing' | 'ended' = 'open';
+  /** The id of the message that was added last, if that stays the only one. */
+  soleId = '';
+  /** When each delayed message falls due. */
+  readonly dueTimes = new Set<number>();
+
+  constructor(context: Context, options: DraftOptions = {}) {
+    this.#context = context;
+    this.#options = options;
+  }
+
+  get isEmpty(): boolean {
+    return this.#messages === 0;
+  }
+
+  send(name: string, body: unknown, given?: SendOptions, meta?: Meta): Promise<void> {
+    const destination = this.#context.destinations.named(name);
+    requirePaths(destination.sendVia, 'send');
+    const options = given === undefined ? {} : validate(sendSchema, given, 'send');
+    const letter = writeLetter(destination, body, options);
+    if (meta) letter.meta = meta;
+    const verdict = destination.schema?.['~standard'].validate(body);
+    if (verdict instanceof Promise) {
+      // Caught here too, because its turn in the chain may come after it has rejected.
+      verdict.catch(() => undefined);
+      this.#then(async () => refuse(name, complaint(await verdict)));
+    } else if (verdict) refuse(name, complaint(verdict));
+    const { ttlMs, delayMs } = options;
+    const dueAt = this.#context.runtime.now() + Math.ceil(delayMs ?? 0);
+    return this.add(destination, letter, { dueAt: delayMs ? dueAt : undefined, expiresAt: ttlMs && dueAt + ttlMs });
+  }
+
+  add(destination: Destination, letter: Letter, placement: Placement = {}): Promise<void> {
+    if (this.#state !== 'open') {
+      throw new TxwireError(
+        'TRANSACTION_CLOSED',
+        'send was called after its transaction ended. Await all work inside the callback.',
+      );
+    }
+    this.#count(letter);
+    const bundle = this.#bundleFor(destination, letter, placement);
+    if (bundle.weight >= CHUNK_WEIGHT) this.#spillChunk(bundle);
+    const weight = weightOf(letter);
+    bundle.letters.push(letter);
+    bundle.weight += weight;
+    bundle.count++;
+    if (letter.id) bundle.ownIds = true;
+    if (placement.expiresAt) bundle.expiresAt = Math.min(placement.expiresAt, bundle.expiresAt ?? placement.expiresAt);
+    bundle.ahead?.add(letter, weight);
+    this.soleId = letter.id ?? messageId(bundle.id, 1, 1);
+    if (bundle.dueAt) this.#delay(bundle);
+    return this.#pending;
+  }
+
+  /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
+  async finish(): Promise<{ enqueue: NewOutboxRow[]; records: RecordWrite[] }> {
+    this.#state = 'finishing';
+    const rows = [...this.#bundles.values()].map((bundle) => this.#rowOf(bundle));
+    await this.#pending;
+    this.#state = 'ended';
+    if (this.#failure) throw this.#failure.error;
+    return { enqueue: this.#delayed.concat(rows), records: this.#checks };
+  }
+
+  /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
+  abandon(rolledBack: boolean): void {
+    this.#state = 'ended';
+    for (const { ahead } of this.#bundles.values()) {
+      if (rolledBack) ahead?.rollBack();
+      else ahead?.stop();
+    }
+  }
+
+  #count(letter: Letter): void {
+    const bytes = this.#bytes + byteLength(letter);
+    if (this.#messages >= LIMITS.transactionMessages || bytes > LIMITS.transactionBytes) {
+      throw new TxwireError(
+        'TRANSACTION_TOO_LARGE',
+        'A transaction can send 1,000,000 messages or 1 GiB. Split the work into several.',
+      );
+    }
+    this.#messages++;
+    this.#bytes = bytes;
+  }
+
+  #bundleFor(destination: Destination, letter: Letter, { dueAt = 0, transaction }: Placement): Bundle {
+    const lane = destination.byType ? letter.type : undefined;
+    const name =
+      lane === undefined && transaction === undefined
+        ? destination.name
+        : JSON.stringify([destination.name, lane, transaction]);
+    let bundle = dueAt ? undefined : this.#bundles.get(name);
+    if (bundle) return bundle;
+    // The parts of a transaction that types route apart may meet in one queue, so they cannot share its id.
+    const id =
+      transaction === undefined || (lane !== undefined && letter.id) ? newId(this.#context.runtime) : transaction;
+    const optimistic = this.#options.optimistic && destination.exclusive && !dueAt && transaction === undefined;
+    const ahead = optimistic ? new Ahead(this.#context, destination, id, lane) : undefined;
+    bundle = { id, destination, lane, dueAt, ahead, letters: [], weight: 0, count: 0 };
+    if (!dueAt) this.#bundles.set(name, bundle);
+    return bundle;
+  }
+
+  #rowOf({ id, destination, lane, dueAt, ahead, letters, count, expiresAt, ownIds, chunks }: Bundle): NewOutboxRow {
+    const queued: Queued = {
+      id,
+      count,
+      letters,
+      expiresAt,
+      lane,
+      exclusive: destination.exclusive || undefined,
+      ahead: ahead?.stop(),
+    };
+    if (chunks) {
+      queued.from = count - letters.length + 1;
+      queued.chunks = { id: chunks.id, count: chunks.count };
+      queued.keys = [...chunks.keys];
+      if (!ownIds) queued.derivedIds = true;
+    }
+    const { name, runtime } = this.#context;
+    return {
+      sender: name,
+      destination: destination.name,
+      dueAt,
+      createdAt: runtime.now(),
+      messages: count,
+      payload: JSON.stringify(queued),
+    };
+  }
+
+  #spillChunk(bundle: Bundle): void {
+    if (!this.#options.write) return;
+    const { letters, ahead } = bundle;
+    bundle.chunks ??= { id: newId(this.#context.runtime), count: 0, keys: new Set() };
+    for (const { key } of letters) if (key !== undefined) bundle.chunks.keys.add(key);
+    const chunks = chunksOf(this.#context, bundle.chunks.id);
+    const put = chunks.put(padded(bundle.chunks.count++), { from: bundle.count - letters.length + 1, letters });
+    bundle.letters = [];
+    bundle.weight = 0;
+    // The user may roll back to a savepoint from before this write, so the commit checks that it is still there.
+    this.#checks.push(chunks.touch(put.key, null, put.version));
+    this.#spill({ records: [put] });
+    if (ahead) this.#then(() => ahead.room());
+  }
+
+  #delay(bundle: Bundle): void {
+    this.#delayed.push(this.#rowOf(bundle));
+    this.#delayedWeight += bundle.weight;
+    if (this.dueTimes.size < 1000) this.dueTimes.add(bundle.dueAt);
+    if (this.#delayedWeight < CHUNK_WEIGHT || !this.#options.write) return;
+    const markers = chunksOf(this.#context, bundle.id);
+    const marker = markers.put('', { from: 0, letters: [] });
+    this.#checks.push(markers.delete(marker.key, marker.version));
+    this.#spill({ records: [marker], enqueue: this.#delayed });
+    this.#delayed = [];
+    this.#delayedWeight = 0;
+  }
+
+  #spill(writes: Writes): void {
+    this.#then(async () => this.#options.write?.(writes));
+  }
+
+  #then(step: () => Promise<void>): void {
+    this.#pending = this.#pending
+      // Once the transaction has ended, a write would land in the session's next one.
+      .then(() => (this.#failure || this.#state === 'ended' ? undefined : step()))
+      .catch((error) => {
+        this.#failure = { error };
+      });
+  }
+}
+
+function refuse(destination: string, fault: string | undefined): void {
+  if (fault) throw new TxwireError('INVALID_MESSAGE', `The schema of "${destination}" refuses ${fault}`);
+}

@@ -1,0 +1,192 @@
+import type { Context } from '../context.ts';
+import type { Path } from '../destinations.ts';
+import { scopes } from '../names.ts';
+import type { RecordWrite } from '../ports/store-rows.ts';
+import { Announcer } from '../repair/announcer.ts';
+import { ensure } from '../support/collections.ts';
+import { Job } from '../support/job.ts';
+import { untilWon } from '../support/records.ts';
+import type { Draft } from './draft.ts';
+import { Numbering } from './numbering.ts';
+import { Publisher } from './publisher.ts';
+import { resendWrites, type Selection, select } from './resend.ts';
+import { Routes, type RouteTable } from './routes.ts';
+import { settleUnsendable } from './unsendable.ts';
+import { adoptDispatches, pruneSent } from './upkeep.ts';
+
+/** When to look for the commit of a transaction that the app opened, until polling takes over. */
+const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
+/** A crash sends this much again. It saves a durable write for each confirmation. */
+const RECEIPTS_MS = 25;
+
+/** Takes what was committed to the outbox to the brokers, and keeps it for as long as it may be needed again. */
+export class Relay {
+  readonly #context: Context;
+  readonly #enabled: boolean;
+  readonly #routes: Routes;
+  readonly #numbering: Numbering;
+  readonly #announcer: Announcer;
+  readonly #publishers = new Map<string, Publisher>();
+  readonly #confirmed = new Map<string, RecordWrite>();
+  readonly #jobs: Record<'number' | 'receipts' | 'unsendable' | 'upkeep', Job>;
+
+  constructor(context: Context, enabled: boolean) {
+    this.#context = context;
+    this.#enabled = enabled && context.destinations.paths.length > 0;
+    this.#routes = new Routes(context, (table) => this.#follow(table));
+    this.#numbering = new Numbering(context, this.#routes, (name) =>
+      context.destinations.get(name).sendVia.map((path) => this.#publisher(name, path)),
+    );
+    this.#announcer = new Announcer(context, (destination) => this.#wakePublishers(destination));
+    this.#jobs = {
+      number: new Job(context, () => this.#number()),
+      receipts: new Job(context, () => this.#writeReceipts()),
+      unsendable: new Job(context, () => this.#settleUnsendable()),
+      upkeep: new Job(context, () => this.#upkeep()),
+    };
+  }
+
+  async start(): Promise<void> {
+    if (!this.#enabled) return;
+    const { number, upkeep } = this.#jobs;
+    await this.#routes.load();
+    this.#context.poller.on(
+      { when: 'outbox', call: number.wake },
+      { when: 'held', scope: scopes.unsendable(this.#context.name), call: this.wakeUnsendable },
+    );
+    this.#announcer.start();
+    number.wake();
+    upkeep.wake();
+  }
+
+  readonly committed = ({ dueTimes }: Draft): void => {
+    if (!this.#enabled) return;
+    const { runtime, timing } = this.#context;
+    this.#jobs.number.wake();
+    for (const dueAt of dueTimes) {
+      if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
+    }
+  };
+
+  readonly expectCommit = (): void => {
+    if (this.#enabled) for (const delayMs of JOIN_LOOKS_MS) this.#jobs.number.wakeIn(delayMs);
+  };
+
+  readonly wakeUnsendable = (): void => {
+    if (this.#enabled) this.#jobs.unsendable.wake();
+  };
+
+  /** A broker that was away may have lost data, and can now take what waited for it. */
+  reconnected(): void {
+    if (!this.#enabled) return;
+    this.#wakePublishers();
+    this.#announcer.announceAll();
+  }
+
+  async resend(destination: string, via: readonly Path[], selection: Selection): Promise<void> {
+    const { store } = this.#context;
+    for await (const segments of select(this.#context, destination, selection)) {
+      const records = resendWrites(this.#context, destination, via, segments, { only: selection.missing });
+      await untilWon(async () => {
+        await this.#routes.load();
+        await store.write({
+          records: records.concat(this.#routes.add([[destination, via.map(({ name }) => name)]]) ?? []),
+        });
+      });
+    }
+    await this.#routes.load();
+    this.#wakePublishers(destination);
+  }
+
+  /** Publishes what can be published now. */
+  async drain(): Promise<void> {
+    if (!this.#enabled) return;
+    await this.#jobs.number.drain();
+    await Promise.all([...this.#publishers.values()].map((publisher) => publisher.drain()));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([
+      this.#routes.stop(),
+      this.#announcer.stop(),
+      ...Object.values(this.#jobs).map((job) => job.stop()),
+      ...[...this.#publishers.values()].map((publisher) => publisher.stop()),
+    ]);
+    await this.#writeReceipts();
+  }
+
+  #publisher(destination: string, path: Path): Publisher {
+    const confirmed = (write: RecordWrite): void => {
+      if (this.#confirmed.size === 0) this.#jobs.receipts.wakeIn(RECEIPTS_MS);
+      this.#confirmed.set(`${write.scope} ${write.key}`, write);
+    };
+    return ensure(
+      this.#publishers,
+      `${destination} ${path.name}`,
+      () => new Publisher(this.#context, destination, path, { confirmed }),
+    );
+  }
+
+  #follow(table: RouteTable): void {
+    if (!this.#enabled) return;
+    for (const [destination, names] of table) {
+      for (const path of this.#context.destinations.paths)
+        if (names.includes(path.name)) this.#publisher(destination, path);
+    }
+  }
+
+  #wakePublishers(destination?: string): void {
+    for (const [id, publisher] of this.#publishers)
+      if (destination === undefined || id.startsWith(`${destination} `)) publisher.wake();
+  }
+
+  async #number(): Promise<void> {
+    const outcome = await this.#numbering.round();
+    if (outcome === 'full') this.#jobs.number.wake();
+    // The replica that won may have these rows already. Stepping back keeps both from reading the same backlog.
+    if (outcome === 'lost') this.#jobs.number.wakeIn(1 + 20 * this.#context.runtime.random());
+  }
+
+  async #writeReceipts(): Promise<void> {
+    const entries = [...this.#confirmed];
+    if (entries.length === 0) return;
+    await this.#context.store.write({ records: entries.map(([, write]) => write) });
+    for (const [id] of entries) this.#confirmed.delete(id);
+    if (this.#confirmed.size > 0) this.#jobs.receipts.wakeIn(RECEIPTS_MS);
+  }
+
+  async #settleUnsendable(): Promise<void> {
+    if (!(await settleUnsendable(this.#context))) return;
+    this.#jobs.unsendable.wake();
+    this.#wakePublishers();
+  }
+
+  async #upkeep(): Promise<void> {
+    const { store, runtime, name, destinations, timing } = this.#context;
+    const { table } = this.#routes;
+    const recordScopes = table.flatMap(([destination]) =>
+      (['sent', 'keys'] as const).map((shelf) => ({ shelf, scope: scopes.sent(name, destination) })),
+    );
+    const due =
+      table.length > 0
+        ? (await store.poll({ now: runtime.now(), sender: name, heldScopes: [], recordScopes, watch: [] })).recordScopes
+        : [];
+    let more = false;
+    for (const [index, [destination, paths]] of table.entries()) {
+      const { sendVia } = destinations.get(destination);
+      const stale = paths.filter((path) => !sendVia.some((current) => current.name === path));
+      if (stale.length > 0) await this.#adopt(destination, stale);
+      if (due[2 * index] || due[2 * index + 1]) more = (await pruneSent(this.#context, destination, paths)) || more;
+    }
+    this.#jobs.upkeep.wakeIn(more ? 10 : 5 * timing.pollMs);
+  }
+
+  async #adopt(destination: string, stale: readonly string[]): Promise<void> {
+    const current = this.#context.destinations.get(destination).sendVia.map(({ name }) => name);
+    const newRoutes = this.#routes.add([[destination, current]]);
+    if (newRoutes) {
+      await this.#context.store.write({ records: [newRoutes] }).finally(() => this.#routes.load());
+    }
+    for (const path of stale) await adoptDispatches(this.#context, destination, path);
+  }
+}

@@ -1,0 +1,122 @@
+import type { Context } from '../context.ts';
+import { hasCode, TxwireError } from '../errors.ts';
+import type { Tx } from '../message.ts';
+import type { SendOptions } from '../options.ts';
+import type { Begun, Session } from '../ports/store.ts';
+import type { NewOutboxRow } from '../ports/store-rows.ts';
+import { Job } from '../support/job.ts';
+import { Draft } from './draft.ts';
+import type { Relay } from './relay.ts';
+import { Scope } from './scope.ts';
+
+interface Waiting {
+  readonly rows: readonly NewOutboxRow[];
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+const GROUP_ROWS = 2000;
+const GROUP_LENGTH = 4 * 1024 * 1024;
+
+/** The three ways into the outbox: `transaction`, `send` and `join`. */
+export class Sender {
+  readonly #context: Context;
+  readonly #relay: Relay;
+  readonly #open = new Set<Scope>();
+  readonly #waiting: Waiting[] = [];
+  readonly #writer: Job;
+
+  constructor(context: Context, relay: Relay) {
+    this.#context = context;
+    this.#relay = relay;
+    this.#writer = new Job(context, () => this.#writeGroup());
+  }
+
+  async transaction<T>(work: (tx: Tx) => T): Promise<Awaited<T>> {
+    const session = await this.#context.store.session();
+    try {
+      const { db } = (await session.begin({})) as Begun;
+      return await this.complete(session, db, async ({ tx }) => work(tx));
+    } catch (error) {
+      if (!hasCode(error, 'CONFLICT')) throw error;
+      const message =
+        'A rollback to a savepoint undid part of a large send, so nothing was committed. Send after the savepoint is settled.';
+      throw new TxwireError('COMMIT_REJECTED', message, { cause: error });
+    } finally {
+      session.release();
+    }
+  }
+
+  /** Runs `work` in the session's open transaction, and commits it or rolls it back. */
+  async complete<T>(session: Session, db: unknown, work: (scope: Scope) => Promise<T>): Promise<Awaited<T>> {
+    const scope = new Scope(this.#context, db, { write: (writes) => session.write(writes), optimistic: true });
+    let committing = false;
+    this.#open.add(scope);
+    try {
+      const result = await this.#context.nesting.inside(() => work(scope));
+      const writes = await scope.finish();
+      committing = true;
+      await session.commit(writes);
+      scope.committed(this.#relay.committed);
+      return result;
+    } catch (error) {
+      scope.failed(error);
+      // The cause is the error that the caller needs. A rollback that fails has lost the transaction anyway.
+      if (!committing) await session.rollback().catch(() => undefined);
+      throw error;
+    } finally {
+      this.#open.delete(scope);
+    }
+  }
+
+  /** Callers that come together share one commit. Resolves to the message's id. */
+  async send(destination: string, body: unknown, options: SendOptions | undefined): Promise<string> {
+    const draft = new Draft(this.#context);
+    draft.send(destination, body, options);
+    const { enqueue } = await draft.finish();
+    await new Promise<void>((resolve, reject) => {
+      this.#waiting.push({ rows: enqueue, resolve, reject });
+      this.#writer.wake();
+    });
+    this.#relay.committed(draft);
+    return draft.soleId;
+  }
+
+  async join<T>(handle: unknown, work: (tx: Tx) => T): Promise<Awaited<T>> {
+    const joined = await this.#context.store.join(handle);
+    const scope = new Scope(this.#context, joined.db, { write: (writes) => joined.write(writes) });
+    try {
+      const result = await work(scope.tx);
+      const writes = await scope.finish();
+      if (writes.enqueue) await joined.write(writes);
+      scope.committed(this.#relay.expectCommit);
+      return result;
+    } catch (error) {
+      scope.failed(error);
+      throw error;
+    }
+  }
+
+  /** Tells the transactions that are still open that the bus is closing under them. */
+  abort(reason: Error): void {
+    for (const scope of this.#open) scope.aborter.abort(reason);
+  }
+
+  async #writeGroup(): Promise<void> {
+    let length = 0;
+    const overflow = this.#waiting.findIndex(({ rows }, index) => {
+      const full = index >= GROUP_ROWS || length >= GROUP_LENGTH;
+      length += rows[0]?.payload.length ?? 0;
+      return full;
+    });
+    const group = this.#waiting.splice(0, overflow < 0 ? this.#waiting.length : overflow);
+    if (overflow >= 0) this.#writer.wake();
+    if (group.length === 0) return;
+    try {
+      await this.#context.store.write({ enqueue: group.flatMap(({ rows }) => rows) });
+      for (const { resolve } of group) resolve();
+    } catch (error) {
+      for (const { reject } of group) reject(error);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import type { Context } from '../context.ts';
+import { padded, scopes, toLabel } from '../names.ts';
+import type { StoredRecord } from '../ports/store-rows.ts';
+import { Records } from '../support/records.ts';
+import type { Letter, Numbered, Slice, Void } from '../wire/slice.ts';
+
+/** The shapes that the sending side keeps in its store. */
+
+/** One transaction's messages for one destination. `letters` has the last of them; chunks have any before. */
+export interface Entry extends Slice {
+  count: number;
+  chunks?: { id: string; count: number } | undefined;
+  /** How many messages travelled ahead of the commit, and whether any of those may not have reached a broker. */
+  ahead?: { count: number; lost: boolean } | undefined;
+}
+
+/** An entry in the outbox. */
+export interface Queued extends Entry {
+  /** The type that routes it, where one does. */
+  lane?: string | undefined;
+  exclusive?: true | undefined;
+  /** The keys in its chunks. */
+  keys?: string[] | undefined;
+}
+
+export interface Chunk {
+  from: number;
+  letters: Letter[];
+}
+
+/** Consecutive transactions of one stream, numbered together and kept as one record until the retention time is over. */
+export interface Segment {
+  stream: string;
+  lane?: string | undefined;
+  entries: Entry[];
+}
+
+/** A segment that one path has still to confirm. It falls due when nobody is publishing it. */
+export interface Dispatch {
+  segment: string;
+  /** Every path that was given this segment. */
+  paths: string[];
+  /** Set for a resend, which includes the parts that first travelled ahead. */
+  resend?: { id: string; only?: { from: number; to: number }[] | undefined; voids?: Void[] | undefined } | undefined;
+}
+
+/** The latest transaction with one key; or, with no key, of all. */
+export interface Head extends Numbered {
+  /** Discards that the next transaction will tell receivers about. */
+  voids?: Void[] | undefined;
+}
+
+export const segmentsOf = ({ runtime, name }: Context, destination: string): Records<Segment> =>
+  new Records(runtime, 'sent', scopes.sent(name, destination));
+
+export const chunksOf = ({ runtime }: Context, id: string): Records<Chunk> =>
+  new Records(runtime, 'sent', scopes.chunks(id));
+
+export const headsOf = ({ runtime, name }: Context, destination: string): Records<Head> =>
+  new Records(runtime, 'keys', scopes.sent(name, destination));
+
+export const dispatchesOf = ({ runtime, name }: Context, destination: string, path: string): Records<Dispatch> =>
+  new Records(runtime, 'dispatch', scopes.dispatch(name, destination, path));
+
+export const headKey = (lane: string | undefined, key?: string): string =>
+  toLabel(JSON.stringify([lane ?? null, key ?? null]), 1024);
+
+/** Sorts by stream and then number. It names the chunks too, so that pruning need not read the segment. */
+export function segmentKey(stream: string, last: number, numberedAt: number, chunksId = ''): string {
+  return `${stream} ${padded(last)} ${padded(numberedAt)} ${chunksId}`.trimEnd();
+}
+
+export function readSegmentKey(key: string): {
+  stream: string;
+  last: number;
+  numberedAt: number;
+  chunksId: string | undefined;
+} {
+  const [stream = '', last, numberedAt, chunksId] = key.split(' ');
+  return { stream, last: Number(last), numberedAt: Number(numberedAt), chunksId };
+}
+
+/** Sorts by when the segment was numbered, so the first of a scope is the oldest. */
+export function dispatchKey(dispatch: Dispatch): string {
+  return `${padded(readSegmentKey(dispatch.segment).numberedAt)} ${dispatch.segment} ${dispatch.resend?.id ?? ''}`.trimEnd();
+}
+
+/** When the oldest segment that this path has still to confirm was numbered. */
+export async function oldestDispatchAt(context: Context, destination: string, path: string): Promise<number> {
+  const [first] = await dispatchesOf(context, destination, path).page(context.store, undefined, 1);
+  return first ? readSegmentKey(first.value.segment).numberedAt : Number.POSITIVE_INFINITY;
+}
+
+/** The segments of a stream, without their contents, from the one that has `number`. */
+export async function segmentsFrom(
+  context: Context,
+  destination: string,
+  stream: string,
+  number: number,
+  limit: number,
+): Promise<StoredRecord[]> {
+  const { shelf, scope } = segmentsOf(context, destination);
+  const found = await context.store.scan(shelf, scope, { after: `${stream} ${padded(number)}`, limit, values: false });
+  return found.filter(({ key }) => readSegmentKey(key).stream === stream);
+}

@@ -1,0 +1,171 @@
+import { verifiedPages } from '../boundaries/verify.ts';
+import { complaint } from '../destinations.ts';
+import { describeError, TxwireError } from '../errors.ts';
+import { type Gate, ownId } from '../gate/gate.ts';
+import type { Message } from '../message.ts';
+import { Scope } from '../outbox/scope.ts';
+import type { Reads, Session } from '../ports/store.ts';
+import { traceProcess } from '../telemetry.ts';
+import { decodeBody, toBytes } from '../wire/body.ts';
+import { plainMessage } from '../wire/read.ts';
+import { type Letter, messageId } from '../wire/slice.ts';
+import { countDuplicate, Hold, type Placed, type Site, type Work } from './work.ts';
+
+/** A store may end a transaction that has been quiet for the timeout and this much more. */
+export const IDLE_MARGIN_MS = 2000;
+
+/** One run of a processor, inside the transaction that has the claim. */
+export class Call {
+  readonly scope: Scope;
+  readonly reads: Reads;
+  /** How many messages were given out. */
+  handled = 0;
+  readonly #site: Site;
+  readonly #gate: Gate;
+  #deadline = 0;
+  #activeAt: number;
+  #abort: ((error: Error) => void) | undefined;
+  /** Set if it was cut short. Its handler may still be running. */
+  aborted: Error | undefined;
+
+  constructor(site: Site, session: Session, db: unknown, gate: Gate) {
+    this.#site = site;
+    this.#gate = gate;
+    this.#activeAt = site.context.runtime.now();
+    this.reads = session;
+    this.scope = new Scope(site.context, db, { write: (writes) => session.write(writes), optimistic: true });
+  }
+
+  run(works: readonly Work[]): Promise<void> {
+    const { context, plan } = this.#site;
+    const { runtime, nesting } = context;
+    return new Promise((resolve, reject) => {
+      const check = (): void => {
+        const leftMs = this.#deadline - runtime.now();
+        if (leftMs > 0) cancel = runtime.after(leftMs, check);
+        else
+          this.abort(
+            new TxwireError(
+              'HANDLER_TIMEOUT',
+              `The handler took more than ${plan.timeoutMs} ms. Raise timeoutMs if it needs to.`,
+            ),
+          );
+      };
+      this.#deadline = this.#activeAt + plan.timeoutMs;
+      let cancel = runtime.after(plan.timeoutMs, check);
+      const fail = (error: unknown): void => {
+        cancel();
+        reject(error);
+      };
+      this.#abort = fail;
+      nesting.inside(() => plan.processor.run(works, this)).then(() => resolve(cancel()), fail);
+    });
+  }
+
+  abort(error: Error): void {
+    this.aborted ??= error;
+    this.#abort?.(error);
+    this.scope.aborter.abort(error);
+  }
+
+  /** Restarts the timeout, for the next of several handler calls. */
+  extend(): Promise<unknown> | undefined {
+    if (this.aborted) throw this.aborted;
+    const { context, plan } = this.#site;
+    const now = context.runtime.now();
+    this.#deadline = now + plan.timeoutMs;
+    if (now - this.#activeAt < IDLE_MARGIN_MS / 2) return undefined;
+    // Handlers that never use the store would otherwise look to it like a frozen process.
+    this.#activeAt = now;
+    return this.reads.recorded(plan.scope, ['']);
+  }
+
+  /** A transaction's letters, less duplicates and other types, in portions that fit in memory. Read them once. */
+  letters(work: Work): Placed[][] | AsyncIterable<Placed[]> {
+    return work.letters ? [this.#admit(work, work.letters)] : this.#storedLetters(work);
+  }
+
+  /** All of the messages of these transactions. */
+  async messages(works: readonly Work[]): Promise<Message[]> {
+    const messages: Message[] = [];
+    for (const work of works) {
+      if (work.letters)
+        for (const placed of this.#admit(work, work.letters)) messages.push(this.#message(work, placed));
+      else
+        for await (const page of this.#storedLetters(work))
+          for (const placed of page) messages.push(this.#message(work, placed));
+    }
+    return this.#validate(messages);
+  }
+
+  /** Decodes afresh for each attempt, since a handler may change what it is given. */
+  decode(work: Work, letters: readonly Placed[]): Message[] | Promise<Message[]> {
+    return this.#validate(letters.map((placed) => this.#message(work, placed)));
+  }
+
+  /** Calls a user's handler for these messages. */
+  invoke<T>(messages: readonly Message[], handler: () => T): T | Promise<Awaited<T>> {
+    return traceProcess(this.#site.plan.destination, this.#site.plan.group, messages, handler);
+  }
+
+  async *#storedLetters(work: Work): AsyncGenerator<Placed[]> {
+    for await (const page of verifiedPages(this.reads, work)) {
+      await this.extend();
+      yield this.#admit(work, page);
+    }
+  }
+
+  #admit(work: Work, letters: readonly Placed[]): Placed[] {
+    const { types } = this.#site.plan;
+    const admitted = letters.filter(({ letter, position }) => {
+      const id = ownId(this.#site, work, letter.id, position);
+      if (id === undefined || this.#gate.admits(id)) return !types || types.has(letter.type ?? '');
+      countDuplicate(this.#site, work, 1);
+      return false;
+    });
+    this.handled += admitted.length;
+    return admitted;
+  }
+
+  #message(work: Work, { letter, position }: Placed): Message {
+    const { count } = work.seal;
+    const id = letter.id ?? messageId(work.id, position, count);
+    return {
+      id,
+      body: this.#body(letter, id),
+      key: letter.key,
+      type: letter.type,
+      headers: { ...letter.headers },
+      sender: (letter.meta?.origin ?? work.sender) || undefined,
+      attempt: (work.notes.attempts ?? 0) + 1,
+      native: letter.native,
+      transaction: { id: work.id, position, count },
+    };
+  }
+
+  #body(letter: Letter, id: string): unknown {
+    const { decode } = letter.plain || letter.meta?.origin === '' ? this.#site.plan.destination.plain : NOT_PLAIN;
+    try {
+      return typeof decode === 'function'
+        ? decode(plainMessage(letter, toBytes(letter), id))
+        : decodeBody(letter, decode);
+    } catch (error) {
+      throw new Hold({ reason: 'unreadable', error: describeError(error) });
+    }
+  }
+
+  #validate(messages: Message[]): Message[] | Promise<Message[]> {
+    const { schema } = this.#site.plan.destination;
+    if (!schema) return messages;
+    return Promise.all(
+      messages.map(async (message) => {
+        const result = await schema['~standard'].validate(message.body);
+        if (result.issues)
+          throw new Hold({ reason: 'unreadable', error: describeError(`The schema refuses ${complaint(result)}`) });
+        return { ...message, body: result.value };
+      }),
+    );
+  }
+}
+
+const NOT_PLAIN = { decode: undefined };

@@ -1,0 +1,69 @@
+import type { Path } from '../destinations.ts';
+import type { Consumer, Delivery } from '../ports/broker.ts';
+import { Receipt, type Site } from './work.ts';
+
+/** The window aims at this much work in hand: enough to keep busy, and little enough to leave the rest to other replicas. */
+const WINDOW_MS = 400;
+const WINDOW_BYTES = 8 * 1024 * 1024;
+const MOST_DELIVERIES = 4096;
+const MOST_FOR_SINGLES = 1024;
+
+/** One path's deliveries to one subscription. It keeps the prefetch in step with the handler's speed and the messages' size. */
+export class Feed {
+  readonly consumer: Consumer;
+  readonly #site: Site;
+  #window: number;
+  #unacknowledged = 0;
+  #sample = { since: 0, acks: 0, deliveries: 0, bytes: 0, slices: 0 };
+
+  /** `onDelivery` returns how many slices the delivery had. */
+  constructor(site: Site, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
+    const { context, plan } = site;
+    this.#site = site;
+    this.#window = Math.min(MOST_FOR_SINGLES, Math.max(32, 2 * plan.concurrency));
+    const deliver = (delivery: Delivery): void => {
+      const sample = this.#sample;
+      if (sample.deliveries++ === 0 && sample.acks === 0) sample.since = context.runtime.now();
+      this.#unacknowledged++;
+      sample.bytes += delivery.message.body.length;
+      sample.slices += onDelivery(new Receipt(path.name, delivery, this.#onAck));
+    };
+    this.consumer = path.link.consume({
+      destination: plan.destination.name,
+      group: plan.group,
+      prefetch: this.#window,
+      sole,
+      onDelivery: deliver,
+    });
+  }
+
+  /** Whether what is in hand keeps the broker from delivering more. */
+  get full(): boolean {
+    return this.#unacknowledged >= this.#window / 2;
+  }
+
+  readonly #onAck = (): void => {
+    this.#unacknowledged--;
+    if (++this.#sample.acks >= this.#window && this.#sample.deliveries > 0) this.#resize();
+  };
+
+  #resize(): void {
+    const { context, plan } = this.#site;
+    const now = context.runtime.now();
+    const { since, acks, deliveries, bytes, slices } = this.#sample;
+    // Acknowledgements come in bursts, so a short sample says too little once the window is large.
+    if (now - since < WINDOW_MS && this.#window >= 256 && bytes <= WINDOW_BYTES) return;
+    this.#sample = { since: now, acks: 0, deliveries: 0, bytes: 0, slices: 0 };
+    const perDelivery = Math.max(1, slices / deliveries);
+    const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / perDelivery);
+    const most = Math.min(
+      plan.batchSize > 0 ? MOST_DELIVERIES : MOST_FOR_SINGLES,
+      (WINDOW_BYTES * deliveries) / Math.max(1, bytes),
+    );
+    const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
+    const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
+    if (target < 1.5 * this.#window && target > this.#window / 3) return;
+    this.#window = target;
+    this.consumer.resize(target);
+  }
+}

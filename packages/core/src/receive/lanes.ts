@@ -1,0 +1,265 @@
+import { hasCode, TxwireError } from '../errors.ts';
+import { Gate } from '../gate/gate.ts';
+import { amend } from '../held/row.ts';
+import type { OnCommit } from '../outbox/scope.ts';
+import type { Begun, Session } from '../ports/store.ts';
+import type { HeldRow } from '../ports/store-held.ts';
+import type { Writes } from '../ports/store-rows.ts';
+import { won } from '../support/records.ts';
+import { backoff, sleep } from '../support/time.ts';
+import { Call, IDLE_MARGIN_MS } from './call.ts';
+import type { Outcomes } from './outcomes.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { Settler } from './settler.ts';
+import type { Site, Work } from './work.ts';
+
+/** Commits or rolls back. It is a step of its own so that the next claim can share its round trip. */
+type Ending = () => Promise<void>;
+
+/** How long a lane keeps a session that others may be waiting for. */
+const TURN_MS = 100;
+
+export interface LaneParts {
+  readonly scheduler: Scheduler;
+  readonly outcomes: Outcomes;
+  readonly settler: Settler;
+  readonly onCommit: OnCommit;
+}
+
+/** Runs transactions, each in a store transaction of its own, on up to `concurrency` sessions. */
+export class Lanes {
+  readonly #site: Site;
+  readonly #parts: LaneParts;
+  readonly #calls = new Set<Call>();
+  readonly #limit: number;
+  #lanes = 0;
+  #starting = 0;
+  /** Reasons not to start anything: an outage, or a suspect that runs by itself. */
+  #holds = 0;
+  #suspects = 0;
+  #outages = 0;
+  #stopped = false;
+  #scheduled = false;
+  #cancelWait: (() => void) | undefined;
+
+  constructor(site: Site, parts: LaneParts) {
+    this.#site = site;
+    this.#parts = parts;
+    // One session is left over, so that a handler can wait for work that another subscription must do.
+    this.#limit = Math.min(site.plan.concurrency, Math.max(1, site.context.store.maxSessions - 1));
+  }
+
+  get running(): number {
+    return this.#lanes + this.#suspects;
+  }
+
+  get spare(): boolean {
+    return this.#lanes < this.#limit && this.#holds === 0;
+  }
+
+  readonly wake = (): void => {
+    if (this.#site.plan.batchSize === 0) this.#start();
+    else if (!this.#scheduled) {
+      // Lets the rest of what has arrived join the batch.
+      this.#scheduled = true;
+      this.#site.context.runtime.after(0, () => {
+        this.#scheduled = false;
+        this.#start();
+      });
+    }
+  };
+
+  /** Starts nothing more. */
+  stop(): void {
+    this.#stopped = true;
+    this.#cancelWait?.();
+  }
+
+  abort(): void {
+    for (const call of this.#calls)
+      call.abort(new TxwireError('CLOSED', 'The subscription closed before the handler finished.'));
+  }
+
+  #start(): void {
+    const { scheduler } = this.#parts;
+    const wanted = this.#site.plan.batchSize === 0 ? scheduler.ready : Math.min(scheduler.ready, 1);
+    while (this.#starting < wanted && this.spare && !this.#stopped) this.#lane();
+  }
+
+  async #lane(): Promise<void> {
+    const { store, runtime } = this.#site.context;
+    this.#lanes++;
+    this.#starting++;
+    try {
+      const session = await store.session().finally(() => this.#starting--);
+      const until = runtime.now() + TURN_MS;
+      await this.#runAll(session, () => (runtime.now() < until ? this.#take() : undefined));
+    } catch (error) {
+      this.#outage([], error);
+    }
+    this.#lanes--;
+    this.wake();
+  }
+
+  #take(): Work[] | undefined {
+    if (this.#stopped || this.#holds > 0) return undefined;
+    const { scheduler } = this.#parts;
+    const { batchSize } = this.#site.plan;
+    for (let works = scheduler.take(batchSize); works; works = scheduler.take(batchSize)) {
+      const [first] = works as [Work];
+      if (batchSize > 0 && scheduler.ready > 0) this.wake();
+      if (first.suspect) this.#runSuspect(first);
+      else return works;
+    }
+    return undefined;
+  }
+
+  async #runAll(session: Session, next: () => Work[] | undefined): Promise<void> {
+    const { plan } = this.#site;
+    let ending: Ending | undefined;
+    let ended: Promise<void> | undefined;
+    try {
+      for (let works = next(); works; works = ending && next()) {
+        const gate = new Gate(this.#site, works);
+        ended = ending?.();
+        // One flush covers many lazy commits. A batch is already many, and its commit is that flush.
+        const options = { claim: gate.claim, idleMs: plan.timeoutMs + IDLE_MARGIN_MS, lazy: plan.batchSize === 0 };
+        const claimed = works;
+        ending = await session.begin(options).then(
+          (begun) => this.#attempt(session, claimed, gate, begun),
+          (error) => this.#outage(claimed, error),
+        );
+      }
+      await Promise.all([ended, ending?.()]);
+    } finally {
+      session.release();
+    }
+  }
+
+  /** Resolves to nothing if the session can take no more. */
+  async #attempt(session: Session, works: Work[], gate: Gate, begun: Begun | 'busy'): Promise<Ending | undefined> {
+    const { outcomes, settler } = this.#parts;
+    this.#outages = 0;
+    if (begun === 'busy') return async () => outcomes.busy(works);
+    const verdicts = gate.judge(works, begun);
+    if (begun.taken.length > 0) settler.remember(begun.taken);
+    const admitted: Work[] = [];
+    let spoiled = false;
+    for (const [index, work] of works.entries()) {
+      const verdict = verdicts[index] ?? 'start';
+      // The broker will deliver it again, and with no id there would be no telling that copy from a new message.
+      const revoked = work.notes.content && !work.row && work.receipts[0]?.delivery.revoked;
+      if (revoked) outcomes.refused(work, 'stale');
+      else if (verdict === 'start' || verdict === 'discard') {
+        admitted.push(work);
+        continue;
+      } else outcomes.refused(work, verdict);
+      spoiled ||= gate.inserted(work);
+    }
+    if (!spoiled && admitted.length > 0) return this.#call(session, admitted, gate, begun);
+    // The claim has rows for transactions that are not done, so the others must be claimed again without them.
+    return () =>
+      session.rollback().then(
+        () => outcomes.requeue(admitted),
+        (error) => this.#outage(admitted, error),
+      );
+  }
+
+  async #call(session: Session, works: Work[], gate: Gate, begun: Begun): Promise<Ending | undefined> {
+    const { outcomes, onCommit } = this.#parts;
+    const call = new Call(this.#site, session, begun.db, gate);
+    const live = works.filter(({ discarded }) => !discarded);
+    let writes: Writes;
+    this.#calls.add(call);
+    try {
+      if (live.length > 0) await call.run(live);
+      writes = await call.scope.finish();
+    } catch (error) {
+      call.scope.failed(error);
+      if (!call.aborted) {
+        // Only a rollback that goes through shows that the handler failed, and not the store under it.
+        return () =>
+          session.rollback().then(
+            () => outcomes.failed(works, error),
+            (cause) => this.#outage(works, cause),
+          );
+      }
+      // The handler may be in the middle of a statement, so its session is dropped.
+      session.release();
+      if (hasCode(call.aborted, 'CLOSED')) outcomes.requeue(works);
+      else outcomes.failed(works, call.aborted);
+      return undefined;
+    } finally {
+      this.#calls.delete(call);
+    }
+    return () =>
+      session.commit(writes).then(
+        () => {
+          call.scope.committed(onCommit);
+          outcomes.committed(works, call.handled, this.#site.plan.batchSize > 0);
+        },
+        (error) => {
+          call.scope.failed(error);
+          if (hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN', 'CLOSED')) this.#outage(works, error);
+          else
+            outcomes.failed(
+              works,
+              error,
+              gate.claim.entries.map(({ id }) => id).filter((id) => !begun.existing.includes(id)),
+            );
+        },
+      );
+  }
+
+  /** An outage spends no attempts. Where a commit's outcome is unknown, the next claim finds it out. */
+  #outage(works: readonly Work[], error: unknown): undefined {
+    const { context } = this.#site;
+    if (!this.#stopped) context.report(error);
+    if (!this.#cancelWait && !this.#stopped) {
+      this.#holds++;
+      this.#cancelWait = context.runtime.after(backoff(++this.#outages, 50, 2000, context.runtime), () => {
+        this.#cancelWait = undefined;
+        this.#holds--;
+        this.wake();
+      });
+    }
+    this.#parts.outcomes.requeue(works);
+    return undefined;
+  }
+
+  /**
+   * A process died while it held this transaction, among others. Suspects run one at a time, each with its start on
+   * record, so the next death names one. That one then runs with no neighbours at all, and only those deaths count.
+   */
+  async #runSuspect(work: Work): Promise<void> {
+    const { context } = this.#site;
+    const release = await context.suspects.acquire();
+    const exclusive = work.notes.crashes ? 1 : 0;
+    this.#suspects++;
+    this.#holds += exclusive;
+    try {
+      while (exclusive && this.#lanes > 0) await sleep(5, undefined, context.runtime);
+      if (this.#stopped) return;
+      const amendment = amend(
+        context,
+        work.row as HeldRow,
+        { leased: true, dueAt: context.runtime.now() + context.timing.leaseMs },
+        { ...work.notes, running: true },
+      );
+      if (!(await won(context.store.write({ amend: [amendment] })))) {
+        this.#parts.outcomes.refused(work, 'stale');
+        return;
+      }
+      work.row = { ...(work.row as HeldRow), ...amendment.state };
+      const queue = [[work]];
+      await this.#runAll(await context.store.session(), () => queue.pop());
+    } catch (error) {
+      this.#outage([work], error);
+    } finally {
+      this.#suspects--;
+      this.#holds -= exclusive;
+      release();
+      this.wake();
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { scopes } from '../names.ts';
+import { Job } from '../support/job.ts';
+import { Records, won } from '../support/records.ts';
+import type { Site } from './work.ts';
+
+const KEY = 'holder';
+
+/** Chooses the one replica that consumes where order needs a single consumer. The others stand by. */
+export class Lease {
+  readonly #site: Site;
+  readonly #onChange: () => void;
+  readonly #records: Records<string>;
+  readonly #job: Job;
+  readonly #off: () => void;
+  #version: string | undefined;
+  #until = 0;
+
+  constructor(site: Site, onChange: () => void) {
+    const { context, plan } = site;
+    this.#site = site;
+    this.#onChange = onChange;
+    this.#records = new Records(context.runtime, 'state', scopes.lease(plan.scope));
+    this.#job = new Job(context, () => this.take());
+    const tick = (): void => {
+      if (this.#version === undefined) return;
+      if (!this.held) onChange();
+      this.#job.wake();
+    };
+    this.#off = context.poller.on(
+      { when: 'tick', call: tick },
+      { when: 'due', shelf: 'state', scope: this.#records.scope, call: this.#job.wake },
+    );
+  }
+
+  get held(): boolean {
+    return this.#site.context.runtime.now() < this.#until;
+  }
+
+  /** Takes the lease if it is free, or renews it. */
+  async take(): Promise<void> {
+    const { store, runtime, timing, replica } = this.#site.context;
+    const was = this.held;
+    const current =
+      this.#version === undefined ? await this.#records.get(store, KEY) : { version: this.#version, dueAt: 0 };
+    if (current && (current.dueAt ?? 0) > runtime.now()) return;
+    const until = runtime.now() + timing.leaseMs;
+    const write = this.#records.replace(KEY, current, replica, until);
+    const taken = await won(store.write({ records: [write] }));
+    [this.#version, this.#until] = taken ? [write.version, until] : [undefined, 0];
+    if (taken !== was) this.#onChange();
+  }
+
+  /** Frees it for a replica that stands by. */
+  async release(): Promise<void> {
+    this.#off();
+    await this.#job.stop();
+    this.#until = 0;
+    if (this.#version !== undefined)
+      await won(this.#site.context.store.write({ records: [this.#records.touch(KEY, 0, this.#version)] }));
+  }
+}

@@ -1,0 +1,204 @@
+import { describeError, hasCode, PermanentError } from '../errors.ts';
+import { findBlockers, labelOf } from '../gate/blockers.ts';
+import type { Verdict } from '../gate/gate.ts';
+import type { Holder } from '../held/holder.ts';
+import { observeLatency } from '../operate/counters.ts';
+import { timeOf } from '../runtime.ts';
+import { Job } from '../support/job.ts';
+import { backoff } from '../support/time.ts';
+import type { Predecessor } from '../wire/slice.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { Settler } from './settler.ts';
+import { countDuplicate, Detour, eventOf, Hold, type Outcome, type Site, type Work } from './work.ts';
+
+const MAX_BACKOFF_MS = 300_000;
+
+/** Decides what happens next to a transaction in hand, from how its claim or its attempt went. */
+export class Outcomes {
+  readonly #site: Site;
+  readonly #scheduler: Scheduler;
+  readonly #holder: Holder;
+  readonly #settler: Settler;
+  readonly #checker: Job;
+  #unchecked: Work[] = [];
+  /** Steps in progress outside any transaction. */
+  detours = 0;
+
+  constructor(site: Site, scheduler: Scheduler, holder: Holder, settler: Settler) {
+    this.#site = site;
+    this.#scheduler = scheduler;
+    this.#holder = holder;
+    this.#settler = settler;
+    this.#checker = new Job(site.context, () => this.#checkPredecessors());
+  }
+
+  /** Asks the store about its predecessors, and then queues it or holds it. */
+  check(work: Work): void {
+    this.#unchecked.push(work);
+    this.#checker.wakeIn(0);
+  }
+
+  refused(work: Work, verdict: Exclude<Verdict, 'start' | 'discard'>): void {
+    if (verdict === 'gap') this.check(work);
+    else if (verdict === 'expired')
+      this.hold(work, { reason: 'expired', error: `It expired at ${timeText(work.seal.expiresAt)}.` });
+    else if (verdict === 'maybe-duplicate') {
+      this.hold(work, {
+        reason: 'maybe-duplicate',
+        error: 'It has no id, was redelivered, and equals a message that was already handled.',
+      });
+    } else {
+      if (verdict !== 'stale') countDuplicate(this.#site, work, work.seal.count);
+      if (verdict === 'duplicate') this.#settler.add(work, false);
+      else this.#letGo(work, verdict);
+    }
+  }
+
+  busy(works: readonly Work[]): void {
+    const { runtime, events, timing } = this.#site.context;
+    const [work] = works;
+    if (!work || works.length > 1) {
+      this.#split(works);
+      return;
+    }
+    events.emit('busy', eventOf(this.#site, work));
+    // The other worker may yet roll back or die, so this copy is kept until that is known.
+    this.hold(work, {
+      reason: 'waiting',
+      error: 'Another worker has it open.',
+      dueAt: runtime.now() + Math.ceil(timing.pollMs / 2),
+    });
+  }
+
+  committed(works: readonly Work[], handled: number, durable: boolean): void {
+    const { context, plan } = this.#site;
+    const { name } = plan.destination;
+    const counts = context.counters.of(name);
+    const now = context.runtime.now();
+    counts.handled += handled;
+    for (const work of works) {
+      const sentAt = timeOf(work.id);
+      if (sentAt !== undefined) observeLatency(counts, now - sentAt);
+      if (work.notes.path && !work.discarded) context.counters.path(name, work.notes.path).first += work.seal.count;
+      this.#settler.add(work, durable);
+    }
+  }
+
+  /** The attempt rolled back, and the store was there to say so. `claimed` lists the ids that it had inserted. */
+  failed(works: readonly Work[], error: unknown, claimed: readonly string[] = []): void {
+    if (hasCode(error, 'COMMIT_TORN')) {
+      for (const [index, work] of works.entries()) {
+        this.hold(work, { reason: 'torn', error: describeError(error), unclaim: index === 0 ? claimed : [] });
+      }
+    } else if (works.length > 1) this.#split(works);
+    else if (error instanceof Hold) this.hold(works[0] as Work, error.outcome);
+    else if (error instanceof Detour) this.#detour(works[0] as Work, error);
+    else this.#spendAttempt(works[0] as Work, error);
+  }
+
+  requeue(works: readonly Work[]): void {
+    for (const work of works) this.#scheduler.queue(work);
+  }
+
+  /** Holds it, and with it everything in hand that waits for it. */
+  hold(work: Work, outcome: Outcome): void {
+    if (work.state === 'gone') return;
+    if (outcome.reason === 'expired') this.#scheduler.remove(work);
+    const evicted = outcome.reason === 'expired' ? [] : this.#scheduler.evict(work);
+    this.#holder.hold(work, outcome);
+    for (const { follower, leader } of evicted) {
+      this.#holder.hold(follower, {
+        reason: 'waiting',
+        blocker: this.blockerFor(follower, leader),
+        blockerHeld: !leader.notes.skipped,
+      });
+    }
+  }
+
+  /** The predecessor by which `follower` knows `leader`. */
+  blockerFor(follower: Work, leader: Work): Predecessor | undefined {
+    return follower.after.find(({ id, stream, number }) =>
+      id ? id === leader.id : stream === leader.seal.stream && number === leader.seal.number,
+    );
+  }
+
+  stop(): Promise<void> {
+    return this.#checker.stop();
+  }
+
+  #letGo(work: Work, verdict: 'copy' | 'stale'): void {
+    this.#scheduler.remove(work);
+    // A copy with no number was refused for a held row, which may be incomplete and need these very parts.
+    if (verdict === 'copy' && !work.seal.stream && work.seal.count > 1)
+      this.#holder.hold(work, { reason: 'waiting', dueAt: this.#site.context.runtime.now() });
+    else work.acknowledge();
+  }
+
+  #split(works: readonly Work[]): void {
+    for (const work of works) work.alone = true;
+    this.requeue(works);
+  }
+
+  async #detour(work: Work, { step }: Detour): Promise<void> {
+    this.detours++;
+    try {
+      await step();
+      this.#scheduler.queue(work);
+    } catch (error) {
+      const { context } = this.#site;
+      const outage = hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN');
+      this.failed(
+        [work],
+        outage ? new Hold({ reason: 'waiting', dueAt: context.runtime.now() + context.timing.pollMs }) : error,
+      );
+    } finally {
+      this.detours--;
+    }
+  }
+
+  #spendAttempt(work: Work, error: unknown): void {
+    const { context, plan } = this.#site;
+    const attempts = (work.notes.attempts ?? 0) + 1;
+    work.notes.attempts = attempts;
+    work.notes.crashes = undefined;
+    context.counters.of(plan.destination.name).failures++;
+    const final = error instanceof PermanentError || attempts >= plan.maxAttempts;
+    const dueAt = final ? undefined : context.runtime.now() + this.#backoffMs(attempts);
+    this.hold(work, { reason: final ? 'failed' : 'retrying', error: describeError(error), dueAt });
+  }
+
+  #backoffMs(attempts: number): number {
+    const { context, plan } = this.#site;
+    if (typeof plan.backoffMs === 'number')
+      return backoff(attempts, plan.backoffMs, Math.max(plan.backoffMs, MAX_BACKOFF_MS), context.runtime);
+    try {
+      const delayMs = Math.ceil(plan.backoffMs(attempts));
+      if (Number.isSafeInteger(delayMs) && delayMs >= 0) return delayMs;
+      throw new Error(`backoffMs must return 0 or more, and returned ${delayMs}.`);
+    } catch (error) {
+      context.report(error);
+      return context.timing.pollMs;
+    }
+  }
+
+  async #checkPredecessors(): Promise<void> {
+    const works = [...this.#unchecked];
+    const elsewhere = works.flatMap(({ after }) => after.filter((predecessor) => !this.#scheduler.find(predecessor)));
+    const { blocking, cleared } = await findBlockers(this.#site, elsewhere, (id) => this.#holder.has(id));
+    this.#unchecked = this.#unchecked.slice(works.length);
+    const blocked: [Work, Predecessor][] = [];
+    for (const work of works) {
+      if (cleared.size > 0) work.after = work.after.filter((predecessor) => !cleared.has(labelOf(predecessor)));
+      const blocker = work.after.find(
+        (predecessor) => blocking.has(labelOf(predecessor)) && !this.#scheduler.find(predecessor),
+      );
+      if (blocker) blocked.push([work, blocker]);
+      else this.#scheduler.queue(work);
+    }
+    // Last, so that those which wait for these have been queued behind them and go into the store with them.
+    for (const [work, blocker] of blocked)
+      this.hold(work, { reason: 'waiting', blocker, blockerHeld: blocking.get(labelOf(blocker))?.held });
+  }
+}
+
+const timeText = (time: number | undefined): string => new Date(time ?? 0).toISOString();

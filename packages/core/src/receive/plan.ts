@@ -1,0 +1,46 @@
+import type * as v from 'valibot';
+import { type Destination, requirePaths } from '../destinations.ts';
+import { TxwireError } from '../errors.ts';
+import { scopes } from '../names.ts';
+import { subscribeSchema } from '../options.ts';
+import { validate } from '../support/validate.ts';
+import type { Plan, Processor } from './work.ts';
+
+export type Settings = v.InferOutput<typeof subscribeSchema>;
+
+export const DEFAULT_SETTINGS: Settings = validate(subscribeSchema, {}, 'subscribe');
+export const DEFAULT_BATCH_SIZE = 1000;
+
+export function planOf(
+  destination: Destination,
+  processor: Processor,
+  { group, types, concurrency, partial, maxAttempts, backoffMs, timeoutMs }: Settings,
+  { batchSize = 0, order = 'keys', source = 'broker' }: Partial<Pick<Plan, 'batchSize' | 'order' | 'source'>> = {},
+): Plan {
+  if (source === 'broker') requirePaths(destination.receiveVia, 'A subscription');
+  if (partial && destination.exclusive) {
+    throw new TxwireError(
+      'INVALID_OPTION',
+      `"${destination.name}" is exclusive, so no other consumer takes part of it. Drop partial or exclusive.`,
+    );
+  }
+  return {
+    destination,
+    group,
+    scope: scopes.subscription(destination.name, group),
+    processor,
+    types: types && new Set(types),
+    concurrency: concurrency ?? (batchSize > 0 ? 2 : 16),
+    batchSize,
+    maxAttempts,
+    backoffMs: backoffMs as Plan['backoffMs'],
+    timeoutMs,
+    partial,
+    order,
+    source,
+  };
+}
+
+export function requireFunction(handler: unknown, call: string): void {
+  if (typeof handler !== 'function') throw new TxwireError('INVALID_OPTION', `${call} needs a function to call.`);
+}

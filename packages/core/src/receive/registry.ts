@@ -1,0 +1,44 @@
+import type { Context } from '../context.ts';
+import { scopes } from '../names.ts';
+import { Records, untilWon } from '../support/records.ts';
+import type { Site } from './work.ts';
+
+/** What the store knows of a subscription, by scope. */
+export interface Registration {
+  destination: string;
+  group?: string | undefined;
+  /** Since when it has seen all of the traffic. Left out while it is partial. */
+  since?: number | undefined;
+  wasPartial?: boolean | undefined;
+}
+
+export const registrationsOf = ({ runtime }: Context): Records<Registration> =>
+  new Records(runtime, 'state', scopes.subscriptions);
+
+/** Learns what the subscription's past means for its claims. */
+export async function recall(site: Site): Promise<void> {
+  const { context, plan } = site;
+  const known = (await registrationsOf(context).get(context.store, plan.scope))?.value;
+  const wholeForMs = context.runtime.now() - (known?.since ?? Number.POSITIVE_INFINITY);
+  site.claimsEveryId = !plan.partial && known?.wasPartial === true && wholeForMs < context.retention.idsMs;
+}
+
+/** Records the subscription. Call it once its queue exists: every stream that opens later is owed to it from 1. */
+export function register(site: Site): Promise<void> {
+  const { context, plan } = site;
+  const records = registrationsOf(context);
+  return untilWon(async () => {
+    const known = await records.get(context.store, plan.scope);
+    const since = plan.partial ? undefined : (known?.value.since ?? context.runtime.now());
+    if (!known || known.value.since !== since) {
+      const value = {
+        destination: plan.destination.name,
+        group: plan.group,
+        since,
+        wasPartial: plan.partial || known?.value.wasPartial,
+      };
+      await context.store.write({ records: [records.replace(plan.scope, known, value)] });
+    }
+    site.since = since;
+  });
+}

@@ -1,0 +1,127 @@
+import type { Context } from '../context.ts';
+import { TxwireError } from '../errors.ts';
+import type { OnCommit } from '../outbox/scope.ts';
+import type { Delivery } from '../ports/broker.ts';
+import { Job } from '../support/job.ts';
+import { Semaphore } from '../support/semaphore.ts';
+import { aborted, withDeadline } from '../support/time.ts';
+import { Lease } from './lease.ts';
+import { needsSoleConsumer, Receiver } from './receiver.ts';
+import { recall, register } from './registry.ts';
+import { type Plan, Receipt, type Site } from './work.ts';
+
+/** A message that the app's own consumer has read. */
+export type Received = Omit<Delivery, 'ack' | 'revoked'>;
+
+/** Starts and stops a subscription's receiver, as the user, the other replicas and triggers require. */
+export class Subscriber {
+  readonly plan: Plan;
+  readonly #site: Site;
+  readonly #onCommit: OnCommit;
+  readonly #changing = new Semaphore(1);
+  /** Why it is not to run now. */
+  readonly #pauses = new Set<string>();
+  readonly #closing = new AbortController();
+  readonly #accepted = new Set<(error: Error) => void>();
+  readonly #job: Job;
+  #receiver: Receiver | undefined;
+  #lease: Lease | undefined;
+  #closed = false;
+
+  constructor(context: Context, plan: Plan, onCommit: OnCommit) {
+    this.plan = plan;
+    this.#site = { context, plan, since: undefined, claimsEveryId: false };
+    this.#onCommit = onCommit;
+    this.#job = new Job(context, () => this.apply());
+  }
+
+  get inHand(): number {
+    return this.#receiver?.inHand ?? 0;
+  }
+
+  /** Takes effect with the next `apply`. */
+  setPaused(cause: string, paused: boolean): void {
+    if (paused) this.#pauses.add(cause);
+    else this.#pauses.delete(cause);
+  }
+
+  /** Looks for held rows that can run. */
+  wake(): void {
+    this.#receiver?.wake();
+  }
+
+  /** Starts or stops the receiver to match what is wanted. */
+  async apply(): Promise<void> {
+    const release = await this.#changing.acquire();
+    try {
+      const wanted = !this.#closed && this.#pauses.size === 0;
+      if (wanted && needsSoleConsumer(this.plan) && !this.#lease) {
+        const lease = new Lease(this.#site, this.#job.wake);
+        await lease.take().catch(async (error) => {
+          await lease.release();
+          throw error;
+        });
+        this.#lease = lease;
+      }
+      if (wanted && (this.#lease?.held ?? true)) await this.#start();
+      else await this.#stop();
+      if (wanted) return;
+      await this.#lease?.release().catch(this.#site.context.report);
+      this.#lease = undefined;
+    } finally {
+      release();
+    }
+  }
+
+  /** Resolves once the message is durably handled or held. */
+  accept(received: Received): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (!this.#receiver || this.#closed) throw closed();
+      const ack = (): void => {
+        this.#accepted.delete(reject);
+        resolve();
+      };
+      this.#accepted.add(reject);
+      this.#receiver.accept(new Receipt('app', { ...received, ack }, () => undefined));
+    });
+  }
+
+  async close(deadline: AbortSignal): Promise<void> {
+    this.#closed = true;
+    aborted(deadline).then(() => this.#closing.abort());
+    await Promise.all([this.#job.stop(), this.apply()]);
+  }
+
+  async #start(): Promise<void> {
+    if (this.#receiver) return;
+    await recall(this.#site);
+    this.#receiver = await Receiver.open(this.#site, this.#onCommit);
+    try {
+      if (this.plan.source === 'broker') await this.#receiver.consume();
+      if (this.plan.source !== 'store') await register(this.#site);
+    } catch (error) {
+      await this.#stop();
+      throw error;
+    }
+  }
+
+  async #stop(): Promise<void> {
+    const receiver = this.#receiver;
+    if (!receiver) return;
+    const { runtime } = this.#site.context;
+    if (this.#closed) await receiver.stop(this.#closing.signal);
+    else
+      await withDeadline(this.plan.timeoutMs + 5000, runtime, (deadline) =>
+        receiver.stop(AbortSignal.any([deadline, this.#closing.signal])),
+      );
+    this.#receiver = undefined;
+    for (const reject of this.#accepted) reject(closed());
+    this.#accepted.clear();
+  }
+}
+
+const closed = (): TxwireError =>
+  new TxwireError(
+    'CLOSED',
+    'The subscription is closed. Leave the message unacknowledged, so that it is delivered again.',
+  );

@@ -1,0 +1,173 @@
+import type { Context } from '../context.ts';
+import type { Destination } from '../destinations.ts';
+import type { TransactionEvent } from '../events.ts';
+import type { Notes, Reason } from '../held/row.ts';
+import type { Delivery } from '../ports/broker.ts';
+import type { HeldRow } from '../ports/store-held.ts';
+import type { Letter, Predecessor, Seal } from '../wire/slice.ts';
+import type { Call } from './call.ts';
+
+/** What a subscription does with whole transactions, inside the store's transaction. */
+export interface Processor {
+  run(works: readonly Work[], call: Call): Promise<void>;
+  /** Ids to claim beside a transaction's own, so that no two workers have the same one open. */
+  locks?(work: Work): string[];
+  /** Whether it answers expired transactions itself. */
+  readonly takesExpired?: boolean;
+}
+
+/** A subscription's settings, with the defaults filled in. */
+export interface Plan {
+  readonly destination: Destination;
+  readonly group: string | undefined;
+  readonly scope: string;
+  readonly processor: Processor;
+  readonly types: ReadonlySet<string> | undefined;
+  readonly concurrency: number;
+  /** 0 for one transaction a call. */
+  readonly batchSize: number;
+  readonly maxAttempts: number;
+  readonly backoffMs: number | ((attempt: number) => number);
+  readonly timeoutMs: number;
+  readonly partial: boolean;
+  /**
+   * `keys` is the usual order. `arrival` also keeps unnumbered transactions as they came, and `serial` also keeps each
+   * sender's in number order. Both need a single consumer.
+   */
+  readonly order: 'keys' | 'arrival' | 'serial';
+  /** Where deliveries come from: txwire's own consumers, the app's, or nowhere but held rows. */
+  readonly source: 'broker' | 'app' | 'store';
+}
+
+/** What the parts of one subscription share. */
+export interface Site {
+  readonly context: Context;
+  readonly plan: Plan;
+  /** Since when it has seen all of the traffic, once that is recorded. */
+  since: number | undefined;
+  /** It was `partial` lately, and so knows some messages only by their own ids. */
+  claimsEveryId: boolean;
+}
+
+/** Acknowledges a delivery once every slice in it is handled or held. */
+export class Receipt {
+  readonly path: string;
+  readonly delivery: Delivery;
+  readonly #onAck: () => void;
+  #pending = 1;
+
+  constructor(path: string, delivery: Delivery, onAck: () => void) {
+    this.path = path;
+    this.delivery = delivery;
+    this.#onAck = onAck;
+  }
+
+  /** One more `settle` is needed. */
+  share(): this {
+    this.#pending++;
+    return this;
+  }
+
+  settle(): void {
+    if (--this.#pending > 0) return;
+    this.delivery.ack();
+    this.#onAck();
+  }
+}
+
+export interface Placed {
+  readonly letter: Letter;
+  readonly position: number;
+}
+
+/** A whole transaction that this process means to handle. */
+export class Work {
+  readonly id: string;
+  readonly sender: string;
+  readonly seal: Seal;
+  readonly notes: Notes;
+  readonly arrivedAt: number;
+  readonly receipts: Receipt[] = [];
+  /** Left out where they are too many for memory, and are read from the store as they are handled. */
+  letters: readonly Placed[] | undefined;
+  /** Its held row, which this process has leased. */
+  row: HeldRow | undefined;
+  /** The predecessors that may still be undone. */
+  after: Predecessor[] = [];
+  /** For one with no `letters`: the ids that its messages have of their own. */
+  ownIds: string[] | undefined;
+  /** It runs by itself, because a batch that it was in failed. */
+  alone = false;
+  /** A process died while holding it. */
+  suspect = false;
+
+  /** The rest belongs to the scheduler. */
+  state: 'blocked' | 'ready' | 'taken' | 'committed' | 'gone' = 'taken';
+  waitingFor: Set<Work> | undefined;
+  followers: Set<Work> | undefined;
+
+  constructor(id: string, sender: string, seal: Seal, notes: Notes, arrivedAt: number) {
+    this.id = id;
+    this.sender = sender;
+    this.seal = seal;
+    this.notes = notes;
+    this.arrivedAt = arrivedAt;
+  }
+
+  get discarded(): boolean {
+    return this.row?.reason === 'discarded';
+  }
+
+  overrules(reason: Reason): boolean {
+    return this.notes.overruled?.includes(reason) ?? false;
+  }
+
+  isExpired(now: number): boolean {
+    return this.seal.expiresAt !== undefined && this.seal.expiresAt <= now && !this.overrules('expired');
+  }
+
+  acknowledge(): void {
+    for (const receipt of this.receipts.splice(0)) receipt.settle();
+  }
+}
+
+/** Why, and until when, a transaction is to be held. */
+export interface Outcome {
+  readonly reason: Reason;
+  readonly error?: string | undefined;
+  readonly dueAt?: number | undefined;
+  readonly blocker?: Predecessor | undefined;
+  /** The blocker is held itself, and will wake this one when it goes. */
+  readonly blockerHeld?: boolean | undefined;
+  /** The claim committed without all of the handler's work, and must be taken back. */
+  readonly unclaim?: readonly string[] | undefined;
+}
+
+/** Thrown to roll back and hold the transaction without spending an attempt. */
+export class Hold extends Error {
+  readonly outcome: Outcome;
+
+  constructor(outcome: Outcome) {
+    super(outcome.error);
+    this.outcome = outcome;
+  }
+}
+
+/** Thrown to roll back, take a step outside any transaction, and then run again without spending an attempt. */
+export class Detour extends Error {
+  readonly step: () => Promise<void>;
+
+  constructor(step: () => Promise<void>) {
+    super();
+    this.step = step;
+  }
+}
+
+export function eventOf({ plan }: Site, { id, sender }: { id: string; sender: string }): TransactionEvent {
+  return { destination: plan.destination.name, group: plan.group, sender: sender || undefined, transaction: id };
+}
+
+export function countDuplicate(site: Site, of: { id: string; sender: string }, messages: number): void {
+  site.context.counters.of(site.plan.destination.name).duplicates += messages;
+  site.context.events.emit('duplicate', eventOf(site, of));
+}

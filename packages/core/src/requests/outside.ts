@@ -1,0 +1,122 @@
+import * as v from 'valibot';
+import type { Context } from '../context.ts';
+import { describeError, PermanentError, TxwireError } from '../errors.ts';
+import type { Message, Tx } from '../message.ts';
+import { scopes } from '../names.ts';
+import { timeoutSchema } from '../options.ts';
+import { Detour, Hold } from '../receive/work.ts';
+import { won } from '../support/records.ts';
+import { Semaphore } from '../support/semaphore.ts';
+import { aborted, withDeadline } from '../support/time.ts';
+import { type Response, refusalOf, replay, requestsOf, responseOf } from './record.ts';
+import { EXPIRED, type Responder, type Serving } from './server.ts';
+
+export type QueryAnswer<Result = unknown> =
+  | { readonly state: 'processed'; readonly result?: Result }
+  | { readonly state: 'processing' }
+  /** The processor never got the request, and no earlier dispatch can still reach it. */
+  | { readonly state: 'never-seen' };
+
+/** A processor that cannot join the transaction, such as a payment provider. Pass it `request.id` as its reference. */
+export interface OutsideProcessor<Body = unknown, Result = unknown, T = Tx> {
+  /** Resolves to the response. A `PermanentError` is the response too; after any other error the outcome is unknown. */
+  dispatch(request: Message<Body>, options: { signal: AbortSignal }): Result | Promise<Result>;
+  /** Says what became of a dispatch that gave no response by its deadline. */
+  query(request: Message<Body>, options: { signal: AbortSignal }): QueryAnswer<Result> | Promise<QueryAnswer<Result>>;
+  /** How long a dispatch may take, and the wait before each query. */
+  deadlineMs: number;
+  /** Writes that commit with a successful response, once. */
+  commit?(request: Message<Body>, result: Result, tx: T): unknown;
+}
+
+export const outsideSchema = v.object({
+  dispatch: v.function(),
+  query: v.function(),
+  deadlineMs: timeoutSchema,
+  commit: v.optional(v.function()),
+});
+
+const answerSchema = v.object({
+  state: v.picklist(['processed', 'processing', 'never-seen']),
+  result: v.optional(v.unknown()),
+});
+
+/** Records each dispatch before making it, and makes another only when the processor says that it never saw the last. */
+export function outside(context: Context, processor: OutsideProcessor, concurrency: number): Responder {
+  const { store, runtime } = context;
+  const { deadlineMs } = processor;
+  const records = requestsOf(context, scopes.served);
+  const places = new Semaphore(concurrency);
+  const wait = (dueAt: number, error: string): Hold => new Hold({ reason: 'waiting', dueAt, error });
+
+  const limited = <T>(
+    what: string,
+    timeoutMs: number,
+    call: (options: { signal: AbortSignal }) => T,
+  ): Promise<Awaited<T>> =>
+    withDeadline(timeoutMs, runtime, (signal) => {
+      const late = aborted(signal).then(() =>
+        Promise.reject(new TxwireError('HANDLER_TIMEOUT', `${what} gave no answer in ${deadlineMs} ms.`)),
+      );
+      return Promise.race([(async () => call({ signal }))(), late]);
+    });
+
+  async function dispatch({ request, key, fingerprint, record }: Serving): Promise<Response | undefined> {
+    const queryAt = runtime.now() + deadlineMs;
+    // The record has no due time: a dispatch with an unknown outcome must never be forgotten.
+    if (!(await won(store.write({ records: [records.replace(key, record, { fingerprint, queryAt })] }))))
+      return undefined;
+    // Past the deadline another replica may query, and be told that the request was never seen.
+    if (runtime.now() >= queryAt) return undefined;
+    try {
+      return responseOf(
+        await limited('dispatch', queryAt - runtime.now(), (options) => processor.dispatch(request, options)),
+      );
+    } catch (error) {
+      if (error instanceof PermanentError) throw error;
+      throw wait(queryAt, `The outcome of the dispatch is unknown: ${describeError(error)}`);
+    }
+  }
+
+  async function step(serving: Serving): Promise<Response | undefined> {
+    const { request, record, expired } = serving;
+    if (record) {
+      const answer: unknown = await limited('query', deadlineMs, (options) => processor.query(request, options));
+      if (!v.is(answerSchema, answer))
+        throw new TxwireError(
+          'INVALID_OPTION',
+          'query must answer with a state of processed, processing or never-seen.',
+        );
+      if (answer.state === 'processed') return responseOf(answer.result);
+      if (answer.state === 'processing')
+        throw wait(runtime.now() + deadlineMs, 'The processor is still working on it.');
+    }
+    return expired ? EXPIRED : dispatch(serving);
+  }
+
+  return async (serving) => {
+    const { request, record, work, call } = serving;
+    const memo = work.notes.memo as { response: Response; version: string | undefined } | undefined;
+    // "Expired" holds only while nobody else has dispatched it since that was decided.
+    const response =
+      memo?.response.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
+    if (response) {
+      if (!response.error)
+        await call.invoke([request], () => processor.commit?.(request, replay(response), call.scope.tx));
+      return response;
+    }
+    const queryAt = record?.value.queryAt ?? 0;
+    if (queryAt > runtime.now()) throw wait(queryAt, 'It was dispatched, and its deadline has not passed.');
+    throw new Detour(async () => {
+      const release = await places.acquire();
+      try {
+        const found = await step(serving).catch((error) =>
+          error instanceof PermanentError ? refusalOf(error) : Promise.reject(error),
+        );
+        work.notes.memo = found && { response: found, version: record?.version };
+      } finally {
+        release();
+      }
+    });
+  };
+}

@@ -1,0 +1,33 @@
+/** The map's value for the key, made first if there is none. */
+export function ensure<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = make();
+    map.set(key, value);
+  }
+  return value;
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) ensure(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += amountOf(item);
+  return total;
+}
+
+/** Reads page after page, each from after the last item of the one before, until one is short. */
+export async function* paged<T>(
+  limit: number,
+  read: (last: T | undefined, limit: number) => Promise<T[]>,
+): AsyncGenerator<T[]> {
+  let page: T[] = [];
+  do {
+    page = await read(page.at(-1), limit);
+    if (page.length > 0) yield page;
+  } while (page.length === limit);
+}

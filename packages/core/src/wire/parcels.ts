@@ -1,0 +1,109 @@
+import type { Outgoing } from '../ports/broker.ts';
+import { JSON_TYPE } from './body.ts';
+import { HEADER, toPlain } from './headers.ts';
+import { cut, type Letter, type Slice, singles } from './slice.ts';
+
+/** One broker message, and what it carries. */
+export interface Parcel {
+  readonly message: Outgoing;
+  readonly slices: readonly Slice[];
+}
+
+const PACK_BYTES = 128 * 1024;
+/** Packing saves the broker's cost for each message, which stops mattering at about this size. */
+const PACKED_BODY_LENGTH = 32 * 1024;
+
+/** `copy` sets this publication apart from any other of the same messages. */
+export function plainParcels(slice: Slice, copy: string): Parcel[] {
+  return singles(slice).map((single) => {
+    if (single.letters.length === 0) return packOf([single], [encode(single)], { copy });
+    const message = toPlain(single) as Outgoing & { copyId: string };
+    message.copyId = `${copy}:${single.id}:${single.from ?? 1}`;
+    return { message, slices: [single] };
+  });
+}
+
+export function isPackable(letter: Letter): boolean {
+  return letter.native === undefined && letter.body.length <= PACKED_BODY_LENGTH;
+}
+
+export interface Packing {
+  readonly copy: string;
+  /** The type that routes these messages, where one does. */
+  readonly type?: string | undefined;
+  /** Names the sender of uncommitted parts, which have no stream yet. */
+  readonly sender?: string | undefined;
+}
+
+/** Slices of one stream, in as few broker messages as fit. What gains nothing from a pack travels plain. */
+export function packedParcels(slices: readonly Slice[], maxMessageBytes: number, packing: Packing): Parcel[] {
+  const limit = Math.min(PACK_BYTES, maxMessageBytes / 2);
+  const parcels: Parcel[] = [];
+  let open: Slice[] = [];
+  let texts: string[] = [];
+  let bytes = 0;
+  const close = (): void => {
+    if (open.length > 0) parcels.push(packOf(open, texts, packing));
+    [open, texts, bytes] = [[], [], 0];
+  };
+  const add = (slice: Slice): void => {
+    const text = slice.uncommitted || slice.letters.every(isPackable) ? encode(slice) : undefined;
+    const size = text === undefined ? Number.POSITIVE_INFINITY : Buffer.byteLength(text) + 1;
+    if (size > limit && slice.letters.length > 1) {
+      cut(slice, slice.letters.length >> 1).forEach(add);
+      return;
+    }
+    if (bytes + size > limit) close();
+    // An uncommitted message never travels plain, where it would look committed.
+    if (text === undefined || (size > limit && !slice.uncommitted)) {
+      parcels.push(...plainParcels(slice, packing.copy));
+      return;
+    }
+    open.push(slice);
+    texts.push(text);
+    bytes += size;
+  };
+  slices.forEach(add);
+  close();
+  return parcels;
+}
+
+function encode({
+  id,
+  number,
+  from,
+  count,
+  letters,
+  expiresAt,
+  after,
+  follows,
+  voids,
+  derivedIds,
+  uncommitted,
+}: Slice): string {
+  return JSON.stringify({
+    id,
+    number,
+    from,
+    count,
+    letters,
+    expiresAt,
+    after,
+    follows,
+    voids,
+    derivedIds,
+    uncommitted,
+  });
+}
+
+function packOf(slices: Slice[], texts: string[], { copy, type, sender }: Packing): Parcel {
+  const first = slices[0] as Slice;
+  const id = `${copy}:pack:${first.id}:${first.from ?? 1}`;
+  const body = Buffer.from(
+    `{"stream":${JSON.stringify(first.stream ?? null)},"sender":${JSON.stringify(sender ?? null)},"slices":[${texts.join()}]}`,
+  );
+  return {
+    message: { id: first.id, copyId: id, body, contentType: JSON_TYPE, type, headers: { [HEADER.kind]: 'pack' } },
+    slices,
+  };
+}

@@ -1,0 +1,125 @@
+import * as v from 'valibot';
+import { describeError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { digest, nameSchema, toLabel } from '../names.ts';
+import type { PlainMessage, PlainOptions } from '../options.ts';
+import type { Delivery, WireMessage } from '../ports/broker.ts';
+import { newId, type Runtime } from '../runtime.ts';
+import { decodeBody } from './body.ts';
+import { type Control, readControl } from './control.ts';
+import { fromPlain, HEADER, letterOf, malformed, numberIn, readAs, readJson, readSlice } from './headers.ts';
+import { type Letter, NO_SENDER, type Slice, wholeNumberSchema } from './slice.ts';
+import { originStream, senderOf } from './stream.ts';
+
+/** A slice, and what the receiver knows about how it came. */
+export interface Arrival {
+  readonly slice: Slice;
+  readonly sender: string;
+  /** For a message with no id at all: what stands for its content. Its slice has an id made up on arrival. */
+  readonly content?: string | undefined;
+}
+
+export type Reading = { readonly arrivals: Arrival[]; readonly packed?: true } | { readonly control: Control };
+
+type Received = Pick<Delivery, 'message' | 'brokerId'>;
+
+const packSchema = v.object({
+  stream: v.nullish(v.string()),
+  sender: v.nullish(nameSchema),
+  slices: v.pipe(v.array(v.unknown()), v.minLength(1), v.maxLength(10_000)),
+});
+
+/** Makes sense of any delivery, and never throws: what cannot be read comes back as a letter with a fault. */
+export function readDelivery(delivery: Received, plain: PlainOptions, runtime: Runtime): Reading {
+  const { message } = delivery;
+  const { headers } = message;
+  try {
+    const kind = headers[HEADER.kind];
+    if (kind === 'control') return { control: readControl(message) };
+    if (kind === 'pack') return { arrivals: readPack(message), packed: true };
+    if (kind !== undefined) throw malformed(`${HEADER.kind} is not one that this version knows`);
+    if (HEADER.id in headers || HEADER.transaction in headers) return { arrivals: [arrivalOf(fromPlain(message))] };
+    if (hasFlags(message))
+      throw malformed(`it has boundary flags and no ${HEADER.id}; set boundaries: 'flags' for the destination`);
+    return { arrivals: [readPlain(delivery, plain, runtime)] };
+  } catch (error) {
+    return { arrivals: [unreadable(letterOf(message, true), error)] };
+  }
+}
+
+/** Whether a minimal producer sent it: one that sets the first flag, last flag and counter, and nothing else. */
+export function hasFlags({ headers }: WireMessage): boolean {
+  if (HEADER.id in headers || HEADER.transaction in headers) return false;
+  return HEADER.counter in headers || HEADER.first in headers || HEADER.last in headers;
+}
+
+function arrivalOf(slice: Slice, sender?: string | null): Arrival {
+  return { slice, sender: slice.stream ? senderOf(slice.stream) : (sender ?? NO_SENDER) };
+}
+
+function readPack(message: WireMessage): Arrival[] {
+  const { stream, sender, slices } = readAs(packSchema, readJson(message.body.toString(), 'the pack'));
+  return slices.map((slice) => {
+    try {
+      return arrivalOf(readSlice(stream ?? undefined, slice), sender);
+    } catch (error) {
+      return unreadable({ body: JSON.stringify(slice) }, error);
+    }
+  });
+}
+
+/** Its own ids cannot be trusted, so it is kept under one made from all of it, which a redelivery shares. */
+export function unreadable(letter: Letter, error: unknown): Arrival {
+  const id = `unreadable:${digest(JSON.stringify([letter.body, letter.type, letter.headers]))}`;
+  const fault = { reason: 'unreadable', error: describeError(error) } as const;
+  return { slice: { id, count: 1, letters: [{ ...letter, fault }] }, sender: NO_SENDER };
+}
+
+export function plainMessage(letter: Letter, bytes: Buffer, id: string | undefined): PlainMessage {
+  const { type, headers = {}, native } = letter;
+  return { id, bytes, type, headers, native, contentType: letter.contentType ?? 'application/json' };
+}
+
+export function readPlain({ message, brokerId }: Received, plain: PlainOptions, runtime: Runtime): Arrival {
+  const letter = letterOf(message);
+  letter.plain = true;
+  const view = plainMessage(letter, message.body, message.id);
+  const ownId = (plain.id ? plain.id(view) : (cloudEventId(letter) ?? message.id))?.toString() || undefined;
+  const id = ownId && toLabel(ownId, LIMITS.idBytes);
+  const slice: Slice = {
+    id: id ?? '',
+    count: 1,
+    letters: [letter],
+    expiresAt: numberIn(message.headers, HEADER.expires),
+  };
+  const sequence = plain.sequence?.(view);
+  if (sequence !== undefined) {
+    const sender = toLabel(String(plain.origin?.(view) ?? 'plain'), LIMITS.nameBytes);
+    const number = /^\d+$/.test(String(sequence)) ? Number(sequence) : Number.NaN;
+    if (!v.is(wholeNumberSchema, number)) throw new Error('plain.sequence did not give a whole number of 0 or more.');
+    const stream = originStream(sender);
+    const after = number > 0 ? [{ stream, number: number - 1, id: `${stream}${number - 1}` }] : undefined;
+    letter.id = id;
+    return { slice: { ...slice, id: `${stream}${number}`, stream, number, after }, sender };
+  }
+  if (id) return { slice, sender: NO_SENDER };
+  if (brokerId) return { slice: { ...slice, id: toLabel(brokerId, LIMITS.idBytes) }, sender: NO_SENDER };
+  // Brokers add headers of their own to a redelivery, so those cannot count as content.
+  const content = `content:${digest(JSON.stringify([letter.body, letter.type]))}`;
+  return { slice: { ...slice, id: newId(runtime) }, sender: NO_SENDER, content };
+}
+
+const CLOUD_EVENT_PREFIXES = ['ce-', 'ce_', 'cloudEvents_', 'cloudEvents:'];
+
+/** A CloudEvent's identity is its source and id together, in headers or in a structured body. */
+function cloudEventId(letter: Letter): string | undefined {
+  const identity = (source: unknown, id: unknown): string | undefined =>
+    typeof source === 'string' && typeof id === 'string' ? JSON.stringify([source, id]) : undefined;
+  for (const prefix of CLOUD_EVENT_PREFIXES) {
+    const found = identity(letter.headers?.[`${prefix}source`], letter.headers?.[`${prefix}id`]);
+    if (found) return found;
+  }
+  if (!letter.contentType?.startsWith('application/cloudevents+json')) return undefined;
+  const event = decodeBody(letter) as { source?: unknown; id?: unknown } | null;
+  return identity(event?.source, event?.id);
+}

@@ -1,0 +1,172 @@
+import * as v from 'valibot';
+import { LIMITS } from '../limits.ts';
+import { isReplyDestination, labelSchema, nameSchema } from '../names.ts';
+
+/** One message as core carries and stores it. It is plain JSON. */
+export interface Letter {
+  /** The body's bytes, as UTF-8 text or else in base64. */
+  body: string;
+  base64?: true | undefined;
+  /** Left out for JSON. Empty if a plain producer stated none. */
+  contentType?: string | undefined;
+  /** Only an id of its own. Most messages derive theirs; see `messageId`. */
+  id?: string | undefined;
+  key?: string | undefined;
+  type?: string | undefined;
+  headers?: Record<string, string> | undefined;
+  native?: Readonly<Record<string, unknown>> | undefined;
+  meta?: Meta | undefined;
+  /** Predecessors of its transaction that did not fit in the seal. */
+  after?: Predecessor[] | undefined;
+  /** Set by the receiver. */
+  fault?: Fault | undefined;
+  /** Set by the receiver: a plain producer sent it. */
+  plain?: true | undefined;
+}
+
+/** Why a transaction must not be handled as it stands. */
+export interface Fault {
+  reason: 'torn' | 'unreadable' | 'maybe-duplicate';
+  error: string;
+}
+
+export interface Meta {
+  /** The first sender, once a bridge has taken its place. Empty for a plain producer. */
+  origin?: string | undefined;
+  request?: { id: string; fingerprint: string; destination: string } | undefined;
+  /** The way back for a response. Each bridge adds its own stop at the end. */
+  replyTo?: string[] | undefined;
+}
+
+/** A transaction's place in its stream. */
+export interface Numbered {
+  stream: string;
+  number: number;
+  id: string;
+}
+
+/** A transaction that must be done first. The sender names both its id and its number; the receiver may know just one. */
+export type Predecessor = Partial<Numbered>;
+
+/** The sender's word that a numbered transaction was discarded, and will never come whole. */
+export interface Void extends Numbered {
+  after?: Predecessor[] | undefined;
+}
+
+/** What is known of a transaction once it has committed. */
+export interface Seal {
+  count: number;
+  stream?: string | undefined;
+  number?: number | undefined;
+  expiresAt?: number | undefined;
+  after?: Predecessor[] | undefined;
+  /** The sender's previous transaction to this destination, when that was in another stream. */
+  follows?: Numbered | undefined;
+  voids?: Void[] | undefined;
+  /** No message has an id of its own, so a large transaction can be claimed without reading it first. */
+  derivedIds?: true | undefined;
+  /** Set by the receiver. */
+  fault?: Fault | undefined;
+}
+
+/** Consecutive messages of one transaction. The slice that has `count` is its last, and seals it. */
+export interface Slice extends Partial<Seal> {
+  id: string;
+  /** The position of the first letter. Left out for 1. */
+  from?: number | undefined;
+  letters: Letter[];
+  uncommitted?: true | undefined;
+}
+
+/** A seal lists at most so many predecessors, unless parts travelled ahead. One that is full may have more in its letters. */
+export const SEAL_PREDECESSORS = 16;
+
+/** The sender of a message that no txwire sender sent. */
+export const NO_SENDER = '';
+
+export function messageId(transaction: string, position: number, count: number | undefined): string {
+  return count === 1 ? transaction : `${transaction}.${position}`;
+}
+
+/** Cuts a slice in two before the letter at `index`. The second half keeps the seal. */
+export function cut(slice: Slice, index: number): [Slice, Slice] {
+  const { id, stream, number, expiresAt, uncommitted, from = 1, letters } = slice;
+  return [
+    { id, stream, number, expiresAt, uncommitted, from, letters: letters.slice(0, index) },
+    { ...slice, from: from + index, letters: letters.slice(index) },
+  ];
+}
+
+export function sealOf({
+  count,
+  stream,
+  number,
+  expiresAt,
+  after,
+  follows,
+  derivedIds,
+  fault,
+}: Slice): Seal | undefined {
+  return count === undefined ? undefined : { count, stream, number, expiresAt, after, follows, derivedIds, fault };
+}
+
+/** One slice for each letter. */
+export function singles(slice: Slice): Slice[] {
+  const { letters, from = 1 } = slice;
+  if (letters.length <= 1) return [slice];
+  const [rest, last] = cut(slice, letters.length - 1);
+  return [...rest.letters.map((letter, index) => ({ ...rest, from: from + index, letters: [letter] })), last];
+}
+
+export const idSchema = labelSchema(LIMITS.idBytes);
+export const wholeNumberSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const positionSchema = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(LIMITS.transactionMessages + 1));
+const numberedSchema = v.object({ stream: idSchema, number: wholeNumberSchema, id: idSchema });
+const afterSchema = v.optional(v.pipe(v.array(numberedSchema), v.maxLength(1000)));
+
+const replyToSchema = v.pipe(
+  v.string(),
+  v.check((name) => isReplyDestination(name) && v.is(nameSchema, name.split('.').slice(2).join('.'))),
+);
+
+const letterSchema = v.object({
+  body: v.string(),
+  base64: v.optional(v.literal(true)),
+  contentType: v.optional(v.string()),
+  id: v.optional(idSchema),
+  key: v.optional(v.string()),
+  type: v.optional(v.string()),
+  headers: v.optional(v.custom<Record<string, string>>(isHeaders)),
+  after: afterSchema,
+  meta: v.optional(
+    v.object({
+      origin: v.optional(v.string()),
+      request: v.optional(v.object({ id: idSchema, fingerprint: idSchema, destination: idSchema })),
+      replyTo: v.optional(v.pipe(v.array(replyToSchema), v.maxLength(16))),
+    }),
+  ),
+});
+
+export function isHeaders(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return false;
+  return Object.values(value).every((item) => typeof item === 'string');
+}
+
+/** What a slice from the wire must look like. It drops the fields that only a receiver may set. */
+export const sliceSchema: v.GenericSchema<unknown, Slice> = v.pipe(
+  v.object({
+    id: idSchema,
+    from: v.optional(positionSchema),
+    letters: v.array(letterSchema),
+    uncommitted: v.optional(v.literal(true)),
+    derivedIds: v.optional(v.literal(true)),
+    count: v.optional(v.pipe(positionSchema, v.maxValue(LIMITS.transactionMessages))),
+    number: v.optional(v.pipe(wholeNumberSchema, v.minValue(1))),
+    expiresAt: v.optional(wholeNumberSchema),
+    after: afterSchema,
+    follows: v.optional(numberedSchema),
+    voids: v.optional(v.pipe(v.array(v.object({ ...numberedSchema.entries, after: afterSchema })), v.maxLength(100))),
+  }),
+  v.check((slice) => !(slice.uncommitted && slice.count), 'an uncommitted part cannot end its transaction'),
+  v.check((slice) => slice.letters.length > 0 || slice.count !== undefined, 'it has no messages'),
+);
