@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { memoryBroker } from '@txwire/core';
 import { brokerConformance, faulty, virtualClock } from '@txwire/testing';
-import { memoryBroker } from '../../core/src/memory-broker.ts';
 
 const is = (id) => (_destination, message) => message.id === id;
 

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { sharedServer, startServer } from '@txwire/testing';
+import { type Server, sharedServer, startServer } from '@txwire/testing';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { add } from './clients.ts';
 
 // .ci/docker runs this file again with TXWIRE_SERVERS=docker.
 describe('startServer', () => {
-  let server;
+  let server: Server;
   afterEach(() => server?.stop());
 
   for (const kind of Object.keys(add)) {

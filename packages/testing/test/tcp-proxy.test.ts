@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { tcpProxy, until } from '@txwire/testing';
+import { connect, createServer, type Server } from 'node:net';
+import { type TcpProxy, tcpProxy, until } from '@txwire/testing';
 
 describe('tcpProxy', () => {
-  let echo;
-  let proxy;
-  let heard;
+  let echo: Server;
+  let proxy: TcpProxy;
+  let heard: string;
 
   beforeEach(async () => {
     heard = '';

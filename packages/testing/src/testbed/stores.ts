@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import type { Store } from '@txwire/core/adapter';
+import { memoryStore } from '../memory-store.ts';
+import { tempFolder } from '../servers/temp-folder.ts';
+import type { Server } from '../servers/types.ts';
+import { uniqueName } from '../unique-name.ts';
+import { commonServer, type Ground, optional, privateServer, withPath } from './ground.ts';
+
+export interface StorePlace<S = Store> {
+  readonly server?: Server | undefined;
+  /** A new, empty store, whose application data is apart from every other's too. */
+  create(): Promise<{ readonly store: S; readonly url?: string }>;
+}
+
+export const stores = {
+  async memory(_ground, options) {
+    return { create: async () => ({ store: memoryStore(options) }) };
+  },
+
+  async sqlite(ground, options) {
+    const { sqlite } = await optional(import('@txwire/store-sqlite'), '@txwire/store-sqlite better-sqlite3');
+    const folder = await tempFolder();
+    ground.defer(folder.remove);
+    return {
+      async create() {
+        const path = join(folder.path, `${uniqueName('store')}.db`);
+        return { store: sqlite(path, options), url: path };
+      },
+    };
+  },
+
+  async postgres(ground, options) {
+    const loading = Promise.all([import('@txwire/store-postgres'), import('pg')]);
+    const [{ postgres }, { default: pg }] = await optional(loading, '@txwire/store-postgres pg');
+    const server = ground.shared ? undefined : await privateServer('postgres', ground);
+    const { url: adminUrl } = server ?? (await commonServer('postgres', ground));
+
+    async function administer(sql: string): Promise<void> {
+      const client = new pg.Client(adminUrl);
+      await client.connect();
+      await client.query(sql).finally(() => client.end());
+    }
+
+    return {
+      server,
+      async create() {
+        const database = uniqueName('testbed');
+        await administer(`create database ${database}`);
+        if (!server) ground.defer(() => administer(`drop database ${database} with (force)`));
+        const url = withPath(adminUrl, database);
+        return { store: postgres(url, options), url };
+      },
+    };
+  },
+
+  async redis(ground, options) {
+    const { redisStore } = await optional(import('@txwire/adapter-redis'), '@txwire/adapter-redis ioredis');
+    const server = await privateServer('redis', ground, { config: 'databases 1024' });
+    let databases = 0;
+    return {
+      server,
+      async create() {
+        const url = withPath(server.url, String(databases++));
+        return { store: redisStore(url, options), url };
+      },
+    };
+  },
+} satisfies Record<string, (ground: Ground, options: object) => Promise<StorePlace<unknown>>>;
+
+export type StoreKind = keyof typeof stores;
+
+export type StoreOf<K extends StoreKind> = Awaited<
+  ReturnType<Awaited<ReturnType<(typeof stores)[K]>>['create']>
+>['store'];
+
+/** The type of `tx.db` on this kind of store. */
+export type DbOf<K extends StoreKind> = StoreOf<K> extends Store<infer Db> ? Db : never;
