@@ -4,6 +4,23 @@ export { type StoreFeature, type StoreFixture, type StoreSuite, storeConformance
 export { type FaultyBroker, type FaultyOptions, faulty, type Published } from './faults/faulty.ts';
 export type { Fault, Match } from './faults/rules.ts';
 export { freePort } from './free-port.ts';
+export { checkHistory, describeAnomalies } from './history/check-history.ts';
+export type {
+  Anomaly,
+  AnomalyKind,
+  Effect,
+  Excuse,
+  Execution,
+  History,
+  LeasedWrite,
+  PlainConsumerHistory,
+  RequestCall,
+  SentMessage,
+  SentTransaction,
+  Sighting,
+  SubscriptionHistory,
+  TriggerHistory,
+} from './history/history.ts';
 export {
   type Appended,
   type MemoryDb,
