@@ -28,7 +28,7 @@ async function work(store, n) {
   const session = await store.session();
   const entries = [{ id: `new${n}`, stream: 's', number: n, keepUntil: FAR }];
   for (const claim of [
-    { ...claimOf(), entries, spans },
+    { ...claimOf(), entries, spans, probes: [id], held: [entries[0].id] },
     { ...claimOf('x', 'y'), probes: [id], spans, held: [id] },
   ]) {
     await session.begin({ claim });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { drizzle, knex, kysely, prisma, typeorm } from '@txwire/store-postgres';
-import { sharedServer } from '@txwire/testing';
+import { memoryBroker, txwire } from '@txwire/core';
+import { drizzle, knex, kysely, postgres, prisma, typeorm } from '@txwire/store-postgres';
+import { sharedServer, uniqueName, until } from '@txwire/testing';
 import { CREATE_NOTES, ORMS } from './orm-fixtures.ts';
 import { claimOf, cleanups, messages, openStore, sql } from './support.ts';
 
@@ -84,6 +85,26 @@ describe('PostgreSQL store with ORMs', () => {
         await assert.rejects(async () => app.add(begun[0].db, 'late'));
         await sessions[0].commit({});
         assert.deepEqual(await committed(), ['a', 'c']);
+      });
+
+      it('handles a joined message exactly once through a bus, after a failed attempt', async () => {
+        const store = postgres(url, { schema: uniqueName('s'), orm: app.orm });
+        const bus = await txwire({ name: 'shop', store, broker: memoryBroker() });
+        later(() => bus.close());
+        bus.on('error', () => {});
+        bus.on('held', () => {});
+        const handle = async ({ body, attempt }, tx) => {
+          await app.add(tx.db, `${body} on attempt ${attempt}`);
+          if (attempt === 1) throw new Error('not yet');
+        };
+        await bus.subscribe('billing', handle, { backoffMs: 1 });
+        await app.transaction((tx) => bus.join(tx, (joined) => joined.send('billing', 'joined')));
+        await bus.transaction(async (tx) => {
+          await app.add(tx.db, 'order');
+          tx.send('billing', 'sent');
+        });
+        await until(async () => (await committed()).length >= 3);
+        assert.deepEqual(await committed(), ['joined on attempt 2', 'order', 'sent on attempt 2']);
       });
 
       // Kysely has no nested transactions.

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { type Server, sharedServer, startServer, tcpProxy, until } from '@txwire/testing';
-import { appPool, claimOf, cleanups, messages, openStore, sql, urlWith } from './support.ts';
+import { postgres } from '@txwire/store-postgres';
+import { type Server, sharedServer, startServer, tcpProxy, uniqueName, until } from '@txwire/testing';
+import { appPool, claimOf, cleanups, context, insertHeld, messages, openStore, sql, urlWith } from './support.ts';
 
 const succeeds = (work) =>
   until(() =>
@@ -38,6 +39,13 @@ describe('PostgreSQL store: a server that commits asynchronously by default', ()
     ]);
   });
 
+  it('keeps a new schema through a crash', async () => {
+    const schema = uniqueName('s');
+    await (await postgres(server.url, { schema }).open(context)).close();
+    await server.restart();
+    await assert.doesNotReject(openStore(later, server.url, { schema, migrate: 'verify' }));
+  });
+
   it('keeps lazy commits through a crash once a write has followed, even an empty one', async () => {
     const { store } = await openStore(later, server.url);
     await commitLazily(store, 'a');
@@ -59,12 +67,10 @@ describe('PostgreSQL store: a server that commits asynchronously by default', ()
       await session.begin(options);
       assert.ok(await flushes(() => session.commit(messages('x'))));
     }
-    await sql(
-      server.url,
-      `insert into "${schema}".held (id, scope, transaction, destination, sender, reason, created_at, due_at, leased,
-        version, keys, detail) values ('i', 's', 't', 'd', 'x', 'r', 1, 1, false, 'v', '[]', '')`,
+    await sql(server.url, insertHeld(schema, 't'));
+    assert.ok(
+      await flushes(() => store.lease({ scope: 'billing', now: 1, until: 2, version: 'w', limit: 1, depth: 0 })),
     );
-    assert.ok(await flushes(() => store.lease({ scope: 's', now: 1, until: 2, version: 'w', limit: 1, depth: 0 })));
   });
 
   it('refuses to dequeue rows that were read before a crash, which may have lost them', async () => {

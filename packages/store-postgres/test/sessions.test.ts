@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import { Socket } from 'node:net';
 import { sharedServer, until } from '@txwire/testing';
-import { appPool, claimOf, cleanups, messages, openStore, sql, startPgBouncer, urlWith } from './support.ts';
+import {
+  appPool,
+  claimOf,
+  cleanups,
+  insertHeld,
+  messages,
+  openStore,
+  sql,
+  startPgBouncer,
+  urlWith,
+} from './support.ts';
 
 describe('PostgreSQL store: sessions', () => {
   const later = cleanups();
@@ -69,6 +79,30 @@ describe('PostgreSQL store: sessions', () => {
       await isolation({ idleMs: 60_000 }, 'set transaction isolation level repeatable read'),
       'repeatable read',
     );
+  });
+
+  it('answers a single claim as it answers the same claim among others', async () => {
+    const { store, session, schema } = await openSession();
+    await store.write({ ranges: [{ scope: 'billing', stream: 's', kind: 'taken', from: 4, to: 6 }] });
+    await sql(url, insertHeld(schema, 'old'));
+    await session.begin({ claim: claimOf('old', 'before') });
+    await session.commit({});
+    const ask = async (claim) => {
+      const { db: _, ...result } = await session.begin({ claim });
+      await session.rollback();
+      return result;
+    };
+    for (const id of ['old', 'new']) {
+      for (const number of [3, 4, 6, 7]) {
+        for (const probes of [[], ['before'], ['never']]) {
+          const entry = { id, stream: 's', number, keepUntil: 1 };
+          const claim = { scope: 'billing', probes, spans: [{ stream: 's', from: number, to: number }], held: [id] };
+          const alone = await ask({ ...claim, entries: [entry] });
+          assert.deepEqual(alone, await ask({ ...claim, entries: [entry, { id: 'other', keepUntil: 1 }] }));
+          assert.equal(alone.versions.length, Number(id === 'old'));
+        }
+      }
+    }
   });
 
   it('rejects a commit that a deferred constraint refuses, and still begins the next transaction', async () => {

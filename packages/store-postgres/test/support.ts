@@ -92,3 +92,9 @@ export function urlWith(url, settings) {
   const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value}`);
   return `${url}?options=${encodeURIComponent(options.join(' '))}`;
 }
+
+/** SQL for a held row that is due. */
+export function insertHeld(schema, transaction) {
+  return `insert into "${schema}".held (id, scope, transaction, destination, sender, reason, created_at, due_at, leased,
+    version, keys, detail) values ('i', 'billing', '${transaction}', 'billing', 'shop', 'r', 1, 1, false, 'v', '[]', '')`;
+}

@@ -21,7 +21,10 @@ const APPLY_SETTINGS = `
 
 // Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
 
-/** The path of every ordinary message. Ordering by `high` is enough to keep its one query on the index. */
+/**
+ * The path of every ordinary message: one entry, and perhaps its own number, its own held row and one predecessor.
+ * Each setting costs time on every call, so it has no more than its three lookups need.
+ */
 const claimOne = routine({
   name: 'claim_one',
   takes: {
@@ -30,23 +33,34 @@ const claimOne = routine({
     stream: 'text',
     number: 'bigint',
     keepUntil: 'bigint',
-    probeNumber: 'boolean',
+    askNumber: 'boolean',
+    askHeld: 'boolean',
+    probe: 'text',
     ...SETTINGS,
   },
   returns: 'json',
-  settings: [BUSY_AFTER, 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
-  declare: '_ignored boolean; _inserted boolean; _low bigint; _high bigint;',
+  settings: [BUSY_AFTER, 'enable_seqscan = off', 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
+  declare: '_ignored boolean; _inserted boolean; _low bigint; _high bigint; _version text; _found text;',
   body: `${APPLY_SETTINGS}
     insert into @.ledger (id, scope, stream, number, keep_until) values (_id, _scope, _stream, _number, _keepUntil)
     on conflict do nothing;
     _inserted := found;
-    if _probeNumber then
+    if _askNumber then
       select low, high into _low, _high from @.ranges
       where scope = _scope and stream = _stream and kind = 'taken' and high >= _number order by high limit 1;
     end if;
-    if _inserted and (_low <= _number) is not true then return null; end if;
+    if _askHeld then
+      select version into _version from @.held where scope = _scope and transaction = _id;
+    end if;
+    if _probe is not null then
+      select id into _found from @.ledger where id = _probe and scope = _scope;
+    end if;
+    if _inserted and (_low <= _number) is not true and _version is null and _found is null then return null; end if;
     return json_build_object(
       'existing', case when not _inserted then array[_id] end,
+      'found', case when _found is not null then array[_found] end,
+      'versions', case when _version is not null
+        then array[json_build_object('transaction', _id, 'version', _version)] end,
       'taken', case when _low <= _number then array[json_build_object('stream', _stream, 'from', _low, 'to', _high)] end
     );`,
 });
@@ -105,24 +119,24 @@ export function beginCalls({ claim, idleMs, lazy = false }: BeginOptions): Call[
   return calls;
 }
 
-function claimCalls({ scope, entries, probes, spans, held }: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
-  let calls: Call[];
-  let unanswered = spans;
+function claimCalls(claim: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
+  const { scope, entries, probes, spans, held } = claim;
   const [entry] = entries;
-  if (entry && entries.length === 1) {
+  if (entry && entries.length === 1 && probes.length <= 1) {
     const { id, stream, number, keepUntil } = entry;
-    unanswered = spans.filter((span) => span.stream !== stream || span.from !== number || span.to !== number);
-    const probeNumber = unanswered.length < spans.length;
-    calls = [claimOne({ scope, id, stream, number, keepUntil, probeNumber, idleMs, lazy })];
-  } else {
-    // In one order everywhere, so that two claims never wait for each other.
-    const sorted = entry ? chunks(entries.toSorted((a, b) => compare(a.id, b.id))) : [[]];
-    calls = sorted.map((chunk) =>
-      claimMany({ scope, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil'), idleMs, lazy }),
-    );
+    const ownNumber = spans.every((span) => span.stream === stream && span.from === number && span.to === number);
+    if (ownNumber && held.every((transaction) => transaction === id)) {
+      const [askNumber, askHeld, probe] = [spans.length > 0, held.length > 0, probes[0]];
+      return [claimOne({ scope, id, stream, number, keepUntil, askNumber, askHeld, probe, idleMs, lazy })];
+    }
   }
-  if (probes.length || unanswered.length || held.length) {
-    calls.push(answer({ scope, ids: probes, ...columns(unanswered, 'stream', 'from', 'to'), held }));
+  // In one order everywhere, so that two claims never wait for each other. With no entries, the settings still apply.
+  const sorted = entry ? chunks(entries.toSorted((a, b) => compare(a.id, b.id))) : [[]];
+  const calls = sorted.map((chunk) =>
+    claimMany({ scope, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil'), idleMs, lazy }),
+  );
+  if (probes.length || spans.length || held.length) {
+    calls.push(answer({ scope, ids: probes, ...columns(spans, 'stream', 'from', 'to'), held }));
   }
   return calls;
 }

@@ -7,7 +7,7 @@ import { outboxRoutines } from '../operations/outbox.ts';
 import { pollRoutines } from '../operations/poll.ts';
 import { rangeRoutines } from '../operations/ranges.ts';
 import { recordRoutines } from '../operations/records.ts';
-import { transactionRoutines } from '../operations/transactions.ts';
+import { COMMIT_SYNCHRONOUSLY, transactionRoutines } from '../operations/transactions.ts';
 import { checkSchemaSqlOptions, type SchemaSqlOptions } from '../options.ts';
 import { inSchema } from '../sql/call.ts';
 import { MIGRATIONS } from './migrations.ts';
@@ -50,6 +50,7 @@ begin
   end if;
   select coalesce(max(version), 0) into _version from @.migrations;
   if _version >= ${SCHEMA_VERSION} then return; end if;
+${COMMIT_SYNCHRONOUSLY}
 ${steps.join('\n')}
 ${ROUTINES.map(({ ddl }) => ddl).join('\n')}
 end $migrate$`;

@@ -179,7 +179,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
 
     // Queries that the user did not await may yet fail, or end the transaction.
     if (link.busy) await link.run([]);
-    const fault = step.kind === 'commit' ? transaction.fault : transaction.damage;
+    const fault = step.kind === 'commit' ? transaction.fault : transaction.rollbackFault;
     if (fault) {
       await link.reset();
       throw fault;

@@ -16,6 +16,7 @@ export class Transaction implements ProxyHandler<PoolClient> {
   #closed = false;
   #onEnd: (() => void) | undefined;
   #committedByUser = false;
+  #toldTorn = false;
   #triedToEnd = false;
 
   constructor(lazy: boolean) {
@@ -46,18 +47,15 @@ export class Transaction implements ProxyHandler<PoolClient> {
     else this.#onEnd = listener;
   }
 
-  /** Why even a rollback cannot succeed. */
-  get damage(): TxwireError | undefined {
-    if (this.#committedByUser) {
-      return new TxwireError('COMMIT_TORN', `A COMMIT through tx.db committed only part of the work. ${OWN_ENDING}`);
-    }
-    return this.#link?.lost && unavailable(this.#link.lost);
+  /** Why a rollback must fail: there is nothing left to roll back, and for a torn one the user has yet to hear it. */
+  get rollbackFault(): TxwireError | undefined {
+    return this.#toldTorn ? undefined : this.#damage();
   }
 
   /** Why nothing more can be written or committed. */
   get fault(): TxwireError | undefined {
     const ended = this.#triedToEnd || !this.#link?.inTransaction;
-    return this.damage ?? (ended ? endedByUser() : undefined);
+    return this.#damage() ?? (ended ? endedByUser() : undefined);
   }
 
   get(client: PoolClient, property: string | symbol): unknown {
@@ -77,9 +75,19 @@ export class Transaction implements ProxyHandler<PoolClient> {
     return typeof callback === 'function' ? process.nextTick(callback, refusal) : Promise.reject(refusal);
   };
 
+  #damage(): TxwireError | undefined {
+    if (this.#committedByUser) {
+      return new TxwireError('COMMIT_TORN', `A COMMIT through tx.db committed only part of the work. ${OWN_ENDING}`);
+    }
+    return this.#link?.lost && unavailable(this.#link.lost);
+  }
+
   #refusal(text = ''): TxwireError | undefined {
-    if (this.#closed || this.#committedByUser || !this.#link?.inTransaction) return transactionClosed();
-    if (this.#link.lost) return unavailable(this.#link.lost);
+    if (this.#closed) return transactionClosed();
+    this.#toldTorn = this.#committedByUser;
+    const damage = this.#damage();
+    if (damage) return damage;
+    if (!this.#link?.inTransaction) return transactionClosed();
     if (!ENDS_TRANSACTION.test(text)) return undefined;
     this.#triedToEnd = true;
     return new TxwireError('UNSUPPORTED', `tx.db refuses COMMIT and ROLLBACK: ${OWN_ENDING}`);
