@@ -13,6 +13,8 @@ const NO_STREAM: PublishResult = {
   error: unavailable('has no stream that listens on the subject'),
 };
 const MAX_PREPARED = 10_000;
+/** Nothing tells a publisher that the durable which keeps its messages was deleted, so it looks again after a while. */
+const PREPARED_FOR_MS = 10_000;
 /** Room in the server's `max_payload` for the headers that carry the ids, the type and the content type. */
 const OWN_HEADER_BYTES = 4096;
 
@@ -56,7 +58,7 @@ export class Publisher {
   readonly #connection: Connection;
   readonly #api: JetStream;
   readonly #topology: Topology;
-  readonly #prepared = new Map<string, Promise<void>>();
+  readonly #prepared = new Map<string, { done: Promise<void>; until: number }>();
   readonly #calls = new Map<number, Call>();
   #nextCall = 0;
   #replies: { readonly inbox: string; readonly subscription: Subscription } | undefined;
@@ -107,13 +109,12 @@ export class Publisher {
 
   /** Overlapping calls await the same promise, which keeps them in order. */
   #prepare(address: Address): Promise<void> {
-    let prepared = this.#prepared.get(address.destination);
-    if (!prepared) {
-      if (this.#prepared.size >= MAX_PREPARED) this.#prepared.clear();
-      prepared = this.#topology.prepareToPublish(address);
-      this.#prepared.set(address.destination, prepared);
-    }
-    return prepared;
+    const known = this.#prepared.get(address.destination);
+    if (known && performance.now() < known.until) return known.done;
+    if (this.#prepared.size >= MAX_PREPARED) this.#prepared.clear();
+    const done = this.#topology.prepareToPublish(address);
+    this.#prepared.set(address.destination, { done, until: performance.now() + PREPARED_FOR_MS });
+    return done;
   }
 
   #send(client: NatsConnection, number: number, call: Call): void {

@@ -58,6 +58,17 @@ describe('nats connections', () => {
     assert.deepEqual(await inbox.texts(3), ['a', 'a', 'b']);
   });
 
+  it('replaces a connection that has gone silent', async () => {
+    const { link } = open(nats(proxy.url, { connection: { pingInterval: 300 } }));
+    await insist(link, name, message('a'));
+    const inbox = listen(link, name, { sole: true });
+    const [first] = await inbox.take(1);
+    proxy.stall();
+    await until(() => first.revoked);
+    proxy.restore();
+    assert.deepEqual(await inbox.texts(2), ['a', 'a']);
+  });
+
   it('hangs on nothing when the server goes silent', async () => {
     const { link } = open(nats(proxy.url, { timeoutMs: 500 }));
     await insist(link, name, message('a'));

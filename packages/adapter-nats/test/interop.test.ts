@@ -11,7 +11,7 @@ import {
   StorageType,
 } from 'nats';
 import { nats } from '../src/index.ts';
-import { bareConnection, cleanUp, insist, listen, message, open, outcomes } from './support.ts';
+import { bareConnection, cleanUp, insist, listen, message, open, outcomes, skipAhead } from './support.ts';
 
 describe('nats beside plain clients', () => {
   let url: string;
@@ -81,6 +81,15 @@ describe('nats beside plain clients', () => {
     const { link } = open(nats(url));
     await link.publish(`${name}.a`, [message('kept')]);
     assert.deepEqual(await listen(link, `${name}.a`).texts(1), ['kept']);
+  });
+
+  it('makes the durable that keeps its messages again, with no consumer running', async () => {
+    const { link } = open(nats(url));
+    await link.publish(name, [message('before')]);
+    await manager.consumers.delete(`txwire_${name}`, `txwire_${name}`);
+    skipAhead(10_000);
+    await link.publish(name, [message('after')]);
+    assert.equal((await manager.streams.getMessage(`txwire_${name}`, { seq: 2 })).string(), 'after');
   });
 
   it('tries again for a full stream, and refuses what is too large for it', async () => {

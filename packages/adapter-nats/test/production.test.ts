@@ -110,6 +110,11 @@ describe('nats on a cluster of three', () => {
     const { config, cluster } = await streams.info('txwire_orders');
     assert.equal(config.num_replicas, 3);
 
+    const rivals = urls.map((url) => open(nats(url)).link);
+    await Promise.all(rivals.map((rival) => rival.ping()));
+    const contested = await Promise.all(rivals.map((rival) => outcomes(rival, 'contested', message('a'))));
+    assert.ok(!contested.flat().includes('refused'), 'a race to create a stream was taken for a refusal');
+
     const sent = ['first'];
     for (let round = 0; round < 20; round++) {
       const texts = Array.from({ length: 20 }, (_, index) => `${round}.${index}`);

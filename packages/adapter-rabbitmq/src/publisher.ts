@@ -8,6 +8,12 @@ import type { Topology } from './topology.ts';
 /** Servers allow 2,047 channels on a connection by default. */
 const MAX_CHANNELS = 256;
 
+/**
+ * A queue that someone makes again has lost its binding, and while a group's queue is bound no publish is returned to
+ * show it. So a declaration is trusted only for a while.
+ */
+const DECLARED_FOR_MS = 10_000;
+
 /** One call to `publish`. A message has no result until the server answers for it. */
 interface Call {
   readonly destination: string;
@@ -18,6 +24,7 @@ interface Call {
 
 interface Slot {
   readonly opened: Promise<DestinationChannel>;
+  readonly declaredUntil: number;
   channel?: DestinationChannel;
 }
 
@@ -113,16 +120,20 @@ export class Publisher {
   /** Overlapping calls await the same promise, which keeps them in order. */
   #channelFor(destination: string): Promise<DestinationChannel> {
     const known = this.#slots.get(destination);
-    if (known && known.channel?.usable !== false) return known.opened;
+    const old = known?.channel;
+    if (known && (!old || (old.usable && performance.now() < known.declaredUntil))) return known.opened;
     this.#slots.delete(destination);
     this.#makeRoom();
-    const slot: Slot = { opened: this.#open(destination) };
+    const slot: Slot = { opened: this.#open(destination, old), declaredUntil: performance.now() + DECLARED_FOR_MS };
     this.#slots.set(destination, slot);
     slot.opened.then(
       (channel) => {
         slot.channel = channel;
       },
-      () => this.#slots.delete(destination),
+      () => {
+        this.#slots.delete(destination);
+        old?.retire();
+      },
     );
     return slot.opened;
   }
@@ -137,9 +148,10 @@ export class Publisher {
     }
   }
 
-  async #open(destination: string): Promise<DestinationChannel> {
+  async #open(destination: string, old?: DestinationChannel): Promise<DestinationChannel> {
     await this.#topology.declare(this.#connection, destination, undefined);
     await this.#topology.saved(destination);
+    if (old?.usable) return old;
     return new DestinationChannel(await this.#connection.confirmChannel(), destination, this.#topology);
   }
 

@@ -51,14 +51,13 @@ class RabbitmqLink implements Link {
     if (typeof source === 'object') {
       this.#publishing = this.#consuming = new BorrowedConnection(source, context);
     } else {
-      const connect = (role: string, onConnect: () => void) => {
+      const connect = (role: string) => {
         const dial =
           typeof source === 'string' ? dialUrl(source, `${context.name} (${role})`, settings) : () => source();
-        return new OwnConnection(dial, settings.timeoutMs, { onConnect, onError: (error) => context.onError(error) });
+        return new OwnConnection(dial, settings.timeoutMs, context);
       };
-      // A server that restarts ends both connections, so one of them is enough to announce it.
-      this.#publishing = connect('txwire publisher', () => context.onConnect());
-      this.#consuming = connect('txwire consumer', ignore);
+      this.#publishing = connect('txwire publisher');
+      this.#consuming = connect('txwire consumer');
     }
     this.#publisher = new Publisher(this.#publishing, this.#topology, settings);
   }

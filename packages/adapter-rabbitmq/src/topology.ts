@@ -1,7 +1,7 @@
 import { sleep, TxwireError } from '@txwire/core/adapter';
 import type { Channel, Replies } from 'amqplib';
 import type { Connection } from './connection.ts';
-import { isRefusal, NOT_FOUND, PRECONDITION_FAILED, replyCode } from './failures.ts';
+import { isRefusal, NOT_FOUND, PRECONDITION_FAILED, replyCode, unavailable } from './failures.ts';
 import { MAX_NAME_BYTES, type RabbitmqRoute, type Settings } from './options.ts';
 
 /** Binds a destination's own queue, and each of its groups' queues, by the destination's name. */
@@ -83,7 +83,11 @@ export class Topology {
     if (!(await findQueue(connection, queue))) await this.#createQueue(connection, destination, queue);
     await connection.withChannel(async (channel) => {
       await declareExchange(channel);
-      await channel.bindQueue(queue, EXCHANGE, destination);
+      await channel.bindQueue(queue, EXCHANGE, destination).catch((error) => {
+        throw replyCode(error) === NOT_FOUND
+          ? unavailable(`lost the queue "${queue}" while it was being bound`)
+          : error;
+      });
     });
   }
 

@@ -62,6 +62,17 @@ describe('rabbitmq connections', () => {
     });
   }
 
+  it('replaces a connection that has gone silent', async () => {
+    const { link } = open(rabbitmq(`${proxy.url}?heartbeat=1`));
+    await insist(link, name, message('a'));
+    const inbox = listen(link, name, { sole: true });
+    const [first] = await inbox.take(1);
+    proxy.stall();
+    await until(() => first.revoked);
+    proxy.restore();
+    assert.deepEqual(await inbox.texts(2), ['a', 'a']);
+  });
+
   it('hangs on nothing when the server goes silent', async () => {
     const { link } = open(rabbitmq(proxy.url, { timeoutMs: 1500 }));
     await insist(link, name, message('a'));

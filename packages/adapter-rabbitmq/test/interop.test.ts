@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
 import type { ConfirmChannel } from 'amqplib';
 import { rabbitmq } from '../src/index.ts';
-import { bareConnection, cleanUp, listen, message, open, outcomes } from './support.ts';
+import { bareConnection, cleanUp, listen, message, open, outcomes, skipAhead } from './support.ts';
 
 describe('rabbitmq beside plain clients', () => {
   let url: string;
@@ -65,6 +65,18 @@ describe('rabbitmq beside plain clients', () => {
     await audit.consumer.ready;
     await link.publish(destination, [message('a')]);
     assert.deepEqual([String((await next(destination)).content), await audit.texts(1)], ['a', ['a']]);
+  });
+
+  it('binds a queue again that a plain client made again while a group kept publishes routable', async () => {
+    await channel.assertQueue(name);
+    const { link } = open(rabbitmq(url, { queueType: 'classic' }));
+    await listen(link, name, { group: 'audit' }).consumer.ready;
+    await link.publish(name, [message('before')]);
+    await channel.deleteQueue(name);
+    await channel.assertQueue(name);
+    skipAhead(10_000);
+    await link.publish(name, [message('after')]);
+    assert.equal(String((await next(name)).content), 'after');
   });
 
   describe('quorum queues', () => {

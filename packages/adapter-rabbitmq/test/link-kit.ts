@@ -1,9 +1,22 @@
 // Helpers for testing any broker's link. The NATS adapter's tests use them too.
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { mock } from 'node:test';
+import { type Handler, type Message, txwire } from '@txwire/core';
 import type { Broker, ConsumeOptions, Delivery, Link, Outgoing } from '@txwire/core/adapter';
-import { findProgram, tempFolder, until } from '@txwire/testing';
+import {
+  findProgram,
+  type MemoryDb,
+  memoryStore,
+  type ServerKind,
+  sharedServer,
+  tcpProxy,
+  tempFolder,
+  uniqueName,
+  until,
+} from '@txwire/testing';
 
 const cleanups: (() => unknown)[] = [];
 
@@ -13,6 +26,13 @@ export function afterTest(cleanup: () => unknown): void {
 
 export async function cleanUp(): Promise<void> {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+}
+
+/** Moves the monotonic clock forward for the rest of the test. */
+export function skipAhead(ms: number): void {
+  const now = performance.now.bind(performance);
+  const { mock: skipped } = mock.method(performance, 'now', () => now() + ms);
+  afterTest(() => skipped.restore());
 }
 
 export function open(broker: Broker) {
@@ -52,4 +72,73 @@ export async function selfSigned(): Promise<{ cert: string; key: string }> {
   execFileSync(await findProgram('openssl'), [...command.split(' '), names], { cwd: folder.path, stdio: 'pipe' });
   const read = (name: string) => readFileSync(`${folder.path}/${name}`, 'utf8');
   return { cert: read('cert'), key: read('key') };
+}
+
+/** A bus on a store of its own. `record` is a handler whose committed effects `handled` lists. */
+export async function openBus(name: string, broker?: Broker) {
+  const store = memoryStore();
+  const bus = await txwire({ name, store, broker });
+  const duplicates: unknown[] = [];
+  bus.on('duplicate', (event) => duplicates.push(event)).on('error', () => {});
+  afterTest(() => bus.close({ timeoutMs: 1000 }));
+  const record: Handler<Message, Record<string, unknown>, MemoryDb> = ({ body }, tx) => tx.db.append('handled', body);
+  const handled = (count: number) =>
+    until(() => store.committed('handled').length >= count && store.committed('handled'));
+  return { bus, record, handled, duplicates };
+}
+
+/** Holds a handler still. `reached` is true once it waits. */
+export class Gate {
+  reached = false;
+  open!: () => void;
+  readonly #opened = new Promise<void>((resolve) => {
+    this.open = resolve;
+  });
+
+  pass(): Promise<void> {
+    this.reached = true;
+    return this.#opened;
+  }
+}
+
+/** Failures of the network that users of other libraries have met, with a whole bus on each side. */
+export function networkFieldCases(kind: ServerKind, broker: (url: string) => Broker): void {
+  async function setUp() {
+    const { url } = await sharedServer(kind);
+    const proxy = await tcpProxy(url);
+    afterTest(proxy.close);
+    return { name: uniqueName('field'), proxy, direct: broker(url), proxied: broker(proxy.url) };
+  }
+
+  it('has one effect when the link is cut before a publish is confirmed', async () => {
+    const { name, proxy, direct, proxied } = await setUp();
+    const [sender, receiver] = [await openBus('sender', proxied), await openBus('receiver', direct)];
+    await receiver.bus.subscribe(name, receiver.record);
+    await sender.bus.send(name, 'first', { key: 'k' });
+    await receiver.handled(1);
+    await until(async () => (await sender.bus.stats()).destinations[name]?.paths.default?.backlog === 0);
+    proxy.stall('replies');
+    await sender.bus.send(name, 'unconfirmed', { key: 'k' });
+    await receiver.handled(2);
+    proxy.cut();
+    proxy.restore();
+    await sender.bus.send(name, 'last', { key: 'k' });
+    assert.deepEqual(await receiver.handled(3), ['first', 'unconfirmed', 'last']);
+  });
+
+  it('has one effect when the connection is replaced while a handler runs', async () => {
+    const { name, proxy, direct, proxied } = await setUp();
+    const [sender, receiver] = [await openBus('sender', direct), await openBus('receiver', proxied)];
+    const gate = new Gate();
+    await receiver.bus.subscribe(name, (received, tx) => gate.pass().then(() => receiver.record(received, tx)));
+    await sender.bus.send(name, 'slow', { key: 'k' });
+    await until(() => gate.reached);
+    proxy.cut();
+    gate.open();
+    await receiver.handled(1);
+    proxy.restore();
+    await until(() => receiver.duplicates.length > 0);
+    await sender.bus.send(name, 'next', { key: 'k' });
+    assert.deepEqual(await receiver.handled(2), ['slow', 'next']);
+  });
 }
