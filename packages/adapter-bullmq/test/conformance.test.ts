@@ -3,7 +3,7 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { bullmq } from '../src/index.ts';
 
-const broker = (url: string) => bullmq(url, { claimAfterMs: 1000 });
+const broker = (url: string) => bullmq(url, { claimAfterMs: 2000 });
 
 describe('bullmq', () => {
   brokerConformance({

@@ -10,7 +10,7 @@ describe('bullmq', () => {
   let url: string;
   let connection: Redis;
   let name: string;
-  const start = (options: BullmqOptions = {}) => open(bullmq(url, { claimAfterMs: 600, ...options }));
+  const start = (options: BullmqOptions = {}) => open(bullmq(url, { claimAfterMs: 2000, ...options }));
 
   function closing<T extends { close(): Promise<void> }>(resource: T): T {
     later(() => resource.close());
@@ -171,7 +171,7 @@ describe('bullmq', () => {
     });
 
     it('do not happen to a live consumer', async () => {
-      const bus = start({ claimAfterMs: 1000 });
+      const bus = start();
       await bus.send(name, 1);
       const listener = await bus.listen(name, { ack: false });
       await afterMore(connection, 'smembers', 7);

@@ -2,7 +2,7 @@ import { brokerConformance } from '@txwire/testing';
 import { Redis } from 'ioredis';
 import { redis } from '../src/index.ts';
 
-const broker = (url: string) => redis(url, { claimAfterMs: 1000 });
+const broker = (url: string) => redis(url, { claimAfterMs: 2000 });
 
 describe('redis', () => {
   brokerConformance({

@@ -147,12 +147,12 @@ describe('redis', () => {
 
   describe('pending entries', () => {
     it('stay with a live consumer for longer than claimAfterMs, even after it stops', async () => {
-      const bus = start({ claimAfterMs: 1000 });
+      const bus = start({ claimAfterMs: 2000 });
       await bus.send(name, 1);
       const holder = await bus.listen(name, { ack: false });
       await holder.received(1);
       await holder.consumer.stop();
-      const rival = await start({ claimAfterMs: 1000 }).listen(name);
+      const rival = await start({ claimAfterMs: 2000 }).listen(name);
       await afterMore(bare, 'xclaim', 6);
       assert.deepEqual([holder.bodies(), rival.bodies()], [[1], []]);
     });

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { PermanentError } from '@txwire/core';
+import { sharedServer, uniqueName, until } from '@txwire/testing';
+import { type Job, Queue, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { busCases, startBus } from '../../adapter-redis/test/bus-cases.ts';
+import { bareClient, later } from '../../adapter-redis/test/support.ts';
+import { bullmq, type WrappedProcessor, wrapProcessor } from '../src/index.ts';
+
+describe('a bus on bullmq', () => {
+  busCases(bullmq);
+
+  describe('wrapProcessor', () => {
+    let app: Awaited<ReturnType<typeof startBus>>;
+    let connection: Redis;
+    let queue: Queue;
+
+    function work(processor: WrappedProcessor): Job[] {
+      const completed: Job[] = [];
+      const worker = new Worker(queue.name, processor, { connection });
+      worker.on('completed', (job) => completed.push(job));
+      later(() => worker.close());
+      return completed;
+    }
+
+    beforeEach(async () => {
+      const { url } = await sharedServer('redis');
+      [app, connection] = [await startBus(bullmq(url)), bareClient(url)];
+      queue = new Queue(uniqueName('worker'), { connection });
+      later(() => queue.close());
+    });
+
+    it('handles plain jobs and whole transactions once, even on a Worker that runs one job at a time', async () => {
+      const processor = await wrapProcessor(app.bus, queue.name, app.record);
+      const completed = work(processor);
+      await queue.add('paid', { id: 7 });
+      await queue.add('paid', { id: 7 });
+      await app.bus.transaction((tx) => {
+        tx.send(queue.name, 'text');
+        tx.send(queue.name, Buffer.from([255]));
+      });
+      await until(() => completed.length === 4);
+      for (const job of completed) await processor(job);
+      await until(async () => (await app.effects()).length >= 4);
+      assert.deepEqual(await app.effects(), [{ id: 7 }, { id: 7 }, 'text', Buffer.from([255]).toJSON()]);
+    });
+
+    it('completes a job whose handler fails, and holds the message', async () => {
+      const completed = work(await wrapProcessor(app.bus, queue.name, () => Promise.reject(new PermanentError('no'))));
+      await queue.add('paid', 1);
+      await until(() => completed.length === 1);
+      assert.equal((await app.bus.held.list({ destination: queue.name }))[0].reason, 'failed');
+    });
+
+    it('leaves a job for another Worker once the bus has closed', async () => {
+      work(await wrapProcessor(app.bus, queue.name, app.record));
+      await app.bus.close();
+      const job = await queue.add('paid', 1);
+      await until(() => job.isDelayed());
+      assert.equal((await queue.getJob(String(job.id)))?.attemptsMade, 0);
+    });
+  });
+});

@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import { sharedServer, uniqueName, until } from '@txwire/testing';
+import type { Redis } from 'ioredis';
+import { redis, wrapEntries } from '../src/index.ts';
+import { busCases, startBus } from './bus-cases.ts';
+import { bareClient } from './support.ts';
+
+describe('a bus on redis', () => {
+  busCases(redis);
+
+  describe('wrapEntries', () => {
+    let app: Awaited<ReturnType<typeof startBus>>;
+    let bare: Redis;
+    let name: string;
+    const read = (from: string) => bare.xreadgroup('GROUP', 'old', 'me', 'STREAMS', name, from);
+
+    beforeEach(async () => {
+      const { url } = await sharedServer('redis');
+      [app, bare, name] = [await startBus(redis(url)), bareClient(url), uniqueName('loop')];
+      await bare.xgroup('CREATE', name, 'old', '0', 'MKSTREAM');
+    });
+
+    it('handles each entry once, however often and in whichever form the loop reads it', async () => {
+      const handle = await wrapEntries(app.bus, name, app.record);
+      await bare.xadd(name, '*', 'id', '7');
+      await bare.xadd(name, '*', 'id', '7');
+      await app.bus.transaction((tx) => {
+        tx.send(name, 1);
+        tx.send(name, 2);
+      });
+      await until(async () => (await bare.xlen(name)) === 4);
+      const ids = await handle(await read('>'));
+      assert.deepEqual(await handle(await bare.xreadgroupBuffer('GROUP', 'old', 'me', 'STREAMS', name, '0')), ids);
+      assert.deepEqual(await handle(await bare.xrange(name, '-', '+')), ids);
+      assert.equal(await bare.xack(name, 'old', ...ids), 4);
+      assert.deepEqual([await handle(await read('>')), await handle(await read('0'))], [[], []]);
+      await until(async () => (await app.effects()).length >= 4);
+      assert.deepEqual((await app.effects()).sort(), [1, 2, { id: '7' }, { id: '7' }]);
+    });
+
+    it('reports a trimmed pending entry, and lets the loop acknowledge it', async () => {
+      const codes: string[] = [];
+      const handle = await wrapEntries(app.bus, name, app.record, { onLoss: (error) => codes.push(error.code) });
+      const id = await bare.xadd(name, '*', 'a', '1');
+      await read('>');
+      await bare.xtrim(name, 'MAXLEN', 0);
+      assert.deepEqual([await handle(await read('0')), codes], [[id], ['BROKER_LOST_DATA']]);
+    });
+
+    it('refuses a misspelt option, a reply for two streams, and entries after the bus has closed', async () => {
+      await assert.rejects(wrapEntries(app.bus, name, app.record, { bodyFeild: 'a' } as object), /bodyFeild/);
+      const handle = await wrapEntries(app.bus, name, app.record);
+      const entries = [['1-1', ['a', '1']]];
+      await assert.rejects(handle(['a', 'b'].map((stream) => [stream, entries])), { code: 'INVALID_MESSAGE' });
+      await app.bus.close();
+      await assert.rejects(handle(entries), { code: 'CLOSED' });
+    });
+  });
+});
