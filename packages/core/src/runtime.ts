@@ -28,10 +28,18 @@ export const systemRuntime: Runtime = {
   },
 };
 
-/** A version 7 UUID. Ids that start with the time keep the ledger's index compact. */
+const latest = new WeakMap<Runtime, { time: number; prefix: string; count: number }>();
+
+/** A version 7 UUID. One process's ids sort as they were made, which keeps held rows in order and indexes compact. */
 export function newId(runtime: Runtime): string {
-  const time = runtime.now().toString(16).padStart(12, '0');
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${runtime.uuid().slice(15)}`;
+  const time = runtime.now();
+  let last = latest.get(runtime);
+  if (last?.time !== time) {
+    const hex = time.toString(16).padStart(12, '0');
+    last = { time, prefix: `${hex.slice(0, 8)}-${hex.slice(8)}-`, count: 0 };
+    latest.set(runtime, last);
+  }
+  return last.prefix + (0x7000 + Math.min(last.count++, 0xfff)).toString(16) + runtime.uuid().slice(18);
 }
 
 /** When an id from `newId` was made. */

@@ -3,6 +3,7 @@ import type { Reads } from '../ports/store.ts';
 import type { HeldRow } from '../ports/store-held.ts';
 import { Hold, type Placed, type Work } from '../receive/work.ts';
 import type { Fault, Letter, Seal } from '../wire/slice.ts';
+import { senderOf } from '../wire/stream.ts';
 
 /** Concludes "whole" or "torn" from a transaction's parts, which it is given in order. It throws `Hold` for torn. */
 export class Verifier {
@@ -24,6 +25,9 @@ export class Verifier {
       if (slice.stream === seal.stream && slice.number !== seal.number) {
         this.#tear(`Message ${position} has the counter ${slice.number}, and the last has ${seal.number}.`);
       }
+      // Parts that came directly and parts that crossed a bridge can make up one transaction.
+      const sender = slice.stream && senderOf(slice.stream);
+      if (sender && sender !== this.#work.sender) letter.meta = { origin: sender, ...letter.meta };
       this.#next = position + 1;
       return { letter, position };
     });

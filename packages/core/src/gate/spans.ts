@@ -6,7 +6,10 @@ export interface Interval {
   readonly to: number;
 }
 
-type MaybeNumbered = { readonly stream?: string | null | undefined; readonly number?: number | null | undefined };
+export type MaybeNumbered = {
+  readonly stream?: string | null | undefined;
+  readonly number?: number | null | undefined;
+};
 
 /** The fewest spans that cover exactly these numbers. Items with none are left out. */
 export function spansOf(items: Iterable<MaybeNumbered>): Span[] {

@@ -1,6 +1,6 @@
 import { whatIsMissing } from '../boundaries/verify.ts';
 import { labelOf, labelsOf } from '../gate/blockers.ts';
-import { covers, spansOf, taken } from '../gate/spans.ts';
+import { covers, type MaybeNumbered, spansOf, taken } from '../gate/spans.ts';
 import type { Amendment, HeldRow, HeldState } from '../ports/store-held.ts';
 import type { Writes } from '../ports/store-rows.ts';
 import { countDuplicate, type Outcome, type Site, type Work } from '../receive/work.ts';
@@ -28,7 +28,7 @@ export class Review {
   readonly #now: number;
   readonly #amend: Amendment[] = [];
   readonly #remove: { scope: string; transaction: string; expect: string }[] = [];
-  readonly #numbers: Partial<Pick<HeldRow, 'stream' | 'number'>>[] = [];
+  readonly #numbers: MaybeNumbered[] = [];
   readonly #recorded: string[] = [];
   readonly #forget: string[] = [];
   readonly #reports: (() => void)[] = [];
@@ -53,17 +53,14 @@ export class Review {
     }));
     const open = rows.filter(({ notes }) => !notes.whole);
     const spans = spansOf(open.map(({ row, seal }) => seal ?? row));
+    const present = new Set(rows.map(({ row }) => row.transaction));
+    const gone = [...cases].filter(([id, { slices }]) => !present.has(id) && slices.length > 0);
+    const ids = [...open.map(({ row }) => row.transaction), ...gone.map(([id]) => id)];
     const [recorded, ranges] = await Promise.all([
-      open.length > 0
-        ? store
-            .recorded(
-              scope,
-              open.map(({ row }) => row.transaction),
-            )
-            .then((ids) => new Set(ids))
-        : new Set<string>(),
+      ids.length > 0 ? store.recorded(scope, ids).then((found) => new Set(found)) : new Set<string>(),
       spans.length > 0 ? store.ranges(scope, spans, cases.size) : [],
     ]);
+    for (const [id, { slices }] of gone) if (recorded.has(id)) this.#numbers.push(...slices);
     const done = ranges.filter(({ kind }) => kind === 'taken');
     for (const { row, notes, seal } of rows) {
       const news = cases.get(row.transaction) as Case;
@@ -93,14 +90,13 @@ export class Review {
       this.#hold(row, held.work.notes, held.outcome, held.work.seal, {
         keys: keysOf(held.work.letters?.map(({ letter }) => letter) ?? [], row.keys),
       });
-    // After the sender's database is restored, one transaction can come under a second number.
-    for (const slice of slices) if (slice.stream && slice.stream !== row.stream) this.#numbers.push(slice);
+    if (slices.length > 0) this.#take(row, slices);
     this.#countCopies(row, slices);
   }
 
   #duplicate(row: HeldRow, seal: Seal | undefined, { slices }: Case, claimed: boolean): void {
     if (claimed) this.#recorded.push(row.transaction);
-    this.#numbers.push(seal ?? row);
+    this.#take(seal ?? row, [row, ...slices]);
     this.#drop(row);
     this.#countCopies(row, slices);
   }
@@ -118,7 +114,7 @@ export class Review {
       ),
     };
     if (seal && row.parts >= seal.count) {
-      this.#numbers.push(seal);
+      this.#take(seal, [row, ...slices]);
       this.#hold(
         row,
         { ...notes, ...held?.work.notes },
@@ -197,6 +193,11 @@ export class Review {
       reason === 'incomplete' ||
       (reason === 'waiting' && (!blockedBy || blockedBy === row.blockedBy));
     if (!quiet) this.#reports.push(() => announceHeld(context, { ...row, ...amendment.state }));
+  }
+
+  /** One transaction has a second number once it has crossed a bridge, or its sender's database was restored. */
+  #take(own: MaybeNumbered, copies: readonly MaybeNumbered[]): void {
+    this.#numbers.push(own, ...copies.filter(({ stream }) => stream && stream !== own.stream));
   }
 
   #drop(row: HeldRow): void {

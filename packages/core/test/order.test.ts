@@ -1,0 +1,203 @@
+import assert from 'node:assert/strict';
+import { PermanentError } from '@txwire/core';
+import { containing, range, record, SECOND, scenario, sorted } from './support/world.ts';
+
+/** Fails for good on the bodies in `bad`. */
+const refusing = (bad) => (message, tx) => {
+  if (bad.has(message.body)) throw new PermanentError('refused');
+  record()(message, tx);
+};
+
+async function sendKeyed(shop, ...bodies) {
+  for (const body of bodies) await shop.send('billing', body, { key: body[0] });
+}
+
+describe('order by key', () => {
+  for (const form of ['subscribe', 'subscribeBatches']) {
+    scenario(`holds for ${form} across replicas, retries, reordering and two sending replicas`, async (world) => {
+      world.broker.reorder(0.3);
+      world.broker.delay(0.1);
+      const handler = (input, tx) => {
+        record()(input, tx);
+        if ([input].flat().some(({ body, attempt }) => body % 11 === 0 && attempt < 3)) throw new Error('again');
+      };
+      const shops = [];
+      for (const _ of range(3)) shops.push((await world.pair({}, { form, handler })).shop);
+      for (const n of range(300)) await shops[n % 2].send('billing', n, { key: `k${n % 5}` });
+      const effects = await world.settle(300);
+      for (const key of range(5))
+        assert.deepEqual(
+          effects.filter((n) => n % 5 === key),
+          range(60).map((n) => 5 * n + key),
+        );
+    });
+  }
+
+  scenario('commit A, die before publishing, restart, commit B: A, then B', async (world) => {
+    const { shop } = await world.pair();
+    world.processOf(shop).onCall = (name) => name === 'publish' && world.kill(shop);
+    await world.pass(100);
+    await sendKeyed(shop, 'k1');
+    await world.until(() => world.processOf(shop).dead);
+    await sendKeyed(await world.bus('shop'), 'k2');
+    assert.deepEqual(await world.settle(2), ['k1', 'k2']);
+  });
+
+  scenario('a failed transaction blocks its key and no other, until it is retried', async (world) => {
+    const bad = new Set(['a1']);
+    const { shop, billing } = await world.pair({}, { handler: refusing(bad) });
+    await sendKeyed(shop, 'a1', 'a2', 'b1', 'a3', 'b2');
+    assert.deepEqual(await world.settle(2), ['b1', 'b2']);
+    const [failed, second, third] = await billing.held.list({ key: 'a' });
+    assert.deepEqual(
+      [failed.reason, second.reason, second.blockedBy, third.blockedBy],
+      ['failed', 'waiting', failed.transaction, second.transaction],
+    );
+    assert.deepEqual((await billing.stats()).gaps, []);
+    bad.clear();
+    // From a process that runs no subscription, as the command line does.
+    await (await world.bus('billing', { relay: false })).held.retry(failed.id);
+    assert.deepEqual((await world.settle(5)).slice(2), ['a1', 'a2', 'a3']);
+  });
+
+  scenario('discarding one in the middle of a chain lets nothing overtake its head', async (world) => {
+    const { shop, billing } = await world.pair({}, { handler: refusing(new Set(['a1'])) });
+    await sendKeyed(shop, 'a1', 'a2', 'a3');
+    const [second] = await world.held(billing, 'waiting', 2);
+    await billing.held.discard(second.id);
+    assert.deepEqual(await world.settle(0), []);
+    await billing.held.discard({ reason: 'failed' });
+    await shop.resend({ destination: 'billing' });
+    assert.deepEqual(await world.settle(1), ['a3']);
+    assert.equal((await billing.stats()).destinations.billing.discarding, 0);
+  });
+
+  scenario('skip lets successors pass a failed transaction, which can still be retried', async (world) => {
+    const bad = new Set(['a1']);
+    const { shop, billing } = await world.pair({}, { handler: refusing(bad) });
+    await sendKeyed(shop, 'a1', 'a2', 'a3');
+    await world.held(billing, 'waiting', 2);
+    assert.equal(await billing.held.skip({ destination: 'billing', sender: 'shop', key: 'a' }), 1);
+    assert.deepEqual(await world.settle(2), ['a2', 'a3']);
+    bad.clear();
+    await billing.held.retry({ reason: 'failed' });
+    assert.deepEqual(await world.settle(3), ['a2', 'a3', 'a1']);
+  });
+
+  scenario('skip stops the wait for a lost transaction, which is still handled if it comes', async (world) => {
+    const { shop, billing } = await world.pair();
+    world.broker.drop(containing('a2'), { times: 1 });
+    await sendKeyed(shop, 'a1', 'a2', 'a3');
+    assert.deepEqual(await world.settle(1), ['a1']);
+    await billing.held.skip({ destination: 'billing', sender: 'shop', key: 'a' });
+    assert.deepEqual(await world.settle(2), ['a1', 'a3']);
+    assert.deepEqual((await billing.stats()).gaps, []);
+    await shop.resend({ destination: 'billing' });
+    assert.deepEqual(await world.settle(3), ['a1', 'a3', 'a2']);
+  });
+
+  scenario('the expiry of a failed transaction releases its key', async (world) => {
+    const { shop, billing } = await world.pair({}, { handler: refusing(new Set(['a1'])) });
+    await shop.send('billing', 'a1', { key: 'a', ttlMs: 60 * SECOND });
+    await sendKeyed(shop, 'a2');
+    assert.deepEqual(await world.settle(0), []);
+    assert.deepEqual(await world.settle(1), ['a2']);
+    await world.held(billing, 'expired');
+  });
+
+  scenario('a key stays blocked after the sender has forgotten it', async (world) => {
+    const bad = new Set(['a1']);
+    const { shop, billing } = await world.pair({ retention: { sentMs: 60 * SECOND } }, { handler: refusing(bad) });
+    await sendKeyed(shop, 'a1');
+    await world.pass(200 * SECOND);
+    await sendKeyed(await world.bus('shop'), 'a2', 'b1');
+    assert.deepEqual(await world.settle(1), ['b1']);
+    bad.clear();
+    await billing.held.retry({ reason: 'failed' });
+    assert.deepEqual(await world.settle(3), ['b1', 'a1', 'a2']);
+  });
+
+  scenario('a slow key with a long queue holds up no other', async (world) => {
+    const handler = (message, tx) => world.pass(message.key === 'slow' ? 200 : 0).then(() => record()(message, tx));
+    const { shop } = await world.pair({}, { handler });
+    await Promise.all(range(400).map((n) => shop.send('billing', n, { key: 'slow' })));
+    await shop.send('billing', -1, { key: 'quick' });
+    await world.until(() => world.effects().includes(-1), 5 * SECOND);
+    assert.deepEqual(
+      (await world.settle(401)).filter((n) => n >= 0),
+      range(400),
+    );
+  });
+
+  for (const exclusive of [false, true]) {
+    scenario(
+      `a transaction with many keys waits for the last of each${exclusive ? ', on an exclusive destination' : ''}`,
+      async (world) => {
+        const bad = new Set([650]);
+        const { shop, billing } = await world.pair(
+          { destinations: { billing: { exclusive } } },
+          { handler: refusing(bad) },
+        );
+        await Promise.all(range(700).map((n) => shop.send('billing', n, { key: `k${n}` })));
+        await shop.transaction(async (tx) => {
+          for (const n of range(3000)) {
+            await tx.send('billing', 1000 + n, { key: `k${n}`, headers: { pad: 'x'.repeat(200) } });
+            if (n === 100) await world.pass(100);
+          }
+        });
+        assert.equal((await world.settle(699)).length, 699);
+        bad.clear();
+        await billing.held.retry({ reason: 'failed' });
+        assert.deepEqual((await world.settle(3700)).slice(699), [650, ...range(3000, 1000)]);
+      },
+    );
+  }
+});
+
+describe('a subscription that joins late', () => {
+  for (const exclusive of [false, true]) {
+    scenario(`waits for no history${exclusive ? ', on an exclusive destination' : ''}`, async (world) => {
+      const options = { destinations: { billing: { exclusive } } };
+      const { shop: first } = await world.pair(options);
+      await sendKeyed(first, 'a1', 'b1', 'c1');
+      await first.close();
+      const shop = await world.bus('shop', options);
+      await sendKeyed(shop, 'a2');
+      await world.settle(4);
+      const audit = await world.bus('audit', options);
+      await audit.subscribe('billing', record(), { group: 'audit' });
+      await sendKeyed(shop, 'a3', 'b2', 'a4');
+      assert.deepEqual((await world.settle(3, 'effects', 'audit')).sort(), ['a3', 'a4', 'b2']);
+      await sendKeyed(shop, 'c2');
+      assert.equal((await world.settle(4, 'effects', 'audit')).at(-1), 'c2');
+      assert.deepEqual([(await audit.stats()).gaps, world.logged], [[], []]);
+    });
+  }
+
+  scenario('is owed every message of a stream that opens after it', async (world) => {
+    const { shop, billing } = await world.pair();
+    world.broker.drop(containing('a1'), { times: 1 });
+    await sendKeyed(shop, 'a1', 'a2');
+    assert.deepEqual(await world.settle(0), []);
+    assert.deepEqual((await billing.stats()).gaps[0].missing, [{ from: 1, to: 1 }]);
+  });
+});
+
+describe('a partial subscription', () => {
+  scenario(
+    'deduplicates its share, and neither assembles nor orders; made whole, it repeats nothing',
+    async (world) => {
+      const { shop, billing } = await world.pair({}, { partial: true });
+      world.broker.drop((_, { body }) => Number(body) % 2 === 0, { times: 5 });
+      world.broker.duplicate(1);
+      for (const n of range(5))
+        await shop.transaction((tx) => range(2).map((part) => tx.send('billing', 2 * n + part, { key: 'k' })));
+      assert.deepEqual(sorted(await world.settle(5)), [1, 3, 5, 7, 9]);
+      assert.deepEqual([await billing.held.list(), (await billing.stats()).gaps], [[], []]);
+      await billing.close();
+      await world.pair();
+      await shop.resend({ destination: 'billing' });
+      assert.deepEqual(sorted(await world.settle(10)), range(10));
+    },
+  );
+});
