@@ -24,6 +24,7 @@ import type { OnceOptions } from './requests/once.ts';
 import { type OutsideProcessor, outside, outsideSchema } from './requests/outside.ts';
 import { inTransaction, Server } from './requests/server.ts';
 import { validate } from './support/validate.ts';
+import { Triggers } from './triggers/triggers.ts';
 import { idSchema, wholeNumberSchema } from './wire/slice.ts';
 
 export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
@@ -77,6 +78,7 @@ export async function txwire<Bodies = Record<string, any>, Db = any>(
 export class Bus<Bodies = Record<string, any>, Db = any> {
   readonly name: string;
   readonly held: Held;
+  readonly triggers: Triggers<Tx<Bodies, Db>>;
   readonly requests: { status(id: string, destination?: Name<Bodies>): Promise<RequestStatus> };
   readonly #engine: Engine;
 
@@ -85,6 +87,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     this.#engine = engine;
     this.name = engine.context.name;
     this.held = engine.held;
+    this.triggers = new Triggers(engine);
     this.requests = {
       status: (id, destination) => engine.track('requests.status', () => engine.caller.status(id, destination)),
     };

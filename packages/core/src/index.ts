@@ -31,3 +31,8 @@ export type { RequestOptions, RequestStatus } from './requests/caller.ts';
 export type { OnceOptions } from './requests/once.ts';
 export type { OutsideProcessor, QueryAnswer } from './requests/outside.ts';
 export type { Runtime } from './runtime.ts';
+export type { DryRun, RuleOutcome, TestMessage } from './triggers/dry-run.ts';
+export type { Program } from './triggers/program.ts';
+export type { TriggerModule, TriggerService, TriggerServiceOptions } from './triggers/service.ts';
+export type { Action, Rule, StoredTrigger, Trigger } from './triggers/trigger.ts';
+export type { DryRunOptions, Triggers } from './triggers/triggers.ts';

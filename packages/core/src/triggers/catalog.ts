@@ -1,0 +1,55 @@
+import type { Context } from '../context.ts';
+import { Records, untilWon } from '../support/records.ts';
+import { frontsOf } from './front.ts';
+import type { StoredTrigger, Trigger } from './trigger.ts';
+
+/** All triggers are one record, so that a change to several is atomic and one version tells of any change. */
+export const CATALOG = { scope: 'triggers', key: 'all' } as const;
+
+const recordsOf = ({ runtime }: Context): Records<StoredTrigger[]> => new Records(runtime, 'state', CATALOG.scope);
+
+export type ByName = Map<string, StoredTrigger>;
+
+export async function readCatalog(context: Context): Promise<{ triggers: StoredTrigger[]; version: string | null }> {
+  const record = await recordsOf(context).get(context.store, CATALOG.key);
+  return { triggers: record?.value ?? [], version: record?.version ?? null };
+}
+
+/** Loading a file again must not undo an operator's `disable`. */
+export function putInto(triggers: ByName, trigger: Trigger): void {
+  const { name, mode = 'concurrent', enabled = triggers.get(name)?.enabled ?? true } = trigger;
+  triggers.set(name, { ...trigger, mode, enabled });
+}
+
+export const byName = (triggers: readonly StoredTrigger[]): ByName =>
+  new Map(triggers.map((trigger) => [trigger.name, trigger]));
+
+export const inOrder = (triggers: ByName): StoredTrigger[] =>
+  [...triggers.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+
+/** Stores a change, and with it which destinations have enabled triggers. Resolves to those that gained or lost them. */
+export function changeCatalog(
+  context: Context,
+  change: (triggers: ByName) => void,
+): Promise<{ gained: string[]; lost: string[] }> {
+  const fronts = frontsOf(context);
+  return untilWon(async () => {
+    const { triggers: before, version } = await readCatalog(context);
+    const triggers = byName(before);
+    change(triggers);
+    const after = inOrder(triggers);
+    const [was, is] = [frontedBy(before), frontedBy(after)];
+    const gained = [...is].filter((destination) => !was.has(destination));
+    const lost = [...was].filter((destination) => !is.has(destination));
+    await context.store.write({
+      records: [
+        recordsOf(context).put(CATALOG.key, after, { expect: version }),
+        ...[...gained, ...lost].map((destination) => fronts.put(destination, { active: is.has(destination) })),
+      ],
+    });
+    return { gained, lost };
+  });
+}
+
+const frontedBy = (triggers: readonly StoredTrigger[]): Set<string> =>
+  new Set(triggers.filter(({ enabled }) => enabled).map(({ destination }) => destination));

@@ -1,0 +1,89 @@
+import type { Context } from '../context.ts';
+import { keysOf, newRow, partsOf } from '../held/row.ts';
+import { digest, scopes } from '../names.ts';
+import type { Reads } from '../ports/store.ts';
+import type { Writes } from '../ports/store-rows.ts';
+import type { Placed, Work } from '../receive/work.ts';
+import { Job } from '../support/job.ts';
+import { Records, won } from '../support/records.ts';
+import { type Letter, messageId, type Seal } from '../wire/slice.ts';
+
+const SWEEP_MS = 600_000;
+const SWEEP_PAGE = 500;
+
+/**
+ * Hands what no rule consumed to the application's subscription, as held rows that are due at once.
+ *
+ * The predecessors that the sender named may have been consumed, discarded or have expired, and would leave holes in a
+ * key's chain. So the chain is made anew, from a record of the last transaction that was passed on for each key.
+ */
+export class Passing {
+  readonly scope: string;
+  readonly #context: Context;
+  readonly #destination: string;
+  readonly #latest: Records<string>;
+  readonly #sweeper: Job;
+  readonly #off: () => void;
+
+  constructor(context: Context, destination: string) {
+    this.#context = context;
+    this.#destination = destination;
+    this.scope = scopes.passed(destination);
+    this.#latest = new Records(context.runtime, 'keys', this.scope);
+    this.#sweeper = new Job(context, () => this.#sweep());
+    this.#off = context.poller.on({ when: 'due', shelf: 'keys', scope: this.scope, call: this.#sweeper.wake });
+  }
+
+  /** The writes that must commit with the firing. */
+  async writes(reads: Reads, work: Work, passed: readonly Placed[]): Promise<Writes> {
+    const { id, sender } = work;
+    const now = this.#context.runtime.now();
+    const renumbered = passed.length !== work.seal.count;
+    const letters = passed.map(
+      ({ letter, position }): Letter => ({
+        ...letter,
+        id: letter.id ?? (renumbered ? messageId(id, position, work.seal.count) : undefined),
+        after: undefined,
+        fault: undefined,
+      }),
+    );
+    const chains = chainsOf(work, letters);
+    const previous = new Set([...(await this.#latest.getMany(reads, chains)).values()].map(({ value }) => value));
+    const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;
+    const seal: Seal = { count: letters.length, expiresAt, after: [...previous].map((id) => ({ id })) };
+    const identity = { scope: this.scope, transaction: id, destination: this.#destination, sender };
+    const row = newRow(this.#context, identity, 'waiting', { whole: true, expiresAt });
+    return {
+      stage: [
+        { row: { ...row, dueAt: now, keys: keysOf(letters), seal: JSON.stringify(seal) }, parts: partsOf({ letters }) },
+      ],
+      records: chains.map((chain) => this.#latest.put(chain, id, { dueAt: now + SWEEP_MS })),
+    };
+  }
+
+  stop(): Promise<void> {
+    this.#off();
+    return this.#sweeper.stop();
+  }
+
+  /** Forgets the keys whose last transaction the application has finished. */
+  async #sweep(): Promise<void> {
+    const { store, runtime } = this.#context;
+    const due = await this.#latest.due(store, runtime.now(), SWEEP_PAGE);
+    if (due.length === 0) return;
+    const rows = await store.held(this.scope, [...new Set(due.map(({ value }) => value))]);
+    const held = new Set(rows.map(({ transaction }) => transaction));
+    const records = due.map(({ key, value, version }) =>
+      held.has(value) ? this.#latest.touch(key, runtime.now() + SWEEP_MS, version) : this.#latest.delete(key, version),
+    );
+    await won(store.write({ records }));
+    if (due.length === SWEEP_PAGE) this.#sweeper.wake();
+  }
+}
+
+/** The orders that a transaction is part of: each of its keys, or the whole stream of a plain producer that numbers. */
+function chainsOf({ sender, seal }: Work, letters: readonly Letter[]): string[] {
+  if (!seal.stream) return [];
+  const chains = letters.flatMap(({ key, plain }) => (plain ? `${seal.stream}` : key ? `${sender} ${key}` : []));
+  return [...new Set(chains)].map(digest);
+}
