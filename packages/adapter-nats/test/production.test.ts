@@ -110,10 +110,13 @@ describe('nats on a cluster of three', () => {
     const { config, cluster } = await streams.info('txwire_orders');
     assert.equal(config.num_replicas, 3);
 
-    const rivals = urls.map((url) => open(nats(url)).link);
+    const rivals = urls.map((url) => open(nats(url, { timeoutMs: 2000 })).link);
     await Promise.all(rivals.map((rival) => rival.ping()));
-    const contested = await Promise.all(rivals.map((rival) => outcomes(rival, 'contested', message('a'))));
+    const copies = urls.map((url) => message(url));
+    const contested = await Promise.all(rivals.map((rival, index) => outcomes(rival, 'contested', copies[index])));
     assert.ok(!contested.flat().includes('refused'), 'a race to create a stream was taken for a refusal');
+    await Promise.all(rivals.map((rival, index) => insist(rival, 'contested', copies[index])));
+    assert.deepEqual(new Set(await listen(link, 'contested').texts(3)), new Set(urls));
 
     const sent = ['first'];
     for (let round = 0; round < 20; round++) {
