@@ -1,0 +1,54 @@
+import type { Bus, BusOptions, Message } from '@txwire/core';
+import { Child } from '../child.ts';
+import { handlers } from '../handlers.ts';
+import type { Run } from '../run.ts';
+import { type Body, range } from '../trial.ts';
+import type { Buses } from './buses.ts';
+
+const STREAM_CHUNK = 1000;
+
+/** Starts the receiving bus in this process, in the trial's form. */
+export async function subscribe(buses: Buses, options?: Partial<BusOptions>): Promise<Bus> {
+  const { run } = buses;
+  const bus = await buses.bus('billing', options);
+  const { one, many } = handlers(run, buses.storage.writer);
+  const bodies = (messages: Message<Body>[]) => messages.map(({ body }) => body);
+  const forms: Record<string, (name: string) => Promise<unknown>> = {
+    subscribe: (name) => bus.subscribe(name, ({ body }, { db }) => one(db, body)),
+    transactions: (name) => bus.subscribeTransactions(name, (messages, { db }) => many(db, bodies(messages))),
+    batches: (name) => bus.subscribeBatches(name, (messages, { db }) => many(db, bodies(messages))),
+    stream: (name) =>
+      bus.subscribeTransactions(
+        name,
+        async (messages, { db }) => {
+          const chunk: Body[] = [];
+          for await (const { body } of messages) {
+            run.onHandler?.(body);
+            if (chunk.push(body) === STREAM_CHUNK) await many(db, chunk.splice(0));
+          }
+          await many(db, chunk);
+        },
+        { stream: true },
+      ),
+    serve: (name) => bus.serve(name, ({ body }, { db }) => one(db, body).then(() => ({ n: body.n }))),
+  };
+  await Promise.all(buses.incoming.map(forms[run.trial.form ?? 'subscribe'] as (name: string) => Promise<unknown>));
+  return bus;
+}
+
+/** They stay from run to run, so that the warm-up reaches them too. */
+const replicas: Child[] = [];
+
+/** Starts the receiving buses in processes of their own. */
+export async function subscribeElsewhere(run: Run, count: number): Promise<void> {
+  const children = range(count).map((index) => (replicas[index] ??= new Child('replica.ts')));
+  const askAll = (question: object) => Promise.all(children.map((child) => child.ask<number>(question)));
+  await askAll({ start: run.job });
+  run.gather = async () => {
+    run.handled = (await askAll({})).reduce((sum, handled) => sum + handled);
+  };
+  run.defer(async () => {
+    const peaks = await askAll({ stop: true });
+    if (run.trial.heavy) run.figures.receiverPeakMiB = Math.max(...peaks);
+  });
+}

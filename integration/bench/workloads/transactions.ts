@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Tx } from '@txwire/core';
+import { inTransaction } from '../handlers.ts';
+import type { Run } from '../run.ts';
+import { openSide } from '../sides/side.ts';
+import type { TxwireSide } from '../sides/txwire.ts';
+import { inParallel, inWindows } from '../trial.ts';
+
+async function openRelaying(run: Run): Promise<TxwireSide> {
+  const side = await openSide<TxwireSide>(run);
+  await side.relay();
+  return side;
+}
+
+/** One transaction that sends 5,000 messages a second: from its commit until the handler has the first, and all. */
+export async function ahead(run: Run): Promise<void> {
+  const { buses, sender } = await openRelaying(run);
+  let firstAt = 0;
+  run.onHandler = () => {
+    firstAt ||= performance.now();
+  };
+
+  function produce(tx: Pick<Tx, 'send'>): Promise<void> {
+    const start = performance.now();
+    return inWindows(run.trial.count, 50, async (ns) => {
+      await sleep(Math.max(0, start + (ns[0] as number) / 5 - performance.now()));
+      for (const n of ns) await tx.send(...buses.message(n));
+    });
+  }
+
+  await run.timed(async () => {
+    // A joined transaction sends nothing ahead.
+    if (run.trial.via === 'join') await inTransaction(run.pool(1), (client) => sender().join(client, produce));
+    else await sender().transaction(produce);
+    const committedAt = performance.now();
+    await run.finished();
+    Object.assign(run.figures, { toHandlerMs: firstAt - committedAt, toEffectsMs: performance.now() - committedAt });
+  });
+}
+
+/** Every message in one transaction. */
+export async function large(run: Run): Promise<void> {
+  const { buses, sender } = await openRelaying(run);
+  await run.timed(async () => {
+    await sender().transaction(async (tx) => {
+      for (let n = 0; n < run.trial.count; n++) await tx.send(...buses.message(n));
+    });
+    await run.finished();
+  });
+}
+
+/** 64 callers. Repeats go round 200 requests that were answered before the timing. */
+export async function requests(run: Run): Promise<void> {
+  const { buses, sender } = await openRelaying(run);
+  const { count, via } = run.trial;
+
+  async function request(n: number): Promise<void> {
+    const [destination, body] = buses.message(n);
+    const response = await sender().request(destination, body, { id: `request-${n}` });
+    if (response.n !== n) throw new Error(`Request ${n} got the response to ${response.n}`);
+  }
+
+  // The first ones also open the reply queue.
+  const earlier = 200;
+  await inParallel(earlier, 64, request);
+  run.expected = via === 'repeat' ? earlier : earlier + count;
+  await run.timed(() => inParallel(count, 64, (n) => request(via === 'repeat' ? n % earlier : earlier + n)));
+}
