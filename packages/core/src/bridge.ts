@@ -10,7 +10,7 @@ import {
   destinationSchema,
   durationSchema,
 } from './options.ts';
-import { HEADER_NAME } from './outbox/letter.ts';
+import { carriable } from './outbox/letter.ts';
 import type { Broker } from './ports/broker.ts';
 import type { Call } from './receive/call.ts';
 import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from './receive/plan.ts';
@@ -198,14 +198,4 @@ class Crossing {
       }
     }
   }
-}
-
-/** One broker's header names may be illegal on another, so those are percent-encoded. */
-function carriable(headers: Record<string, string> | undefined): Record<string, string> | undefined {
-  if (!headers) return undefined;
-  const legal = (name: string): string =>
-    HEADER_NAME.test(name)
-      ? name
-      : encodeURIComponent(name.toWellFormed()).replace(/[()]/g, (char) => (char === '(' ? '%28' : '%29'));
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [legal(name), value]));
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { PermanentError } from '@txwire/core';
+import { overriding } from './support/process.ts';
 import { range, record, SECOND, scenario, sorted } from './support/world.ts';
 
 const failing =
@@ -221,9 +222,7 @@ describe('a message that the broker refuses', () => {
                 : (await link.publish(destination, [message]))[0],
             ),
           );
-        return new Proxy(link, {
-          get: (_, name) => (name === 'publish' ? publish : (link[name]?.bind?.(link) ?? link[name])),
-        });
+        return overriding(link, { publish });
       },
     };
     const { shop, billing } = await world.pair({ ...options, broker });

@@ -69,11 +69,10 @@ export class Gate {
     this.#used = new Set(result.existing);
     const done = new Set([...result.found, ...result.existing]);
     const versions = new Map(result.versions.map(({ transaction, version }) => [transaction, version]));
-    // Only a claim with predecessors needs to know what came before each transaction in it.
-    const chained = works.some(({ after }) => after.length > 0);
+    const starting = new Set<string>();
     return works.map((work) => {
-      const verdict = this.#verdict(work, result.taken, versions, done);
-      if (chained) done.add(work.id);
+      const verdict = this.#verdict(work, result.taken, versions, done, starting);
+      if (verdict === 'start' || verdict === 'discard') starting.add(work.id);
       return verdict;
     });
   }
@@ -93,15 +92,18 @@ export class Gate {
     taken: readonly Span[],
     versions: ReadonlyMap<string, string>,
     done: ReadonlySet<string>,
+    starting: ReadonlySet<string>,
   ): Verdict {
     const { id, row, notes } = work;
     if (row && versions.get(id) !== row.version) return 'stale';
     if (!row && covers(taken, work.seal)) return 'copy';
     if (this.#existing.has(id)) return 'duplicate';
     if (!row && versions.has(id)) return 'copy';
-    if (work.after.some((predecessor) => !done.has(predecessor.id ?? ''))) return 'gap';
+    const expired = !work.discarded && work.isExpired(this.#now) && !this.#site.plan.processor.takesExpired;
+    // Expiry releases the key at once, so it cannot count on a predecessor that has only started in this same batch.
+    if (work.after.some(({ id: before = '' }) => !done.has(before) && (expired || !starting.has(before)))) return 'gap';
     if (work.discarded) return 'discard';
-    if (work.isExpired(this.#now) && !this.#site.plan.processor.takesExpired) return 'expired';
+    if (expired) return 'expired';
     // Equal content alone never drops a message.
     const repeated = notes.redelivered && notes.content && !this.admits(notes.content);
     return repeated && !work.overrules('maybe-duplicate') ? 'maybe-duplicate' : 'start';

@@ -55,15 +55,19 @@ export class Review {
     const spans = spansOf(open.map(({ row, seal }) => seal ?? row));
     const present = new Set(rows.map(({ row }) => row.transaction));
     const gone = [...cases].filter(([id, { slices }]) => !present.has(id) && slices.length > 0);
-    const ids = [...open.map(({ row }) => row.transaction), ...gone.map(([id]) => id)];
+    const ids = [
+      ...open.map(({ row }) => row.transaction),
+      ...gone.map(([id]) => id),
+      ...[...cases.values()].flatMap(reliedOn),
+    ];
     const [recorded, ranges] = await Promise.all([
-      ids.length > 0 ? store.recorded(scope, ids).then((found) => new Set(found)) : new Set<string>(),
+      ids.length > 0 ? store.recorded(scope, [...new Set(ids)]).then((found) => new Set(found)) : new Set<string>(),
       spans.length > 0 ? store.ranges(scope, spans, cases.size) : [],
     ]);
     for (const [id, { slices }] of gone) if (recorded.has(id)) this.#numbers.push(...slices);
     const done = ranges.filter(({ kind }) => kind === 'taken');
     for (const { row, notes, seal } of rows) {
-      const news = cases.get(row.transaction) as Case;
+      const news = this.#confirm(cases.get(row.transaction) as Case, recorded);
       const claimed = recorded.has(row.transaction) && !news.held?.outcome.unclaim;
       if (notes.whole) this.#whole(row, news);
       else if (claimed || covers(done, seal ?? row)) this.#duplicate(row, seal, news, claimed);
@@ -73,10 +77,20 @@ export class Review {
     for (const report of this.#reports) report();
   }
 
+  /** A lazy commit that a claim saw may since have been lost in a crash of the server. */
+  #confirm(news: Case, recorded: ReadonlySet<string>): Case {
+    const ids = reliedOn(news);
+    if (!news.held || ids.every((id) => recorded.has(id))) {
+      this.#recorded.push(...ids);
+      return news;
+    }
+    return { ...news, held: { work: news.held.work, outcome: { reason: 'waiting', dueAt: this.#now } } };
+  }
+
   #writes(): Writes {
     const { scope } = this.#site.plan;
     return {
-      expectRecorded: this.#recorded.length > 0 ? { scope, ids: this.#recorded } : undefined,
+      expectRecorded: this.#recorded.length > 0 ? { scope, ids: [...new Set(this.#recorded)] } : undefined,
       forget: this.#forget.map((id) => ({ scope, id })),
       ranges: taken(scope, this.#numbers),
       amend: this.#amend,
@@ -209,6 +223,11 @@ export class Review {
     const messages = sum(slices, ({ letters }) => letters.length);
     if (messages > 0) this.#reports.push(() => countDuplicate(this.#site, { id, sender }, messages));
   }
+}
+
+/** Holding a transaction as expired releases its key, which is right only if these predecessors are done. */
+function reliedOn({ held }: Case): string[] {
+  return held?.outcome.reason === 'expired' ? held.work.after.flatMap(({ id }) => id ?? []) : [];
 }
 
 export const sealIn = (row: HeldRow): Seal | undefined => (row.seal === null ? undefined : JSON.parse(row.seal));

@@ -7,7 +7,7 @@ import { byteLength, encodeBody } from '../wire/body.ts';
 import { PREFIX } from '../wire/headers.ts';
 import type { Letter } from '../wire/slice.ts';
 
-export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]{1,128}$/;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]{1,128}$/;
 /** Room for txwire's own headers. */
 const ENVELOPE_BYTES = 8192;
 
@@ -51,6 +51,16 @@ function headerBytes(headers: Record<string, string>): number {
     'MESSAGE_TOO_LARGE',
     `The headers have ${bytes} bytes, and the limit is ${LIMITS.headerBytes}. Move some into the body.`,
   );
+}
+
+/** One broker's header names may be illegal on another, so those are percent-encoded. */
+export function carriable(headers: Record<string, string> | undefined): Record<string, string> | undefined {
+  if (!headers) return undefined;
+  const legal = (name: string): string =>
+    HEADER_NAME.test(name)
+      ? name
+      : encodeURIComponent(name.toWellFormed()).replace(/[()]/g, (char) => (char === '(' ? '%28' : '%29'));
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [legal(name), value]));
 }
 
 /** Roughly what a letter weighs in memory and in the store. */

@@ -61,9 +61,9 @@ export class Sender {
       return result;
     } catch (error) {
       scope.failed(error);
-      // The cause is the error that the caller needs. A rollback that fails has lost the transaction anyway.
-      if (!committing) await session.rollback().catch(() => undefined);
-      throw error;
+      // A rollback that fails has lost the transaction anyway, unless it finds that the user's own SQL committed some.
+      const found = committing ? undefined : await session.rollback().catch((cause) => cause);
+      throw hasCode(found, 'COMMIT_TORN') ? found : error;
     } finally {
       this.#open.delete(scope);
     }

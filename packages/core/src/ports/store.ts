@@ -81,7 +81,10 @@ export interface Session<Db = unknown> extends Reads {
    * and only some of that work.
    */
   commit(writes: Writes): Promise<void>;
-  /** Rejects with `STORE_UNAVAILABLE` if the transaction had already been lost with its connection. */
+  /**
+   * Rejects with `STORE_UNAVAILABLE` if the transaction had already been lost with its connection, and with
+   * `COMMIT_TORN` if the user's own statements had committed it.
+   */
   rollback(): Promise<void>;
   /** Ends the session. An open transaction is abandoned at once, even in the middle of a statement. */
   release(): void;

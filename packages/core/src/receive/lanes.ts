@@ -93,7 +93,7 @@ export class Lanes {
     try {
       const session = await store.session().finally(() => this.#starting--);
       const until = runtime.now() + TURN_MS;
-      await this.#runAll(session, () => (runtime.now() < until ? this.#take() : undefined));
+      await this.#runAll(session, () => this.#take(until));
     } catch (error) {
       this.#outage([], error);
     }
@@ -101,11 +101,12 @@ export class Lanes {
     this.wake();
   }
 
-  #take(): Work[] | undefined {
-    if (this.#stopped || this.#holds > 0) return undefined;
+  #take(until: number): Work[] | undefined {
+    const now = this.#site.context.runtime.now();
+    if (this.#stopped || this.#holds > 0 || now >= until) return undefined;
     const { scheduler } = this.#parts;
     const { batchSize } = this.#site.plan;
-    for (let works = scheduler.take(batchSize); works; works = scheduler.take(batchSize)) {
+    for (let works = scheduler.take(batchSize, now); works; works = scheduler.take(batchSize, now)) {
       const [first] = works as [Work];
       if (batchSize > 0 && scheduler.ready > 0) this.wake();
       if (first.suspect) this.#runSuspect(first);
@@ -181,7 +182,7 @@ export class Lanes {
         return () =>
           session.rollback().then(
             () => outcomes.failed(works, error),
-            (cause) => this.#outage(works, cause),
+            (cause) => this.#notCommitted(works, cause, gate, begun),
           );
       }
       // The handler may be in the middle of a statement, so its session is dropped.
@@ -200,15 +201,22 @@ export class Lanes {
         },
         (error) => {
           call.scope.failed(error);
-          if (hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN', 'CLOSED')) this.#outage(works, error);
-          else
-            outcomes.failed(
-              works,
-              error,
-              gate.claim.entries.map(({ id }) => id).filter((id) => !begun.existing.includes(id)),
-            );
+          this.#notCommitted(works, error, gate, begun);
         },
       );
+  }
+
+  #notCommitted(works: readonly Work[], error: unknown, gate: Gate, begun: Begun): void {
+    if (hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN', 'CLOSED')) {
+      this.#outage(works, error);
+      return;
+    }
+    const existing = new Set(begun.existing);
+    this.#parts.outcomes.failed(
+      works,
+      error,
+      gate.claim.entries.flatMap(({ id }) => (existing.has(id) ? [] : id)),
+    );
   }
 
   /** An outage spends no attempts. Where a commit's outcome is unknown, the next claim finds it out. */

@@ -59,7 +59,7 @@ export class Scheduler {
   }
 
   /** The next transaction; or, with a `batchSize`, the next few, each after any of them that it follows. */
-  take(batchSize: number): Work[] | undefined {
+  take(batchSize: number, now: number): Work[] | undefined {
     const first = this.#shift();
     if (!first) return undefined;
     if (batchSize === 0 || !isBatchable(first)) return [first];
@@ -77,6 +77,7 @@ export class Scheduler {
       for (const follower of followers ?? []) {
         if (
           follower.state === 'blocked' &&
+          !follower.isExpired(now) &&
           fits(follower) &&
           [...(follower.waitingFor ?? [])].every((leader) => batch.has(leader))
         )

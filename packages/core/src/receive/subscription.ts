@@ -82,7 +82,8 @@ export class Subscriber {
         resolve();
       };
       this.#accepted.add(reject);
-      this.#receiver.accept(new Receipt('app', { ...received, ack }, () => undefined));
+      const { message, redelivered, brokerId } = received;
+      this.#receiver.accept(new Receipt('app', { message, redelivered, brokerId, ack }, () => undefined));
     });
   }
 

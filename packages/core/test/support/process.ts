@@ -2,6 +2,13 @@ import { TxwireError } from '@txwire/core/adapter';
 
 const never = () => new Promise(() => {});
 
+/** An object whose members are made when first asked for. */
+const lazily = (make) => new Proxy({}, { get: (made, name) => (made[name] ??= make(name)) });
+
+/** The same object, but for these members. */
+export const overriding = (target, overrides) =>
+  lazily((name) => overrides[name] ?? (typeof target[name] === 'function' ? target[name].bind(target) : target[name]));
+
 /**
  * One simulated process. All of its time, store calls and broker calls pass through here, so it can be killed or frozen
  * between any two of them. `onCall(name, 'before' | 'after', args)` may kill it, or return 'fail' to break the call.
@@ -64,10 +71,10 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
       run(() => {
         const broken = self.onCall(name, 'before', args) === 'fail';
         if (self.dead) return;
-        const outcome = broken ? fail('before') : perform();
+        const outcome = broken ? fail('before') : perform(args);
         const finish = () => {
           const lost = !self.dead && !broken && self.onCall(name, 'after', args) === 'fail';
-          run(() => deliver(lost ? fail('after') : outcome));
+          run(() => deliver(lost ? fail('after', outcome) : outcome));
         };
         outcome.then(finish, finish);
       });
@@ -75,25 +82,26 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
   }
 
   function wrapCalls(target, onBroken = () => undefined) {
-    return new Proxy(target, {
-      get(_, name) {
-        const member = target[name];
-        if (typeof member !== 'function') return member;
-        if (name === 'release' || name === 'close')
-          return (...args) => (self.dead ? never() : member.apply(target, args));
-        let result;
-        const perform = (args) => async () => {
-          result = await member.apply(target, args);
-          return name === 'session' ? wrapCalls(result, () => result.release()) : result;
-        };
-        const fail = async (when) => {
-          onBroken();
-          if (name === 'session') result?.release();
-          const unknown = when === 'after' && (name === 'commit' || name === 'write');
-          throw new TxwireError(unknown ? 'COMMIT_UNKNOWN' : 'STORE_UNAVAILABLE', 'The connection broke.');
-        };
-        return (...args) => call(name, args, perform(args), fail);
-      },
+    return lazily((name) => {
+      const member = target[name];
+      if (typeof member !== 'function') return member;
+      if (name === 'release' || name === 'close')
+        return (...args) => (self.dead ? never() : member.apply(target, args));
+      const perform =
+        name === 'session'
+          ? () => target.session().then((session) => wrapCalls(session, () => session.release()))
+          : async (args) => member.apply(target, args);
+      const fail = async (when, outcome) => {
+        onBroken();
+        if (name === 'session')
+          outcome?.then(
+            (session) => session.release(),
+            () => undefined,
+          );
+        const unknown = when === 'after' && (name === 'commit' || name === 'write');
+        throw new TxwireError(unknown ? 'COMMIT_UNKNOWN' : 'STORE_UNAVAILABLE', 'The connection broke.');
+      };
+      return (...args) => call(name, args, perform, fail);
     });
   }
 
@@ -131,9 +139,7 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
               onDelivery: (delivery) => run(() => options.onDelivery(wrapDelivery(delivery))),
             }),
     };
-    return new Proxy(link, {
-      get: (_, name) => overrides[name] ?? (typeof link[name] === 'function' ? link[name].bind(link) : link[name]),
-    });
+    return overriding(link, overrides);
   }
 
   return self;

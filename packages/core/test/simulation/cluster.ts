@@ -1,0 +1,127 @@
+import { memoryBroker } from '@txwire/core';
+import { faulty, memoryStore, virtualClock } from '@txwire/testing';
+import { simulatedProcess } from '../support/process.ts';
+
+export const MAX_SKEW_MS = 800;
+
+/** Brokers, stores and processes that restart when they die, and everything that can go wrong with them. */
+export class Cluster {
+  hostile = false;
+  slots = [];
+  logged = [];
+  faults = 0;
+  #stores = new Map();
+
+  constructor(seed, sabotage = {}) {
+    this.clock = virtualClock({ seed });
+    this.sabotage = sabotage;
+    this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, () => memoryBroker({ runtime: this.clock }));
+    this.brokers = this.servers.map((server, index) => faulty(server, { runtime: this.clock, seed: seed * 2 + index }));
+    this.deathRate = this.pick([0, 0.001, 0.004]);
+    this.failureRate = this.pick([0, 0.003, 0.02]);
+  }
+
+  chance = (probability) => this.clock.random() < probability;
+  below = (limit) => Math.floor(this.clock.random() * limit);
+  pick = (items) => items[this.below(items.length)];
+  pass = (ms) => new Promise((resolve) => this.clock.after(ms, resolve));
+
+  /** A service's store. One that no service uses is empty. */
+  store(name) {
+    if (!this.#stores.has(name)) {
+      this.#stores.set(
+        name,
+        memoryStore({ runtime: this.clock, latencyMs: this.pick([0, 2, 20]), maxSessions: this.pick([2, 8]) }),
+      );
+    }
+    return this.#stores.get(name);
+  }
+
+  /** Keeps one process of a service running. `start` gets its settings, and resolves to its bus. */
+  async run(name, start) {
+    const slot = { name, start };
+    this.slots.push(slot);
+    await this.#boot(slot);
+  }
+
+  /** The running buses of a service. */
+  buses(name) {
+    return this.slots.filter((slot) => slot.name === name && slot.bus).map(({ bus }) => bus);
+  }
+
+  async misbehave(durationMs) {
+    this.hostile = true;
+    for (const broker of this.brokers) {
+      for (const fault of ['duplicate', 'drop', 'reorder', 'delay', 'unconfirm'])
+        broker[fault](this.pick([0, 0, 0.03, 0.2]));
+    }
+    const faults = [
+      () => this.#kill(this.pick(this.slots)),
+      () => this.#restart(this.pick(this.slots)),
+      () => {
+        const { process } = this.pick(this.slots);
+        process.freeze();
+        this.pass(this.pick([100, 2000, 9000])).then(process.thaw);
+      },
+      () => {
+        const [broker, { name }] = [this.pick(this.brokers), this.pick(this.slots)];
+        broker.cut(name);
+        this.pass(this.below(3000)).then(() => broker.restore(name));
+      },
+      () => this.pick(this.servers).wipe(),
+      () => this.pick([...this.#stores.values()]).crash(),
+    ];
+    for (const end = this.clock.now() + durationMs; this.clock.now() < end; this.faults++) {
+      await this.pass(this.below(1200));
+      this.pick(faults)();
+    }
+    this.hostile = false;
+    for (const { process } of this.slots) process.thaw();
+    await Promise.all(this.brokers.map((broker) => broker.calm()));
+  }
+
+  async #boot(slot) {
+    const skewMs = this.pick([0, 0, this.below(2 * MAX_SKEW_MS) - MAX_SKEW_MS]);
+    const process = simulatedProcess(this.clock, {
+      skewMs,
+      onCall: () => {
+        if (!this.hostile) return undefined;
+        if (this.chance(this.deathRate) && slot.process === process) this.#kill(slot);
+        return this.chance(this.failureRate) ? 'fail' : undefined;
+      },
+    });
+    slot.process = process;
+    const log = (fields, message) =>
+      this.logged.push({ at: this.clock.now(), name: slot.name, message, error: fields.err });
+    const { store = (same) => same, broker = (same) => same } = this.sabotage;
+    try {
+      const bus = await slot.start({
+        name: slot.name,
+        store: store(process.store(this.store(slot.name))),
+        brokers: Object.fromEntries(this.brokers.map((each, index) => [`path${index}`, broker(process.broker(each))])),
+        runtime: process.runtime,
+        logger: { warn: log, error: log },
+      });
+      if (!process.dead) slot.bus = bus;
+    } catch (error) {
+      log({ err: error }, 'It did not start.');
+      if (slot.process === process) this.#kill(slot);
+    }
+  }
+
+  #kill(slot) {
+    if (slot.process.dead) return;
+    this.faults++;
+    slot.bus = undefined;
+    slot.process.kill();
+    this.pass(this.below(1500)).then(() => this.#boot(slot));
+  }
+
+  async #restart(slot) {
+    const { bus, process } = slot;
+    if (!bus) return;
+    slot.bus = undefined;
+    await bus.close({ timeoutMs: this.pick([0, 5000]) });
+    if (slot.process === process) this.#kill(slot);
+  }
+}

@@ -1,0 +1,163 @@
+import { createHash } from 'node:crypto';
+import { bridge, txwire } from '@txwire/core';
+import { checkHistory, memoryStore } from '@txwire/testing';
+import { Cluster, MAX_SKEW_MS } from './cluster.ts';
+import { Workload } from './workload.ts';
+
+const FAULTS_MS = 5000;
+const RECOVERY_MS = 900_000;
+/** What the cluster's faults cause. Any other error in the log is a fault of txwire's. */
+const EXPECTED = ['STORE_UNAVAILABLE', 'COMMIT_UNKNOWN', 'BROKER_UNAVAILABLE', 'CLOSED'];
+
+/** Triggers load their libraries when first used. That is real I/O, which virtual time would not wait for. */
+const triggersLoaded = txwire({ name: 'warm', store: memoryStore() }).then((bus) =>
+  bus.triggers
+    .put({ name: 'warm', destination: 'warm', rules: [{ when: 'true', run: { module: 'warm' } }] })
+    .finally(() => bus.close()),
+);
+
+/**
+ * Runs every feature of the real core under the faults that a seed chooses, stops the faults, and requires all work to
+ * finish. `sabotage` wraps each process's store and broker, to show that a broken mechanism is caught.
+ */
+export async function simulate(seed, sabotage) {
+  await triggersLoaded;
+  const cluster = new Cluster(seed, sabotage);
+  const { clock } = cluster;
+  const workload = new Workload(cluster);
+  const stuck = await clock.run(
+    async () => {
+      await startServices(cluster, workload);
+      await Promise.all([cluster.misbehave(FAULTS_MS), workload.run(FAULTS_MS)]);
+      return recover(cluster, workload);
+    },
+    { limitMs: 2 * RECOVERY_MS },
+  );
+  const history = workload.history(stuck);
+  const surprises = cluster.logged.filter(({ error }) => error && !EXPECTED.includes(error.code));
+  const anomalies = [
+    ...checkHistory(history),
+    ...surprises.map(({ name, error }) => ({ kind: 'error', subject: name, detail: error.stack })),
+  ];
+  const fingerprint = createHash('sha256')
+    .update(JSON.stringify([history, clock.now(), clock.random()]))
+    .digest('hex');
+  return { anomalies, history, fingerprint, faults: cluster.faults, cluster };
+}
+
+async function startServices(cluster, workload) {
+  const { pick } = cluster;
+  const { forgetful } = workload;
+  const exclusive = { exclusive: true };
+  const settings = {
+    destinations: {
+      orders: { exclusive: forgetful },
+      charge: { exclusive: forgetful },
+      pay: exclusive,
+      ledger: exclusive,
+      relayed: { ...exclusive, sendVia: ['path0'] },
+      ruled: exclusive,
+      far: exclusive,
+    },
+    retention: forgetful ? { sentMs: 4000 } : {},
+    timing: { stagedMs: 20_000, tornMs: 20_000 },
+  };
+  const options = () => ({
+    maxAttempts: Number.POSITIVE_INFINITY,
+    backoffMs: 50,
+    timeoutMs: 2000,
+    concurrency: pick([1, 4]),
+  });
+  const subscribe = (bus, destination, group) => {
+    const form = pick(['subscribe', 'subscribeTransactions', 'subscribeBatches']);
+    return bus[form](destination, workload.handler(`${destination} ${group ?? 'own'}`), { ...options(), group });
+  };
+  const replicas = (name, start) =>
+    Promise.all(Array.from({ length: pick([1, 1, 2, 3]) }, () => cluster.run(name, start)));
+
+  const { uses } = workload;
+  if (['orders', 'ledger', 'relayed', 'charge', 'pay'].some(uses)) {
+    await replicas('billing', async (process) => {
+      const bus = await txwire({ ...process, ...settings });
+      for (const destination of ['orders', 'ledger'].filter(uses)) await subscribe(bus, destination);
+      if (uses('relayed')) await subscribe(bus, 'far');
+      if (uses('charge')) await bus.serve('charge', workload.charge, options());
+      if (uses('pay')) await bus.serve('pay', workload.provider, options());
+      return bus;
+    });
+  }
+  const audit = async (process) => {
+    const bus = await txwire({ ...process, ...settings });
+    if (uses('orders') && !forgetful) await subscribe(bus, 'orders', 'audit');
+    if (!uses('ruled')) return bus;
+    await bus.triggers.put({ name: 'count', destination: 'ruled', mode: workload.triggerMode, rules: workload.rules });
+    await bus.triggers.start({ modules: { note: workload.fire }, ...workload.triggerOptions });
+    await subscribe(bus, 'ruled');
+    return bus;
+  };
+  if (uses('ruled')) await replicas('audit', audit);
+  else if (uses('orders') && !forgetful) await cluster.run('audit', audit);
+  if (uses('relayed')) {
+    await replicas('bridge', ({ brokers: { path0 }, ...process }) =>
+      bridge({
+        ...process,
+        timing: settings.timing,
+        from: { broker: path0, destination: 'relayed' },
+        to: { broker: path0, destination: 'far', exclusive: true },
+      }),
+    );
+  }
+  await workload.watchPlainQueue();
+  // A stream that seems to have opened before a subscription owes it no history.
+  await cluster.pass(2 * MAX_SKEW_MS);
+  for (const sender of workload.senders) await replicas(sender, (process) => txwire({ ...process, ...settings }));
+}
+
+/** Does what an operator would: resends where there is no repair, and decides about failed transactions. */
+async function recover(cluster, workload) {
+  const { clock } = cluster;
+  let unfinished = [];
+  let resendAt = clock.now() + 4000;
+  for (const end = clock.now() + RECOVERY_MS; clock.now() < end; ) {
+    await cluster.pass(2000);
+    if (cluster.slots.some(({ bus }) => !bus)) continue;
+    if (clock.now() >= resendAt) {
+      resendAt = Number.POSITIVE_INFINITY;
+      for (const name of workload.senders) {
+        for (const destination of ['orders', 'charge'].filter(workload.uses))
+          await cluster.buses(name)[0].resend({ destination });
+      }
+    }
+    unfinished = [];
+    for (const name of new Set(cluster.slots.map((slot) => slot.name))) {
+      const [bus] = cluster.buses(name);
+      for (const row of await bus.held.list({ limit: 1000 })) {
+        if (row.reason === 'failed' && row.error === 'refused') await bus.held.discard(row.id);
+        else if (row.reason === 'failed') await bus.held.retry(row.id);
+        if (row.reason !== 'expired') unfinished.push(`${name} holds ${JSON.stringify(row)}`);
+      }
+    }
+    await workload.repeatRequests();
+    if (unfinished.length > 0 || !workload.complete()) continue;
+    for (const name of new Set(cluster.slots.map((slot) => slot.name)))
+      unfinished.push(...leftovers(await cluster.buses(name)[0].stats()));
+    if (unfinished.length === 0) break;
+  }
+  return unfinished;
+}
+
+function leftovers({ name, destinations, gaps }) {
+  const amounts = Object.entries(destinations).flatMap(
+    ([destination, { outbox, delayed, discarding, staged, paths }]) =>
+      Object.entries({
+        outbox,
+        delayed,
+        discarding,
+        staged: staged.transactions,
+        backlog: Math.max(0, ...Object.values(paths).map(({ backlog }) => backlog)),
+      })
+        .filter(([, amount]) => amount > 0)
+        .map(([what, amount]) => `${name} has ${what} ${amount} for ${destination}`),
+  );
+  return [...amounts, ...gaps.map((gap) => `${name} has the gap ${JSON.stringify(gap)}`)];
+}
