@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { type Broker, type Bus, type Logger, type Store, txwire } from '@txwire/core';
+import { EXIT, Failure, sentence } from './failure.ts';
+import { brokerAt, storeAt } from './servers.ts';
+import { type Invocation, readSettings, type Settings } from './settings.ts';
+
+export interface Needs {
+  /** The command concerns what one service has sent, so it must know which. */
+  readonly name?: boolean;
+  /** By default, none is connected. */
+  readonly brokers?: 'required' | 'optional';
+  /** It publishes from the outbox, as one of the service's replicas. */
+  readonly relay?: boolean;
+  /** It may be the store's first user, and then sets it up. */
+  readonly create?: boolean;
+  /** It watches `stop` itself, and logs background failures. Any other command has its bus closed under it. */
+  readonly lasting?: boolean;
+  /** In place of the store in the settings. */
+  readonly store?: Store;
+}
+
+const OWN_NAME = 'txwire-cli';
+const SILENT: Logger = { warn() {}, error() {} };
+
+export function requireStore({ store }: Settings, create: boolean): Promise<Store> {
+  if (store) return storeAt(store, create);
+  throw new Failure('No store is set. Pass --store URL, set TXWIRE_STORE, or put "store" in txwire.yaml.');
+}
+
+async function brokersOf({ brokers }: Settings, needs: Needs): Promise<Record<string, Broker>> {
+  const entries = needs.brokers ? Object.entries(brokers) : [];
+  if (entries.length === 0 && needs.brokers === 'required')
+    throw new Failure('No broker is set. Pass --broker URL, set TXWIRE_BROKER, or put "broker" in txwire.yaml.');
+  return Object.fromEntries(await Promise.all(entries.map(async ([path, at]) => [path, await brokerAt(at)])));
+}
+
+/** Opens a bus for one command, and closes it after. */
+export async function withBus<T>(invocation: Invocation, needs: Needs, work: (bus: Bus) => Promise<T>): Promise<T> {
+  const { stop } = invocation;
+  const settings = await readSettings(invocation);
+  const { name, destinations, retention, timing } = settings;
+  const [store, brokers] = await Promise.all([
+    needs.store ?? requireStore(settings, needs.create ?? false),
+    brokersOf(settings, needs),
+  ]);
+  if (needs.name && name === undefined)
+    throw new Failure('No name is set. Pass the name that the service gives its bus as --name, or set TXWIRE_NAME.');
+  const bus = await txwire({
+    name: name ?? OWN_NAME,
+    store,
+    brokers,
+    destinations: Object.keys(brokers).length > 0 ? destinations : undefined,
+    retention,
+    timing,
+    relay: needs.relay ?? false,
+    logger: needs.lasting ? undefined : SILENT,
+  });
+  try {
+    stop.throwIfAborted();
+    if (needs.lasting) return await work(bus);
+    return await Promise.race([work(bus), stopped(stop).then(() => Promise.reject(stop.reason))]);
+  } finally {
+    await bus.close(needs.lasting ? {} : { timeoutMs: 0 });
+  }
+}
+
+export async function stopped(stop: AbortSignal): Promise<void> {
+  if (!stop.aborted) await once(stop, 'abort');
+}
+
+/** A bus waits for its brokers for ever. A person at a terminal wants to be told. */
+export async function requireReachable(bus: Pick<Bus, 'health'>): Promise<void> {
+  const down = Object.entries((await bus.health()).paths).find(([, { ok }]) => !ok);
+  if (!down) return;
+  const [path, { error = '' }] = down;
+  const message = `Cannot reach broker "${path}": ${sentence(error)} Check its URL, and that its server is running.`;
+  throw new Failure(message, EXIT.unreachable);
+}
