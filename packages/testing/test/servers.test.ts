@@ -14,6 +14,7 @@ describe('startServer', () => {
       server = await startServer(kind);
       assert.equal(server.backend, process.env.TXWIRE_SERVERS || server.backend);
       assert.equal(await add[kind](server.url), 1);
+      await server.syncDeclarations?.();
       await server.kill();
       await assert.rejects(add[kind](server.url));
       await server.restart();

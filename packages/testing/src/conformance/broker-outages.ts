@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { type Link, within } from '@txwire/core/adapter';
+import type { RabbitServer } from '../servers/types.ts';
 import { BOUND_MS, type Check, type Inbox, message, numbered, type Rig } from './broker-rig.ts';
 
 function bounded<T>(work: Promise<T>, what: string): Promise<T> {
@@ -192,6 +193,7 @@ export const outageChecks: readonly Check[] = [
       const server = await rig.privateServer();
       const link = rig.open();
       await rig.send(link, numbered(10));
+      if (server.kind === 'rabbitmq') await (server as RabbitServer).syncDeclarations();
       await reconnects(rig, link, () => server.restart());
       const inbox = rig.listen(link);
       for (const text of numbered(10)) await arrives(rig, inbox, text);

@@ -27,14 +27,13 @@ export async function startServer<K extends ServerKind>(kind: K, options: Server
     await controls.stop();
     throw error;
   });
-  const ctl = (args: readonly string[]) => instance.exec(['rabbitmqctl', ...args]);
   return {
     kind,
     backend,
     port,
     url: recipe.url(port),
     ...controls,
-    ...(kind === 'rabbitmq' && { ctl }),
+    ...(kind === 'rabbitmq' && rabbitTools(instance)),
   } as ServerOf<K>;
 }
 
@@ -60,6 +59,12 @@ export async function sharedServer<K extends ServerKind>(
     shared.set(key, starting);
   }
   return shared.get(key) as Promise<SharedServer<K>>;
+}
+
+function rabbitTools(instance: Instance) {
+  const ctl = (args: readonly string[]) => instance.exec(['rabbitmqctl', ...args]);
+  // The catch is for nodes that keep their declarations in Khepri, and run no Mnesia.
+  return { ctl, syncDeclarations: async () => void (await ctl(['eval', 'catch mnesia:sync_log(), ok.'])) };
 }
 
 function plan(recipe: Recipe, site: Site, options: ServerOptions): Plan {

@@ -40,6 +40,11 @@ export interface Server extends AsyncDisposable {
 export interface RabbitServer extends Server {
   /** Runs `rabbitmqctl` against this node, and resolves to what it printed. */
   ctl(args: readonly string[]): Promise<string>;
+  /**
+   * Puts the declarations so far on disk. RabbitMQ 3.10 sometimes forgets a durable queue, with its confirmed messages,
+   * if it crashes just after the queue was declared. Call this before `kill` unless that is what you test.
+   */
+  syncDeclarations(): Promise<void>;
 }
 
 export type ServerOf<K extends ServerKind> = K extends 'rabbitmq' ? RabbitServer : Server;
