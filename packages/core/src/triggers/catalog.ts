@@ -1,12 +1,26 @@
 import type { Context } from '../context.ts';
+import { scopes } from '../names.ts';
+import { registrationsOf } from '../receive/registry.ts';
 import { Records, untilWon } from '../support/records.ts';
-import { frontsOf } from './front.ts';
 import type { StoredTrigger, Trigger } from './trigger.ts';
 
 /** All triggers are one record, so that a change to several is atomic and one version tells of any change. */
 export const CATALOG = { scope: 'triggers', key: 'all' } as const;
 
 const recordsOf = ({ runtime }: Context): Records<StoredTrigger[]> => new Records(runtime, 'state', CATALOG.scope);
+
+export interface FrontState {
+  /** Whether the destination has enabled triggers. */
+  readonly active: boolean;
+  /** By when whoever read the destination before this change has heard of it. */
+  readonly knownAt: number;
+}
+
+/** By destination. Once written it stays, so that what triggers passed on is never left behind. */
+export const frontsOf = ({ runtime }: Context): Records<FrontState> => new Records(runtime, 'state', scopes.fronts);
+
+/** How long it takes every replica to notice a change in the store. */
+export const noticeMs = ({ timing }: Context): number => 2 * timing.pollMs;
 
 export type ByName = Map<string, StoredTrigger>;
 
@@ -41,10 +55,13 @@ export function changeCatalog(
     const [was, is] = [frontedBy(before), frontedBy(after)];
     const gained = [...is].filter((destination) => !was.has(destination));
     const lost = [...was].filter((destination) => !is.has(destination));
+    const changed = [...gained, ...lost];
+    const read = await registrationsOf(context).getMany(context.store, changed);
+    const knownAt = context.runtime.now() + noticeMs(context);
     await context.store.write({
       records: [
         recordsOf(context).put(CATALOG.key, after, { expect: version }),
-        ...[...gained, ...lost].map((destination) => fronts.put(destination, { active: is.has(destination) })),
+        ...changed.map((name) => fronts.put(name, { active: is.has(name), knownAt: read.has(name) ? knownAt : 0 })),
       ],
     });
     return { gained, lost };

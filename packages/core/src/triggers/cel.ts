@@ -84,11 +84,11 @@ function compile(environment: Environment, text: string, isCondition: boolean): 
       if (!isCondition || typeof value === 'boolean') return value;
       return new Lack(value === null, 'it gives neither true nor false');
     } catch (error) {
-      const { code, summary = '', range } = error as CelError;
+      const { code, summary = '', node } = error as CelError;
       // The library tells objects apart by `constructor`, which a message is free to use as a field's name.
       if (code === 'unsupported_type' && !retried)
         return evaluate({ ...facts, body: asMaps(facts.body), headers: asMaps(facts.headers) } as Facts, true);
-      const part = range ? text.slice(range.start, range.end) : text;
+      const part = node ? text.slice(node.start, node.end) : text;
       if (code === 'no_such_key' || code === 'index_out_of_bounds') return new Lack(true, `${part} is missing`);
       if (/\bnull\b/.test(summary)) return new Lack(true, `${part} meets a null`);
       // Other messages than this one can quote the body.
@@ -102,7 +102,8 @@ function compile(environment: Environment, text: string, isCondition: boolean): 
 interface CelError {
   code?: string;
   summary?: string;
-  range?: { start: number; end: number };
+  range?: { start: number };
+  node?: { start: number; end: number };
 }
 
 function parse(environment: Environment, text: string, isCondition: boolean): ReturnType<Environment['parse']> {

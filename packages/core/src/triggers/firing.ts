@@ -3,7 +3,7 @@ import { requirePaths } from '../destinations.ts';
 import { describeError, PermanentError, TxwireError } from '../errors.ts';
 import type { Message, Tx } from '../message.ts';
 import { digest } from '../names.ts';
-import { writeLetter } from '../outbox/letter.ts';
+import { carriable, writeLetter } from '../outbox/letter.ts';
 import type { Call } from '../receive/call.ts';
 import type { Placed, Processor, Work } from '../receive/work.ts';
 import { toBytes } from '../wire/body.ts';
@@ -40,25 +40,24 @@ export class Firing implements Processor {
   readonly #destination: string;
   readonly #abilities: Abilities;
   readonly #passing: Passing;
-  readonly #onPassed: () => void;
   readonly #reported = new WeakSet<CompiledRule>();
 
   constructor(
     context: Context,
     destination: string,
-    parts: { rulebook: Rulebook; abilities: Abilities; passing: Passing; onPassed: () => void },
+    parts: { rulebook: Rulebook; abilities: Abilities; passing: Passing },
   ) {
     this.#context = context;
     this.#destination = destination;
     this.rulebook = parts.rulebook;
     this.#abilities = parts.abilities;
     this.#passing = parts.passing;
-    this.#onPassed = parts.onPassed;
   }
 
   async run(works: readonly Work[], call: Call): Promise<void> {
     const [work] = works as [Work];
     const { rulebook } = this;
+    if (rulebook.forward.length === 0) this.#passing.awaitHandover(work);
     const passed: Placed[] = [];
     let lacks = 0;
     for await (const letters of call.letters(work)) {
@@ -84,10 +83,11 @@ export class Firing implements Processor {
       }
       await call.extend();
     }
-    if (passed.length > 0) call.scope.writes = await this.#passing.writes(call.reads, work, passed);
+    await this.#passing.pass(call, work, passed);
+    const { afterCommit } = call.scope;
     call.scope.afterCommit = () => {
       this.#context.counters.of(this.#destination).missingFields += lacks;
-      if (passed.length > 0) this.#onPassed();
+      afterCommit?.();
     };
   }
 
@@ -107,7 +107,9 @@ export class Firing implements Processor {
     const firing = digest(JSON.stringify([this.#destination, message.id, rule.identity]));
     // The notes outlive a failed attempt, which is what keeps a retry from running it again.
     work.notes.memo ??= {};
-    const succeeded = work.notes.memo as Record<string, true>;
+    const memo = work.notes.memo as { programs?: Record<string, true> };
+    memo.programs ??= {};
+    const succeeded = memo.programs;
     if (succeeded[firing]) return;
     const env = { TXWIRE_FIRING_ID: firing, TXWIRE_MESSAGE_ID: message.id, TXWIRE_ATTEMPT: String(message.attempt) };
     const invocation = { args, env, input: toBytes(letter), signal: call.scope.tx.signal };
@@ -120,7 +122,10 @@ export class Firing implements Processor {
     const destination = this.#context.destinations.named(name);
     requirePaths(destination.sendVia, 'A trigger that sends');
     const { key, type, headers, contentType } = letter;
-    const copy: Letter = { ...writeLetter(destination, toBytes(letter), { key, type, headers }), contentType };
+    const copy: Letter = {
+      ...writeLetter(destination, toBytes(letter), { key, type, headers: carriable(headers) }),
+      contentType,
+    };
     if (!forwarded) return call.scope.draft.add(destination, copy);
     const meta = { ...letter.meta, origin: message.sender ?? '' };
     const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;

@@ -3,11 +3,8 @@ import { scopes } from '../names.ts';
 import type { Subscriber } from '../receive/subscription.ts';
 import type { Plan } from '../receive/work.ts';
 import { Job } from '../support/job.ts';
-import { Records } from '../support/records.ts';
-
-/** By destination. Once written it stays, so that what triggers passed on is never left behind. */
-export const frontsOf = ({ runtime }: Context): Records<{ active: boolean }> =>
-  new Records(runtime, 'state', scopes.fronts);
+import { frontsOf, noticeMs } from './catalog.ts';
+import { Passing } from './passing.ts';
 
 /**
  * Puts the application's subscription behind a destination's triggers. While there are any, the trigger service reads
@@ -19,7 +16,9 @@ export class Front {
   readonly #add: (plan: Plan) => Subscriber;
   readonly #job: Job;
   readonly #off: () => void;
-  #passed: Subscriber | undefined;
+  #behind: { passing: Passing; passed: Subscriber; passer: Subscriber } | undefined;
+  /** Until when another replica may still be passing messages on. */
+  #quietAt = 0;
   /** The version that has been acted on in full. */
   #version: string | null | undefined;
   #stopped = false;
@@ -37,31 +36,44 @@ export class Front {
 
   async refresh(): Promise<void> {
     const { store } = this.#context;
-    const { plan } = this.#main;
-    const scope = scopes.passed(plan.destination.name);
-    const record = await frontsOf(this.#context).get(store, plan.destination.name);
-    // After the last trigger goes, what it passed on is handled first, or newer messages would overtake it.
-    const draining =
-      record?.value.active === false &&
-      (
-        await store.poll({
-          now: this.#context.runtime.now() + this.#context.timing.leaseMs,
-          sender: '',
-          heldScopes: [scope],
-          recordScopes: [],
-          watch: [],
-        })
-      ).heldScopes[0] === true;
+    const record = await frontsOf(this.#context).get(store, this.#main.plan.destination.name);
+    const state = !record ? 'direct' : record.value.active ? 'triggers' : await this.#aftermath(record.value.knownAt);
     if (this.#stopped) return;
-    if (record) this.#passed ??= this.#add({ ...plan, scope, source: 'store', partial: false });
-    this.#main.setPaused('triggers', record?.value.active === true || draining);
-    await Promise.all([this.#main.apply(), this.#passed?.apply()]);
-    this.#version = draining ? undefined : (record?.version ?? null);
+    if (record) this.#behind ??= this.#standBehind();
+    const { passed, passer } = this.#behind ?? {};
+    this.#main.setPaused('triggers', state !== 'direct');
+    passer?.setPaused('triggers', state !== 'stuck');
+    await Promise.all([this.#main.apply(), passed?.apply(), passer?.apply()]);
+    this.#version = state === 'direct' || state === 'triggers' ? (record?.version ?? null) : undefined;
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.#stopped = true;
     this.#off();
-    return this.#job.stop();
+    await Promise.all([this.#job.stop(), this.#behind?.passing.stop()]);
+  }
+
+  #standBehind(): { passing: Passing; passed: Subscriber; passer: Subscriber } {
+    const { plan } = this.#main;
+    const passing = new Passing(this.#context, plan.destination.name, () => passed.wake());
+    const passed = this.#add({ ...plan, scope: passing.scope, source: 'store', partial: false });
+    return { passing, passed, passer: this.#add({ ...plan, processor: passing.all, batchSize: 0 }) };
+  }
+
+  /**
+   * After the last trigger goes, what it passed on is handled first, or newer messages would overtake it. While some of
+   * that is stuck, the newer ones take the same way, so that only their own keys wait.
+   */
+  async #aftermath(knownAt: number): Promise<'stuck' | 'draining' | 'direct'> {
+    const { store, runtime, timing } = this.#context;
+    const scope = scopes.passed(this.#main.plan.destination.name);
+    const now = runtime.now();
+    // In this order: a row that is no longer due has been handled, or is stuck by the next read.
+    const question = { now: now + 2 * timing.leaseMs, sender: '', heldScopes: [scope], recordScopes: [], watch: [] };
+    const [due] = (await store.poll(question)).heldScopes;
+    const stuck = await store.heldList({ scope, reasons: ['retrying', 'failed', 'unreadable'] }, { limit: 1 });
+    if (stuck.length === 0) return due || now < Math.max(knownAt, this.#quietAt) ? 'draining' : 'direct';
+    this.#quietAt = now + noticeMs(this.#context);
+    return 'stuck';
   }
 }

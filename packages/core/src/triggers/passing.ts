@@ -3,10 +3,12 @@ import { keysOf, newRow, partsOf } from '../held/row.ts';
 import { digest, scopes } from '../names.ts';
 import type { Reads } from '../ports/store.ts';
 import type { Writes } from '../ports/store-rows.ts';
-import type { Placed, Work } from '../receive/work.ts';
+import type { Call } from '../receive/call.ts';
+import { Hold, type Placed, type Processor, type Work } from '../receive/work.ts';
 import { Job } from '../support/job.ts';
 import { Records, won } from '../support/records.ts';
 import { type Letter, messageId, type Seal } from '../wire/slice.ts';
+import { frontsOf } from './catalog.ts';
 
 const SWEEP_MS = 600_000;
 const SWEEP_PAGE = 500;
@@ -24,8 +26,11 @@ export class Passing {
   readonly #latest: Records<string>;
   readonly #sweeper: Job;
   readonly #off: () => void;
+  readonly #onPassed: () => void;
+  #handoverAt: number | undefined;
 
-  constructor(context: Context, destination: string) {
+  constructor(context: Context, destination: string, wake: (scope: string) => void) {
+    this.#onPassed = () => wake(this.scope);
     this.#context = context;
     this.#destination = destination;
     this.scope = scopes.passed(destination);
@@ -34,8 +39,45 @@ export class Passing {
     this.#off = context.poller.on({ when: 'due', shelf: 'keys', scope: this.scope, call: this.#sweeper.wake });
   }
 
-  /** The writes that must commit with the firing. */
-  async writes(reads: Reads, work: Work, passed: readonly Placed[]): Promise<Writes> {
+  /** For the trigger service, which has a destination only while it has triggers. Call it before consuming. */
+  async takeOver(): Promise<void> {
+    const front = await frontsOf(this.#context).get(this.#context.store, this.#destination);
+    this.#handoverAt = front?.value.knownAt ?? 0;
+  }
+
+  /** A replica of the application that still reads the broker would handle a key's next message before this one. */
+  awaitHandover(work: Work): void {
+    const dueAt = this.#handoverAt ?? 0;
+    if (dueAt <= this.#context.runtime.now()) return;
+    if (
+      work.letters &&
+      chainsOf(
+        work,
+        work.letters.map(({ letter }) => letter),
+      ).length === 0
+    )
+      return;
+    throw new Hold({ reason: 'waiting', dueAt, error: 'New triggers are taking over from the application.' });
+  }
+
+  /** Passes everything on, and runs no rule. */
+  readonly all: Processor = {
+    run: async (works, call) => {
+      const [work] = works as [Work];
+      const pages: Placed[][] = [];
+      for await (const page of call.letters(work)) pages.push(page);
+      await this.pass(call, work, pages.flat());
+    },
+  };
+
+  /** Adds the handing over to the call's commit. */
+  async pass(call: Call, work: Work, passed: readonly Placed[]): Promise<void> {
+    if (passed.length === 0) return;
+    call.scope.writes = await this.#writes(call.reads, work, passed);
+    call.scope.afterCommit = this.#onPassed;
+  }
+
+  async #writes(reads: Reads, work: Work, passed: readonly Placed[]): Promise<Writes> {
     const { id, sender } = work;
     const now = this.#context.runtime.now();
     const renumbered = passed.length !== work.seal.count;
@@ -48,6 +90,11 @@ export class Passing {
       }),
     );
     const chains = chainsOf(work, letters);
+    // After a slow action the last trigger may be gone, and the application may be reading the broker again.
+    if (chains.length > 0 && this.#handoverAt !== undefined) {
+      const front = await frontsOf(this.#context).get(reads, this.#destination);
+      if (!front?.value.active) throw new Hold({ reason: 'waiting', dueAt: now + this.#context.timing.pollMs });
+    }
     const previous = new Set([...(await this.#latest.getMany(reads, chains)).values()].map(({ value }) => value));
     const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;
     const seal: Seal = { count: letters.length, expiresAt, after: [...previous].map((id) => ({ id })) };

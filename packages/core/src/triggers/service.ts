@@ -158,10 +158,10 @@ export class Service {
     }
     await this.#leave(destination, { timeoutMs: this.#settings.timeoutMs });
     if (!active) return;
-    const passing = new Passing(this.#context, destination);
-    const onPassed = (): void => this.#subscriptions.wake(passing.scope);
-    const firing = new Firing(this.#context, destination, { rulebook, abilities: this.#abilities, passing, onPassed });
+    const passing = new Passing(this.#context, destination, (scope) => this.#subscriptions.wake(scope));
+    const firing = new Firing(this.#context, destination, { rulebook, abilities: this.#abilities, passing });
     try {
+      await passing.takeOver();
       const settings = { ...this.#settings, concurrency };
       const order = serial ? 'serial' : 'keys';
       const plan = planOf(this.#context.destinations.named(destination), firing, settings, { order });
