@@ -13,19 +13,19 @@ import { Hold, type Work } from '../receive/work.ts';
 import { newId } from '../runtime.ts';
 import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import { type Entry, type Records, won } from '../support/records.ts';
+import { type Records, won } from '../support/records.ts';
 import { validate } from '../support/validate.ts';
-import { encodeBody } from '../wire/body.ts';
+import { decodeBody, encodeBody } from '../wire/body.ts';
 import { idSchema } from '../wire/slice.ts';
 import {
   fingerprintOf,
   keepUntil,
   notReady,
   type RequestRecord,
-  type Response,
   replay,
   replySchema,
   requestsOf,
+  responseFor,
   reused,
 } from './record.ts';
 
@@ -76,7 +76,13 @@ export class Caller {
     const { store, runtime, destinations, name } = this.#context;
     const { id = newId(runtime), timeoutMs, ...options } = validate(requestSchema, given, 'request');
     const key = askedKey(id, destinations.named(destination).name);
-    const fingerprint = fingerprintOf(encodeBody(body), options.type);
+    // Taken before the first await, since the caller may go on to change its object.
+    const content = encodeBody(body);
+    if (options.headers) options.headers = { ...options.headers };
+    const fingerprint = fingerprintOf(content, options.type);
+    const deadline = runtime.now() + timeoutMs;
+    const response = async (): Promise<unknown> =>
+      replay(responseFor(await this.#wait(key, id, deadline), id, fingerprint));
     for (;;) {
       const record = await this.#records.get(store, key);
       const same = record?.value.fingerprint === fingerprint;
@@ -84,9 +90,9 @@ export class Caller {
       // Where the server itself refused the id, this record is of the reuse, and the first content may still be asked for.
       if (record && !same && record.value.response?.error?.code !== 'ID_REUSED') return replay(reused(id));
       await this.#listen();
-      if (same) return replay(await this.#wait(key, id, timeoutMs));
+      if (same) return response();
       const draft = new Draft(this.#context);
-      draft.send(destination, body, options, {
+      draft.send(destination, decodeBody(content), options, {
         request: { id, fingerprint, destination },
         replyTo: [replyDestination(name)],
       });
@@ -95,7 +101,7 @@ export class Caller {
       if (!(await won(store.write({ records: [this.#records.replace(key, record, { fingerprint }, dueAt)], enqueue }))))
         continue;
       this.#onCommit(draft);
-      return replay(await this.#wait(key, id, timeoutMs));
+      return response();
     }
   }
 
@@ -143,18 +149,16 @@ export class Caller {
       if (v.is(replySchema, body)) return { ...body, key: askedKey(body.id, body.destination) };
       throw new Hold({ reason: 'unreadable', error: 'It is on a reply destination, and is not a response.' });
     });
-    const known: Map<string, Pick<Entry<RequestRecord>, 'value' | 'dueAt'>> = await this.#records.getMany(call.reads, [
-      ...new Set(replies.map(({ key }) => key)),
-    ]);
+    const known = await this.#records.getMany(call.reads, [...new Set(replies.map(({ key }) => key))]);
     const records: RecordWrite[] = [];
-    const answered: [string, RequestRecord][] = [];
+    const answered = new Map<string, RequestRecord>();
     for (const { key, fingerprint, response } of replies) {
       const record = known.get(key);
+      if (answered.has(key)) continue;
       if (record && (record.value.response || record.value.fingerprint !== fingerprint)) continue;
-      const stored = { value: { fingerprint, response }, dueAt: keepUntil(this.#context, record?.dueAt ?? 0) };
-      known.set(key, stored);
-      records.push(this.#records.put(key, stored.value, { dueAt: stored.dueAt }));
-      answered.push([key, stored.value]);
+      const value = { fingerprint, response };
+      records.push(this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0)));
+      answered.set(key, value);
     }
     call.scope.writes = { records };
     call.scope.afterCommit = () => {
@@ -162,9 +166,10 @@ export class Caller {
     };
   }
 
-  #wait(key: string, id: string, timeoutMs: number): Promise<Response> {
+  #wait(key: string, id: string, deadline: number): Promise<RequestRecord> {
+    const timeoutMs = deadline - this.#context.runtime.now();
     if (this.#stopped) throw closed();
-    if (timeoutMs === 0) throw notReady(id);
+    if (timeoutMs <= 0) throw notReady(id);
     return new Promise((resolve, reject) => {
       const waiters = ensure(this.#waiters, key, () => new Set<Waiter>());
       const waiter: Waiter = (outcome) => {
@@ -172,7 +177,7 @@ export class Caller {
         waiters.delete(waiter);
         if (waiters.size === 0) this.#waiters.delete(key);
         if (outcome instanceof Error) reject(outcome);
-        else resolve(outcome.response as Response);
+        else resolve(outcome);
       };
       const cancel = this.#context.runtime.after(timeoutMs, () => waiter(notReady(id)));
       waiters.add(waiter);

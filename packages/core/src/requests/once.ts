@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import type { Context } from '../context.ts';
-import { PermanentError } from '../errors.ts';
+import { hasCode, PermanentError } from '../errors.ts';
 import type { Tx } from '../message.ts';
 import { scopes } from '../names.ts';
 import type { Sender } from '../outbox/sender.ts';
-import { type Records, untilWon } from '../support/records.ts';
+import { type Records, won } from '../support/records.ts';
 import { sleep, within } from '../support/time.ts';
 import { validate } from '../support/validate.ts';
 import { encodeBody } from '../wire/body.ts';
@@ -18,6 +18,7 @@ import {
   refusalOf,
   replay,
   requestsOf,
+  responseFor,
   responseOf,
   reused,
 } from './record.ts';
@@ -53,16 +54,19 @@ export class Once {
     const fingerprint = fingerprintOf(encodeBody(content));
     const deadline = runtime.now() + timeoutMs;
     for (;;) {
+      // First, so that repeats of a finished id never take each other for a run in progress.
+      const known = await this.#records.get(this.#context.store, id);
+      if (known) return replay(responseFor(known.value, id, fingerprint));
       const other = this.#running.get(id);
       if (other) {
         const late = () => (other.fingerprint === fingerprint ? Promise.reject(notReady(id)) : replay(reused(id)));
         await within(deadline - runtime.now(), other.ended, late, runtime);
         continue;
       }
-      const attempt = untilWon(() => this.#attempt(id, fingerprint, work)).finally(() => this.#running.delete(id));
+      const attempt = this.#attempt(id, fingerprint, work).finally(() => this.#running.delete(id));
       this.#running.set(id, { fingerprint, ended: attempt.catch(() => undefined) });
       const record = await attempt;
-      if (record?.response) return replay(record.fingerprint === fingerprint ? record.response : reused(id));
+      if (record) return replay(responseFor(record, id, fingerprint));
       if (runtime.now() >= deadline) throw notReady(id);
       await sleep(BUSY_MS, undefined, runtime);
     }
@@ -71,8 +75,6 @@ export class Once {
   /** Resolves to nothing while another process has the id open. */
   async #attempt(id: string, fingerprint: string, work: (tx: Tx) => unknown): Promise<RequestRecord | undefined> {
     const { store } = this.#context;
-    const known = await this.#records.get(store, id);
-    if (known) return known.value;
     const dueAt = keepUntil(this.#context);
     const keep = (record: RequestRecord) => ({ records: [this.#records.replace(id, undefined, record, dueAt)] });
     const session = await store.session();
@@ -90,11 +92,15 @@ export class Once {
         return record;
       });
     } catch (error) {
-      if (!(error instanceof PermanentError)) throw error;
       session.release();
-      const record = { fingerprint, response: refusalOf(error) };
-      await store.write(keep(record));
-      return record;
+      if (error instanceof PermanentError) {
+        const record = { fingerprint, response: refusalOf(error) };
+        if (await won(store.write(keep(record)))) return record;
+      } else if (!hasCode(error, 'CONFLICT')) throw error;
+      // Another process's answer came first. A conflict with no such answer has some other cause, and would only repeat.
+      const first = await this.#records.get(store, id);
+      if (!first) throw error;
+      return first.value;
     } finally {
       session.release();
     }

@@ -21,7 +21,7 @@ export type QueryAnswer<Result = unknown> =
 export interface OutsideProcessor<Body = unknown, Result = unknown, T = Tx> {
   /** Resolves to the response. A `PermanentError` is the response too; after any other error the outcome is unknown. */
   dispatch(request: Message<Body>, options: { signal: AbortSignal }): Result | Promise<Result>;
-  /** Says what became of a dispatch that gave no response by its deadline. */
+  /** Says what became of a dispatch that gave no response by its deadline. A `PermanentError` says that it was refused. */
   query(request: Message<Body>, options: { signal: AbortSignal }): QueryAnswer<Result> | Promise<QueryAnswer<Result>>;
   /** How long a dispatch may take, and the wait before each query. */
   deadlineMs: number;
@@ -29,12 +29,17 @@ export interface OutsideProcessor<Body = unknown, Result = unknown, T = Tx> {
   commit?(request: Message<Body>, result: Result, tx: T): unknown;
 }
 
-export const outsideSchema = v.object({
+const members = {
   dispatch: v.function(),
   query: v.function(),
   deadlineMs: timeoutSchema,
   commit: v.optional(v.function()),
-});
+};
+
+/** A misspelt `commit` would lose writes without a word. Only an instance of a class may have other members. */
+export const outsideSchema = v.lazy((given) =>
+  Object(given).constructor === Object ? v.strictObject(members) : v.object(members),
+);
 
 const answerSchema = v.object({
   state: v.picklist(['processed', 'processing', 'never-seen']),
@@ -74,7 +79,8 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
       );
     } catch (error) {
       if (error instanceof PermanentError) throw error;
-      throw wait(queryAt, `The outcome of the dispatch is unknown: ${describeError(error)}`);
+      // This spends an attempt, or a dispatch that can never work would be repeated for ever with nobody told.
+      throw new Error(`The outcome of the dispatch is unknown: ${describeError(error)}`, { cause: error });
     }
   }
 
@@ -96,17 +102,19 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
 
   return async (serving) => {
     const { request, record, work, call } = serving;
-    const memo = work.notes.memo as { response: Response; version: string | undefined } | undefined;
+    const memo = work.notes.memo as { response?: Response; version: string | undefined } | undefined;
     // "Expired" holds only while nobody else has dispatched it since that was decided.
     const response =
-      memo?.response.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
+      memo?.response?.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
     if (response) {
       if (!response.error)
         await call.invoke([request], () => processor.commit?.(request, replay(response), call.scope.tx));
       return response;
     }
     const queryAt = record?.value.queryAt ?? 0;
-    if (queryAt > runtime.now()) throw wait(queryAt, 'It was dispatched, and its deadline has not passed.');
+    // It looks again before the deadline, since the dispatch may be another copy's, and answered at any moment.
+    const lookAt = Math.min(queryAt, runtime.now() + context.timing.pollMs);
+    if (queryAt > runtime.now()) throw wait(lookAt, 'It was dispatched, and its deadline has not passed.');
     throw new Detour(async () => {
       const release = await places.acquire();
       try {

@@ -68,6 +68,11 @@ export function reused(id: string): Response {
   };
 }
 
+/** An answered record's response, which only a caller with the same content may see. */
+export function responseFor(record: RequestRecord, id: string, fingerprint: string): Response {
+  return record.fingerprint === fingerprint ? (record.response as Response) : reused(id);
+}
+
 export function notReady(id: string): TxwireError {
   return new TxwireError(
     'NOT_READY',

@@ -42,7 +42,9 @@ export const EXPIRED: Response = {
 /** A handler that joins the transaction: its writes, the response and the ledger are one commit. */
 export function inTransaction(handler: (request: Message, tx: Tx) => unknown): Responder {
   return async ({ request, expired, work, call }) => {
-    if (work.notes.memo) return work.notes.memo as Response;
+    // The memo may be that of triggers which had this request before.
+    const { refusal } = (work.notes.memo ?? {}) as { refusal?: Response };
+    if (refusal) return refusal;
     if (expired) return EXPIRED;
     try {
       return responseOf(await call.invoke([request], () => handler(request, call.scope.tx)));
@@ -50,7 +52,7 @@ export function inTransaction(handler: (request: Message, tx: Tx) => unknown): R
       if (!(error instanceof PermanentError)) throw error;
       // The refusal is the response, but what the handler wrote before it must first be rolled back.
       throw new Detour(async () => {
-        work.notes.memo = refusalOf(error);
+        work.notes.memo = { refusal: refusalOf(error) };
       });
     }
   };
