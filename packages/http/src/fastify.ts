@@ -1,0 +1,51 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Bus, Tx } from '@txwire/core';
+import { guard, type IdempotencyOptions } from './guard.ts';
+
+interface FastifyRequest {
+  readonly raw: IncomingMessage;
+  readonly url: string;
+  readonly body: unknown;
+}
+
+interface FastifyReply {
+  readonly raw: ServerResponse;
+  readonly sent: boolean;
+  send(payload?: never): unknown;
+  getHeaders(): object;
+  removeHeader(name: string): unknown;
+}
+
+/**
+ * Returns a wrapper for Fastify handlers. A wrapped handler runs once for each caller and `Idempotency-Key`, in a
+ * transaction that it gets as its third argument. Its response is stored in that transaction, as the serializer and hooks
+ * left it, and sent only after the commit. A throw or a 5xx rolls back and is not stored.
+ */
+export function fastifyIdempotency<Caller extends FastifyRequest, Bodies, Db>(
+  bus: Bus<Bodies, Db>,
+  options: IdempotencyOptions<Caller>,
+) {
+  const answer = guard(bus, options, 'fastifyIdempotency');
+  return <Request extends Caller, Reply extends FastifyReply>(
+    handler: (request: Request, reply: Reply, tx: Tx<Bodies, Db>) => unknown,
+  ) =>
+    async function (this: unknown, request: Request, reply: Reply): Promise<void> {
+      const route = async (tx: Tx<Bodies, Db>): Promise<void> => {
+        const result = handler.call(this, request, reply, tx);
+        // As in Fastify itself, a handler that returns nothing, not even a promise, will send by itself.
+        if (result === undefined) return;
+        const payload = await result;
+        if (!reply.sent) reply.send(payload as never);
+      };
+      const headers = structuredClone(reply.getHeaders()) as OutgoingHttpHeaders;
+      const { raw: incoming, url, body } = request;
+      try {
+        await answer({ request, incoming, response: reply.raw, url, body, headers, route });
+      } catch (error) {
+        // Fastify keeps a list of its own beside Node's, which has been put back already.
+        for (const name of Object.keys(reply.getHeaders())) reply.removeHeader(name);
+        for (const [name, value] of Object.entries(headers)) if (value !== undefined) reply.raw.setHeader(name, value);
+        throw error;
+      }
+    };
+}

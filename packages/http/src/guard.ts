@@ -1,0 +1,146 @@
+import { createHash } from 'node:crypto';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { type Bus, type Tx, TxwireError } from '@txwire/core';
+import { hasCode, refuseUnknown, within } from '@txwire/core/adapter';
+import { type Answer, deliver, problem, replaceHeaders } from './answer.ts';
+import { type Capture, capture } from './capture.ts';
+
+export interface IdempotencyOptions<Request> {
+  /** Names the authenticated user or tenant. Each has keys of its own, so none can be given another's response. */
+  caller(request: Request): string | number | Promise<string | number>;
+  /** A JSON value or bytes that stands for the content, beside the method and URL. Default: the parsed body. */
+  fingerprint?(request: Request): unknown;
+  /** With `false`, a request with no key runs in a transaction and is not stored. By default it gets 400. */
+  required?: boolean;
+  /** The longest that a route may take before it is rolled back, with a 503. Default 30 s. */
+  timeoutMs?: number;
+  /** A larger response is rolled back, with a 500. Default 1 MiB. */
+  maxResponseBytes?: number;
+}
+
+/** One request, in terms that both frameworks have. */
+export interface Exchange<Request, T> {
+  readonly request: Request;
+  readonly incoming: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly url: string;
+  readonly body: unknown;
+  /** The response's headers before the route. */
+  readonly headers: OutgoingHttpHeaders;
+  route(tx: T): unknown;
+}
+
+/** Carries an outcome that is not to be stored out of the transaction, past all that `once` makes of errors. */
+class Rollback extends Error {
+  readonly outcome: { answer: Answer } | { thrown: unknown };
+
+  constructor(outcome: Rollback['outcome']) {
+    super('The route was rolled back.');
+    this.outcome = outcome;
+  }
+}
+
+const KEY = /^[\x20-\x7e]{1,255}$/;
+
+/** Answers each request, or rejects with nothing sent, which leaves the answer to the framework's error handler. */
+export function guard<Request, Bodies, Db>(
+  bus: Bus<Bodies, Db>,
+  options: IdempotencyOptions<Request>,
+  call: string,
+): (exchange: Exchange<Request, Tx<Bodies, Db>>) => Promise<void> {
+  type Current = Exchange<Request, Tx<Bodies, Db>>;
+  check(bus, options, call);
+  const { required = true, timeoutMs = 30_000, maxResponseBytes = 2 ** 20 } = options;
+
+  async function run({ route }: Current, captured: Capture, tx: Tx<Bodies, Db>): Promise<Answer> {
+    // Both, since a route can still write to the database, or throw, after it has responded.
+    const done = Promise.all([captured.answer, (async () => route(tx))()]);
+    const late = (): [Answer] => [problem(503, 'The request took too long, and was rolled back. Try again.')];
+    const [answer] = await within(timeoutMs, done, late).catch((thrown) => Promise.reject(new Rollback({ thrown })));
+    if (answer.status >= 500) throw new Rollback({ answer });
+    return answer;
+  }
+
+  async function decide(exchange: Current, work: (tx: Tx<Bodies, Db>) => Promise<Answer>): Promise<Answer> {
+    const { request, incoming, url } = exchange;
+    const header = incoming.headers['idempotency-key'];
+    if (header === undefined)
+      return required ? problem(400, 'This request needs an Idempotency-Key header.') : bus.transaction(work);
+    // The IETF draft has the key in quotes, and most clients send it bare.
+    const key = String(header).replace(/^"(.*)"$/, '$1');
+    if (!KEY.test(key)) return problem(400, 'The Idempotency-Key must be 1 to 255 printable ASCII characters.');
+    const caller: unknown = await options.caller(request);
+    if (!(typeof caller === 'string' ? caller : Number.isFinite(caller)))
+      throw new TxwireError('INVALID_OPTION', `${call}: "caller" gave no name. Authenticate before this route.`);
+    if (!options.fingerprint && isUnread(exchange))
+      return problem(415, 'This route does not read a body of that Content-Type.');
+    const content = options.fingerprint ? await options.fingerprint(request) : exchange.body;
+    const fingerprint = {
+      method: incoming.method,
+      url,
+      ...(content instanceof Uint8Array ? { bytes: digest(content) } : { content }),
+    };
+    let ran = false;
+    try {
+      const id = `http:${digest(JSON.stringify([String(caller), key]))}`;
+      const answer = await bus.once(id, { fingerprint, timeoutMs: 0 }, (tx) => {
+        ran = true;
+        return work(tx);
+      });
+      return ran ? answer : { ...answer, headers: { ...answer.headers, 'idempotent-replayed': 'true' } };
+    } catch (error) {
+      if (hasCode(error, 'ID_REUSED')) return problem(422, 'This Idempotency-Key was used for a different request.');
+      if (!hasCode(error, 'NOT_READY')) throw error;
+      return problem(409, 'A request with this Idempotency-Key is in progress. Try again.', { 'retry-after': '1' });
+    }
+  }
+
+  return async (exchange) => {
+    const { response, headers } = exchange;
+    const { statusCode } = response;
+    let captured: Capture | undefined;
+    const work = (tx: Tx<Bodies, Db>): Promise<Answer> => {
+      captured = capture(response, headers, maxResponseBytes);
+      return run(exchange, captured, tx);
+    };
+    const outcome = await decide(exchange, work).then(
+      (answer) => ({ answer }),
+      (thrown) => (thrown instanceof Rollback ? thrown.outcome : { thrown }),
+    );
+    // Only now, and with no await before the answer goes: a route that was given up may still be writing.
+    captured?.release();
+    if ('answer' in outcome) return deliver(response, headers, outcome.answer);
+    // The error's response must not carry the Location or cookies of work that was undone.
+    replaceHeaders(response, headers);
+    response.statusCode = statusCode;
+    throw outcome.thrown;
+  };
+}
+
+/** Content that the parsed body does not show could differ between two requests that look the same. */
+function isUnread({ incoming, body }: Pick<Exchange<unknown, never>, 'incoming' | 'body'>): boolean {
+  const { 'content-length': length = 0, 'content-type': type = '', 'transfer-encoding': chunked } = incoming.headers;
+  if (!chunked && Number(length) === 0) return false;
+  if (body instanceof Uint8Array) return false;
+  return body === undefined || /^multipart\//i.test(type) || !(incoming.readableEnded || incoming.readableDidRead);
+}
+
+const digest = (content: string | Uint8Array): string => createHash('sha256').update(content).digest('base64url');
+
+function check(bus: unknown, options: IdempotencyOptions<never>, call: string): void {
+  const demand = (holds: boolean, fault: string): void => {
+    if (!holds) throw new TxwireError('INVALID_OPTION', `${call}: ${fault}.`);
+  };
+  demand(typeof Object(bus).once === 'function', 'give it a bus, and await txwire() first');
+  refuseUnknown(options ?? {}, ['caller', 'fingerprint', 'required', 'timeoutMs', 'maxResponseBytes'], call);
+  demand(typeof options?.caller === 'function', '"caller" must be a function that names the authenticated user');
+  demand(['undefined', 'function'].includes(typeof options.fingerprint), '"fingerprint" must be a function');
+  demand(['undefined', 'boolean'].includes(typeof options.required), '"required" must be true or false');
+  for (const name of ['timeoutMs', 'maxResponseBytes'] as const) {
+    const value = options[name] ?? 1;
+    demand(
+      Number.isInteger(value) && value >= 1 && value <= 2 ** 30,
+      `"${name}" must be a whole number from 1 to 2^30`,
+    );
+  }
+}

@@ -1,0 +1,3 @@
+export { expressIdempotency } from './express.ts';
+export { fastifyIdempotency } from './fastify.ts';
+export type { IdempotencyOptions } from './guard.ts';
