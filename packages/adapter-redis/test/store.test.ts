@@ -191,6 +191,42 @@ describe('redisStore', () => {
     assert.equal(await app.get('count'), null);
   });
 
+  it('renews a claim while its transaction is open and in use, and lets a silent process lose it in seconds', async () => {
+    const { proxy, store: cutOff, session: lost } = await proxied();
+    const { store, session: rival } = await open();
+    const [unbounded, reading, writing] = [await store.session(), await store.session(), await store.session()];
+    await begin(unbounded, { claim: claimOf(['unbounded']) });
+    await begin(reading, { claim: claimOf(['reading']), idleMs: 2000 });
+    const db = (await begin(writing, { claim: claimOf(['writing']), idleMs: 2000 })).db as RedisDb;
+    await begin(lost, { claim: claimOf(['a']), idleMs: 600_000 });
+    await begin(await cutOff.session(), { claim: claimOf(['b']) });
+    proxy.cut();
+
+    // The claims that must last are older than those that must lapse.
+    await until(async () => {
+      await reading.recorded(SCOPE, ['']);
+      db.set('key', 'value');
+      return (await rival.begin({ claim: claimOf(['a', 'b']) })) !== 'busy';
+    });
+    await rival.commit({});
+    for (const id of ['unbounded', 'reading', 'writing'])
+      assert.equal(await rival.begin({ claim: claimOf([id]) }), 'busy');
+    for (const session of [unbounded, reading, writing]) await session.commit({});
+    assert.deepEqual(await app.keys('txwire:store:claim:*'), []);
+  });
+
+  it('commits under a lapsed claim, unless another worker has had it since', async () => {
+    const { store, session: slow } = await open();
+    const [ousted, heir] = [await store.session(), await store.session()];
+    await begin(slow, { claim: claimOf(['a']), idleMs: 20 });
+    await begin(ousted, { claim: claimOf(['b']), idleMs: 20 });
+    await until(async () => (await heir.begin({ claim: claimOf(['b']) })) !== 'busy');
+    await heir.rollback();
+    await slow.commit({});
+    await assert.rejects(ousted.commit({}), { code: 'STORE_UNAVAILABLE' });
+    assert.deepEqual(await recorded(store), ['a']);
+  });
+
   it('goes on after the script cache is flushed', async () => {
     const { store } = await open();
     await store.write({ enqueue: [message('a')] });

@@ -3,8 +3,9 @@ import { type Claim, type ClaimResult, sleep } from '@txwire/core/adapter';
 import { decodeHeld, decodeRanges, encodeEntry } from './encode.ts';
 import { type Runner, ScriptRefusal } from './runner.ts';
 
-/** Redis cannot tell that a holder has died, so even a claim without `idleMs` must lapse. */
-const DEFAULT_LEASE_MS = 600_000;
+/** Redis cannot tell that a holder has died, so a claim lapses after this long unless its process renews it. */
+const LEASE_MS = 4000;
+const RENEWALS_PER_LEASE = 4;
 /** The pauses between tries, before a claim answers `busy`. */
 const BUSY_PAUSES_MS = [2, 8, 30, 60];
 const MAX_STRANDED = 256;
@@ -18,6 +19,19 @@ export interface Holding {
 
 export const NO_HOLDING: Holding = { scope: '', token: '', entries: [] };
 
+/** Keeps one transaction's claim from lapsing. */
+export interface Renewal {
+  /** Notes that the transaction is in use, which restarts its `idleMs`. */
+  touch(): void;
+  stop(): void;
+}
+
+const NO_RENEWAL: Renewal = { touch() {}, stop() {} };
+
+function leaseWithin(leftMs: number): number {
+  return Math.max(1, Math.min(LEASE_MS, leftMs));
+}
+
 type BeginReply = [existing: string[], found: string[], taken: string[][], held: string[]] | null;
 
 /** Takes claims and gives them back. Those that a lost connection stranded are given back once there is a new one. */
@@ -30,13 +44,13 @@ export class Claims {
     this.#runner = runner;
   }
 
-  async take(claim: Claim, leaseMs = DEFAULT_LEASE_MS): Promise<{ holding: Holding; answers: ClaimResult } | 'busy'> {
+  async take(claim: Claim, idleMs: number): Promise<{ holding: Holding; answers: ClaimResult } | 'busy'> {
     const { scope, entries, probes, spans, held } = claim;
     const token = randomUUID();
     const input = {
       scope,
       token,
-      leaseMs: Math.max(leaseMs, 1),
+      leaseMs: leaseWithin(idleMs),
       ids: entries.map(({ id }) => id),
       probes,
       spans,
@@ -63,7 +77,28 @@ export class Claims {
     };
   }
 
-  /** Rejects if the claim had lapsed, or if Redis cannot be reached. */
+  /** Renews the claim while this process runs, but never to more than `idleMs` after the transaction's last use. */
+  renew(holding: Holding, idleMs: number): Renewal {
+    if (holding.entries.length === 0) return NO_RENEWAL;
+    let usedAt = performance.now();
+    let renewing = false;
+    const timer = setInterval(async () => {
+      const leftMs = usedAt + idleMs - performance.now();
+      if (renewing || leftMs <= 0) return;
+      renewing = true;
+      // The connection reports its own failures, and the commit finds out whether the claim was lost.
+      await this.#runner.ask('renew', { ...holding, leaseMs: leaseWithin(leftMs) }).catch(() => {});
+      renewing = false;
+    }, leaseWithin(idleMs) / RENEWALS_PER_LEASE).unref();
+    return {
+      touch() {
+        usedAt = performance.now();
+      },
+      stop: () => clearInterval(timer),
+    };
+  }
+
+  /** Rejects if the claim was lost, or if Redis cannot be reached. */
   async release(holding: Holding): Promise<void> {
     if (holding.entries.length === 0) return;
     try {

@@ -24,12 +24,14 @@ export class UserWork {
   readonly db = new Handle(this) as unknown as RedisDb;
   readonly #runner: Runner;
   readonly #keyspace: Keyspace;
+  readonly #onUse: () => void;
   readonly #queued: { name: WriteName; key: string; values: (string | Buffer)[] }[] = [];
   #open = true;
 
-  constructor(runner: Runner, keyspace: Keyspace) {
+  constructor(runner: Runner, keyspace: Keyspace, onUse: () => void) {
     this.#runner = runner;
     this.#keyspace = keyspace;
+    this.#onUse = onUse;
   }
 
   close(): void {
@@ -75,6 +77,7 @@ export class UserWork {
 
   #split(name: string, given: unknown[]): [keys: string[], rest: unknown[]] {
     if (!this.#open) throw new TxwireError('TRANSACTION_CLOSED', 'This transaction has ended, and its tx.db with it.');
+    this.#onUse();
     const rest = given.flat();
     const keys = TAKE_KEYS.has(name) ? rest.splice(0) : [rest.shift()];
     return [keys.map((key) => this.#keyspace.userKey(key, `tx.db.${name}`)), rest];

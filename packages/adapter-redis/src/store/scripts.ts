@@ -66,6 +66,7 @@ return lists
 export const SCRIPTS = {
   open: script('allow-oom', [], OPEN),
   begin: script('', [LEDGER, CLAIMS, HELD], BEGIN),
+  renew: script('allow-oom', [LEDGER, CLAIMS], 'renewClaims(input)'),
   commit: script(
     '',
     [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_INDEXES, HELD_PLAN, USER_COMMANDS, COMMIT],

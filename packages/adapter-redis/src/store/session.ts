@@ -1,5 +1,5 @@
 import { type BeginOptions, type Begun, type Session, TxwireError, type Writes } from '@txwire/core/adapter';
-import { type Claims, type Holding, NO_HOLDING } from './claims.ts';
+import { type Claims, type Holding, NO_HOLDING, type Renewal } from './claims.ts';
 import { type RedisDb, UserWork } from './db.ts';
 import { encodeWrites } from './encode.ts';
 import type { Keyspace } from './keyspace.ts';
@@ -11,6 +11,7 @@ const UNCLAIMED = { holding: NO_HOLDING, answers: { existing: [], found: [], tak
 /** Apart from its claim, a transaction exists only in this process until it commits. */
 interface Transaction {
   readonly holding: Holding;
+  readonly renewal: Renewal;
   readonly work: UserWork;
   readonly earlier: Writes[];
 }
@@ -33,6 +34,7 @@ export function openSession(
   async function inOrder<T>(step: () => T | Promise<T>): Promise<T> {
     while (opening) await opening;
     check();
+    current?.renewal.touch();
     return step();
   }
 
@@ -44,17 +46,19 @@ export function openSession(
   function end(): Transaction {
     const ending = open();
     current = undefined;
+    ending.renewal.stop();
     ending.work.close();
     return ending;
   }
 
-  async function begin({ claim, idleMs }: BeginOptions): Promise<Begun<RedisDb> | 'busy'> {
+  async function begin({ claim, idleMs = Number.POSITIVE_INFINITY }: BeginOptions): Promise<Begun<RedisDb> | 'busy'> {
     if (current) throw new TxwireError('INTERNAL', 'The session already has an open transaction.');
     const taken = claim ? await claims.take(claim, idleMs) : UNCLAIMED;
     if (taken === 'busy') return taken;
     if (released) claims.abandon(taken.holding);
     check();
-    current = { holding: taken.holding, work: new UserWork(runner, keyspace), earlier: [] };
+    const renewal = claims.renew(taken.holding, idleMs);
+    current = { holding: taken.holding, renewal, work: new UserWork(runner, keyspace, renewal.touch), earlier: [] };
     return { ...taken.answers, db: current.work.db };
   }
 

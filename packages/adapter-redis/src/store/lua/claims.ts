@@ -1,7 +1,14 @@
+/** How long a claim's keys outlast its lease. Until then, a holder that was only slow can commit unless another took over. */
+const GRACE_MS = 3_600_000;
+
 /** A claim is a key for each entry that holds the transaction's token, and expires. The ledger is written at commit. */
 export const CLAIMS = `
 local function claimKey(scope, id)
   return prefix .. 'claim:' .. #scope .. ':' .. scope .. id
+end
+
+local function lifetime(claim)
+  return int(claim.leaseMs + ${GRACE_MS})
 end
 
 -- Takes all of the ids that are not in the ledger, and returns the others. Returns nothing if one is busy.
@@ -13,12 +20,19 @@ local function takeClaims(claim)
     else
       local key = claimKey(claim.scope, id)
       -- The holder is this very transaction if the script is running again.
-      if (call('GET', key) or claim.token) ~= claim.token then return nil end
+      if (call('GET', key) or claim.token) ~= claim.token and call('PTTL', key) > ${GRACE_MS} then return nil end
       wanted[#wanted + 1] = key
     end
   end
-  for _, key in ipairs(wanted) do call('SET', key, claim.token, 'PX', int(claim.leaseMs)) end
+  for _, key in ipairs(wanted) do call('SET', key, claim.token, 'PX', lifetime(claim)) end
   return existing
+end
+
+local function renewClaims(claim)
+  for _, entry in ipairs(claim.entries) do
+    local key = claimKey(claim.scope, entry.id)
+    if call('GET', key) == claim.token then call('PEXPIRE', key, lifetime(claim)) end
+  end
 end
 
 -- Returns whether the transaction still had all of them.
