@@ -119,9 +119,7 @@ export class Holder {
   /** A predecessor and its waiter can each miss the other's commit. Whichever looks after committing sees both. */
   async #lookAgain(cases: ReadonlyMap<string, Case>, released: readonly string[]): Promise<void> {
     const { context, plan } = this.#site;
-    const awaited = [...cases.values()]
-      .flatMap(({ held }) => held?.outcome.blocker ?? [])
-      .filter(({ id = '' }) => !cases.get(id)?.held);
+    const awaited = [...cases.values()].flatMap(({ held }) => held?.outcome.blocker ?? []);
     const blockers = await findBlockers(this.#site, awaited, (id) => this.#waiting.has(id));
     const blockedBy = [...released, ...awaited.map(labelOf).filter((label) => !blockers.blocking.has(label))];
     if (blockedBy.length === 0) return;

@@ -50,10 +50,11 @@ export class Cluster {
   }
 
   async misbehave(durationMs) {
+    const { lossless } = this.sabotage;
     this.hostile = true;
     for (const broker of this.brokers) {
       for (const fault of ['duplicate', 'drop', 'reorder', 'delay', 'unconfirm'])
-        broker[fault](this.pick([0, 0, 0.03, 0.2]));
+        broker[fault](lossless && fault === 'drop' ? 0 : this.pick([0, 0, 0.03, 0.2]));
     }
     const faults = [
       () => this.#kill(this.pick(this.slots)),
@@ -68,7 +69,7 @@ export class Cluster {
         broker.cut(name);
         this.pass(this.below(3000)).then(() => broker.restore(name));
       },
-      () => this.pick(this.servers).wipe(),
+      () => lossless || this.pick(this.servers).wipe(),
       () => this.pick([...this.#stores.values()]).crash(),
     ];
     for (const end = this.clock.now() + durationMs; this.clock.now() < end; this.faults++) {

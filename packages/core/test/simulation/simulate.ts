@@ -18,7 +18,8 @@ const triggersLoaded = txwire({ name: 'warm', store: memoryStore() }).then((bus)
 
 /**
  * Runs every feature of the real core under the faults that a seed chooses, stops the faults, and requires all work to
- * finish. `sabotage` wraps each process's store and broker, to show that a broken mechanism is caught.
+ * finish. `sabotage` wraps each process's store and broker, to show that a broken mechanism is caught; with its
+ * `lossless`, brokers lose nothing and so nobody resends.
  */
 export async function simulate(seed, sabotage) {
   await triggersLoaded;
@@ -117,8 +118,9 @@ async function startServices(cluster, workload) {
 async function recover(cluster, workload) {
   const { clock } = cluster;
   let unfinished = [];
-  let resendAt = clock.now() + 4000;
-  for (const end = clock.now() + RECOVERY_MS; clock.now() < end; ) {
+  const { lossless, recoveryMs = RECOVERY_MS } = cluster.sabotage;
+  let resendAt = lossless ? Number.POSITIVE_INFINITY : clock.now() + 4000;
+  for (const end = clock.now() + recoveryMs; clock.now() < end; ) {
     await cluster.pass(2000);
     if (cluster.slots.some(({ bus }) => !bus)) continue;
     if (clock.now() >= resendAt) {

@@ -1,0 +1,226 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { systemRuntime } from '../src/runtime.ts';
+import { decodeBody, encodeBody } from '../src/wire/body.ts';
+import { HEADER } from '../src/wire/headers.ts';
+import { packedParcels, plainParcels } from '../src/wire/parcels.ts';
+import { readDelivery } from '../src/wire/read.ts';
+import { range, record, SECOND, scenario } from './support/world.ts';
+
+const SEED = Number(process.env.TXWIRE_FUZZ_SEED ?? 1);
+const RUNS = Number(process.env.TXWIRE_FUZZ_RUNS ?? 1000);
+const settings = { seed: SEED, numRuns: RUNS };
+const read = (message) => readDelivery({ message }, {}, systemRuntime);
+
+const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: 'binary-ascii' }));
+const body = fc.oneof(
+  text,
+  fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+  fc.json().map((json) => JSON.parse(JSON.stringify(JSON.parse(json)))),
+);
+const given = fc.record({
+  body,
+  key: fc.option(text, { nil: undefined }),
+  headers: fc.option(
+    fc.dictionary(fc.stringMatching(/^[a-s][a-z-]{0,8}$/), text, { minKeys: 1, noNullPrototype: true }),
+    { nil: undefined },
+  ),
+});
+
+describe('the wire format', () => {
+  const forms = {
+    'plain messages': (slice) => plainParcels(slice, 'copy'),
+    packs: (slice) => packedParcels([slice], 2000, { copy: 'copy' }),
+  };
+  for (const [form, parcelsOf] of Object.entries(forms)) {
+    it(`carries any transaction through ${form} unchanged`, () => {
+      const roundTrips = (sent, number) => {
+        const letters = sent.map(({ body, ...rest }) => ({ ...encodeBody(body), ...rest }));
+        const messages = parcelsOf({ id: 't', stream: 'shop@1', number, count: letters.length, letters }).map(
+          ({ message }) => message,
+        );
+        for (const value of messages.flatMap(({ headers }) => Object.values(headers)))
+          assert.doesNotMatch(value, /^$|^\s|\s$|\p{Cc}/u);
+        const slices = messages.flatMap((message) => read(message).arrivals).map(({ slice }) => slice);
+        const got = slices
+          .flatMap((slice) => slice.letters)
+          .map((letter) => ({ body: decodeBody(letter), key: letter.key, headers: letter.headers }));
+        assert.deepEqual(
+          got,
+          sent.map((message) => ({ ...message })),
+        );
+        assert.ok(
+          slices.every((slice) => slice.number === number && slice.letters.every(({ fault, id }) => !fault && !id)),
+        );
+        assert.equal(slices.at(-1).count, sent.length);
+      };
+      fc.assert(
+        fc.property(fc.array(given, { minLength: 1, maxLength: 12 }), fc.integer({ min: 1 }), roundTrips),
+        settings,
+      );
+    });
+  }
+});
+
+const numbers = fc.oneof(
+  fc.integer({ min: -1, max: 4 }),
+  fc.constantFrom(1e6, 1e6 + 1, 999_999_999_999_999, Number.MAX_SAFE_INTEGER, 1e300, 0.5),
+);
+const ids = fc.oneof(
+  { weight: 9, arbitrary: fc.constantFrom('a', 'b', 'c', '__proto__') },
+  fc.constantFrom('', '\0', 'x'.repeat(5000), '\ud800'),
+);
+const streams = fc.constantFrom(
+  'evil@1',
+  'evil@9999999999999-x',
+  'evil@1-x',
+  'shop@1-x',
+  '@',
+  'a b@1',
+  'txwire.x@1',
+  '\0@1',
+);
+const junk = (likely) => fc.oneof({ weight: 12, arbitrary: likely }, fc.jsonValue({ maxDepth: 1 }));
+const some = (fields, requiredKeys = []) =>
+  fc.record(Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, junk(value)])), { requiredKeys });
+const few = (item) => fc.array(junk(item), { maxLength: 3 });
+const numbered = fc.record({ stream: streams, number: numbers, id: ids });
+const meta = some({
+  origin: ids,
+  replyTo: few(fc.constantFrom('txwire.reply.evil', 'payroll')),
+  request: fc.record({ id: ids, fingerprint: ids, destination: ids }),
+});
+const letter = some(
+  { body: fc.json({ maxDepth: 1 }), base64: fc.boolean(), id: ids, key: ids, type: ids, after: few(numbered), meta },
+  ['body'],
+);
+const slice = some(
+  {
+    id: ids,
+    letters: few(letter),
+    from: numbers,
+    count: numbers,
+    number: numbers,
+    expiresAt: numbers,
+    uncommitted: fc.constant(true),
+    after: few(numbered),
+    follows: numbered,
+    voids: few(numbered),
+  },
+  ['id', 'letters', 'number'],
+);
+const control = fc.oneof(
+  fc.record({ kind: fc.constant('announce'), stream: streams, high: numbers, floor: numbers, at: numbers }),
+  fc.record({
+    kind: fc.constant('status'),
+    stream: streams,
+    destination: fc.constantFrom('payroll', 'billing'),
+    upTo: numbers,
+    missing: few(fc.record({ from: numbers, to: numbers })),
+    answers: numbers,
+  }),
+  fc.record({ kind: fc.constant('rollback'), transaction: ids }),
+);
+const asJson = (arbitrary) => arbitrary.map((value) => JSON.stringify(value));
+const digits = numbers.map(String);
+const headers = fc.record(
+  {
+    [HEADER.id]: ids,
+    [HEADER.transaction]: ids,
+    [HEADER.stream]: streams,
+    [HEADER.counter]: digits,
+    [HEADER.position]: digits,
+    [HEADER.first]: fc.constantFrom('1', '0'),
+    [HEADER.last]: digits,
+    [HEADER.expires]: digits,
+    [HEADER.key]: ids,
+    [HEADER.after]: asJson(few(numbered)),
+    [HEADER.follows]: asJson(junk(numbered)),
+    [HEADER.voids]: asJson(few(numbered)),
+    [HEADER.meta]: asJson(meta),
+  },
+  { requiredKeys: [] },
+);
+const tagged = (kind, content) =>
+  asJson(content).map((json) => ({ body: Buffer.from(json), headers: { [HEADER.kind]: kind } }));
+const hostile = fc.oneof(
+  fc.record({ body: fc.json({ maxDepth: 1 }).map((json) => Buffer.from(json)), headers }),
+  fc.record({
+    body: fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+    id: text,
+    headers: fc.dictionary(fc.constantFrom(...Object.values(HEADER)), text),
+  }),
+  tagged('pack', some({ stream: streams, sender: ids, slices: few(slice) }, ['slices', 'stream'])),
+  tagged('control', junk(control)),
+);
+
+describe('hostile input', () => {
+  it('never makes the reader throw, and what it cannot read keeps its bytes', () => {
+    const survives = (message) => {
+      const { arrivals = [] } = read(message);
+      for (const { slice } of arrivals) assert.match(slice.id, /^[^\0]{1,200}$/);
+      const [first] = arrivals[0]?.slice.letters ?? [];
+      if (first?.fault?.reason === 'unreadable' && message.headers[HEADER.kind] !== 'pack')
+        assert.deepEqual(decodeBody(first, 'bytes'), message.body);
+    };
+    fc.assert(fc.property(hostile, survives), { ...settings, numRuns: 5 * RUNS });
+  });
+
+  scenario('neither crashes, stalls nor misdirects a running bus', async (world) => {
+    const options = { destinations: { billing: { exclusive: true } } };
+    const { shop, billing } = await world.pair(options, {
+      handler: (message, tx) => message.body?.real && record()(message, tx),
+    });
+    await billing.serve('charge', () => 'secret');
+    const errors = [];
+    for (const bus of [shop, billing]) bus.on('error', (error) => error.code !== 'UNREADABLE' && errors.push(error));
+    const messages = fc.sample(hostile, settings);
+    for (const [index, message] of messages.entries()) {
+      for (const destination of ['billing', 'charge', 'txwire.control.shop']) await world.publish(destination, message);
+      if (index % 50 === 0)
+        await shop.send('billing', { real: 1 + index / 50 }, { key: 'k' }).then(() => world.pass(SECOND));
+    }
+    await world.pass(150 * SECOND);
+    const real = range(Math.ceil(RUNS / 50), 1);
+    assert.deepEqual(
+      (await world.settle(real.length)).map((effect) => effect.real),
+      real,
+    );
+    assert.deepEqual(errors, []);
+    const stats = (await billing.stats()).destinations;
+    assert.deepEqual(
+      [stats.billing.inHand, stats.billing.paths.default.queued, stats.charge.paths.default.queued],
+      [0, 0, 0],
+    );
+    const reached = world.broker.published
+      .filter(({ sender }) => sender !== 'plain')
+      .map(({ destination }) => destination);
+    assert.deepEqual(
+      reached.filter((name) => !/^(billing$|txwire\.(control|reply)\.)/.test(name)),
+      [],
+    );
+  });
+
+  scenario('a forged status with an absurd range resends only what there is, to where it first went', async (world) => {
+    const { shop } = await world.pair({ destinations: { billing: { exclusive: true } } });
+    await shop.send('billing', 1);
+    await world.settle(1);
+    const { stream } = JSON.parse(world.broker.published[0].message.body);
+    const missing = [{ from: 0, to: Number.MAX_SAFE_INTEGER }];
+    const status = {
+      kind: 'status',
+      stream,
+      destination: 'payroll',
+      upTo: Number.MAX_SAFE_INTEGER,
+      missing,
+      answers: world.clock.now(),
+    };
+    await world.publish(
+      'txwire.control.shop',
+      ...new Array(50).fill({ body: status, headers: { [HEADER.kind]: 'control' } }),
+    );
+    assert.deepEqual(await world.settle(1), [1]);
+    assert.equal((await shop.stats()).destinations.billing.resent, 1);
+    assert.ok(world.broker.published.every(({ destination }) => destination !== 'payroll'));
+  });
+});
