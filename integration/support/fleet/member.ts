@@ -1,0 +1,88 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { type PrivateProcess, startProcess, until } from '@txwire/testing';
+import type { Wiring } from './service.ts';
+import type { WorkerSettings } from './worker.ts';
+
+const WORKER = fileURLToPath(new URL('worker.ts', import.meta.url));
+const NODE_ARGS = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
+const EXITED = /^exited with (\d+)$/m;
+
+/** One place in the fleet, and the process that fills it now. */
+export class Member {
+  readonly name: string;
+  /** What its processes printed before they ended unasked, or failed to close. */
+  readonly crashes: string[] = [];
+  starts = 0;
+  #settings: WorkerSettings;
+  #process: PrivateProcess | undefined;
+
+  constructor(settings: WorkerSettings) {
+    this.name = settings.name;
+    this.#settings = settings;
+  }
+
+  get settings(): WorkerSettings {
+    return this.#settings;
+  }
+
+  async start(): Promise<void> {
+    const args = [...NODE_ARGS, WORKER, JSON.stringify(this.#settings)];
+    this.#process = await startProcess(process.execPath, args, { ready: /^ready$/m });
+    this.starts++;
+  }
+
+  /** SIGKILL. */
+  async kill(): Promise<void> {
+    if (EXITED.test(this.logs())) this.#crashed('ended by itself');
+    await this.#end();
+  }
+
+  /** SIGTERM, after which the process must close its bus and run out of things to do. */
+  async stop(): Promise<void> {
+    if (!this.#process || EXITED.test(this.logs())) return this.kill();
+    process.kill(this.#process.pid, 'SIGTERM');
+    const code = await until(() => EXITED.exec(this.logs())?.[1], { timeoutMs: 30_000 }).catch(() => undefined);
+    if (code !== '0') this.#crashed(code ? 'failed while closing' : 'did not exit after SIGTERM');
+    await this.#end();
+  }
+
+  async redeploy({ brokers, sendVia }: Wiring): Promise<void> {
+    await this.stop();
+    this.#settings = { ...this.#settings, brokers, sendVia };
+    await this.start();
+  }
+
+  async freeze(): Promise<void> {
+    await this.#process?.freeze();
+  }
+
+  async thaw(): Promise<void> {
+    await this.#process?.thaw();
+  }
+
+  logs(): string {
+    return this.#process?.logs() ?? '';
+  }
+
+  /** `undefined` while no process runs. */
+  async residentBytes(): Promise<number | undefined> {
+    if (!this.#process) return undefined;
+    const ps = promisify(execFile)('ps', ['-o', 'rss=', '-p', String(this.#process.pid)]);
+    return ps.then(
+      ({ stdout }) => Number(stdout) * 1024 || undefined,
+      () => undefined,
+    );
+  }
+
+  #crashed(how: string): void {
+    this.crashes.push(`${this.name} ${how}:\n${this.logs().slice(-2000)}`);
+  }
+
+  async #end(): Promise<void> {
+    const ending = this.#process;
+    this.#process = undefined;
+    await ending?.kill();
+  }
+}

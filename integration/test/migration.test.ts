@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { sharedServer, tcpProxy, until } from '@txwire/testing';
+import { assertSound, mixedWorkload } from '../support/fleet/checks.ts';
+import { Fleet } from '../support/fleet/fleet.ts';
+
+const WAIT = { timeoutMs: 60_000, intervalMs: 250 };
+
+/** Takes a running fleet through the steps of docs/migration.md. */
+async function startMigration(from, to, defer) {
+  async function path(kind) {
+    const proxy = await tcpProxy((await sharedServer(kind)).url);
+    defer(proxy.close);
+    return { proxy, broker: { kind, url: proxy.url } };
+  }
+  const [postgres, old, next] = await Promise.all([sharedServer('postgres'), path(from), path(to)]);
+  const both = { old: old.broker, next: next.broker };
+  const workload = mixedWorkload(`${from} to ${to}`);
+  const before = { brokers: { default: old.broker } };
+  const fleet = await Fleet.start({
+    ...before,
+    postgresUrl: postgres.url,
+    workload,
+    senders: 2,
+    receivers: 2,
+    pauseMs: 400,
+  });
+  defer(() => fleet.close());
+  const [shop, billing] = await Promise.all([fleet.observe('sender', both), fleet.observe('receiver', both)]);
+  defer(() => Promise.all([shop.close(), billing.close()]));
+
+  async function trafficFlows() {
+    const { committed } = await fleet.progress();
+    await fleet.reach(({ handled }) => handled > committed);
+  }
+
+  /** One replica at a time, so that old and new settings run side by side. */
+  async function roll(members, wiring) {
+    for (const member of members) await member.redeploy(wiring);
+    await trafficFlows();
+  }
+
+  async function untilStats(bus, name, condition) {
+    let last;
+    const holds = async () => {
+      const { destinations } = await bus.stats();
+      last = workload.routes.map(({ destination }) => destinations[destination].paths[name]);
+      return last.every(condition);
+    };
+    await until(holds, { ...WAIT, what: () => `${condition} of path ${name}, in ${JSON.stringify(last)}` });
+  }
+
+  async function verify(name) {
+    await untilStats(shop, name, ({ confirmed, backlog }) => confirmed > 0 && backlog === 0);
+    await untilStats(billing, name, ({ received }) => received > 0);
+  }
+
+  /** Leaves one path. The other is cut, to show that nothing more is needed from it. */
+  async function drop(name, { proxy }, wiring) {
+    await roll(fleet.senders, wiring);
+    await untilStats(billing, name, ({ queued }) => queued === 0);
+    assert.deepEqual((await billing.stats()).gaps, []);
+    proxy.cut();
+    await roll(fleet.receivers, wiring);
+    assertSound(await fleet.finish(wiring), 500);
+  }
+
+  fleet.allow(Number.POSITIVE_INFINITY);
+  await trafficFlows();
+  return {
+    listenOnBoth: () => roll(fleet.receivers, { brokers: both }),
+    sendOnBoth: () => roll(fleet.senders, { brokers: both }),
+    verify: () => verify('next'),
+    dropOld: () => drop('old', old, { brokers: { next: next.broker } }),
+    rollBack: () => drop('next', next, { brokers: { old: old.broker } }),
+  };
+}
+
+describe('a live migration, under keyed load and with rolling restarts', function () {
+  this.timeout(300_000);
+  const cleanups = [];
+  const defer = (cleanup) => cleanups.unshift(cleanup);
+  afterEach(async () => {
+    for (const cleanup of cleanups.splice(0)) await cleanup();
+  });
+
+  for (const [from, to, ending] of [
+    ['rabbitmq', 'nats', 'dropOld'],
+    ['nats', 'redis', 'dropOld'],
+    ['redis', 'rabbitmq', 'dropOld'],
+    ['redis', 'nats', 'rollBack'],
+  ]) {
+    const way = ending === 'dropOld' ? `from ${from} to ${to}` : `from ${from} towards ${to}, and back,`;
+    it(`${way} loses, doubles and reorders nothing`, async () => {
+      const migration = await startMigration(from, to, defer);
+      await migration.listenOnBoth();
+      await migration.sendOnBoth();
+      await migration.verify();
+      await migration[ending]();
+    });
+  }
+});
