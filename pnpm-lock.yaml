@@ -128,6 +128,9 @@ importers:
       '@txwire/testing':
         specifier: workspace:*
         version: link:../packages/testing
+      '@types/better-sqlite3':
+        specifier: ^7.6.13
+        version: 7.6.13
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1

@@ -1,1 +1,91 @@
-export async function writePage(_: unknown) {}
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { type Bar, chart } from './chart.ts';
+import { judge, type Result, round } from './result.ts';
+import { isSurvey, ROWS, type Row } from './rows.ts';
+import { BROKERS } from './trial.ts';
+
+const RESULTS = new URL('results.json', import.meta.url);
+const PAGE = new URL('../../docs/performance.md', import.meta.url);
+const CHART = new URL('../../docs/performance.svg', import.meta.url);
+const NAMES = { rabbitmq: 'RabbitMQ', redis: 'Redis', nats: 'NATS', bullmq: 'BullMQ' };
+const FORMS: Record<string, string> = {
+  'drain/subscribe': 'txwire subscribe',
+  'drain/batches': 'txwire subscribeBatches',
+  'drain/exclusive': 'txwire subscribeBatches, exclusive',
+};
+
+type Measured = readonly { row: Row; result: Result }[];
+
+/** Adds these results to the saved ones, and draws the page's tables and chart from them all. A failed row is dropped. */
+export async function writePage(results: ReadonlyMap<Row, Result | Error>): Promise<void> {
+  const saved: Record<string, Result | undefined> = existsSync(RESULTS)
+    ? JSON.parse(await readFile(RESULTS, 'utf8'))
+    : {};
+  for (const [{ id }, result] of results) saved[id] = result instanceof Error ? undefined : result;
+  const all = ROWS.flatMap((row) => (saved[row.id] ? [{ row, result: saved[row.id] as Result }] : []));
+  await writeFile(RESULTS, `${JSON.stringify(saved, null, 2)}\n`);
+
+  const groups = chartGroups(all);
+  if (groups.length > 0) await writeFile(CHART, chart('Draining a backlog: messages a second', groups));
+  const sections = {
+    results: [
+      `Measured with Node ${process.versions.node} on ${availableParallelism()} cores (${cpus()[0]?.model}) and ${Math.round(totalmem() / 2 ** 30)} GiB, shared with the servers.`,
+      ...(groups.length > 0 ? ['![Messages a second for txwire and each baseline, by broker](performance.svg)'] : []),
+      targets(all.filter(({ row }) => !isSurvey(row))),
+    ].join('\n\n'),
+    survey: survey(all.filter(({ row }) => isSurvey(row))),
+  };
+  let page = await readFile(PAGE, 'utf8');
+  for (const [name, text] of Object.entries(sections)) {
+    const marked = new RegExp(`(?<=<!-- ${name} -->\n).*(?=<!-- /${name} -->)`, 's');
+    if (!marked.test(page)) throw new Error(`docs/performance.md has lost its "${name}" markers.`);
+    page = page.replace(marked, () => `${text}\n`);
+  }
+  await writeFile(PAGE, page);
+}
+
+function table(head: string[], lines: string[][]): string {
+  if (lines.length === 0) return '';
+  return [head, head.map(() => '---'), ...lines].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function targets(measured: Measured): string {
+  return table(
+    ['Workload', 'Broker', 'txwire', 'Against', 'Ratio', 'Target', 'Result', 'Runs'],
+    measured.map(({ row, result }) => {
+      const { value, baseline, ratio, target, verdict } = judge(row, result);
+      const mark = verdict === 'missed' ? '**missed**' : verdict;
+      return [row.title, NAMES[row.broker], value, baseline, ratio, target, mark, String(result.runs)];
+    }),
+  );
+}
+
+function survey(measured: Measured): string {
+  const cell = (title: string, broker: string): string => {
+    const { rate, nodeUs } =
+      measured.find(({ row }) => row.title === title && row.broker === broker)?.result.subject ?? {};
+    return rate && nodeUs ? `${round(rate)}/s, ${round(nodeUs)} µs` : '';
+  };
+  const titles = [...new Set(measured.map(({ row }) => row.title))];
+  return table(
+    ['Workload', ...BROKERS.map((broker) => NAMES[broker])],
+    titles.map((title) => [title, ...BROKERS.map((broker) => cell(title, broker))]),
+  );
+}
+
+function chartGroups(measured: Measured) {
+  const groups = new Map<string, Map<string, Bar>>();
+  function add(group: string, label: string | undefined, rate: number | undefined, ours: boolean): void {
+    if (label && rate) groups.set(group, (groups.get(group) ?? new Map()).set(label, { label, rate, ours }));
+  }
+  for (const { row, result } of measured) {
+    if (!/^(drain|peer)\//.test(row.id)) continue;
+    const side = row.baseline?.[0];
+    const group = side === 'pg-boss' || side === 'graphile-worker' ? 'No broker' : NAMES[row.broker];
+    add(group, side === 'bare' ? 'bare client, no database' : side, result.baseline?.rate, false);
+    add(group, FORMS[row.id.replace(/@.*/, '')], result.subject.rate, true);
+  }
+  return [...groups].map(([title, bars]) => ({ title, bars: [...bars.values()].sort((a, b) => a.rate - b.rate) }));
+}

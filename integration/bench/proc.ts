@@ -1,18 +1,23 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 
 const HAS_PROC = existsSync('/proc/self/stat');
+const HAS_SCHEDSTAT = existsSync('/proc/self/schedstat');
+/** Fields of /proc/PID/stat, counted from the one after the name. */
+const [PARENT, OWN_TIME, ENDED_CHILDREN_TIME, THREADS] = [1, 11, 13, 17];
 /** Linux reports CPU time in hundredths of a second. */
 const TICK_US = 10_000;
 
-function processes(): { pid: number; parent: number; ticks: number }[] {
+function processes(): { pid: number; parent: number; us: number }[] {
   return (HAS_PROC ? readdirSync('/proc') : []).flatMap((entry) => {
     if (!/^\d+$/.test(entry)) return [];
     try {
       const stat = readFileSync(`/proc/${entry}/stat`, 'utf8');
       const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      // User and system time, its own and that of its children that have ended.
-      const ticks = fields.slice(11, 15).reduce((sum, field) => sum + Number(field), 0);
-      return [{ pid: Number(entry), parent: Number(fields[1]), ticks }];
+      const ticks = (from: number) => (Number(fields[from]) + Number(fields[from + 1])) * TICK_US;
+      // Ticks are too coarse for PostgreSQL's many short-lived processes. schedstat is exact, but only for one thread.
+      const exact = HAS_SCHEDSTAT && fields[THREADS] === '1';
+      const own = exact ? Number.parseFloat(readFileSync(`/proc/${entry}/schedstat`, 'utf8')) / 1000 : ticks(OWN_TIME);
+      return [{ pid: Number(entry), parent: Number(fields[PARENT]), us: own + ticks(ENDED_CHILDREN_TIME) }];
     } catch {
       // It ended since the listing.
       return [];
@@ -26,9 +31,9 @@ export const childPids = (): number[] =>
 /** Reads every process once. The result gives the CPU time of some, with all their descendants. */
 export function cpuTimes(): (pids: readonly number[]) => number {
   const all = processes();
-  const ticksOf = (pid: number): number =>
-    all.reduce((sum, one) => sum + (one.pid === pid ? one.ticks : one.parent === pid ? ticksOf(one.pid) : 0), 0);
-  return (pids) => pids.reduce((sum, pid) => sum + ticksOf(pid) * TICK_US, 0);
+  const usOf = (pid: number): number =>
+    all.reduce((sum, one) => sum + (one.pid === pid ? one.us : one.parent === pid ? usOf(one.pid) : 0), 0);
+  return (pids) => pids.reduce((sum, pid) => sum + usOf(pid), 0);
 }
 
 export function peakMiB(): number {

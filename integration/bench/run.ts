@@ -62,6 +62,18 @@ export class Run {
     this.#cleanups.push(cleanup);
   }
 
+  /** Calls `step` again and again until the run ends. */
+  repeat(step: () => Promise<unknown>): void {
+    let stopped = false;
+    const loop = (async () => {
+      while (!stopped) await step();
+    })();
+    this.defer(() => {
+      stopped = true;
+      return loop;
+    });
+  }
+
   async stop(): Promise<void> {
     for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup();
   }

@@ -4,11 +4,17 @@ import { TABLES } from './handlers.ts';
 import { peakMiB } from './proc.ts';
 import { Run } from './run.ts';
 import type { Job, WorkloadName } from './trial.ts';
+import * as command from './workloads/command.ts';
 import * as flow from './workloads/flow.ts';
 import * as operation from './workloads/operation.ts';
 import * as transactions from './workloads/transactions.ts';
 
-const workloads: Record<WorkloadName, (run: Run) => Promise<void>> = { ...flow, ...operation, ...transactions };
+const workloads: Record<WorkloadName, (run: Run) => Promise<void>> = {
+  ...command,
+  ...flow,
+  ...operation,
+  ...transactions,
+};
 
 answer(async (job: Job) => {
   const run = new Run(job);

@@ -12,30 +12,12 @@ export async function open(run: Run): Promise<Client> {
 
   /** Reads again whenever `take` resolves. */
   async function read(count: number, take: (entries: Entry[]) => unknown): Promise<void> {
-    await redis.xgroup('CREATE', stream, 'bench', '0', 'MKSTREAM');
+    await redis.xgroup('CREATE', stream, 'app', '0', 'MKSTREAM');
     const reader = new Redis(run.url());
-    let stopped = false;
-    const loop = (async () => {
-      while (!stopped) {
-        const reply = await reader.xreadgroup(
-          'GROUP',
-          'bench',
-          'a',
-          'COUNT',
-          count,
-          'BLOCK',
-          200,
-          'STREAMS',
-          stream,
-          '>',
-        );
-        if (reply) await take((reply as [[string, Entry[]]])[0][1]);
-      }
-    })();
-    run.defer(async () => {
-      stopped = true;
-      await loop;
-      await reader.quit();
+    run.defer(() => reader.quit());
+    run.repeat(async () => {
+      const reply = await reader.xreadgroup('GROUP', 'app', 'a', 'COUNT', count, 'BLOCK', 200, 'STREAMS', stream, '>');
+      if (reply) await take((reply as [[string, Entry[]]])[0][1]);
     });
   }
 
@@ -51,7 +33,7 @@ export async function open(run: Run): Promise<Client> {
         for (const [entry, [, id, , json]] of entries) {
           const done: Promise<void> = handle({ id, json }).then(() => {
             inHand.delete(done);
-            void redis.xack(stream, 'bench', entry);
+            void redis.xack(stream, 'app', entry);
           });
           inHand.add(done);
         }
@@ -61,7 +43,7 @@ export async function open(run: Run): Promise<Client> {
     consumeBare: (handle) =>
       read(BARE_PREFETCH, (entries) => {
         for (const [, fields] of entries) handle(fields[3]);
-        void redis.xack(stream, 'bench', ...entries.map(([entry]) => entry));
+        void redis.xack(stream, 'app', ...entries.map(([entry]) => entry));
       }),
   };
 }

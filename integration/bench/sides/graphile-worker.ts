@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { Logger, makeWorkerUtils, run as runWorkers } from 'graphile-worker';
 import { handlers } from '../handlers.ts';
 import type { Run } from '../run.ts';
@@ -9,6 +10,8 @@ const worker = { concurrentJobs: 24, localQueue: { size: 500 }, completeJobBatch
 
 export async function open(run: Run): Promise<Side> {
   const pgPool = run.pool(worker.concurrentJobs + 1);
+  const fail = (error: Error) => assert.fail(error);
+  pgPool.on('error', fail).on('connect', (client) => client.on('error', fail));
   const options = { pgPool, logger: new Logger(() => () => {}), noHandleSignals: true, preset: { worker } };
   const utils = await makeWorkerUtils(options);
   run.defer(() => utils.release());

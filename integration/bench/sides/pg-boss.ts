@@ -22,7 +22,9 @@ export async function open(run: Run): Promise<Side> {
       await inTransaction(pool, async (client) => {
         const [ids, bodies] = [jobs.map(({ id }) => id), jobs.map(({ data }) => data)];
         await many(client, bodies);
-        await boss.complete(QUEUE, ids, {}, { db: { executeSql: (text, values) => client.query(text, values) } });
+        const db = { executeSql: (text: string, values: unknown[]) => client.query(text, values) };
+        // Its types leave the data out for a list of ids, but its code reads the options only after it.
+        await boss.complete(QUEUE, ids as never, {}, { db });
       });
     }
   }

@@ -5,7 +5,15 @@ import type { Run } from '../run.ts';
 import { type Body, range } from '../trial.ts';
 import type { Buses } from './buses.ts';
 
+import { wrappers } from './wrappers.ts';
+
 const STREAM_CHUNK = 1000;
+const MISSES = [
+  (n: number) => `body.n == ${-1 - n}`,
+  (n: number) => `body.text == "order ${n}"`,
+  (n: number) => `body.cents > ${n} && body.n > 0`,
+  (n: number) => `body.text.startsWith("order ${n}")`,
+];
 
 /** Starts the receiving bus in this process, in the trial's form. */
 export async function subscribe(buses: Buses, options?: Partial<BusOptions>): Promise<Bus> {
@@ -30,6 +38,14 @@ export async function subscribe(buses: Buses, options?: Partial<BusOptions>): Pr
         },
         { stream: true },
       ),
+    wrapper: (name) => wrappers[run.job.broker](run, bus, name, ({ body }, { db }) => one(db, body)),
+    async triggers(destination) {
+      // Every rule is checked for every message, and the last one fires.
+      const misses = range((run.trial.rules ?? 1) - 1).map((n) => MISSES[n % MISSES.length]?.(n));
+      const rules = [...misses, 'body.n >= 0'].map((when) => ({ when, run: { module: 'effect' }, consume: true }));
+      await bus.triggers.put({ name: 'bench', destination, rules });
+      await bus.triggers.start({ modules: { effect: ({ body }, { db }) => one(db, body as Body) } });
+    },
     serve: (name) => bus.serve(name, ({ body }, { db }) => one(db, body).then(() => ({ n: body.n }))),
   };
   await Promise.all(buses.incoming.map(forms[run.trial.form ?? 'subscribe'] as (name: string) => Promise<unknown>));
