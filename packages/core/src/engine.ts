@@ -103,7 +103,8 @@ export class Engine {
     const wake = (scope: string): void =>
       scope === scopes.unsendable(context.name) ? this.relay.wakeUnsendable() : this.subscriptions.wake(scope);
     this.held = new Held(context, this.enter, wake);
-    this.services.add(startPruning(context)).add(this.caller);
+    this.services.add(this.caller);
+    if (relay) this.services.add(startPruning(context));
   }
 
   /** Every public call that uses the store starts with this. */

@@ -17,7 +17,7 @@ export interface BusOptions<Bodies = Record<string, unknown>, Db = unknown> {
   /** Several paths, by name. */
   brokers?: Record<string, Broker>;
   destinations?: { [D in keyof Bodies]?: DestinationOptions<Bodies[D]> };
-  /** Set to `false` for a process that must leave publishing to other replicas. */
+  /** Set to `false` for a process that must leave publishing and pruning to other replicas. */
   relay?: boolean;
   /** Where background failures go. By default, standard error gets those that no listener takes. */
   logger?: Logger;

@@ -202,6 +202,22 @@ describe('plain producers', () => {
     assert.deepEqual(await billing.held.list(), []);
   });
 
+  scenario('what a faulty plain.id could not read is handled after the fix, each message once', async (world) => {
+    const plain = (id) => ({ destinations: { billing: { plain: { id } } } });
+    const { billing } = await world.pair(plain(({ headers }) => headers.reff.trim()));
+    const message = (ref) => ({ body: ref, headers: { ref } });
+    await world.publish('billing', message('a'), message('a'), message('b'));
+    await world.held(billing, 'unreadable', 3);
+    await billing.held.retry({ reason: 'unreadable' });
+    await world.pass(5 * SECOND);
+    await world.held(billing, 'unreadable', 3);
+    await billing.close();
+    const { billing: fixed } = await world.pair(plain(({ headers }) => headers.ref.trim()));
+    await fixed.held.retry({ reason: 'unreadable' });
+    assert.deepEqual((await world.settle(2)).sort(), ['a', 'b']);
+    assert.deepEqual(await fixed.held.list(), []);
+  });
+
   scenario('with no id at all, only a redelivery of content that was handled is held', async (world) => {
     const billing = await world.bus('billing');
     const wrap = (message, redelivered) => ({

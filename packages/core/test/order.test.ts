@@ -107,7 +107,10 @@ describe('order by key', () => {
 
   scenario('a key stays blocked after the sender has forgotten it', async (world) => {
     const bad = new Set(['a1']);
-    const { shop, billing } = await world.pair({ retention: { sentMs: 60 * SECOND } }, { handler: refusing(bad) });
+    const { shop, billing } = await world.pair(
+      { retention: { sentMs: 60 * SECOND, idsMs: 60 * SECOND } },
+      { handler: refusing(bad) },
+    );
     await sendKeyed(shop, 'a1');
     await world.pass(200 * SECOND);
     await sendKeyed(await world.bus('shop'), 'a2', 'b1');

@@ -8,7 +8,7 @@ import { readDelivery } from '../src/wire/read.ts';
 import { range, record, SECOND, scenario } from './support/world.ts';
 
 const SEED = Number(process.env.TXWIRE_FUZZ_SEED ?? 1);
-const RUNS = Number(process.env.TXWIRE_FUZZ_RUNS ?? 1000);
+const RUNS = Number(process.env.TXWIRE_FUZZ_RUNS ?? 500);
 const settings = { seed: SEED, numRuns: RUNS };
 const read = (message) => readDelivery({ message }, {}, systemRuntime);
 

@@ -8,8 +8,8 @@ import { newId } from '../runtime.ts';
 import { groupBy } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { Records, won } from '../support/records.ts';
-import { HEADER, isSet, letterOf } from '../wire/headers.ts';
-import { type Arrival, readPlain, unreadable } from '../wire/read.ts';
+import { HEADER, isSet } from '../wire/headers.ts';
+import { type Arrival, readPlain, unreadableDelivery } from '../wire/read.ts';
 import { type Fault, type Letter, NO_SENDER, type Slice } from '../wire/slice.ts';
 
 /** Where the reader has got to. It moves in the same commit that keeps the messages. */
@@ -101,7 +101,7 @@ export class FlagReader {
     try {
       arrival = readPlain(delivery, { id: plan.destination.plain.id }, context.runtime);
     } catch (error) {
-      arrival = unreadable(letterOf(message, true), error);
+      arrival = unreadableDelivery(delivery, error, context.runtime);
     }
     return {
       arrival,

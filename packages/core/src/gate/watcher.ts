@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { controlDestination, scopes } from '../names.ts';
 import type { Range } from '../ports/store-rows.ts';
 import type { Site } from '../receive/work.ts';
@@ -7,7 +8,7 @@ import { Job } from '../support/job.ts';
 import { type Entry, Records, won } from '../support/records.ts';
 import { type Announcement, controlMessage, MAX_MISSING, type Status } from '../wire/control.ts';
 import type { Predecessor, Slice } from '../wire/slice.ts';
-import { isRepaired, openedAt, senderOf } from '../wire/stream.ts';
+import { isRepaired, openedAt, senderOf, streamSchema } from '../wire/stream.ts';
 import { type Interval, spansOf, subtract } from './spans.ts';
 
 /** What the replicas of a subscription tell each other about a stream. */
@@ -90,7 +91,7 @@ export class Watcher {
 
   /** Notes a transaction that another one says came before it. */
   mention({ stream, number, id }: Predecessor, lane?: string): void {
-    if (!stream || number === undefined) return;
+    if (!stream || number === undefined || !(this.#watches.has(stream) || v.is(streamSchema, stream))) return;
     const watch = this.#watch(stream);
     watch.lane ??= lane;
     watch.high = Math.max(watch.high, number);

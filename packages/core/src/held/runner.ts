@@ -8,7 +8,8 @@ import type { Scheduler } from '../receive/scheduler.ts';
 import { Hold, type Site, Work } from '../receive/work.ts';
 import { groupBy } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import { SEAL_PREDECESSORS } from '../wire/slice.ts';
+import { type Received, restoreDelivery } from '../wire/read.ts';
+import { type Letter, NO_SENDER, SEAL_PREDECESSORS } from '../wire/slice.ts';
 import type { Holder } from './holder.ts';
 import { sealIn } from './review.ts';
 import { notesOf, readPart } from './row.ts';
@@ -19,6 +20,8 @@ export interface RunnerParts {
   readonly holder: Holder;
   readonly order: Order;
   readonly watcher: Watcher | undefined;
+  /** Takes a delivery as if it had just come, and calls back once it is handled or held. */
+  readonly reread: (received: Received, path: string, done: () => void) => void;
 }
 
 /** How far down a key's chain one lease reaches. */
@@ -175,8 +178,10 @@ export class Runner {
     for (const work of works) {
       work.after = order.sealed(work);
       try {
+        const own = parts.get((work.row as HeldRow).id) ?? [];
+        if (this.#reread(work, own)) continue;
         if (work.discarded) work.letters = [];
-        else if (small.has(work)) this.#read(work, parts.get((work.row as HeldRow).id) ?? []);
+        else if (small.has(work)) this.#read(work, own);
         else await this.#survey(work);
         sound.push(work);
       } catch (error) {
@@ -192,6 +197,16 @@ export class Runner {
       else scheduler.queue(work);
     }
     for (const [work, { outcome }] of faulty) outcomes.hold(work, outcome);
+  }
+
+  /** An operator retries a delivery that could not be read, perhaps after fixing the destination's settings. */
+  #reread(work: Work, [part, ...more]: readonly Part[]): boolean {
+    if (work.row?.reason !== 'retrying' || !part || more.length > 0 || work.sender !== NO_SENDER) return false;
+    const received = restoreDelivery(readPart(part).slice.letters[0] as Letter, work.id);
+    if (!received) return false;
+    const replaced = (): void => this.#parts.outcomes.hold(work, { reason: 'discarded', dueAt: 0 });
+    this.#parts.reread(received, work.notes.path ?? '', replaced);
+    return true;
   }
 
   #read(work: Work, parts: Part[]): void {

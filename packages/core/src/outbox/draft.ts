@@ -169,6 +169,7 @@ export class Draft {
       expiresAt,
       lane,
       exclusive: destination.exclusive || undefined,
+      dueAt: dueAt || undefined,
       ahead: ahead?.stop(),
     };
     if (chunks) {

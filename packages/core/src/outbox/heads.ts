@@ -1,7 +1,7 @@
 import type { Context } from '../context.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { ensure } from '../support/collections.ts';
-import { type Head, headsOf } from './sent.ts';
+import { type Head, headsKeptMs, headsOf } from './sent.ts';
 
 const CACHED_HEADS = 50_000;
 
@@ -35,8 +35,7 @@ export class Heads {
 
   /** The writes for every swap since the last call. */
   takeWrites(): RecordWrite[] {
-    const { runtime, retention } = this.#context;
-    const dueAt = runtime.now() + retention.sentMs;
+    const dueAt = this.#context.runtime.now() + headsKeptMs(this.#context);
     const writes = [...this.#changed].flatMap(([destination, heads]) => {
       const records = headsOf(this.#context, destination);
       return [...heads].map(([key, head]) => records.put(key, head, { dueAt }));

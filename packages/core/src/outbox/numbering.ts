@@ -135,7 +135,7 @@ export class Numbering {
     const now = runtime.now();
     const paths = publishers.map(({ path }) => path.name);
     for (const { entries, length } of this.#number(run, counter)) {
-      const segment: Segment = { stream: counter.stream, lane, entries };
+      const segment: Segment = { stream: counter.stream, lane, paths, entries };
       const last = entries.at(-1) as Entry;
       const key = segmentKey(counter.stream, last.number as number, now, last.chunks?.id);
       const size = sum(entries, ({ count }) => count);

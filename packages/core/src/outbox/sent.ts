@@ -19,6 +19,8 @@ export interface Queued extends Entry {
   /** The type that routes it, where one does. */
   lane?: string | undefined;
   exclusive?: true | undefined;
+  /** For `trace`, if it is delayed. */
+  dueAt?: number | undefined;
   /** The keys in its chunks. */
   keys?: string[] | undefined;
 }
@@ -32,6 +34,8 @@ export interface Chunk {
 export interface Segment {
   stream: string;
   lane?: string | undefined;
+  /** The paths that it was first given to. */
+  paths: string[];
   entries: Entry[];
 }
 
@@ -61,6 +65,9 @@ export const headsOf = ({ runtime, name }: Context, destination: string): Record
 
 export const dispatchesOf = ({ runtime, name }: Context, destination: string, path: string): Records<Dispatch> =>
   new Records(runtime, 'dispatch', scopes.dispatch(name, destination, path));
+
+/** A key's head must outlast any delay of its transaction, or the next one would not wait for it. */
+export const headsKeptMs = ({ retention }: Context): number => Math.max(retention.sentMs, retention.idsMs);
 
 export const headKey = (lane: string | undefined, key?: string): string =>
   toLabel(JSON.stringify([lane ?? null, key ?? null]), 1024);

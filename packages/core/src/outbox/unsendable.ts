@@ -10,7 +10,7 @@ import { plainParcels } from '../wire/parcels.ts';
 import type { Slice, Void } from '../wire/slice.ts';
 import { takeTurn } from './numbering.ts';
 import { resendWrites } from './resend.ts';
-import { headKey, headsOf, segmentsFrom } from './sent.ts';
+import { headKey, headsKeptMs, headsOf, segmentsFrom } from './sent.ts';
 
 /** A message that a broker will not take: a slice of at most one letter. */
 export interface Refusal {
@@ -93,7 +93,7 @@ async function retry(context: Context, row: HeldRow): Promise<void> {
  * so the news rides on real ones: the next transaction to be sent, and a fresh copy of any later one with the same key.
  */
 async function discard(context: Context, row: HeldRow): Promise<void> {
-  const { store, destinations, runtime, retention } = context;
+  const { store, destinations, runtime } = context;
   const { destination, scope, transaction } = row;
   const { lane, after } = notesOf(row);
   const numbered = { id: transaction, stream: row.stream as string, number: row.number as number };
@@ -107,7 +107,7 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
       headKey(lane),
       latest,
       { ...(latest?.value ?? numbered), voids },
-      runtime.now() + retention.sentMs,
+      runtime.now() + headsKeptMs(context),
     );
     const records: RecordWrite[] = [takeTurn(context), head];
     const successor = [...found.values()].find((entry) => entry !== latest && entry.value.id !== transaction)?.value;

@@ -5,7 +5,15 @@ import { confirmedUpTo } from '../repair/records.ts';
 import { paged } from '../support/collections.ts';
 import { type Entry, won } from '../support/records.ts';
 import { isRepaired } from '../wire/stream.ts';
-import { type Dispatch, dispatchesOf, headsOf, oldestDispatchAt, readSegmentKey, segmentsOf } from './sent.ts';
+import {
+  type Dispatch,
+  dispatchesOf,
+  headsKeptMs,
+  headsOf,
+  oldestDispatchAt,
+  readSegmentKey,
+  segmentsOf,
+} from './sent.ts';
 
 const BATCH = 500;
 
@@ -14,7 +22,7 @@ const BATCH = 500;
  * not confirmed stays, and on an exclusive destination so does what a known subscription has not.
  */
 export async function pruneSent(context: Context, destination: string, paths: readonly string[]): Promise<boolean> {
-  const { store, runtime, retention } = context;
+  const { store, runtime } = context;
   const oldestUnsent = Math.min(
     ...(await Promise.all(paths.map((path) => oldestDispatchAt(context, destination, path)))),
   );
@@ -29,7 +37,10 @@ export async function pruneSent(context: Context, destination: string, paths: re
 
   // A key's head outlives the segments before it, so that what is sent late is still ordered.
   const heads = headsOf(context, destination);
-  const horizon = Math.min(runtime.now(), (old[kept]?.numberedAt ?? Number.POSITIVE_INFINITY) + retention.sentMs - 1);
+  const horizon = Math.min(
+    runtime.now(),
+    (old[kept]?.numberedAt ?? Number.POSITIVE_INFINITY) + headsKeptMs(context) - 1,
+  );
   const idle = await store.due(heads.shelf, heads.scope, { now: horizon, limit: BATCH, values: false });
   if (gone.length + idle.length === 0) return false;
   const records = [

@@ -29,6 +29,8 @@ export class Lease {
     this.#off = context.poller.on(
       { when: 'tick', call: tick },
       { when: 'due', shelf: 'state', scope: this.#records.scope, call: this.#job.wake },
+      // A database that was restored may have no lease to fall due.
+      { when: 'version', scope: this.#records.scope, key: KEY, call: (version) => version ?? this.#job.wake() },
     );
   }
 

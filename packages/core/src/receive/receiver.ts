@@ -3,7 +3,7 @@ import { FlagReader } from '../boundaries/flags.ts';
 import { Order } from '../gate/order.ts';
 import { type InHand, Watcher } from '../gate/watcher.ts';
 import { Holder } from '../held/holder.ts';
-import { Runner } from '../held/runner.ts';
+import { Runner, type RunnerParts } from '../held/runner.ts';
 import type { OnCommit } from '../outbox/scope.ts';
 import { Job } from '../support/job.ts';
 import { aborted, sleep } from '../support/time.ts';
@@ -16,7 +16,7 @@ import { Lanes } from './lanes.ts';
 import { Outcomes } from './outcomes.ts';
 import { Scheduler } from './scheduler.ts';
 import { Settler } from './settler.ts';
-import { countDuplicate, type Plan, type Receipt, type Site, Work } from './work.ts';
+import { countDuplicate, type Plan, Receipt, type Site, Work } from './work.ts';
 
 /** The longest that a transaction waits in memory for another while it is in nobody's way. */
 const BLOCKED_MS = 30_000;
@@ -65,7 +65,9 @@ export class Receiver {
       watcher,
     ];
     this.#lanes = new Lanes(site, { scheduler, outcomes, settler, onCommit });
-    this.#runner = new Runner(site, { scheduler, outcomes, holder, order, watcher });
+    const reread: RunnerParts['reread'] = (received, path, ack) =>
+      this.accept(new Receipt(path, { ...received, redelivered: false, ack }));
+    this.#runner = new Runner(site, { scheduler, outcomes, holder, order, watcher, reread });
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);
     this.#flags =
       plan.destination.flags && !plan.partial && plan.source !== 'store' ? new FlagReader(site, holder) : undefined;

@@ -83,7 +83,7 @@ export class Subscriber {
       };
       this.#accepted.add(reject);
       const { message, redelivered, brokerId } = received;
-      this.#receiver.accept(new Receipt('app', { message, redelivered, brokerId, ack }, () => undefined));
+      this.#receiver.accept(new Receipt('app', { message, redelivered, brokerId, ack }));
     });
   }
 

@@ -53,10 +53,10 @@ export interface Site {
 export class Receipt {
   readonly path: string;
   readonly delivery: Delivery;
-  readonly #onAck: () => void;
+  readonly #onAck: (() => void) | undefined;
   #pending = 1;
 
-  constructor(path: string, delivery: Delivery, onAck: () => void) {
+  constructor(path: string, delivery: Delivery, onAck?: () => void) {
     this.path = path;
     this.delivery = delivery;
     this.#onAck = onAck;
@@ -71,7 +71,7 @@ export class Receipt {
   settle(): void {
     if (--this.#pending > 0) return;
     this.delivery.ack();
-    this.#onAck();
+    this.#onAck?.();
   }
 }
 

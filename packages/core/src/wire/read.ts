@@ -5,10 +5,10 @@ import { digest, nameSchema, toLabel } from '../names.ts';
 import type { PlainMessage, PlainOptions } from '../options.ts';
 import type { Delivery, WireMessage } from '../ports/broker.ts';
 import { newId, type Runtime } from '../runtime.ts';
-import { decodeBody } from './body.ts';
+import { decodeBody, JSON_TYPE, toBytes } from './body.ts';
 import { type Control, readControl } from './control.ts';
 import { fromPlain, HEADER, letterOf, malformed, numberIn, readAs, readJson, readSlice } from './headers.ts';
-import { type Letter, NO_SENDER, type Slice, wholeNumberSchema } from './slice.ts';
+import { type Fault, type Letter, NO_SENDER, type Slice, wholeNumberSchema } from './slice.ts';
 import { originStream, senderOf } from './stream.ts';
 
 /** A slice, and what the receiver knows about how it came. */
@@ -19,9 +19,9 @@ export interface Arrival {
   readonly content?: string | undefined;
 }
 
-export type Reading = { readonly arrivals: Arrival[]; readonly packed?: true } | { readonly control: Control };
+export type Reading = { readonly arrivals: Arrival[] } | { readonly control: Control };
 
-type Received = Pick<Delivery, 'message' | 'brokerId'>;
+export type Received = Pick<Delivery, 'message' | 'brokerId'>;
 
 const packSchema = v.object({
   stream: v.nullish(v.string()),
@@ -36,14 +36,14 @@ export function readDelivery(delivery: Received, plain: PlainOptions, runtime: R
   try {
     const kind = headers[HEADER.kind];
     if (kind === 'control') return { control: readControl(message) };
-    if (kind === 'pack') return { arrivals: readPack(message), packed: true };
+    if (kind === 'pack') return { arrivals: readPack(message, runtime) };
     if (kind !== undefined) throw malformed(`${HEADER.kind} is not one that this version knows`);
     if (HEADER.id in headers || HEADER.transaction in headers) return { arrivals: [arrivalOf(fromPlain(message))] };
     if (hasFlags(message))
       throw malformed(`it has boundary flags and no ${HEADER.id}; set boundaries: 'flags' for the destination`);
     return { arrivals: [readPlain(delivery, plain, runtime)] };
   } catch (error) {
-    return { arrivals: [unreadable(letterOf(message, true), error)] };
+    return { arrivals: [unreadableDelivery(delivery, error, runtime)] };
   }
 }
 
@@ -57,27 +57,41 @@ function arrivalOf(slice: Slice, sender?: string | null): Arrival {
   return { slice, sender: slice.stream ? senderOf(slice.stream) : (sender ?? NO_SENDER) };
 }
 
-function readPack(message: WireMessage): Arrival[] {
+function readPack(message: WireMessage, runtime: Runtime): Arrival[] {
   const { stream, sender, slices } = readAs(packSchema, readJson(message.body.toString(), 'the pack'));
   return slices.map((slice) => {
     try {
       return arrivalOf(readSlice(stream ?? undefined, slice), sender);
     } catch (error) {
-      return unreadable({ body: JSON.stringify(slice) }, error);
+      return unreadable({ body: JSON.stringify(slice) }, error, runtime);
     }
   });
 }
 
-/** Its own ids cannot be trusted, so it is kept under one made from all of it, which a redelivery shares. */
-export function unreadable(letter: Letter, error: unknown): Arrival {
-  const id = `unreadable:${digest(JSON.stringify([letter.body, letter.type, letter.headers]))}`;
-  const fault = { reason: 'unreadable', error: describeError(error) } as const;
-  return { slice: { id, count: 1, letters: [{ ...letter, fault }] }, sender: NO_SENDER };
+/** Its own ids cannot be trusted, so it is kept under a new one. */
+function unreadable(letter: Letter, error: unknown, runtime: Runtime, delivery?: Fault['delivery']): Arrival {
+  const fault: Fault = { reason: 'unreadable', error: describeError(error), delivery };
+  return { slice: { id: newId(runtime), count: 1, letters: [{ ...letter, fault }] }, sender: NO_SENDER };
+}
+
+export function unreadableDelivery({ message, brokerId }: Received, error: unknown, runtime: Runtime): Arrival {
+  return unreadable(letterOf(message, true), error, runtime, { id: message.id, brokerId });
+}
+
+/** The delivery that an unreadable letter was made from. `name` stands in for an id if it had none. */
+export function restoreDelivery(letter: Letter, name: string): Received | undefined {
+  const { fault, contentType = JSON_TYPE, type, headers = {}, native } = letter;
+  if (!fault?.delivery) return undefined;
+  const { id, brokerId = name } = fault.delivery;
+  return {
+    message: { id, body: toBytes(letter), contentType: contentType || undefined, type, headers, native },
+    brokerId,
+  };
 }
 
 export function plainMessage(letter: Letter, bytes: Buffer, id: string | undefined): PlainMessage {
   const { type, headers = {}, native } = letter;
-  return { id, bytes, type, headers, native, contentType: letter.contentType ?? 'application/json' };
+  return { id, bytes, type, headers, native, contentType: letter.contentType ?? JSON_TYPE };
 }
 
 export function readPlain({ message, brokerId }: Received, plain: PlainOptions, runtime: Runtime): Arrival {

@@ -28,6 +28,8 @@ export interface Letter {
 export interface Fault {
   reason: 'torn' | 'unreadable' | 'maybe-duplicate';
   error: string;
+  /** Set if the letter is a whole delivery as it came, which can be read again. This is the rest of it. */
+  delivery?: { id: string | undefined; brokerId: string | undefined } | undefined;
 }
 
 export interface Meta {
