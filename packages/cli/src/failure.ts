@@ -41,6 +41,6 @@ export function report(error: unknown, stop: AbortSignal): number {
   }
   const [exitCode, nextStep] =
     error instanceof Failure ? [error.exitCode] : (error instanceof TxwireError && BY_CODE[error.code]) || [];
-  note(`txwire: ${sentence(describeError(error))}${nextStep ? ` ${nextStep}` : ''}`);
+  note(`txwire: ${nextStep ? `${sentence(describeError(error))} ${nextStep}` : describeError(error)}`);
   return exitCode ?? EXIT.failed;
 }

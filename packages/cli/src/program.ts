@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { redact } from '@txwire/core/adapter';
-import { Command, InvalidArgumentError } from 'commander';
-import type { ExitCode } from './failure.ts';
+import { Command } from 'commander';
+import { collect, type Declare, declareHeld, declareLooking, declareMoving, declareTriggers } from './usage.ts';
 
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
 
@@ -16,16 +16,6 @@ Examples:
 
 Exit codes:
   0 done   1 something needs attention   2 bad input   3 a server is out of reach   4 not found   5 other failure`;
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
-/** A command takes its flags, and then its arguments. Commander has checked both against the declaration. */
-type Action = (invocation: never, ...args: never[]) => Promise<ExitCode>;
 
 /** Declares the commands. Each is loaded only when it runs, which keeps start-up short. */
 export function program(stop: AbortSignal): Command {
@@ -42,25 +32,24 @@ export function program(stop: AbortSignal): Command {
     .addHelpText('after', EPILOGUE)
     .exitOverride();
 
-  function declare(parent: Command, usage: string, summary: string, examples: string[], load: () => Promise<Action>) {
+  const declare = declarer(stop);
+  declareLooking(root, declare);
+  declareHeld(root.command('held').description('list, show, retry, discard or skip held transactions'), declare);
+  declareMoving(root, declare);
+  declareTriggers(root.command('triggers').description('apply, list, test or run stored rules'), declare);
+  return root;
+}
+
+function declarer(stop: AbortSignal): Declare {
+  return (parent, usage, summary, examples, load) => {
     const command = parent.command(usage).description(summary);
-    const prefix = `txwire ${parent === root ? '' : `${parent.name()} `}${command.name()}`;
+    const prefix = `txwire ${parent.parent ? `${parent.name()} ` : ''}${command.name()}`;
     const lines = examples.map((example) => `  ${prefix} ${example}`.trimEnd());
     return command.addHelpText('after', `\nExamples:\n${lines.join('\n')}`).action(async () => {
       const invocation = { ...command.optsWithGlobals(), stop };
       process.exitCode = await (await load())(invocation as never, ...(command.processedArgs as never[]));
     });
-  }
-
-  declare(
-    root,
-    'demo',
-    'run a shop and a billing service through faults, without txwire and with it',
-    ['', '--broker amqp://localhost --store postgres://localhost/test'],
-    async () => (await import('./commands/demo.ts')).demo,
-  );
-  //COMMANDS
-  return root;
+  };
 }
 
 function oneLine(text: string): string {

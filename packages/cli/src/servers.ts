@@ -29,7 +29,7 @@ const BROKER_SCHEMES = new Map<string, { kind: BrokerKind; port: number }>([
   ['bullmqs', { kind: 'bullmq', port: 6379 }],
 ]);
 
-/** Each is an optional peer, loaded only when a URL asks for it. */
+/** Each is a peer, loaded only when a URL asks for it. */
 export const load = {
   rabbitmq: () => optional(import('@txwire/adapter-rabbitmq'), '@txwire/adapter-rabbitmq amqplib'),
   redis: () => optional(import('@txwire/adapter-redis'), '@txwire/adapter-redis ioredis'),
@@ -76,6 +76,11 @@ export async function storeAt({ url, options }: Endpoint, create: boolean): Prom
       return (await load.sqlite()).sqlite(path, options);
     }
   }
+}
+
+/** For a command that needs a bus, and keeps nothing. */
+export async function scratchStore(): Promise<Store> {
+  return (await load.sqlite()).sqlite(':memory:');
 }
 
 function brokerScheme(url: string): { kind: BrokerKind; port: number } {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type Broker, type Bus, type Logger, type Store, txwire } from '@txwire/core';
 import { EXIT, Failure, sentence } from './failure.ts';
-import { brokerAt, storeAt } from './servers.ts';
+import { brokerAt, scratchStore, storeAt } from './servers.ts';
 import { type Invocation, readSettings, type Settings } from './settings.ts';
 
 export interface Needs {
@@ -15,12 +15,12 @@ export interface Needs {
   readonly create?: boolean;
   /** It watches `stop` itself, and logs background failures. Any other command has its bus closed under it. */
   readonly lasting?: boolean;
-  /** In place of the store in the settings. */
-  readonly store?: Store;
+  /** It has no use for the store in the settings. */
+  readonly scratch?: boolean;
 }
 
 const OWN_NAME = 'txwire-cli';
-const SILENT: Logger = { warn() {}, error() {} };
+export const SILENT: Logger = { warn() {}, error() {} };
 
 export function requireStore({ store }: Settings, create: boolean): Promise<Store> {
   if (store) return storeAt(store, create);
@@ -40,7 +40,7 @@ export async function withBus<T>(invocation: Invocation, needs: Needs, work: (bu
   const settings = await readSettings(invocation);
   const { name, destinations, retention, timing } = settings;
   const [store, brokers] = await Promise.all([
-    needs.store ?? requireStore(settings, needs.create ?? false),
+    needs.scratch ? scratchStore() : requireStore(settings, needs.create ?? false),
     brokersOf(settings, needs),
   ]);
   if (needs.name && name === undefined)
@@ -68,10 +68,11 @@ export async function stopped(stop: AbortSignal): Promise<void> {
   if (!stop.aborted) await once(stop, 'abort');
 }
 
-/** A bus waits for its brokers for ever. A person at a terminal wants to be told. */
-export async function requireReachable(bus: Pick<Bus, 'health'>): Promise<void> {
-  const down = Object.entries((await bus.health()).paths).find(([, { ok }]) => !ok);
-  if (!down) return;
+/** A bus waits for its brokers for ever. A person at a terminal wants to be told. Resolves to the paths' names. */
+export async function requireReachable(bus: Pick<Bus, 'health'>, via?: readonly string[]): Promise<string[]> {
+  const paths = Object.entries((await bus.health()).paths).filter(([path]) => via?.includes(path) ?? true);
+  const down = paths.find(([, { ok }]) => !ok);
+  if (!down) return paths.map(([path]) => path);
   const [path, { error = '' }] = down;
   const message = `Cannot reach broker "${path}": ${sentence(error)} Check its URL, and that its server is running.`;
   throw new Failure(message, EXIT.unreachable);

@@ -4,8 +4,12 @@ import { Engine } from './engine.ts';
 import type { BusEvents } from './events.ts';
 import type { Held } from './held/admin.ts';
 import type { Message, MessageStream, Name, Tx } from './message.ts';
+import { type Blocked, blockedKeys } from './operate/blocked.ts';
 import { checkHealth, type Diagnosis, diagnose, type Health } from './operate/health.ts';
+import { type MetricsOptions, metrics } from './operate/metrics.ts';
 import type { Stats } from './operate/stats.ts';
+import { type TailedMessage, type TailOptions, tail } from './operate/tail.ts';
+import { type Trace, traceMessage } from './operate/trace.ts';
 import {
   type BatchOptions,
   type BusOptions,
@@ -24,6 +28,7 @@ import type { OnceOptions } from './requests/once.ts';
 import { type OutsideProcessor, outside, outsideSchema } from './requests/outside.ts';
 import { inTransaction, Server } from './requests/server.ts';
 import { validate } from './support/validate.ts';
+import { traceTransaction } from './telemetry.ts';
 import { Triggers } from './triggers/triggers.ts';
 import { idSchema, wholeNumberSchema } from './wire/slice.ts';
 
@@ -99,7 +104,9 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
    */
   async transaction<T>(work: (tx: Tx<Bodies, Db>) => T): Promise<Awaited<T>> {
     requireFunction(work, 'transaction');
-    return this.#engine.track('transaction', () => this.#engine.sender.transaction(work as (tx: Tx) => T));
+    return this.#engine.track('transaction', () =>
+      traceTransaction(() => this.#engine.sender.transaction(work as (tx: Tx) => T)),
+    );
   }
 
   /** A transaction of one message. Resolves to its id once it is durable in the outbox. */
@@ -110,7 +117,9 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   /** Sends inside a transaction that the app or its ORM opened. Await this before that transaction commits. */
   async join<Handle, T>(handle: Handle, work: (tx: Tx<Bodies, Handle>) => T): Promise<Awaited<T>> {
     requireFunction(work, 'join');
-    return this.#engine.track('join', () => this.#engine.sender.join(handle, work as (tx: Tx) => T));
+    return this.#engine.track('join', () =>
+      traceTransaction(() => this.#engine.sender.join(handle, work as (tx: Tx) => T)),
+    );
   }
 
   /** Calls the handler for each message. The calls for one sender transaction come in order, and commit as one. */
@@ -236,6 +245,33 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
 
   stats(): Promise<Stats> {
     return this.#engine.track('stats', () => this.#engine.statistician.gather());
+  }
+
+  /** `stats` as the text that Prometheus scrapes. */
+  metrics(options: MetricsOptions = {}): Promise<string> {
+    const { context, statistician } = this.#engine;
+    return this.#engine.track('metrics', () => metrics(context, () => statistician.gather(), options));
+  }
+
+  /** The keys that wait, each with what blocks it. It reads the `limit` (default 500) that have waited longest. */
+  blocked(options: { limit?: number } = {}): Promise<Blocked> {
+    return this.#engine.track('blocked', () => blockedKeys(this.#engine.context, options));
+  }
+
+  /** Where a message is now and why, as far as this bus's store knows. Takes a message's, transaction's or held row's id. */
+  trace(id: string): Promise<Trace> {
+    return this.#engine.track('trace', () => traceMessage(this.#engine.context, id));
+  }
+
+  /** Shows new committed messages, and takes none from consumers. Resolves when the signal aborts or the bus closes. */
+  async tail(
+    destination: Name<Bodies>,
+    listener: (message: TailedMessage) => unknown,
+    options: TailOptions = {},
+  ): Promise<void> {
+    requireFunction(listener, 'tail');
+    this.#engine.enter('tail');
+    return tail(this.#engine.context, destination, listener, options);
   }
 
   /** Answers within a few seconds, whatever is down. */

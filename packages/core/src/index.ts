@@ -8,9 +8,13 @@ export type { HeldDetail, HeldItem, HeldMessage } from './held/view.ts';
 export { LIMITS } from './limits.ts';
 export { memoryBroker } from './memory-broker.ts';
 export type { Message, MessageStream, Tx } from './message.ts';
+export type { Blocked, BlockedKey, Chain } from './operate/blocked.ts';
 export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts } from './operate/counters.ts';
 export type { Check, Diagnosis, Health } from './operate/health.ts';
+export type { MetricsOptions } from './operate/metrics.ts';
 export type { DestinationStats, PathStats, Stats } from './operate/stats.ts';
+export type { TailedMessage, TailOptions } from './operate/tail.ts';
+export type { Place, Trace } from './operate/trace.ts';
 export type {
   BatchOptions,
   BusOptions,

@@ -3,6 +3,7 @@ import {
   context,
   propagation,
   ROOT_CONTEXT,
+  type Span,
   SpanKind,
   SpanStatusCode,
   trace,
@@ -70,15 +71,22 @@ export function traceProcess<T>(
     },
   };
   const parent = (oneSource && parents[0]) || ROOT_CONTEXT;
-  return tracer.startActiveSpan(`process ${destination.name}`, options, parent, async (span): Promise<Awaited<T>> => {
-    try {
-      return await call();
-    } catch (error) {
-      span.setAttribute('error.type', error instanceof TxwireError ? error.code : asError(error).name);
-      span.setStatus({ code: SpanStatusCode.ERROR, message: describeError(error) });
-      throw error;
-    } finally {
-      span.end();
-    }
-  });
+  return tracer.startActiveSpan(`process ${destination.name}`, options, parent, (span) => spanning(span, call));
+}
+
+/** Runs a sender's transaction in a span, so that all of its messages are in one trace. */
+export function traceTransaction<T>(call: () => Promise<T>): Promise<T> {
+  return isTracing() ? tracer.startActiveSpan('transaction', (span) => spanning(span, call)) : call();
+}
+
+async function spanning<T>(span: Span, call: () => T): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (error) {
+    span.setAttribute('error.type', error instanceof TxwireError ? error.code : asError(error).name);
+    span.setStatus({ code: SpanStatusCode.ERROR, message: describeError(error) });
+    throw error;
+  } finally {
+    span.end();
+  }
 }

@@ -3,19 +3,17 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Broker, memoryBroker, txwire } from '@txwire/core';
-import { describeError } from '@txwire/core/adapter';
-import { memoryStore } from '@txwire/testing';
 import { Database } from '../demo/database.ts';
 import { type Fault, LINES_AN_ORDER, ORDERS } from '../demo/orders.ts';
 import { type Outcome, run } from '../demo/run.ts';
 import { withoutTxwire, withTxwire } from '../demo/services.ts';
 import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import { answer, type Cell, count, note, print, printTable, withProgress } from '../output.ts';
-import { brokerAt, storeKind } from '../servers.ts';
-import { requireReachable } from '../session.ts';
+import { brokerAt, scratchStore, storeKind } from '../servers.ts';
+import { requireReachable, SILENT } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
-const STORE_NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', redis: 'Redis', memory: 'the memory store' };
+const STORE_NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', redis: 'Redis' };
 
 const FAULT_NAMES: Record<Fault, string> = {
   duplicate: 'The broker delivers a message twice',
@@ -34,13 +32,15 @@ const HARMS = Object.keys(HARM_NAMES) as (keyof typeof HARM_NAMES)[];
 
 /** It reads only its flags: the environment and the settings file may well name production. */
 export async function demo(invocation: Invocation): Promise<ExitCode> {
-  const { stop, json } = invocation;
+  const { stop, json, store } = invocation;
+  const kind = store === undefined ? 'sqlite' : storeKind(store);
   const broker = await brokerFor(invocation);
   const queue = `demo-${randomBytes(4).toString('hex')}`;
   const folder = await mkdtemp(join(tmpdir(), 'txwire-demo-'));
   const opened: Database[] = [];
   try {
-    const kind = await openDatabases(invocation.store, folder, opened);
+    for (const service of ['shop', 'billing'])
+      opened.push(await Database.at(store ?? `sqlite:${join(folder, `${service}.db`)}`));
     const [shop, billing] = opened as [Database, Database];
     if (!json) introduce(STORE_NAMES[kind], invocation.broker ? broker.system : 'the in-memory broker');
     const stage = { broker, shop, billing, stop };
@@ -53,7 +53,7 @@ export async function demo(invocation: Invocation): Promise<ExitCode> {
       compare([outcomes.without, outcomes.with], ok),
     );
     if (invocation.broker) note(`The empty queues ${queue}-plain and ${queue}-txwire are still on the broker.`);
-    if (invocation.store && kind !== 'sqlite') note(`The demo's data is still in the store, under txwire_demo.`);
+    if (kind !== 'sqlite') note(`The demo's data is still in the store, under txwire_demo.`);
     return ok ? EXIT.ok : EXIT.attention;
   } finally {
     await Promise.all(opened.map((database) => database.close()));
@@ -65,27 +65,9 @@ async function brokerFor({ broker: [url, another] = [] }: Invocation): Promise<B
   if (another !== undefined) throw new Failure('The demo runs on one broker. Pass --broker once.');
   if (url === undefined) return memoryBroker();
   const broker = await brokerAt({ url, options: {} });
-  const bus = await txwire({ name: 'demo', store: memoryStore(), broker, logger: { warn() {}, error() {} } });
+  const bus = await txwire({ name: 'demo', store: await scratchStore(), broker, logger: SILENT });
   await requireReachable(bus).finally(() => bus.close());
   return broker;
-}
-
-/** Adds the shop's database and then billing's to `opened`. */
-async function openDatabases(
-  url: string | undefined,
-  folder: string,
-  opened: Database[],
-): Promise<keyof typeof STORE_NAMES> {
-  const services = ['shop', 'billing'];
-  try {
-    for (const service of services) opened.push(await Database.at(url ?? `sqlite:${join(folder, `${service}.db`)}`));
-    return url === undefined ? 'sqlite' : storeKind(url);
-  } catch (error) {
-    if (url !== undefined || opened.length > 0) throw error;
-    note(`SQLite is not available, so this run uses the memory store. ${describeError(error)}`);
-    for (const _ of services) opened.push(await Database.of('memory', memoryStore()));
-    return 'memory';
-  }
 }
 
 function introduce(store: string, broker: string): void {

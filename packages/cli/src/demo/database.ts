@@ -1,5 +1,5 @@
 import type { OpenStore, Store } from '@txwire/core/adapter';
-import { type StoreKind, storeAt, storeKind } from '../servers.ts';
+import { storeAt, storeKind } from '../servers.ts';
 import type { Line } from './orders.ts';
 
 /** How the demo's services keep lists of lines, through one driver's `tx.db`. */
@@ -22,16 +22,10 @@ interface RedisDb {
   lrange(key: string, from: number, to: number): Promise<string[]>;
 }
 
-interface MemoryDb {
-  append(list: string, value: string): void;
-  read(list: string): string[];
-}
-
 const DIALECTS: {
   sqlite: Dialect<SqliteDb>;
   postgres: Dialect<PostgresDb>;
   redis: Dialect<RedisDb>;
-  memory: Dialect<MemoryDb>;
 } = {
   sqlite: {
     prepare: (db) => db.prepare('create table if not exists demo_lines (list text, line text)').run(),
@@ -54,7 +48,6 @@ const DIALECTS: {
     append: (db, list, line) => db.rpush(`txwire_demo:${list}`, line),
     read: (db, list) => db.lrange(`txwire_demo:${list}`, 0, -1),
   },
-  memory: { append: (db, list, line) => db.append(list, line), read: (db, list) => db.read(list) },
 };
 
 /** On a shared server, the demo keeps apart from any real txwire data. */
@@ -68,10 +61,7 @@ export class Database {
 
   static async at(url: string): Promise<Database> {
     const kind = storeKind(url);
-    return Database.of(kind, await storeAt({ url, options: APART[kind] }, true));
-  }
-
-  static async of(kind: StoreKind | 'memory', store: Store): Promise<Database> {
+    const store = await storeAt({ url, options: APART[kind] }, true);
     const database = new Database(store, DIALECTS[kind], await store.open({ onError() {} }));
     await database.transaction(async (db) => database.#dialect.prepare?.(db));
     return database;

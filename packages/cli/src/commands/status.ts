@@ -1,0 +1,108 @@
+import type { Blocked, Gap, Health, HeldReason, Stats } from '@txwire/core';
+import { EXIT, type ExitCode } from '../failure.ts';
+import { answer, type Cell, clipped, count, counted, duration, print, printTable } from '../output.ts';
+import { withBus } from '../session.ts';
+import type { Invocation } from '../settings.ts';
+
+/** Reasons that time alone resolves. */
+const PASSING: readonly HeldReason[] = ['incomplete', 'waiting', 'retrying'];
+const SHOWN_KEYS = 10;
+
+export const subscriptionOf = ({ destination, group }: { destination: string; group: string | undefined }): string =>
+  group ? `${destination} (${group})` : destination;
+
+export function status(invocation: Invocation): Promise<ExitCode> {
+  return withBus(invocation, { name: true, brokers: 'optional' }, async (bus) => {
+    const [{ process: _, ...stats }, health] = await Promise.all([bus.stats(), bus.health()]);
+    const all = Object.values(stats.destinations);
+    const blocked = all.some(({ held }) => held.waiting > 0) ? await bus.blocked() : { keys: [], complete: true };
+    const stuck = all.some(({ held }) => heldIn(held).some(([reason]) => !PASSING.includes(reason)));
+    const reachable = [health.store, ...Object.values(health.paths)].every(({ ok }) => ok);
+    const ok = reachable && !stuck && stats.gaps.length === 0;
+    answer(invocation, { ok, ...stats, health, blocked }, () => {
+      printHealth(stats.name, health);
+      printDestinations(stats.destinations);
+      printBlocked(blocked);
+      printGaps(stats.gaps);
+      print();
+      if (ok) print('Nothing needs an operator.', 'green');
+      if (stuck)
+        print('Held transactions need an operator. See "txwire held list", then show, retry or discard.', 'red');
+      if (stats.gaps.length > 0)
+        print('Transactions are missing. Run "txwire resend" on their sender\'s store.', 'red');
+      if (!reachable) print('A server is out of reach. Check its URL, and that it is running.', 'red');
+    });
+    return !reachable ? EXIT.unreachable : ok ? EXIT.ok : EXIT.attention;
+  });
+}
+
+function heldIn(held: Record<HeldReason, number>): [HeldReason, number][] {
+  return (Object.entries(held) as [HeldReason, number][]).filter(([, rows]) => rows > 0);
+}
+
+function printHealth(name: string, { store, paths }: Health): void {
+  print(name, 'bold');
+  const checks = [
+    ['store', store] as const,
+    ...Object.entries(paths).map(([path, it]) => [`broker ${path}`, it] as const),
+  ];
+  printTable(
+    ['', ''],
+    checks.map(([what, { ok, error }]) => [what, { text: ok ? 'up' : `down: ${error}`, style: ok ? 'green' : 'red' }]),
+  );
+}
+
+function printDestinations(destinations: Stats['destinations']): void {
+  const entries = Object.entries(destinations).filter(([name]) => !name.startsWith('txwire.control.'));
+  print();
+  if (entries.length === 0) {
+    print('This store has no traffic under that name. If that is a surprise, check --name and --store.', 'yellow');
+    return;
+  }
+  const age = (size: number, ageMs: number): Cell => (size > 0 ? duration(ageMs) : undefined);
+  printTable(
+    ['DESTINATION', 'OUTBOX', 'OLDEST', 'DELAYED', 'HANDLED', 'DUPLICATES', 'HELD'],
+    entries.map(([name, it]) => {
+      const held = heldIn(it.held).map(([reason, rows]) => `${count(rows)} ${reason}`);
+      const text = `${held.join(', ')} (oldest ${duration(it.oldestHeldAgeMs)})`;
+      const heldCell: Cell = held.length > 0 ? { text, style: 'yellow' } : undefined;
+      return [name, it.outbox, age(it.outbox, it.oldestAgeMs), it.delayed, it.handled, it.duplicates, heldCell];
+    }),
+  );
+  const paths = entries.flatMap(([name, it]) =>
+    Object.entries(it.paths).map(([path, { backlog, oldestAgeMs, confirmed, queued, received, first }]) => {
+      return [name, path, backlog, age(backlog, oldestAgeMs), confirmed, queued, received, first];
+    }),
+  );
+  if (paths.length === 0) return;
+  print();
+  printTable(['DESTINATION', 'PATH', 'UNCONFIRMED', 'OLDEST', 'CONFIRMED', 'QUEUED', 'RECEIVED', 'FIRST'], paths);
+}
+
+function printBlocked({ keys, complete }: Blocked): void {
+  if (keys.length === 0) return;
+  print();
+  printTable(
+    ['BLOCKED KEY', 'DESTINATION', 'SENDER', 'WAITING', 'FOR', 'BLOCKED BY'],
+    keys.slice(0, SHOWN_KEYS).map((it) => {
+      const { cause, missing } = it;
+      const held = cause && `${cause.id}, ${cause.reason}${cause.error ? `: ${clipped(cause.error, 100)}` : ''}`;
+      const waiting = complete ? it.waiting : `${count(it.waiting)}+`;
+      const blocker = held ?? (missing && `${missing}, which has not come`);
+      return [it.key, subscriptionOf(it), it.sender, waiting, duration(Date.now() - it.since), blocker];
+    }),
+  );
+  if (keys.length > SHOWN_KEYS)
+    print(`and ${complete ? '' : 'at least '}${counted(keys.length - SHOWN_KEYS, 'more key')}`, 'dim');
+}
+
+function printGaps(gaps: readonly Gap[]): void {
+  if (gaps.length === 0) return;
+  print();
+  const spans = ({ missing }: Gap): string =>
+    missing.map(({ from, to }) => (from < to ? `${from}-${to}` : from)).join();
+  printTable(
+    ['GAP AT', 'STREAM', 'MISSING'],
+    gaps.map((gap) => [subscriptionOf(gap), gap.stream, spans(gap)]),
+  );
+}

@@ -1,0 +1,1 @@
+export { type DashboardHandler, type DashboardOptions, dashboard } from './dashboard/handler.ts';
