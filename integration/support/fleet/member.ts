@@ -1,12 +1,10 @@
 import { execFile } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { type PrivateProcess, startProcess, until } from '@txwire/testing';
+import { workerProgram } from './program.ts';
 import type { Wiring } from './service.ts';
 import type { WorkerSettings } from './worker.ts';
 
-const WORKER = fileURLToPath(new URL('worker.ts', import.meta.url));
-const NODE_ARGS = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
 const EXITED = /^exited with (\d+)$/m;
 
 /** One place in the fleet, and the process that fills it now. */
@@ -28,7 +26,7 @@ export class Member {
   }
 
   async start(): Promise<void> {
-    const args = [...NODE_ARGS, WORKER, JSON.stringify(this.#settings)];
+    const args = [await workerProgram(), JSON.stringify(this.#settings)];
     this.#process = await startProcess(process.execPath, args, { ready: /^ready$/m });
     this.starts++;
   }
