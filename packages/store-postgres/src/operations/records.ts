@@ -143,7 +143,7 @@ function records(call: Call): Query<StoredRecord[]> {
   }));
 }
 
-interface Page {
+export interface Page {
   readonly limit: number;
   readonly values?: boolean;
 }

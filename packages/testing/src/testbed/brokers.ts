@@ -4,6 +4,8 @@ import type { Server } from '../servers/types.ts';
 import { uniqueName } from '../unique-name.ts';
 import { commonServer, type Ground, optional, privateServer, withPath } from './ground.ts';
 
+export type BrokerKind = 'memory' | 'rabbitmq' | 'redis' | 'nats' | 'bullmq';
+
 export interface BrokerPlace {
   readonly broker: Broker;
   readonly url?: string;
@@ -18,7 +20,7 @@ async function onPrivateServer(kind: Server['kind'], adapter: Adapter, ground: G
 }
 
 // Redis and NATS start in a moment, and have no virtual hosts, so they are never shared.
-export const brokers = {
+export const brokers: Record<BrokerKind, (ground: Ground, options: object) => Promise<BrokerPlace>> = {
   async memory(_ground, options) {
     return { broker: memoryBroker(options) };
   },
@@ -49,6 +51,4 @@ export const brokers = {
     const { bullmq } = await optional(import('@txwire/adapter-bullmq'), '@txwire/adapter-bullmq bullmq ioredis');
     return onPrivateServer('redis', bullmq, ground, options);
   },
-} satisfies Record<string, (ground: Ground, options: object) => Promise<BrokerPlace>>;
-
-export type BrokerKind = keyof typeof brokers;
+};

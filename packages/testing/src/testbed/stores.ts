@@ -1,6 +1,9 @@
 import { join } from 'node:path';
+import type { redisStore } from '@txwire/adapter-redis';
 import type { Store } from '@txwire/core/adapter';
-import { memoryStore } from '../memory-store.ts';
+import type { sqlite } from '@txwire/store-sqlite';
+import type { PoolClient } from 'pg';
+import { type MemoryStore, memoryStore } from '../memory-store.ts';
 import { tempFolder } from '../servers/temp-folder.ts';
 import type { Server } from '../servers/types.ts';
 import { uniqueName } from '../unique-name.ts';
@@ -12,7 +15,20 @@ export interface StorePlace<S = Store> {
   create(): Promise<{ readonly store: S; readonly url?: string }>;
 }
 
-export const stores = {
+interface Stores {
+  memory: MemoryStore;
+  sqlite: ReturnType<typeof sqlite>;
+  postgres: Store<PoolClient>;
+  redis: ReturnType<typeof redisStore>;
+}
+
+export type StoreKind = keyof Stores;
+export type StoreOf<K extends StoreKind> = Stores[K];
+
+/** The type of `tx.db` on this kind of store. */
+export type DbOf<K extends StoreKind> = StoreOf<K> extends Store<infer Db> ? Db : never;
+
+export const stores: { [K in StoreKind]: (ground: Ground, options: object) => Promise<StorePlace<Stores[K]>> } = {
   async memory(_ground, options) {
     return { create: async () => ({ store: memoryStore(options) }) };
   },
@@ -65,13 +81,4 @@ export const stores = {
       },
     };
   },
-} satisfies Record<string, (ground: Ground, options: object) => Promise<StorePlace<unknown>>>;
-
-export type StoreKind = keyof typeof stores;
-
-export type StoreOf<K extends StoreKind> = Awaited<
-  ReturnType<Awaited<ReturnType<(typeof stores)[K]>>['create']>
->['store'];
-
-/** The type of `tx.db` on this kind of store. */
-export type DbOf<K extends StoreKind> = StoreOf<K> extends Store<infer Db> ? Db : never;
+};
