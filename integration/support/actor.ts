@@ -1,0 +1,32 @@
+import { fileURLToPath } from 'node:url';
+import { type PrivateProcess, startProcess } from '@txwire/testing';
+import type { Part, Script } from './actor-main.ts';
+import type { Scene } from './scene.ts';
+
+const MAIN = fileURLToPath(new URL('actor-main.ts', import.meta.url));
+const NODE_ARGS = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
+
+/** Runs one of a role's replicas as a process of its own, to be killed or frozen. */
+export async function startActor(
+  scene: Scene,
+  role: string,
+  part: Part,
+  script: Partial<Script> = {},
+): Promise<PrivateProcess> {
+  const { to, exclusive, place: broker } = scene;
+  const whole: Script = { part, to, exclusive, broker, store: await scene.store(role), ...script };
+  const args = [...NODE_ARGS, MAIN, JSON.stringify(whole)];
+  return scene.own(await startProcess(process.execPath, args, { ready: /^started$/m }));
+}
+
+export function hasSaid(actor: PrivateProcess, line: string): boolean {
+  return actor.logs().split('\n').includes(line);
+}
+
+export function hasDied(actor: PrivateProcess): boolean {
+  try {
+    return !process.kill(actor.pid, 0);
+  } catch {
+    return true;
+  }
+}

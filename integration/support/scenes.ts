@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { Semaphore } from '@txwire/core/adapter';
+import { sharedServer } from '@txwire/testing';
+import { Scene } from './scene.ts';
+import { type BrokerKind, type StoreKind, serverOf } from './wiring.ts';
+
+/** A broker with PostgreSQL, or with the named store. */
+export type Setup = BrokerKind | `${BrokerKind}+${StoreKind}`;
+type Play = (scene: Scene) => Promise<void>;
+
+const AT_ONCE = 8;
+/** Mocha's --grep cannot stop tests that start ahead of their turn. This does. */
+const ONLY = new RegExp(process.env.TXWIRE_SCENES ?? '');
+
+/** A suite whose tests run side by side, since they mostly wait. Each test is played once for each of its setups. */
+export function scenes(
+  suite: string,
+  define: (test: (title: string, setups: readonly Setup[], play: Play) => void) => void,
+): void {
+  describe(suite, function () {
+    this.timeout(180_000);
+    const places = new Semaphore(AT_ONCE);
+    const starters: (() => Promise<void>)[] = [];
+    before(() => {
+      for (const start of starters) start().catch(() => {});
+    });
+    after(() => Promise.allSettled(starters.map((start) => start())));
+
+    define((title, setups, play) => {
+      for (const setup of setups) {
+        const fullTitle = `${title} [${setup}]`;
+        if (!ONLY.test(fullTitle)) continue;
+        let outcome: Promise<void> | undefined;
+        const start = () => {
+          outcome ??= places.acquire().then((leave) => perform(setup, play).finally(leave));
+          return outcome;
+        };
+        starters.push(start);
+        it(fullTitle, start);
+      }
+    });
+  });
+}
+
+async function perform(setup: Setup, play: Play): Promise<void> {
+  const [kind, store = 'postgres'] = setup.split('+') as [BrokerKind, StoreKind?];
+  const scene = new Scene(kind, store);
+  try {
+    await scene.use((await sharedServer(serverOf(kind))).url);
+    await play(scene);
+    const bugs = scene.events.error.filter((error) => error.code === 'INTERNAL' || error instanceof TypeError);
+    assert.deepEqual(bugs, []);
+  } catch (error) {
+    throw new Error(`${error.message}\n${summary(scene)}`, { cause: error });
+  } finally {
+    await scene.close();
+  }
+}
+
+function summary({ events }: Scene): string {
+  const reports = [
+    ...events.error.map(({ code, message }) => `error ${code}: ${message}`),
+    ...events.held.map(({ reason, error }) => `held ${reason}: ${error}`),
+    ...events.gap.map(({ missing }) => `gap: ${JSON.stringify(missing)}`),
+  ];
+  return [...new Set(reports)].slice(0, 10).join('\n');
+}
