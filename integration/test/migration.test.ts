@@ -54,24 +54,26 @@ async function startMigration(from, to, defer) {
     await untilStats(billing, name, ({ received }) => received > 0);
   }
 
-  /** Leaves one path. The other is cut, to show that nothing more is needed from it. */
-  async function drop(name, { proxy }, wiring) {
-    await roll(fleet.senders, wiring);
-    await untilStats(billing, name, ({ queued }) => queued === 0);
+  /** Ends up with one path. The other is cut once it has drained, to show that nothing more is needed from it. */
+  async function keepOnly(kept, dropped) {
+    await roll(fleet.senders, { brokers: both, sendVia: [kept] });
+    await untilStats(shop, dropped, ({ backlog }) => backlog === 0);
+    await untilStats(billing, dropped, ({ queued }) => queued === 0);
     assert.deepEqual((await billing.stats()).gaps, []);
-    proxy.cut();
-    await roll(fleet.receivers, wiring);
-    assertSound(await fleet.finish(wiring), 500);
+    ({ old, next })[dropped].proxy.cut();
+    const after = { brokers: { [kept]: both[kept] } };
+    await roll(fleet.members, after);
+    assertSound(await fleet.finish(after), 500);
   }
 
   fleet.allow(Number.POSITIVE_INFINITY);
   await trafficFlows();
   return {
-    listenOnBoth: () => roll(fleet.receivers, { brokers: both }),
+    listenOnBoth: () => roll(fleet.receivers, { brokers: both, sendVia: ['old'] }),
     sendOnBoth: () => roll(fleet.senders, { brokers: both }),
     verify: () => verify('next'),
-    dropOld: () => drop('old', old, { brokers: { next: next.broker } }),
-    rollBack: () => drop('next', next, { brokers: { old: old.broker } }),
+    dropOld: () => keepOnly('next', 'old'),
+    rollBack: () => keepOnly('old', 'next'),
   };
 }
 
