@@ -65,7 +65,13 @@ describe('trigger rules', () => {
     const tests = ['== 1', '!= 1', '< 1.5', '>= 1', '== "1"', '> "0"', '!= true', '== null', 'in [1]', ''];
     const atoms = ['body.a', 'body["a"].b'].flatMap((field) => tests.map((test) => `${field} ${test}`));
     const texts = atoms.flatMap((atom) => [atom, `${atom} && body.c == 1`, `body.c > 0 || ${atom}`]);
-    for (const text of [...texts, 'body.a.startsWith("1")']) {
+    for (const text of [
+      ...texts,
+      'body.a.startsWith("1")',
+      'size(body.a) > 0',
+      '!(body.a * 2 > 1)',
+      'body.a.all(n, n > 0)',
+    ]) {
       const [quick, slow] = [cel.condition(text), cel.condition(`true ? (${text}) : false`)];
       for (const body of values.flatMap((a) => [undefined, 0, 1].map((c) => JSON.stringify({ a, c })))) {
         const facts = factsOf({ id: '', body: JSON.parse(body), headers: {}, transaction: { position: 1, count: 1 } });
@@ -153,7 +159,7 @@ describe('trigger rules', () => {
     const given = trigger([{ when, run }], { name: 'café' });
     const json = JSON.stringify([given], null, '\t');
     for (const text of [yaml, json, JSON.stringify(given)]) {
-      for (const saved of [text, `\ufeff${text.replaceAll('\n', '\r\n')}`]) {
+      for (const saved of [text, text.replaceAll('\n', '\r'), `\ufeff${text.replaceAll('\n', '\r\n')}`]) {
         await triggers.load(await save(saved));
         assert.deepEqual(await triggers.list(), [{ ...given, mode: 'concurrent', enabled: true }]);
         await triggers.remove('café');

@@ -98,7 +98,7 @@ function refusal({ input, locate }: Source, path: Path, fault: string): TxwireEr
   const trigger = typeof name === 'string' ? name : '(no name)';
   const index = path[0] === 'rules' ? path[1] : undefined;
   const inRule = typeof index === 'number';
-  const place = inRule ? placeOf(trigger, ruleName(rules?.[index], index)) : `trigger "${trigger}"`;
+  const place = inRule ? placeOf(trigger, ruleName(rules?.[index], index)) : `trigger ${JSON.stringify(trigger)}`;
   const field = path.slice(inRule ? 2 : 0).join('.');
   return new TxwireError('INVALID_TRIGGER', `${locate(path)}: ${place}${field ? `: "${field}"` : ''} ${fault}.`);
 }

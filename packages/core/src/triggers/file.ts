@@ -18,7 +18,8 @@ export async function readTriggers(file: string | URL): Promise<Source[]> {
   }
 
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // The parser does not take a lone CR for the end of a line, as YAML does.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { lineCounter, prettyErrors: false, merge: true });
   const lineAt = (offset = 0): string => `${file}, line ${lineCounter.linePos(offset).line}`;
   const locate = (path: Path): string => {
     const node = document.getIn(path, true);

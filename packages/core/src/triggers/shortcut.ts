@@ -25,7 +25,8 @@ const COMPARISONS: Record<string, (a: Scalar, b: Scalar) => boolean> = {
   '>': (a, b) => a > b,
   '>=': (a, b) => a >= b,
 };
-const TEXT_TESTS = ['startsWith', 'endsWith', 'contains', 'matches'];
+const OPERATORS = ['in', '+', '-', '*', '/', '%'];
+const FUNCTIONS = ['startsWith', 'endsWith', 'contains', 'matches', 'exists', 'all', 'size', 'int', 'double', 'string'];
 const ABSENT = Symbol('absent');
 
 /**
@@ -46,17 +47,24 @@ export function shortcutOf(node: ASTNode, text: string): Shortcut | undefined {
     };
   }
   const compare = COMPARISONS[node.op];
-  if (compare) {
-    const [field, other] = node.args as [ASTNode, ASTNode];
-    const literal = literalOf(other);
-    const comparable = typeof literal === 'number' || (literal !== undefined && ['==', '!='].includes(node.op));
+  const [field, other] = compare ? (node.args as [ASTNode, ASTNode]) : [node];
+  const literal = other && literalOf(other);
+  if (pathOf(node)) return onField(node, text, (value) => (typeof value === 'boolean' ? value : undefined));
+  if (compare && pathOf(field) && (typeof literal === 'number' || (literal !== undefined && /^[=!]=$/.test(node.op))))
     return onField(field, text, (value) =>
-      comparable && typeof value === typeof literal ? compare(value as Scalar, literal as Scalar) : undefined,
+      typeof value === typeof literal ? compare(value as Scalar, literal) : undefined,
     );
-  }
-  if (node.op === 'in') return onField(node.args[0], text, () => undefined);
-  if (node.op === 'rcall' && TEXT_TESTS.includes(node.args[0])) return onField(node.args[1], text, () => undefined);
-  return onField(node, text, (value) => (typeof value === 'boolean' ? value : undefined));
+  return onField(firstOperand(node), text, () => undefined);
+}
+
+/** The part that is evaluated first, and without which the whole has no value. */
+function firstOperand(node: ASTNode): ASTNode {
+  if (node.op === '!_') return firstOperand(node.args);
+  if (node.op in COMPARISONS || OPERATORS.includes(node.op))
+    return firstOperand((node.args as ASTNode[])[0] as ASTNode);
+  if (node.op === 'rcall' && FUNCTIONS.includes(node.args[0])) return firstOperand(node.args[1]);
+  const argument = node.op === 'call' && FUNCTIONS.includes(node.args[0]) && node.args[1][0];
+  return argument ? firstOperand(argument) : node;
 }
 
 function onField(node: ASTNode, text: string, judge: (value: unknown) => boolean | undefined): Shortcut | undefined {

@@ -47,7 +47,7 @@ export const ruleName = (rule: Pick<Rule, 'name'> | undefined, index: number): s
   typeof rule?.name === 'string' ? rule.name : `rule ${index + 1}`;
 
 export const placeOf = (trigger: string, rule: string): string =>
-  `trigger "${trigger}", ${/^rule \d+$/.test(rule) ? rule : `rule "${rule}"`}`;
+  `trigger ${JSON.stringify(trigger)}, ${/^rule \d+$/.test(rule) ? rule : `rule ${JSON.stringify(rule)}`}`;
 
 const actionSchema = v.pipe(
   v.strictObject({
