@@ -17,7 +17,10 @@ function processes(): { pid: number; parent: number; us: number }[] {
       // Ticks are too coarse for PostgreSQL's many short-lived processes. schedstat is exact, but only for one thread.
       const exact = HAS_SCHEDSTAT && fields[THREADS] === '1';
       const own = exact ? Number.parseFloat(readFileSync(`/proc/${entry}/schedstat`, 'utf8')) / 1000 : ticks(OWN_TIME);
-      return [{ pid: Number(entry), parent: Number(fields[PARENT]), us: own + ticks(ENDED_CHILDREN_TIME) }];
+      const pid = Number(entry);
+      return [
+        { pid, parent: Number(fields[PARENT]), us: (pid === process.pid ? 0 : own) + ticks(ENDED_CHILDREN_TIME) },
+      ];
     } catch {
       // It ended since the listing.
       return [];
@@ -28,7 +31,10 @@ function processes(): { pid: number; parent: number; us: number }[] {
 export const childPids = (): number[] =>
   processes().flatMap(({ pid, parent }) => (parent === process.pid ? [pid] : []));
 
-/** Reads every process once. The result gives the CPU time of some, with all their descendants. */
+/**
+ * Reads every process once. The result gives the CPU time of some, with all their descendants.
+ * This process's own time is left out, since it would include the reading.
+ */
 export function cpuTimes(): (pids: readonly number[]) => number {
   const all = processes();
   const usOf = (pid: number): number =>

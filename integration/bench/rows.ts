@@ -98,7 +98,7 @@ function targets(): Row[] {
     row('triggers', '100 trigger rules', triggers(100), over(['one rule', triggers(1)], 0.8)),
     growth('held rows', 'held', 5000, plain),
     growth('keys', 'keys', 5000, { ...packed, count: 50_000 }),
-    growth('streams', 'senders', 3, plain),
+    growth('streams', 'senders', 10, { ...plain, workload: 'receive' }),
     row('backlog/rate', 'Drain, exclusive, a backlog of 1,000,000', backlog(1_000_000), over(['100,000', backlog(100_000)], 0.9)),
     row('backlog/memory', 'Peak memory, a backlog of 1,000,000', backlog(1_000_000), under('peakMiB', 256)),
     row('backlog/memory-small', 'Peak memory, a backlog of 100,000', backlog(100_000), under('peakMiB', 256)),

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { Session } from 'node:inspector/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { childPids, cpuTimes } from './proc.ts';
+import { cpuTimes } from './proc.ts';
 import { type Body, type BrokerName, bodyOf, type Figures, type Job, type Trial } from './trial.ts';
 
 const STALL_MS = 30_000;
@@ -92,25 +92,26 @@ export class Run {
   /** Records the rate of `work`, and what each of its messages cost. It may return how many there were. */
   async timed(work: () => Promise<unknown>): Promise<void> {
     globalThis.gc?.();
-    const stopProfile = this.job.profile ? await startProfile(this.job.profile) : undefined;
     const before = await this.#totals();
-    const start = performance.now();
+    const stopProfile = this.job.profile ? await startProfile(this.job.profile) : undefined;
+    const [start, cpu] = [performance.now(), process.cpuUsage()];
     const result = await work();
-    const seconds = (performance.now() - start) / 1000;
-    const after = await this.#totals();
+    const [seconds, { user, system }] = [(performance.now() - start) / 1000, process.cpuUsage(cpu)];
     await stopProfile?.();
+    const after = await this.#totals();
+    after.nodeUs += user + system;
     const count = typeof result === 'number' ? result : this.trial.count;
     Object.assign(this.figures, { rate: count / seconds, seconds });
     for (const [name, total] of Object.entries(after)) {
-      if (total > 0) this.figures[name] = (total - (before[name] ?? 0)) / count;
+      if (total > 0) this.figures[name] = (total - before[name as keyof typeof before]) / count;
     }
   }
 
-  async #totals(): Promise<Figures> {
-    const { user, system } = process.cpuUsage();
+  /** Node's is that of this process's children. */
+  async #totals() {
     const cpuOf = cpuTimes();
     return {
-      nodeUs: user + system + cpuOf(childPids()),
+      nodeUs: cpuOf([process.pid]),
       postgresUs: cpuOf(this.job.pids.postgres),
       brokerUs: cpuOf(this.job.pids.broker),
       walBytes: await this.number(`select pg_current_wal_insert_lsn() - '0/0'`),

@@ -1,9 +1,12 @@
+import { randomBytes } from 'node:crypto';
+
 export const BROKERS = ['rabbitmq', 'redis', 'nats', 'bullmq'] as const;
 export type BrokerName = (typeof BROKERS)[number];
 export type SideName = 'txwire' | 'bare' | 'textbook' | 'pg-transactional-outbox' | 'pg-boss' | 'graphile-worker';
 export type OrmName = 'kysely' | 'drizzle' | 'knex' | 'typeorm' | 'prisma';
 export type WorkloadName =
   | 'drain'
+  | 'receive'
   | 'live'
   | 'sends'
   | 'latency'
@@ -72,7 +75,7 @@ export interface Body {
   readonly text: string;
 }
 
-const LETTERS = Buffer.from(Array.from({ length: 1 << 20 }, () => Math.random() * 256)).toString('base64url');
+const LETTERS = randomBytes(1 << 20).toString('base64url');
 
 /** Its JSON is `bytes` long. The text is random and differs between neighbours, so compression flatters no side. */
 export function bodyOf(n: number, bytes = 256): Body {

@@ -1,4 +1,4 @@
-import { type Broker, type Bus, type BusOptions, type SendOptions, txwire } from '@txwire/core';
+import { type Broker, type Bus, type BusOptions, type SendOptions, type Subscription, txwire } from '@txwire/core';
 import type { Run } from '../run.ts';
 import { type BrokerName, range } from '../trial.ts';
 import { openStorage, type Storage } from './stores.ts';
@@ -18,6 +18,8 @@ export class Buses {
   /** Where senders send, and where subscribers read. They differ only across a bridge. */
   readonly outgoing: string[];
   readonly incoming: string[];
+  /** Those of this process's receiving bus, in the `subscribe` form. */
+  readonly subscriptions: Subscription[] = [];
 
   static async open(run: Run): Promise<Buses> {
     const { secondPath } = run.trial;

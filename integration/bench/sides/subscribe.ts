@@ -22,7 +22,7 @@ export async function subscribe(buses: Buses, options?: Partial<BusOptions>): Pr
   const { one, many } = handlers(run, buses.storage.writer);
   const bodies = (messages: Message<Body>[]) => messages.map(({ body }) => body);
   const forms: Record<string, (name: string) => Promise<unknown>> = {
-    subscribe: (name) => bus.subscribe(name, ({ body }, { db }) => one(db, body)),
+    subscribe: async (name) => buses.subscriptions.push(await bus.subscribe(name, ({ body }, { db }) => one(db, body))),
     transactions: (name) => bus.subscribeTransactions(name, (messages, { db }) => many(db, bodies(messages))),
     batches: (name) => bus.subscribeBatches(name, (messages, { db }) => many(db, bodies(messages))),
     stream: (name) =>

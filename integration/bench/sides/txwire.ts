@@ -12,7 +12,7 @@ const FILL_BYTES = 8 << 20;
 export interface TxwireSide extends LiveSide {
   readonly buses: Buses;
   /** The sending bus, which relays once `relay` has been called. */
-  sender(): Bus;
+  sender(index?: number): Bus;
 }
 
 export async function open(run: Run): Promise<TxwireSide> {

@@ -12,6 +12,21 @@ async function openRelaying(run: Run): Promise<TxwireSide> {
   return side;
 }
 
+/** A backlog in the broker, so that opening the senders is no part of the time. */
+export async function receive(run: Run): Promise<void> {
+  const { buses, fill, relay, sender } = await openSide<TxwireSide>(run);
+  await Promise.all(buses.subscriptions.map((one) => one.pause()));
+  await fill();
+  await relay();
+  const unsent = 'select (select count(*) from txwire.outbox) + (select count(*) from txwire.dispatch)';
+  while (await run.number(unsent)) await sleep(50);
+  await inParallel(run.trial.senders ?? 1, 16, (n) => sender(n).close());
+  await run.timed(async () => {
+    await Promise.all(buses.subscriptions.map((one) => one.resume()));
+    await run.finished();
+  });
+}
+
 /** One transaction that sends 5,000 messages a second: from its commit until the handler has the first, and all. */
 export async function ahead(run: Run): Promise<void> {
   const { buses, sender } = await openRelaying(run);
