@@ -4,7 +4,7 @@ import { sharedServer, uniqueName, until } from '@txwire/testing';
 import { type Job, Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { busCases, startBus } from '../../adapter-redis/test/bus-cases.ts';
-import { bareClient, later } from '../../adapter-redis/test/support.ts';
+import { afterTest, bareClient } from '../../adapter-redis/test/support.ts';
 import { bullmq, type WrappedProcessor, wrapProcessor } from '../src/index.ts';
 
 describe('a bus on bullmq', () => {
@@ -19,7 +19,7 @@ describe('a bus on bullmq', () => {
       const completed: Job[] = [];
       const worker = new Worker(queue.name, processor, { connection });
       worker.on('completed', (job) => completed.push(job));
-      later(() => worker.close());
+      afterTest(() => worker.close());
       return completed;
     }
 
@@ -27,7 +27,7 @@ describe('a bus on bullmq', () => {
       const { url } = await sharedServer('redis');
       [app, connection] = [await startBus(bullmq(url)), bareClient(url)];
       queue = new Queue(uniqueName('worker'), { connection });
-      later(() => queue.close());
+      afterTest(() => queue.close());
     });
 
     it('handles plain jobs and whole transactions once, even on a Worker that runs one job at a time', async () => {

@@ -3,7 +3,7 @@ import { sharedServer, uniqueName, until } from '@txwire/testing';
 import { FlowProducer, type Job, Queue, Worker } from 'bullmq';
 import { Cluster, Redis } from 'ioredis';
 import { commonCases } from '../../adapter-redis/test/common-cases.ts';
-import { afterMore, bareClient, later, message, open } from '../../adapter-redis/test/support.ts';
+import { afterMore, afterTest, bareClient, message, open } from '../../adapter-redis/test/support.ts';
 import { type BullmqOptions, bullmq } from '../src/index.ts';
 
 describe('bullmq', () => {
@@ -13,7 +13,7 @@ describe('bullmq', () => {
   const start = (options: BullmqOptions = {}) => open(bullmq(url, { claimAfterMs: 2000, ...options }));
 
   function closing<T extends { close(): Promise<void> }>(resource: T): T {
-    later(() => resource.close());
+    afterTest(() => resource.close());
     return resource;
   }
   const queueOf = (queue = name) => closing(new Queue(queue, { connection }));

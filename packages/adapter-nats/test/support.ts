@@ -1,7 +1,7 @@
 import { type ConnectionOptions, connect, type NatsConnection } from 'nats';
-import { afterTest } from '../../adapter-rabbitmq/test/link-kit.ts';
+import { afterTest } from '../../testing/test/adapter-kit/index.ts';
 
-export * from '../../adapter-rabbitmq/test/link-kit.ts';
+export * from '../../testing/test/adapter-kit/index.ts';
 
 export async function bareConnection(servers: string | string[], options?: ConnectionOptions): Promise<NatsConnection> {
   const client = await connect({ servers, ...options });

@@ -1,7 +1,7 @@
 import { type ChannelModel, connect } from 'amqplib';
-import { afterTest } from './link-kit.ts';
+import { afterTest } from '../../testing/test/adapter-kit/index.ts';
 
-export * from './link-kit.ts';
+export * from '../../testing/test/adapter-kit/index.ts';
 
 export async function bareConnection(url: string): Promise<ChannelModel> {
   const connection = await connect(url, { noDelay: true });

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { type Broker, type Message, type Tx, txwire } from '@txwire/core';
 import { sqlite } from '@txwire/store-sqlite';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
-import { cleanUp, later, open, proxyTo } from './support.ts';
+import { afterTest, cleanUp, open, proxyTo } from './support.ts';
 
 /** A bus whose `record` handler writes each body to a table, in the handler's transaction. */
 export async function startBus(broker: Broker, store = sqlite(':memory:'), name = uniqueName('bus')) {
   const bus = await txwire({ name, store, broker });
   bus.on('error', () => {});
-  later(() => bus.close({ timeoutMs: 500 }));
+  afterTest(() => bus.close({ timeoutMs: 500 }));
   await bus.transaction((tx) => void tx.db.exec('create table if not exists effects (body text)'));
   const record = (message: Message, tx: Tx) =>
     void tx.db.prepare('insert into effects values (?)').run(JSON.stringify(message.body));

@@ -1,38 +1,27 @@
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { promisify } from 'node:util';
 import type { Broker, ConsumeOptions, Delivery, Outgoing, TxwireError } from '@txwire/core/adapter';
-import { findProgram, freePort, startServer, tcpProxy, tempFolder, until } from '@txwire/testing';
+import { freePort, startServer, tcpProxy, until } from '@txwire/testing';
 import { Redis } from 'ioredis';
+import { afterTest, cleanUp, selfSigned } from '../../testing/test/adapter-kit/index.ts';
 
-const cleanups: (() => unknown)[] = [];
-
-export function later(cleanup: () => unknown): void {
-  cleanups.push(cleanup);
-}
-
-/** For `afterEach`. */
-export async function cleanUp(): Promise<void> {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-}
+export { afterTest, cleanUp };
 
 export async function privateServer(config = '') {
   const server = await startServer('redis', { config });
-  later(server.stop);
+  afterTest(server.stop);
   return server;
 }
 
 export async function proxyTo(url: string) {
   const proxy = await tcpProxy(url);
-  later(proxy.close);
+  afterTest(proxy.close);
   return proxy;
 }
 
 export function bareClient(url: string): Redis {
   const client = new Redis(url, { maxRetriesPerRequest: null, retryStrategy: () => 20, disconnectTimeout: 0 });
-  later(() => client.disconnect());
+  afterTest(() => client.disconnect());
   return client.on('error', () => {});
 }
 
@@ -44,7 +33,7 @@ export function message(body: unknown, rest: Partial<Outgoing> = {}): Outgoing {
 export function open(broker: Broker) {
   const errors: TxwireError[] = [];
   const link = broker.open({ name: 'test', onError: (error) => errors.push(error as TxwireError), onConnect() {} });
-  later(() => link.close());
+  afterTest(() => link.close());
 
   async function send(destination: string, ...bodies: unknown[]): Promise<void> {
     const messages = bodies.map((body) => message(body));
@@ -120,13 +109,9 @@ export async function startCluster() {
 
 /** A server that speaks only TLS, with a certificate that signs itself. */
 export async function tlsServer(config: string) {
-  await using folder = await tempFolder();
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -days 1';
-  const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
-  await promisify(execFile)(await findProgram('openssl'), [...request.split(' '), ...subject], { cwd: folder.path });
-  const [key, ca] = await Promise.all(['key', 'cert'].map((name) => readFile(`${folder.path}/${name}.pem`)));
+  const { key, cert: ca } = await selfSigned();
   const tls = 'port 0\ntls-port {port}\ntls-cert-file {dir}/cert.pem\ntls-key-file {dir}/key.pem\ntls-auth-clients no';
   const server = await startServer('redis', { config: `${tls}\n${config}`, files: { 'key.pem': key, 'cert.pem': ca } });
-  later(server.stop);
+  afterTest(server.stop);
   return { port: server.port, ca };
 }

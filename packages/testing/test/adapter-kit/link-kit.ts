@@ -1,32 +1,19 @@
-// Helpers for testing any broker's link. The NATS adapter's tests use them too.
+// Helpers for testing any broker's link.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { mock } from 'node:test';
 import { type Handler, type Message, txwire } from '@txwire/core';
 import type { Broker, ConsumeOptions, Delivery, Link, Outgoing } from '@txwire/core/adapter';
 import {
-  findProgram,
   type MemoryDb,
   memoryStore,
   type ServerKind,
   sharedServer,
   tcpProxy,
-  tempFolder,
   uniqueName,
   until,
 } from '@txwire/testing';
-
-const cleanups: (() => unknown)[] = [];
-
-export function afterTest(cleanup: () => unknown): void {
-  cleanups.push(cleanup);
-}
-
-export async function cleanUp(): Promise<void> {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-}
+import { afterTest } from './clean-up.ts';
 
 /** Moves the monotonic clock forward for the rest of the test. */
 export function skipAhead(ms: number): void {
@@ -62,16 +49,6 @@ export function listen(link: Link, destination: string, options: Partial<Consume
   const take = (count: number) => until(() => deliveries.length >= count && deliveries);
   const texts = async (count: number) => (await take(count)).map((delivery) => String(delivery.message.body));
   return { consumer, deliveries, take, texts };
-}
-
-/** A certificate for the loopback address that is its own authority. */
-export async function selfSigned(): Promise<{ cert: string; key: string }> {
-  await using folder = await tempFolder();
-  const command = 'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -days 1 -subj /CN=localhost -addext';
-  const names = 'subjectAltName=IP:127.0.0.1,DNS:localhost';
-  execFileSync(await findProgram('openssl'), [...command.split(' '), names], { cwd: folder.path, stdio: 'pipe' });
-  const read = (name: string) => readFileSync(`${folder.path}/${name}`, 'utf8');
-  return { cert: read('cert'), key: read('key') };
 }
 
 /** A bus on a store of its own. `record` is a handler whose committed effects `handled` lists. */
