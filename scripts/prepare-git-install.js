@@ -20,7 +20,15 @@ function build(folder) {
   for (const asset of files) if (asset !== 'dist') cpSync(`${from}/${asset}`, `${to}/${asset}`, { recursive: true });
 
   // npm does not read pnpm's lockfile, and a newer client's types must not stop an install.
-  const flags = ['--project', from, '--outDir', `${to}/dist`, '--noCheck'];
+  const flags = [
+    '--project',
+    from,
+    '--outDir',
+    `${to}/dist`,
+    '--noCheck',
+    '--tsBuildInfoFile',
+    `${from}/git.tsbuildinfo`,
+  ];
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...flags], { stdio: 'inherit' });
 }
 
