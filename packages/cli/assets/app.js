@@ -47,6 +47,10 @@ function live(load, draw) {
   };
 }
 
+function section(name, view, load = () => ask(name)) {
+  return live(load, (answer) => show(byId(name), view(answer, stats)));
+}
+
 const refreshStats = live(
   () => ask('stats'),
   (answer) => {
@@ -62,11 +66,11 @@ const refreshHeld = live(
 );
 const refreshers = [
   refreshHeld,
-  ...Object.entries({ health: views.health, blocked: views.blocked, triggers: views.triggers }).map(([name, view]) =>
-    live(
-      () => ask(name),
-      (answer) => show(byId(name), view(answer, stats)),
-    ),
+  section('health', views.health),
+  section('triggers', views.triggers),
+  // To learn that nothing waits, the store may have to read every held row.
+  section('blocked', views.blocked, () =>
+    Object.values(stats.destinations).some(({ held }) => held.waiting > 0) ? ask('blocked') : { keys: [] },
   ),
 ];
 
@@ -82,7 +86,7 @@ function drawStats() {
   show(byId('destinations'), views.destinations(stats));
   show(
     byId('throughput'),
-    samples.chart('Throughput', 'a second', [
+    samples.chart('Throughput', 'per second', [
       ['handled', 'handled', 'blue'],
       ['sent', 'sent', 'green'],
       ['failed', 'failed', 'red'],

@@ -24,7 +24,7 @@ const BY_CODE: Partial<Record<ErrorCode, [exitCode: ExitCode, nextStep?: string]
   MESSAGE_TOO_LARGE: [EXIT.badInput],
   TRANSACTION_TOO_LARGE: [EXIT.badInput],
   UNSUPPORTED: [EXIT.badInput],
-  STORE_UNAVAILABLE: [EXIT.unreachable, 'Check --store, and that its server is running.'],
+  STORE_UNAVAILABLE: [EXIT.unreachable, 'Check --store, and that the store can be reached.'],
   BROKER_UNAVAILABLE: [EXIT.unreachable, 'Check --broker, and that its server is running.'],
   SCHEMA_MISMATCH: [EXIT.failed, 'Check that --store names the database that the service uses.'],
   COMMIT_UNKNOWN: [EXIT.unreachable, 'Look with "txwire status" before you run this again.'],

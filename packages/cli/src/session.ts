@@ -1,14 +1,17 @@
 import { once } from 'node:events';
 import { type Broker, type Bus, type Logger, type Store, txwire } from '@txwire/core';
 import { EXIT, Failure, sentence } from './failure.ts';
+import { note } from './output.ts';
 import { brokerAt, scratchStore, storeAt } from './servers.ts';
 import { type Invocation, readSettings, type Settings } from './settings.ts';
 
 export interface Needs {
   /** The command concerns what one service has sent, so it must know which. */
   readonly name?: boolean;
-  /** By default, none is connected. */
-  readonly brokers?: 'required' | 'optional';
+  /** By default, none is connected. `reachable` ones must answer before the work starts. */
+  readonly brokers?: 'reachable' | 'required' | 'optional';
+  /** The only paths that must be reachable. */
+  readonly via?: readonly string[] | undefined;
   /** It publishes from the outbox, as one of the service's replicas. */
   readonly relay?: boolean;
   /** It may be the store's first user, and then sets it up. */
@@ -19,8 +22,17 @@ export interface Needs {
   readonly scratch?: boolean;
 }
 
+const REACH_LOOKS = 3;
 const OWN_NAME = 'txwire-cli';
-export const SILENT: Logger = { warn() {}, error() {} };
+
+/** Says nothing until it is told to: a failure to start is reported once, as the command's own error. */
+export class BackgroundLog implements Logger {
+  speaking = false;
+  readonly warn = (_: object, message: string): void => {
+    if (this.speaking) note(`txwire: ${message}`);
+  };
+  readonly error = this.warn;
+}
 
 export function requireStore({ store }: Settings, create: boolean): Promise<Store> {
   if (store) return storeAt(store, create);
@@ -29,13 +41,17 @@ export function requireStore({ store }: Settings, create: boolean): Promise<Stor
 
 async function brokersOf({ brokers }: Settings, needs: Needs): Promise<Record<string, Broker>> {
   const entries = needs.brokers ? Object.entries(brokers) : [];
-  if (entries.length === 0 && needs.brokers === 'required')
+  if (entries.length === 0 && needs.brokers && needs.brokers !== 'optional')
     throw new Failure('No broker is set. Pass --broker URL, set TXWIRE_BROKER, or put "broker" in txwire.yaml.');
   return Object.fromEntries(await Promise.all(entries.map(async ([path, at]) => [path, await brokerAt(at)])));
 }
 
 /** Opens a bus for one command, and closes it after. */
-export async function withBus<T>(invocation: Invocation, needs: Needs, work: (bus: Bus) => Promise<T>): Promise<T> {
+export async function withBus<T>(
+  invocation: Invocation,
+  needs: Needs,
+  work: (bus: Bus, reached: string[]) => Promise<T>,
+): Promise<T> {
   const { stop } = invocation;
   const settings = await readSettings(invocation);
   const { name, destinations, retention, timing } = settings;
@@ -45,6 +61,7 @@ export async function withBus<T>(invocation: Invocation, needs: Needs, work: (bu
   ]);
   if (needs.name && name === undefined)
     throw new Failure('No name is set. Pass the name that the service gives its bus as --name, or set TXWIRE_NAME.');
+  const logger = new BackgroundLog();
   const bus = await txwire({
     name: name ?? OWN_NAME,
     store,
@@ -53,14 +70,16 @@ export async function withBus<T>(invocation: Invocation, needs: Needs, work: (bu
     retention,
     timing,
     relay: needs.relay ?? false,
-    logger: needs.lasting ? undefined : SILENT,
+    logger,
   });
   try {
+    const reached = needs.brokers === 'reachable' ? await requireReachable(bus, needs.via) : [];
     stop.throwIfAborted();
-    if (needs.lasting) return await work(bus);
-    return await Promise.race([work(bus), stopped(stop).then(() => Promise.reject(stop.reason))]);
+    logger.speaking = needs.lasting ?? false;
+    if (needs.lasting) return await work(bus, reached);
+    return await Promise.race([work(bus, reached), stopped(stop).then(() => Promise.reject(stop.reason))]);
   } finally {
-    await bus.close(needs.lasting ? {} : { timeoutMs: 0 });
+    await bus.close(logger.speaking ? {} : { timeoutMs: 0 });
   }
 }
 
@@ -70,7 +89,10 @@ export async function stopped(stop: AbortSignal): Promise<void> {
 
 /** A bus waits for its brokers for ever. A person at a terminal wants to be told. Resolves to the paths' names. */
 export async function requireReachable(bus: Pick<Bus, 'health'>, via?: readonly string[]): Promise<string[]> {
-  const paths = Object.entries((await bus.health()).paths).filter(([path]) => via?.includes(path) ?? true);
+  const look = async () => Object.entries((await bus.health()).paths).filter(([path]) => via?.includes(path) ?? true);
+  let paths = await look();
+  // A first connection can take longer than one health check waits. A refusal comes at once each time.
+  for (let looks = 1; looks < REACH_LOOKS && paths.some(([, { ok }]) => !ok); looks++) paths = await look();
   const down = paths.find(([, { ok }]) => !ok);
   if (!down) return paths.map(([path]) => path);
   const [path, { error = '' }] = down;

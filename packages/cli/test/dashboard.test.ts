@@ -5,12 +5,13 @@ import { dashboard } from '@txwire/cli';
 import { memoryBroker } from '@txwire/core';
 import { faulty, findProgram, testbed, until } from '@txwire/testing';
 import { chromium } from 'playwright-core';
-import { killAll, QUICK, start, stuckKey } from './support.ts';
+import { killAll, QUICK, SLOW_MS, start, stuckKey } from './support.ts';
 
 const TOKEN = 'a-token-for-these-tests';
 const MARKUP = '<img src=x onerror="document.title=1">';
 
-describe('the dashboard', () => {
+describe('the dashboard', function () {
+  this.timeout(SLOW_MS);
   let browser, bed, page, server, complaints;
   const region = (name) => page.getByRole('region', { name });
   const button = (within, name) => within.getByRole('button', { name, exact: true });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { testbed } from '@txwire/testing';
-import { killAll, run } from './support.ts';
+import { killAll, run, SLOW_MS } from './support.ts';
 
 /** Node options under which these packages are not installed. */
 function without(...packages) {
@@ -21,7 +21,8 @@ function assertOutcomes({ code, stdout, stderr }, expected) {
   assert.deepEqual(harms(outcomes.without), [8, 24, 4, 20]);
 }
 
-describe('txwire demo', () => {
+describe('txwire demo', function () {
+  this.timeout(SLOW_MS);
   afterEach(killAll);
 
   it('shows the same faults without txwire and with it, whatever the environment names', async () => {

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { tempFolder, testbed, uniqueName, until } from '@txwire/testing';
-import { killAll, QUICK, run, start } from './support.ts';
+import { killAll, QUICK, run, SLOW_MS, start } from './support.ts';
 
-describe('the command, moving messages', () => {
+describe('the command, moving messages', function () {
+  this.timeout(SLOW_MS);
   let bed, folder, billing, options, queue, calls;
   const bodies = () => calls.map((messages) => messages.map(({ body }) => body));
 
@@ -56,6 +57,14 @@ describe('the command, moving messages', () => {
     await run(['send', queue, '--transaction'], { ...options, input });
     await bed.settled();
     assert.deepEqual(bodies(), [['12345678901234567890', 0.30000000000000004]]);
+  });
+
+  it('sends nothing when SIGTERM comes before the end of its input', async () => {
+    const sending = start(['send', queue], { ...options, input: null });
+    // More than a pipe holds, so the write ends only once the command is reading.
+    await new Promise((resolve) => sending.stdin.write('1\n'.repeat(1_000_000), resolve));
+    const { code, stderr } = await sending.stop();
+    assert.deepEqual([code, stderr, calls], [143, 'txwire: Nothing was sent.\n', []]);
   });
 
   it('resends what is retained, and the receiver refuses it', async () => {

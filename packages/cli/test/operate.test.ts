@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort, startServer, tempFolder, testbed, until } from '@txwire/testing';
-import { killAll, QUICK, run, stuckKey } from './support.ts';
+import { killAll, QUICK, run, SLOW_MS, stuckKey } from './support.ts';
 
-describe('the command, on a stuck key', () => {
+describe('the command, on a stuck key', function () {
+  this.timeout(SLOW_MS);
   let bed, shop, billing, story, env;
   const json = async (...args) => JSON.parse((await run([...args, '--json'], { env })).stdout);
 
@@ -73,7 +74,8 @@ describe('the command, on a stuck key', () => {
   });
 });
 
-describe('the command, given', () => {
+describe('the command, given', function () {
+  this.timeout(SLOW_MS);
   let folder;
   before(async () => {
     folder = await tempFolder();

@@ -8,6 +8,8 @@ const MAIN = fileURLToPath(new URL('../src/main.ts', import.meta.url));
 const NODE = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
 const running = new Set();
 
+/** A test starts several processes, which takes long on a busy machine. */
+export const SLOW_MS = 240_000;
 export const QUICK = { timing: { pollMs: 50, leaseMs: 1000, settleMs: 200 }, logger: { warn() {}, error() {} } };
 
 /** Starts the command, with none of this machine's own TXWIRE_ settings. */
@@ -34,7 +36,11 @@ export function start(args, { env = {}, input, cwd, node = [] } = {}) {
   return {
     ended,
     stdin: child.stdin,
-    says: (pattern) => until(() => pattern.exec(output.stdout + output.stderr), { what: () => JSON.stringify(output) }),
+    says: (pattern) =>
+      until(() => pattern.exec(output.stdout + output.stderr), {
+        timeoutMs: SLOW_MS / 2,
+        what: () => JSON.stringify(output),
+      }),
     stop() {
       child.kill('SIGTERM');
       return ended;

@@ -33,7 +33,17 @@ export interface BridgeOptions extends Pick<BusOptions, 'store' | 'logger' | 're
 /** Its paths are named `from` and `to`. */
 export type Bridge = Pick<
   Bus,
-  'name' | 'held' | 'stats' | 'health' | 'resend' | 'on' | 'off' | 'close' | typeof Symbol.asyncDispose
+  | 'name'
+  | 'held'
+  | 'stats'
+  | 'metrics'
+  | 'trace'
+  | 'health'
+  | 'resend'
+  | 'on'
+  | 'off'
+  | 'close'
+  | typeof Symbol.asyncDispose
 >;
 
 const { plain, boundaries, exclusive } = destinationSchema.entries;

@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import { requirePaths } from './destinations.ts';
 import { Engine } from './engine.ts';
 import type { BusEvents } from './events.ts';
 import type { Held } from './held/admin.ts';
@@ -7,6 +6,7 @@ import type { Message, MessageStream, Name, Tx } from './message.ts';
 import { type Blocked, blockedKeys } from './operate/blocked.ts';
 import { checkHealth, type Diagnosis, diagnose, type Health } from './operate/health.ts';
 import { type MetricsOptions, metrics } from './operate/metrics.ts';
+import { type ResendOptions, resend } from './operate/resend.ts';
 import type { Stats } from './operate/stats.ts';
 import { type TailedMessage, type TailOptions, tail } from './operate/tail.ts';
 import { type Trace, traceMessage } from './operate/trace.ts';
@@ -30,24 +30,11 @@ import { inTransaction, Server } from './requests/server.ts';
 import { validate } from './support/validate.ts';
 import { traceTransaction } from './telemetry.ts';
 import { Triggers } from './triggers/triggers.ts';
-import { idSchema, wholeNumberSchema } from './wire/slice.ts';
 
 export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
   input: Input,
   tx: Tx<Bodies, Db>,
 ) => unknown;
-
-/** A `Gap` fits. */
-export interface ResendOptions {
-  destination: string;
-  /** Default: the destination's `sendVia`. */
-  via?: string | readonly string[];
-  /** Only what was sent at or after this time. */
-  since?: Date | number;
-  /** Only this stream, and of it only these numbers. */
-  stream?: string;
-  missing?: readonly { from: number; to: number }[];
-}
 
 const transactionsSchema = v.strictObject({ ...subscribeSchema.entries, stream: v.optional(v.boolean()) });
 const batchesSchema = v.strictObject({
@@ -58,18 +45,6 @@ const serveSchema = v.omit(subscribeSchema, ['group', 'partial', 'types']);
 const closeSchema = v.strictObject({
   timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), CLOSE_TIMEOUT_MS),
 });
-const resendSchema = v.pipe(
-  v.strictObject({
-    destination: v.string(),
-    via: v.optional(v.union([v.string(), v.array(v.string())])),
-    since: v.optional(v.union([v.date(), v.number()])),
-    stream: v.optional(idSchema),
-    missing: v.optional(v.array(v.object({ from: wholeNumberSchema, to: wholeNumberSchema }))),
-    group: v.optional(v.unknown()),
-    sender: v.optional(v.unknown()),
-  }),
-  v.check(({ stream, missing }) => !missing || !!stream, 'needs the stream that the missing numbers are of'),
-);
 
 /** Opens the store and starts the relay. It does not wait for brokers: what is sent while they are down stays in the outbox. */
 // biome-ignore lint/suspicious/noExplicitAny: an untyped bus takes any body, and naming Bodies must not hide the store's client.
@@ -225,14 +200,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
 
   /** Publishes retained messages again. txwire receivers refuse what they already have; plain consumers do not. */
   resend(options: ResendOptions): Promise<void> {
-    return this.#engine.track('resend', async () => {
-      const { destination, via, since, stream, missing } = validate(resendSchema, options, 'resend');
-      const { destinations } = this.#engine.context;
-      const { name, sendVia } = destinations.named(destination);
-      const paths = via === undefined ? sendVia : destinations.via([via].flat());
-      requirePaths(paths, 'resend');
-      await this.#engine.relay.resend(name, paths, { stream, missing, since: since?.valueOf() });
-    });
+    return this.#engine.track('resend', () => resend(this.#engine, options));
   }
 
   /** Stops keeping an exclusive destination's messages for a subscription that is gone for good. */

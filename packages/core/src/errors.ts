@@ -31,6 +31,9 @@ export type ErrorCode =
   | 'EXPIRED'
   | 'INTERNAL';
 
+/** One process can load two copies of this package, and each must know the other's errors. */
+const BRAND = Symbol.for('txwire.error');
+
 /** Every error that txwire raises. Its message names the cause, and never holds a body or credentials. */
 export class TxwireError extends Error {
   override name = 'TxwireError';
@@ -39,6 +42,18 @@ export class TxwireError extends Error {
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(redact(message), options);
     this.code = code;
+  }
+
+  get [BRAND](): true {
+    return true;
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore-start lint/complexity/noThisInStatic: subclasses inherit this, and users' own must keep the usual test.
+    if (this !== TxwireError && this !== PermanentError)
+      return Function.prototype[Symbol.hasInstance].call(this, value);
+    return BRAND in Object(value) && (this === TxwireError || (value as TxwireError).code === 'PERMANENT');
+    // biome-ignore-end lint/complexity/noThisInStatic: see above.
   }
 }
 

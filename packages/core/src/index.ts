@@ -1,5 +1,5 @@
 export { type Bridge, type BridgeOptions, bridge } from './bridge.ts';
-export { type Bus, type Handler, type ResendOptions, txwire } from './bus.ts';
+export { type Bus, type Handler, txwire } from './bus.ts';
 export { type ErrorCode, PermanentError, TxwireError } from './errors.ts';
 export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './events.ts';
 export type { Held, HeldFilter } from './held/admin.ts';
@@ -12,6 +12,7 @@ export type { Blocked, BlockedKey, Chain } from './operate/blocked.ts';
 export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts } from './operate/counters.ts';
 export type { Check, Diagnosis, Health } from './operate/health.ts';
 export type { MetricsOptions } from './operate/metrics.ts';
+export type { ResendOptions } from './operate/resend.ts';
 export type { DestinationStats, PathStats, Stats } from './operate/stats.ts';
 export type { TailedMessage, TailOptions } from './operate/tail.ts';
 export type { Place, Trace } from './operate/trace.ts';

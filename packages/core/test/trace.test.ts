@@ -111,6 +111,7 @@ describe('looking for messages', () => {
       await billing.held.retry(failed.held.id);
       await reaches(billing, ids[59], 'handled');
       assert.equal((await billing.trace('invoice-0')).state, 'handled');
+      assert.equal((await billing.trace('invoice-0.1')).state, 'unknown');
     });
 
     it('names a predecessor that never came', async () => {

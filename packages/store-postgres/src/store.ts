@@ -37,7 +37,10 @@ const VACUUM_AFTER_ROWS = 50_000;
  * Given a URL, the store has its own pool of up to 20 connections. Given the app's pool, it runs at most `max - 2`
  * transactions at once, and leaves the pool open when it closes.
  */
-export function postgres<Db = PoolClient>(urlOrPool: string | Pool, options: PostgresOptions<Db> = {}): Store<Db> {
+export function postgres<Db = PoolClient>(
+  urlOrPool: string | Pool,
+  options: PostgresOptions<Db> = {},
+): Store<NoInfer<Db>> {
   checkSource(urlOrPool);
   const settings = checkOptions(options);
   return {

@@ -2,7 +2,7 @@ import { bridge as startBridge } from '@txwire/core';
 import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import { answer, counted, note, print } from '../output.ts';
 import { brokerAt, type Endpoint, isSameBroker } from '../servers.ts';
-import { requireReachable, requireStore, stopped } from '../session.ts';
+import { BackgroundLog, requireReachable, requireStore, stopped } from '../session.ts';
 import { type Invocation, readSettings } from '../settings.ts';
 
 interface BridgeFlags extends Invocation {
@@ -24,6 +24,7 @@ export async function bridge(flags: BridgeFlags, destination: string): Promise<E
   if (isSameBroker(from, to) && queueOf(from, destination) === queueOf(to, toDestination))
     throw new Failure('--from and --to are the same queue, which would loop. Change --to, or add --to-destination.');
 
+  const logger = new BackgroundLog();
   const running = await startBridge({
     from: {
       broker: await brokerAt(from),
@@ -39,16 +40,18 @@ export async function bridge(flags: BridgeFlags, destination: string): Promise<E
     ttlMs,
     retention,
     timing,
+    logger,
   });
   try {
     await requireReachable(running);
+    logger.speaking = true;
     note(`Bridging "${destination}" to "${toDestination}", under the name "${running.name}". Ctrl-C ends this.`);
     await stopped(flags.stop);
     const moved = (await running.stats()).process[destination]?.handled ?? 0;
     answer(flags, { moved }, () => print(`Moved ${counted(moved, 'message')}.`));
     return EXIT.ok;
   } finally {
-    await running.close();
+    await running.close(logger.speaking ? {} : { timeoutMs: 0 });
   }
 }
 

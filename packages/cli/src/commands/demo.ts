@@ -10,7 +10,7 @@ import { withoutTxwire, withTxwire } from '../demo/services.ts';
 import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import { answer, type Cell, count, note, print, printTable, withProgress } from '../output.ts';
 import { brokerAt, scratchStore, storeKind } from '../servers.ts';
-import { requireReachable, SILENT } from '../session.ts';
+import { BackgroundLog, requireReachable } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
 const STORE_NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', redis: 'Redis' };
@@ -65,7 +65,7 @@ async function brokerFor({ broker: [url, another] = [] }: Invocation): Promise<B
   if (another !== undefined) throw new Failure('The demo runs on one broker. Pass --broker once.');
   if (url === undefined) return memoryBroker();
   const broker = await brokerAt({ url, options: {} });
-  const bus = await txwire({ name: 'demo', store: await scratchStore(), broker, logger: SILENT });
+  const bus = await txwire({ name: 'demo', store: await scratchStore(), broker, logger: new BackgroundLog() });
   await requireReachable(bus).finally(() => bus.close());
   return broker;
 }

@@ -1,7 +1,7 @@
 import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import { answer, counted, print } from '../output.ts';
-import { published } from '../publishing.ts';
-import { requireReachable, withBus } from '../session.ts';
+import { published, publishing } from '../publishing.ts';
+import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
 interface ResendFlags extends Invocation {
@@ -18,7 +18,7 @@ export function resend(flags: ResendFlags, destination: string): Promise<ExitCod
   const { via, stream, relay, stop } = flags;
   const since = flags.since === undefined ? undefined : timeIn(flags.since);
   const missing = flags.missing?.split(',').map(spanIn);
-  return withBus(flags, { name: true, brokers: 'required', lasting: true, relay }, async (bus) => {
+  return withBus(flags, { ...publishing(relay), via }, async (bus, paths) => {
     const order = (): Promise<void> => bus.resend({ destination, via, since, stream, missing });
     if (!relay) {
       await order();
@@ -26,7 +26,7 @@ export function resend(flags: ResendFlags, destination: string): Promise<ExitCod
       return EXIT.ok;
     }
     const before = await resentSoFar();
-    await published(bus, { destination, paths: await requireReachable(bus, via), stop }, order);
+    await published(bus, { destination, paths, stop }, order);
     const resent = (await resentSoFar()) - before;
     // A running replica may have taken the work, and its counts come a few seconds later.
     const who = resent > 0 ? '' : ' Either nothing that is retained matches, or a running replica published it.';

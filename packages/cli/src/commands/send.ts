@@ -4,8 +4,8 @@ import { EXIT, type ExitCode, Failure, sentence } from '../failure.ts';
 import { nameOfInput, STANDARD_INPUT } from '../files.ts';
 import { type JsonLine, readJsonLines } from '../json-lines.ts';
 import { answer, count, counted, note, print, withProgress } from '../output.ts';
-import { published } from '../publishing.ts';
-import { requireReachable, withBus } from '../session.ts';
+import { published, publishing } from '../publishing.ts';
+import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
 interface SendFlags extends Invocation {
@@ -29,8 +29,7 @@ const NOTHING_SENT = 'Nothing was sent.';
 
 export function send(flags: SendFlags, destination: string, path = STANDARD_INPUT): Promise<ExitCode> {
   const { relay, stop } = flags;
-  return withBus(flags, { name: true, brokers: 'required', create: true, lasting: true, relay }, async (bus) => {
-    const paths = relay ? await requireReachable(bus) : [];
+  return withBus(flags, { ...publishing(relay), create: true }, async (bus, paths) => {
     const messages = await readMessages(flags, path);
     const commit = (): Promise<void> => commitAll(bus, destination, messages, flags);
     await (relay ? published(bus, { destination, paths, stop }, commit) : commit());

@@ -1,7 +1,7 @@
 import { bodyText, forJson } from '../bodies.ts';
 import { EXIT, type ExitCode } from '../failure.ts';
 import { answer, note, print } from '../output.ts';
-import { requireReachable, withBus } from '../session.ts';
+import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
 export function tail(
@@ -9,8 +9,7 @@ export function tail(
   destination: string,
 ): Promise<ExitCode> {
   const { via, stop, count = Number.POSITIVE_INFINITY } = invocation;
-  return withBus(invocation, { brokers: 'required', lasting: true, scratch: true }, async (bus) => {
-    const paths = await requireReachable(bus, via);
+  return withBus(invocation, { brokers: 'reachable', via, lasting: true, scratch: true }, async (bus, paths) => {
     const enough = new AbortController();
     const signal = AbortSignal.any([stop, enough.signal]);
     let shown = 0;

@@ -6,7 +6,8 @@ import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import { readText, STANDARD_INPUT } from '../files.ts';
 import { parseJson } from '../json-lines.ts';
 import { answer, note, print, printTable } from '../output.ts';
-import { requireReachable, stopped, withBus } from '../session.ts';
+import { publishing } from '../publishing.ts';
+import { stopped, withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
 function printTriggers(triggers: readonly StoredTrigger[]): void {
@@ -96,8 +97,7 @@ export async function run(flags: RunFlags): Promise<ExitCode> {
   const programs = Object.fromEntries(pairs('--program', flags.program));
   const modules: Record<string, TriggerModule> = {};
   for (const [name, path] of pairs('--module', flags.module)) modules[name] = await importModule(name, path);
-  return withBus(flags, { name: true, brokers: 'required', create: true, lasting: true, relay: true }, async (bus) => {
-    await requireReachable(bus);
+  return withBus(flags, { ...publishing(true), create: true }, async (bus) => {
     await bus.triggers.start({ modules, programs, destinations, maxAttempts, timeoutMs });
     note('Running the stored triggers, and following changes to them. Ctrl-C ends this.');
     await stopped(flags.stop);

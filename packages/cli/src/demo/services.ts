@@ -1,6 +1,6 @@
 import { type Broker, type Bus, txwire } from '@txwire/core';
 import type { Link } from '@txwire/core/adapter';
-import { SILENT } from '../session.ts';
+import { BackgroundLog } from '../session.ts';
 import type { Database } from './database.ts';
 import { type Life, lineIn } from './faults.ts';
 import type { Line } from './orders.ts';
@@ -106,7 +106,7 @@ function openBus({ database, list, broker }: Setting): Promise<Bus> {
     broker,
     // Short leases, so that a restarted service takes over in a moment.
     timing: { pollMs: 50, leaseMs: 400 },
-    logger: SILENT,
+    logger: new BackgroundLog(),
   });
 }
 

@@ -69,7 +69,7 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
   const queued = await inOutbox(context, wanted.id);
   const sent = queued ? undefined : await findSent(context, wanted, runtime.now() + SEARCH_MS / 2);
   const sending = queued ?? (typeof sent === 'object' ? await numbered(context, sent) : undefined);
-  const ids = [...new Set([wanted.id, sending?.transaction ?? stem])];
+  const ids = [...new Set([wanted.id, sending?.transaction ?? wanted.id])];
   const received = await receivedAs(context, ids);
   const nested = sending || received.length > 0 ? undefined : await heldWithOwnId(context, id, deadline);
   if (typeof nested === 'object') received.push(await heldAs(context, nested));

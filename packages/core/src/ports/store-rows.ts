@@ -115,6 +115,7 @@ export interface Writes {
   readonly clear?: readonly { readonly shelf: Shelf; readonly scope: string }[] | undefined;
   /** In order. */
   readonly enqueue?: readonly NewOutboxRow[] | undefined;
+  /** `CONFLICT` if the server has crashed since these rows were read, and may have lost the lazy commits that made them. */
   readonly dequeue?: { readonly sender: string; readonly positions: readonly string[] } | undefined;
   /** Deletes ledger rows. */
   readonly forget?: readonly { readonly scope: string; readonly id: string }[] | undefined;

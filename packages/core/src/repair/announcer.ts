@@ -45,7 +45,7 @@ export class Announcer {
   }
 
   async #run(): Promise<void> {
-    const { store, runtime } = this.#context;
+    const { store, runtime, retention } = this.#context;
     const records = announcedOf(this.#context);
     const everything = this.#everything;
     const streams = everything ? await records.all(store) : await records.due(store, runtime.now(), PAGE);
@@ -57,8 +57,11 @@ export class Announcer {
     );
     for (const stream of streams) {
       const { byAll = 0, byAny = 0 } = confirmed.get(stream.key) ?? {};
-      if (byAll < stream.value.high) await this.#announce(stream, byAny);
-      await this.#schedule(stream, byAll >= stream.value.high);
+      // Plain consumers may be reading a destination that is no longer exclusive.
+      const open = byAll < stream.value.high && this.#context.destinations.get(stream.value.destination).exclusive;
+      if (open) await this.#announce(stream, byAny);
+      const abandoned = !open && runtime.now() >= stream.value.at + retention.sentMs;
+      await this.#schedule(stream, byAll >= stream.value.high || abandoned);
     }
   }
 

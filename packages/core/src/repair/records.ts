@@ -30,7 +30,7 @@ export const groupsKey = ({ destination, lane }: Pick<Announced, 'destination' |
   `groups ${destination} ${lane ?? ''}`.trimEnd();
 
 export interface Confirmed {
-  /** Every known subscription has this much. It is 0 while none is known. */
+  /** Every known subscription has this much. It is 0 until one is known, and all there is once all are forgotten. */
   readonly byAll: number;
   readonly byAny: number;
 }
@@ -47,13 +47,11 @@ export async function confirmedUpTo(context: Context, streams: readonly string[]
   return new Map(
     announced.map(({ key, value }) => {
       const said = confirmations.get(key)?.value ?? [];
-      const known = (groups.get(groupsKey(value))?.value ?? []).map(
-        (group) => said.find((item) => item.group === group)?.upTo ?? 0,
-      );
-      return [
-        key,
-        { byAll: known.length > 0 ? Math.min(...known) : 0, byAny: Math.max(0, ...said.map(({ upTo }) => upTo)) },
-      ];
+      const known = groups
+        .get(groupsKey(value))
+        ?.value.map((group) => said.find((item) => item.group === group)?.upTo ?? 0);
+      const byAll = known ? Math.min(value.high, ...known) : 0;
+      return [key, { byAll, byAny: Math.max(byAll, ...said.map(({ upTo }) => upTo)) }];
     }),
   );
 }
@@ -64,14 +62,22 @@ export function forgetGroup(context: Context, destination: string, group = ''): 
   const key = groupsKey({ destination });
   return untilWon(async () => {
     const lanes = (await records.all(context.store)).filter((entry) => `${entry.key} `.startsWith(`${key} `));
-    await context.store.write({
-      records: lanes.map((entry) =>
-        records.replace(
-          entry.key,
-          entry,
-          entry.value.filter((known) => known !== group),
-        ),
+    const writes = lanes.map((entry) =>
+      records.replace(
+        entry.key,
+        entry,
+        entry.value.filter((known) => known !== group),
       ),
+    );
+    // Lanes that nobody has ever answered for are kept for a first subscription, which is now not to come.
+    const streams =
+      group === ''
+        ? (await announcedOf(context).all(context.store)).filter(({ value }) => value.destination === destination)
+        : [];
+    const unanswered = new Set(streams.map(({ value }) => groupsKey(value)));
+    for (const lane of lanes) unanswered.delete(lane.key);
+    await context.store.write({
+      records: [...writes, ...[...unanswered].map((lane) => records.replace(lane, undefined, []))],
     });
   });
 }
