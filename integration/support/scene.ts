@@ -19,8 +19,8 @@ import {
 
 const PATIENCE = { timeoutMs: 45_000 };
 
-export function eventually<T>(condition: () => T | Promise<T>) {
-  return until(condition, { ...PATIENCE, intervalMs: 100 });
+export function eventually<T>(condition: () => T | Promise<T>, what = String(condition)) {
+  return until(condition, { ...PATIENCE, intervalMs: 100, what });
 }
 
 /**

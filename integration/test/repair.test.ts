@@ -12,12 +12,15 @@ function confirmed(scene, shop, count) {
   });
 }
 
-/** Each announcement invites the receiver to ask for what it lacks. */
-async function severalAnnouncements(scene, broker) {
+const SETTLE_MS = 2000;
+
+/** Waits out twice the time in which a receiver would ask for what it lacks, and for an announcement after that. */
+async function lateAnnouncement(scene, broker) {
   const isAnnouncement = ({ destination, message }) =>
     destination === scene.to && message.headers['txw-kind'] === 'control';
+  const announced = () => broker.published.filter(isAnnouncement).map(({ message }) => JSON.parse(message.body).at);
   broker.published.length = 0;
-  await eventually(() => broker.published.filter(isAnnouncement).length >= 8);
+  await eventually(() => announced().at(-1) >= announced()[0] + 2 * SETTLE_MS);
 }
 
 scenes('repair on an exclusive destination', (test) => {
@@ -52,7 +55,7 @@ scenes('repair on an exclusive destination', (test) => {
     await scene.expect(['a:1']);
     await billing.close();
     await sendEach(shop, scene.to, lines('a', 2, 30));
-    await severalAnnouncements(scene, broker);
+    await lateAnnouncement(scene, broker);
     await scene.billing();
     await scene.expect(lines('a', 1, 30));
     assert.deepEqual([(await scene.stats(shop)).resent, scene.events.gap], [0, []]);
@@ -62,13 +65,15 @@ scenes('repair on an exclusive destination', (test) => {
     scene.exclusive = true;
     const broker = faulty(scene.broker);
     const shop = await scene.bus('shop', { broker });
+    // Replicas tell each other what they have in hand. On a busy machine that takes a while, but less than the test waits.
+    const timing = { settleMs: SETTLE_MS, leaseMs: 10_000 };
     const quick = latch();
     const handler = (message, tx) => quick.passed.then(() => scene.noteBody(message, tx));
-    for (const billing of [await scene.bus('billing'), await scene.bus('billing')])
+    for (const billing of [await scene.bus('billing', { timing }), await scene.bus('billing', { timing })])
       await billing.subscribe(scene.to, handler, { concurrency: 1 });
     const bodies = [...lines('a', 1, 20), ...lines('b', 1, 20)];
     await sendEach(shop, scene.to, bodies);
-    await severalAnnouncements(scene, broker);
+    await lateAnnouncement(scene, broker);
     quick.open();
     await scene.expectByKey(bodies);
     assert.deepEqual([(await scene.stats(shop)).resent, scene.events.gap], [0, []]);

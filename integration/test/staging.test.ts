@@ -17,16 +17,18 @@ async function readers(scene, timing = {}) {
   const bridge = await scene.bridge({
     from: { broker: scene.broker, destination: scene.to },
     to: { broker: scene.broker, destination: scene.name('plain') },
-    timing,
+    // No other replica will need its lease.
+    timing: { ...timing, leaseMs: 30_000 },
   });
   let billing;
-  const staged = (count, buses = [bridge, billing]) =>
-    eventually(async () => {
-      const all = await Promise.all(buses.map((bus) => scene.stats(bus)));
-      return all.every((stats) => stats.staged.messages === count);
-    });
+  const reach = (condition, buses = [bridge, billing]) =>
+    Promise.all(
+      buses.map((bus) => eventually(async () => condition(await scene.stats(bus)), `${bus.name}: ${condition}`)),
+    );
+  const staged = (count, buses?) => reach((stats) => stats.staged.messages === count, buses);
   const sightings = () => ({ handler: calls, plain: plain.map(({ text }) => text) });
   return {
+    reach,
     staged,
     bridge,
     async replica() {
@@ -66,10 +68,11 @@ scenes('messages that travel ahead of their commit', (test) => {
   });
 
   test('expire unseen if the sender is killed before COMMIT', BROKERS, async (scene) => {
-    const { replica, staged, sawOnly } = await readers(scene, { stagedMs: 4000 });
+    const { replica, reach, sawOnly } = await readers(scene, { stagedMs: 3000 });
     await replica();
     const actor = await startActor(scene, 'shop', 'sendAndDie', { bodies: PARTS });
-    await staged(PARTS.length);
+    // The staged count would do, but it does not last.
+    await reach(({ paths }) => Object.values(paths).some(({ received }) => received === PARTS.length));
     await actor.kill();
     await (await scene.bus('shop')).send(scene.to, 'next');
     await sawOnly(['next']);
