@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -48,13 +48,11 @@ export async function operate(run: Run): Promise<void> {
     assert.match(await execute(command(run, 'billing', 'held', 'list', '--json')), /declined/);
   });
 
-  const { freePort, until } = await import('@txwire/testing');
+  const { freePort, startProcess } = await import('@txwire/testing');
   const [port, token] = [await freePort(), randomUUID()];
-  const dashboard = spawn(process.execPath, command(run, 'billing', 'dashboard', '--port', String(port)), {
-    env: { ...process.env, TXWIRE_TOKEN: token },
-    stdio: ['ignore', 'ignore', 'inherit'],
-    timeout: 120_000,
-  });
+  const args = command(run, 'billing', 'dashboard', '--port', String(port));
+  const dashboard = await startProcess(process.execPath, args, { env: { TXWIRE_TOKEN: token }, ready: /http:/ });
+  run.defer(dashboard.kill);
   async function get(part: string): Promise<string> {
     const response = await fetch(`http://127.0.0.1:${port}/api/${part}`, {
       headers: { authorization: `Bearer ${token}` },
@@ -62,15 +60,10 @@ export async function operate(run: Run): Promise<void> {
     assert.equal(response.status, 200, `The dashboard's ${part}`);
     return response.text();
   }
-  try {
-    await until(() => get('health'), { timeoutMs: 60_000 });
-    run.figures.dashboardMs = await medianMs(async () => {
-      const data = await Promise.all(['stats', 'health', 'blocked', 'triggers', 'held'].map(get));
-      assert.match(data.join(), failed);
-    });
-  } finally {
-    dashboard.kill();
-  }
+  run.figures.dashboardMs = await medianMs(async () => {
+    const data = await Promise.all(['stats', 'health', 'blocked', 'triggers', 'held'].map(get));
+    assert.match(data.join(), failed);
+  });
 }
 
 /** From the start of `txwire send`, with a file of JSON Lines, to the last effect. */
