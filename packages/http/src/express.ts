@@ -18,7 +18,8 @@ export function expressIdempotency<Caller extends ExpressRequest, Bodies, Db>(
   options: IdempotencyOptions<Caller>,
 ) {
   const answer = guard(bus, options, 'expressIdempotency');
-  return <Request extends Caller, Response extends ServerResponse>(
+  // biome-ignore lint/suspicious/noExplicitAny: the framework's types are not imported, so a route that names none goes unchecked.
+  return <Request extends Caller, Response extends ServerResponse = any>(
     route: (request: Request, response: Response, tx: Tx<Bodies, Db>) => unknown,
   ) =>
     (request: Request, response: Response, next: (error?: unknown) => void): void => {

@@ -26,7 +26,8 @@ export function fastifyIdempotency<Caller extends FastifyRequest, Bodies, Db>(
   options: IdempotencyOptions<Caller>,
 ) {
   const answer = guard(bus, options, 'fastifyIdempotency');
-  return <Request extends Caller, Reply extends FastifyReply>(
+  // biome-ignore lint/suspicious/noExplicitAny: the framework's types are not imported, so a route that names none goes unchecked.
+  return <Request extends Caller, Reply extends FastifyReply = any>(
     handler: (request: Request, reply: Reply, tx: Tx<Bodies, Db>) => unknown,
   ) =>
     async function (this: unknown, request: Request, reply: Reply): Promise<void> {
