@@ -96,7 +96,7 @@ class Storm {
     try {
       for (const [index, fault] of faults.entries()) {
         await this.#room(fault);
-        await this.#reach('handled', (index - BACKLOG_SHARES) * share);
+        await this.#handled((index - BACKLOG_SHARES) * share);
         this.#fleet.allow((index + 1) * share);
         await Promise.all([sleep(fault.delayMs), this.memory.sample()]);
         log(`Fault ${index + 1} of ${faults.length}: ${fault.kind}, for ${fault.durationMs} ms`);
@@ -107,7 +107,7 @@ class Storm {
     }
     if (this.#failures.length > 0) throw this.#failures[0];
     this.#fleet.allow(messages);
-    await this.#reach('committed', messages);
+    await this.#fleet.reach(({ committed }) => committed >= messages, PATIENCE_MS);
   }
 
   async #room({ target }: ScheduledFault): Promise<void> {
@@ -115,10 +115,10 @@ class Storm {
     if (this.#failures.length > 0) throw this.#failures[0];
   }
 
-  async #reach(count: 'committed' | 'handled', goal: number): Promise<void> {
+  async #handled(goal: number): Promise<void> {
     const leftMs = this.#deadline - Date.now();
     if (leftMs <= 0) throw new Error('The time bound has passed');
-    await this.#fleet.reach((progress) => progress[count] >= goal, Math.min(leftMs, PATIENCE_MS));
+    await this.#fleet.reach(({ handled }) => handled >= goal, Math.min(leftMs, PATIENCE_MS));
   }
 
   #start({ kind, target, inject, durationMs }: ScheduledFault): void {
