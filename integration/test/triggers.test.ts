@@ -93,7 +93,8 @@ scenes('triggers', (test) => {
     const rules = [{ when: 'body.urgent', run: { module: 'meet' }, consume: true }];
     await billing.triggers.put({ name: 't', destination: scene.to, concurrency: 3, forward, rules });
     await billing.triggers.start({ modules: { meet } });
-    for (const body of [{ urgent: true }, { n: 1 }, { urgent: true }, { urgent: true }]) await queue.publish(body);
+    // The bodies differ, because equal messages with no id share a ledger row, and so take turns.
+    for (const n of [0, 1, 2, 3]) await queue.publish(n === 1 ? { n } : { n, urgent: true });
     await scene.expect(['urgent', 'urgent', 'urgent']);
     await eventually(() => rest.length > 0);
     assert.deepEqual(
