@@ -8,6 +8,7 @@ ignoreScripts: false
 onlyBuiltDependencies:
   - better-sqlite3
   - esbuild
+ignoredBuiltDependencies: ["@prisma/engines", cpu-features, msgpackr-extract, prisma, protobufjs, ssh2]
 
 # The root's "file:dist/…" dependencies are for installs from a git URL: see scripts/prepare-git-install.js.
 overrides:

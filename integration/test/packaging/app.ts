@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { manifestIn } from './workspace.ts';
 
 // pnpm hands its own settings to scripts, and a user's shell has none of them.
-const PNPM_SETTING = /^(npm_(?!config_)|npm_config_(user_agent|frozen_lockfile|ignore_scripts)$|NODE_PATH$)/;
+const PNPM_SETTING = /^(npm_(?!config_)|npm_config_(user_agent|frozen_lockfile|ignore_scripts|overrides)$|NODE_PATH$)/;
 
 export const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !PNPM_SETTING.test(name)));
 
