@@ -7,6 +7,8 @@ export interface JsonLine {
   readonly value: unknown;
 }
 
+const ONE_A_LINE = "Each line must be one whole JSON value (jq -c '.[]' makes such lines of an array).";
+
 /** Every line that is not blank, whichever system ended it. Rejects at the first that is not JSON. */
 export async function readJsonLines(path: string, encoding: string, signal: AbortSignal): Promise<JsonLine[]> {
   const advice = 'Name its encoding, as in --encoding utf-16le or --encoding windows-1252.';
@@ -15,7 +17,7 @@ export async function readJsonLines(path: string, encoding: string, signal: Abor
     // This also takes off the byte-order marks that joining several files leaves inside.
     const text = line.trim();
     const where = `${nameOfInput(path)}, line ${index + 1}`;
-    return text ? { where, value: parseJson(text, where, 'Each line must be one whole JSON value.') } : [];
+    return text ? { where, value: parseJson(text, where, ONE_A_LINE) } : [];
   });
 }
 

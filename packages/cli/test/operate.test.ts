@@ -26,21 +26,29 @@ describe('the command, on a stuck key', function () {
     assert.equal(status.code, 1, status.stderr);
     const [, id] = /customer-7 +billing +shop +2 +\d+ s +(\S+), failed: card declined/.exec(status.stdout) ?? [];
     assert.ok(id, status.stdout);
+    const [found, shown, traced] = await Promise.all([
+      json('held', 'list', '--search', 'declined'),
+      run(['held', 'show', id], { env }),
+      run(['trace', story.ids[2]], { env }),
+    ]);
     assert.deepEqual(
-      (await json('held', 'list', '--search', 'declined')).map((row) => row.id),
+      found.map((row) => row.id),
       [id],
     );
-    assert.match((await run(['held', 'show', id], { env })).stdout, /error +card declined.*\{"invoice":1\}/s);
-    assert.match((await run(['trace', story.ids[2]], { env })).stdout, /waits for .* failed \(card declined\)/);
+    assert.match(shown.stdout, /error +card declined.*\{"invoice":1\}/s);
+    assert.match(traced.stdout, /waits for .* failed \(card declined\)/);
     assert.deepEqual(story.handled, [100]);
 
     story.broken = false;
     assert.deepEqual(await json('held', 'retry', id), { retried: 1 });
     await bed.settled();
     assert.deepEqual(story.handled, [100, 1, 2, 3]);
-    assert.equal((await json('trace', story.ids[2])).state, 'handled');
-    assert.equal((await run(['status'], { env })).code, 0);
-    assert.equal((await run(['held', 'retry', id], { env })).code, 4);
+    const after = await Promise.all([
+      json('trace', story.ids[2]),
+      run(['status'], { env }),
+      run(['held', 'retry', id], { env }),
+    ]);
+    assert.deepEqual([after[0].state, after[1].code, after[2].code], ['handled', 0, 4]);
   });
 
   it('discards only when told to twice, and keeps what messages say away from the terminal', async () => {
@@ -124,9 +132,12 @@ describe('the command, given', function () {
     await folder.write({ 'app/txwire.yaml': '\ufeffname: from-file\r\nstore: sqlite:../empty.db\r\n' });
     const name = async (args, options) => JSON.parse((await run(['status', '--json', ...args], options)).stdout).name;
     const env = { TXWIRE_NAME: 'from-env', TXWIRE_CONFIG: join(folder.path, 'app/txwire.yaml') };
-    assert.equal(await name([], { cwd: join(folder.path, 'app') }), 'from-file');
-    assert.equal(await name([], { env }), 'from-env');
-    assert.equal(await name(['--name', 'from-flag'], { env }), 'from-flag');
+    const names = [
+      name([], { cwd: join(folder.path, 'app') }),
+      name([], { env }),
+      name(['--name', 'from-flag'], { env }),
+    ];
+    assert.deepEqual(await Promise.all(names), ['from-file', 'from-env', 'from-flag']);
   });
 
   it('a Redis that can lose messages, has the doctor name each setting and its fix', async () => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Broker } from '@txwire/core';
+import { duration, note } from '../output.ts';
 import type { Database } from './database.ts';
 import { Faults } from './faults.ts';
 import { type Audit, audit, type Fault, linesOf, ORDERS } from './orders.ts';
@@ -19,7 +20,7 @@ export interface Outcome extends Audit {
 const LOOK_MS = 40;
 /** A message in transit can escape one look at both services, so it takes several in a row. */
 const IDLE_LOOKS = 4;
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
 
 /** Starts a service again whenever it has crashed. */
 class Supervisor<S extends Service> {
@@ -73,7 +74,11 @@ export async function run(services: Services, queue: string, stage: Stage): Prom
       await sleep(0);
     }
     const deadline = Date.now() + PATIENCE_MS;
-    for (let looks = 0; looks < IDLE_LOOKS && Date.now() < deadline; ) {
+    for (let looks = 0; looks < IDLE_LOOKS; ) {
+      if (Date.now() > deadline) {
+        note(`The services are still busy after ${duration(PATIENCE_MS)}. What they have not billed counts as lost.`);
+        break;
+      }
       await sleep(LOOK_MS, undefined, { signal: stage.stop });
       looks = [await shop.isIdle(), await billing.isIdle()].every(Boolean) ? looks + 1 : 0;
     }
