@@ -120,7 +120,7 @@ describe('handlers that fail', () => {
     'a message that kills its process is held after a few starts, and its neighbours spend nothing',
     async (world) => {
       const shop = await world.bus('shop');
-      await Promise.all(range(40).map((n) => shop.send('billing', n)));
+      await Promise.all(range(40).map((n) => shop.send('billing', n, { ttlMs: 600 * SECOND })));
       let starts = 0;
       let billing;
       const start = async () => {
@@ -140,6 +140,8 @@ describe('handlers that fail', () => {
       const [row] = await world.held(billing, 'failed');
       assert.match(row.error, /process died/);
       assert.ok(starts >= 3 && starts <= 5, `${starts} starts`);
+      await world.pass(600 * SECOND);
+      await world.held(billing, 'expired');
     },
   );
 
@@ -250,9 +252,24 @@ describe('a message that the broker refuses', () => {
       assert.deepEqual(await shop.held.list(), []);
     });
 
+    scenario(`releases every key when many are discarded, some after others of their key${where}`, async (world) => {
+      const { shop } = await refusing(world, options);
+      for (const round of range(2)) {
+        for (const n of range(60)) await shop.send('billing', ['wrong'], { key: `k${n}` });
+        await world.held(shop, 'unsendable', round === 0 ? 61 : 60);
+        await shop.held.discard({ reason: 'unsendable' });
+        await world.pass(5 * SECOND);
+      }
+      for (const n of range(60).reverse()) await shop.send('billing', 100 + n, { key: `k${n}` });
+      assert.deepEqual(sorted((await world.settle(71)).filter((body) => body >= 100)), range(60, 100));
+    });
+
     scenario(`releases its key at the receiver when the sender discards it${where}`, async (world) => {
-      const { shop, billing, row } = await refusing(world, options);
+      const { shop, billing, row, refused } = await refusing(world, options);
       await shop.held.discard(row.id);
+      await world.pass(SECOND);
+      refused.clear();
+      await shop.resend({ destination: 'billing' });
       assert.deepEqual((await world.settle(11)).slice(10), [['next']]);
       assert.deepEqual([await shop.held.list(), await billing.held.list(), (await billing.stats()).gaps], [[], [], []]);
     });

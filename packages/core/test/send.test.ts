@@ -188,6 +188,8 @@ describe('bad input', () => {
     ['no body', ['billing', undefined], 'INVALID_MESSAGE', /undefined/],
     ['a bigint', ['billing', { cents: 1n }], 'INVALID_MESSAGE', /BigInt/],
     ['NaN', ['billing', { lines: [{ cents: Number.NaN }] }], 'INVALID_MESSAGE', /body\.lines\.0\.cents is NaN/],
+    ['an invalid Date', ['billing', { at: new Date('no') }], 'INVALID_MESSAGE', /body\.at is an invalid Date/],
+    ['a toJSON that gives nothing', ['billing', { toJSON() {} }], 'INVALID_MESSAGE', /undefined/],
     ['a Map', ['billing', { a: new Map() }], 'INVALID_MESSAGE', /Map/],
     ['bytes inside JSON', ['billing', { a: Buffer.alloc(1) }], 'INVALID_MESSAGE', /bytes inside/],
     ['a cycle', ['billing', circular], 'INVALID_MESSAGE', /circular/],

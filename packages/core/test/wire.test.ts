@@ -29,7 +29,7 @@ const given = fc.record({
 
 describe('the wire format', () => {
   const forms = {
-    'plain messages': (slice) => plainParcels(slice, 'copy'),
+    'plain messages': (slice) => plainParcels(slice, { copy: 'copy' }),
     packs: (slice) => packedParcels([slice], 2000, { copy: 'copy' }),
   };
   for (const [form, parcelsOf] of Object.entries(forms)) {

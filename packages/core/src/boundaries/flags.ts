@@ -40,6 +40,8 @@ export class FlagReader {
   readonly #job: Job;
   #waiting: Receipt[] = [];
   #resumed = false;
+  /** The last commit that was tried: the cursor's version if it went through, and how many deliveries it took. */
+  #tried: { version: string; count: number } | undefined;
 
   constructor(site: Site, holder: Holder) {
     this.#site = site;
@@ -54,16 +56,21 @@ export class FlagReader {
     this.#job.wakeIn(0);
   }
 
-  stop(): Promise<void> {
-    return this.#job.stop();
+  /** Keeps what it has in hand first: given back, a message with no id would be a doubtful redelivery. */
+  async stop(): Promise<void> {
+    await this.#job.drain();
+    await this.#job.stop();
   }
 
   async #run(): Promise<void> {
     const { context, plan } = this.#site;
     const { store, runtime, retention } = context;
     const record = await this.#records.get(store, CURSOR);
-    if (!this.#resumed) for (const id of record?.value.touched ?? []) this.#holder.review(id);
-    this.#resumed = true;
+    // The cursor tells whether the last commit went through, even if its answer was lost.
+    const committed = this.#tried && this.#tried.version === record?.version ? this.#tried.count : 0;
+    if (committed > 0 || !this.#resumed) for (const id of record?.value.touched ?? []) this.#holder.review(id);
+    for (const receipt of this.#waiting.splice(0, committed)) receipt.settle();
+    [this.#tried, this.#resumed] = [undefined, true];
     this.#waiting = this.#waiting.filter(({ delivery }) => !delivery.revoked);
     const receipts = this.#waiting.slice(0, BATCH);
     if (receipts.length === 0) return;
@@ -80,12 +87,12 @@ export class FlagReader {
       cursor.touched = [...slices.keys()];
       const notes = { path: receipts[0]?.path };
       const stage = [...slices.values()].map((group) => stagingOf(this.#site, NO_SENDER, group, notes));
-      if (!(await won(session.commit({ records: [this.#records.replace(CURSOR, record, cursor)], stage })))) return;
-      for (const id of cursor.touched) this.#holder.review(id);
+      const move = this.#records.replace(CURSOR, record, cursor);
+      this.#tried = { version: move.version, count: receipts.length };
+      await won(session.commit({ records: [move], stage }));
     } finally {
       session.release();
     }
-    for (const receipt of this.#waiting.splice(0, receipts.length)) receipt.settle();
   }
 
   #read(delivery: Delivery): Flagged {

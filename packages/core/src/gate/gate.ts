@@ -1,3 +1,4 @@
+import type { Notes } from '../held/row.ts';
 import type { Claim, ClaimResult, LedgerEntry, Span } from '../ports/store-rows.ts';
 import type { Site, Work } from '../receive/work.ts';
 import { timeOf } from '../runtime.ts';
@@ -26,6 +27,9 @@ export function ownId(site: Site, work: Work, id: string | undefined, position: 
   return own === work.id ? undefined : own;
 }
 
+/** For a message with no id: says that a redelivery with its content was handled. */
+const redeliveryMark = ({ content }: Notes): string | undefined => content && `redelivered ${content}`;
+
 /** Claims transactions in the ledger, with their numbers, and says which may start. */
 export class Gate {
   readonly claim: Claim;
@@ -35,6 +39,7 @@ export class Gate {
   /** Message ids that the ledger has, or that an earlier message of this claim has used. */
   #used = new Set<string>();
   #existing: ReadonlySet<string> = new Set();
+  #done: ReadonlySet<string> = new Set();
 
   constructor(site: Site, works: readonly Work[]) {
     this.#site = site;
@@ -53,8 +58,12 @@ export class Gate {
       }
     }
     const probes = new Set<string>();
-    for (const work of works)
-      for (const { id } of work.after) if (id !== undefined && !this.#entries.has(id)) probes.add(id);
+    const probe = (id: string | undefined): unknown => id !== undefined && !this.#entries.has(id) && probes.add(id);
+    for (const { after, notes, row } of works) {
+      for (const { id } of after) probe(id);
+      probe(notes.parent);
+      if (row) probe(redeliveryMark(notes));
+    }
     this.claim = {
       scope: site.plan.scope,
       entries: [...this.#entries.values()],
@@ -67,11 +76,11 @@ export class Gate {
   judge(works: readonly Work[], result: ClaimResult): Verdict[] {
     this.#existing = new Set(result.existing);
     this.#used = new Set(result.existing);
-    const done = new Set([...result.found, ...result.existing]);
+    this.#done = new Set([...result.found, ...result.existing]);
     const versions = new Map(result.versions.map(({ transaction, version }) => [transaction, version]));
     const starting = new Set<string>();
     return works.map((work) => {
-      const verdict = this.#verdict(work, result.taken, versions, done, starting);
+      const verdict = this.#verdict(work, result.taken, versions, starting);
       if (verdict === 'start' || verdict === 'discard') starting.add(work.id);
       return verdict;
     });
@@ -80,6 +89,11 @@ export class Gate {
   /** Whether the claim inserted this transaction's row, and so must not commit unless the transaction is done. */
   inserted({ id }: Work): boolean {
     return !this.#existing.has(id);
+  }
+
+  /** Whether it is one message of a transaction that was handled whole, before the subscription became partial. */
+  coveredByParent({ notes }: Work): boolean {
+    return notes.parent !== undefined && this.#done.has(notes.parent);
   }
 
   /** Whether this is the first message with that id. */
@@ -91,10 +105,10 @@ export class Gate {
     work: Work,
     taken: readonly Span[],
     versions: ReadonlyMap<string, string>,
-    done: ReadonlySet<string>,
     starting: ReadonlySet<string>,
   ): Verdict {
     const { id, row, notes } = work;
+    const done = this.#done;
     if (row && versions.get(id) !== row.version) return 'stale';
     if (!row && covers(taken, work.seal)) return 'copy';
     if (this.#existing.has(id)) return 'duplicate';
@@ -105,7 +119,10 @@ export class Gate {
     if (work.discarded) return 'discard';
     if (expired) return 'expired';
     // Equal content alone never drops a message.
-    const repeated = notes.redelivered && notes.content && !this.admits(notes.content);
+    // An original that was held and never acknowledged may find that its own redelivery has run before it.
+    const overtaken =
+      row && notes.content && (done.has(redeliveryMark(notes) ?? '') || this.#entries.has(redeliveryMark(notes) ?? ''));
+    const repeated = notes.redelivered ? notes.content && !this.admits(notes.content) : overtaken;
     return repeated && !work.overrules('maybe-duplicate') ? 'maybe-duplicate' : 'start';
   }
 
@@ -125,6 +142,7 @@ export class Gate {
     if (letters) for (const { letter, position } of letters) add(ownId(this.#site, work, letter.id, position));
     ownIds?.forEach(add);
     add(notes.content);
+    if (notes.redelivered) add(redeliveryMark(notes));
     this.#site.plan.processor.locks?.(work).forEach(add);
   }
 }

@@ -6,6 +6,7 @@ import { paged } from '../support/collections.ts';
 import type { Predecessor, Slice } from '../wire/slice.ts';
 
 const MAX_OLD_KEYS = 100_000;
+const ROWS_AT_START = 2000;
 
 /** Works out what each transaction must wait for. */
 export class Order {
@@ -30,7 +31,7 @@ export class Order {
       );
       this.#latest = rows.filter(({ stream }) => stream === null).map(({ transaction }) => transaction);
     }
-    await this.refresh();
+    await this.refresh(ROWS_AT_START);
   }
 
   get stale(): boolean {
@@ -38,20 +39,23 @@ export class Order {
     return runtime.now() - this.#refreshedAt >= retention.sentMs / 4;
   }
 
-  async refresh(): Promise<void> {
+  /** If it stops at `mostRows`, it stays stale. */
+  async refresh(mostRows = Number.POSITIVE_INFINITY): Promise<void> {
     const { store, runtime, retention } = this.#site.context;
     const now = runtime.now();
     const oldKeys = new Map<string, HeldRow>();
     const filter = { scope: this.#site.plan.scope };
+    let read = 0;
     for await (const page of paged<HeldRow>(200, (last, limit) => store.heldList(filter, { after: last?.id, limit }))) {
       const old = page.filter(({ createdAt }) => createdAt < now - retention.sentMs / 2);
       for (const row of old)
         for (const key of row.keys)
           oldKeys.set(`${row.sender} ${key}`, { ...row, detail: '', seal: null, error: null });
-      if (old.length < page.length || oldKeys.size >= MAX_OLD_KEYS) break;
+      read += old.length;
+      if (old.length < page.length || read >= mostRows || oldKeys.size >= MAX_OLD_KEYS) break;
     }
     this.#oldKeys = oldKeys;
-    this.#refreshedAt = now;
+    if (read < mostRows) this.#refreshedAt = now;
   }
 
   /** Where arrival is the order, seals an unnumbered transaction behind the one before it. */

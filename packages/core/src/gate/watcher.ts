@@ -85,16 +85,19 @@ export class Watcher {
     watch.high = Math.max(watch.high, count === undefined ? number - 1 : number);
     if (number < (watch.lowest ?? Number.POSITIVE_INFINITY)) watch.lowest = number;
     if (watch.hole?.from === number) watch.hole = undefined;
-    if (follows) this.mention(follows, lane);
-    if (after) for (const predecessor of after) if (predecessor.stream !== stream) this.mention(predecessor, lane);
+    if (follows) this.mention(follows, stream, lane);
+    if (after)
+      for (const predecessor of after) if (predecessor.stream !== stream) this.mention(predecessor, stream, lane);
   }
 
   /** Notes a transaction that another one says came before it. */
-  mention({ stream, number, id }: Predecessor, lane?: string): void {
+  mention({ stream, number, id }: Predecessor, by: string | undefined, lane?: string): void {
     if (!stream || number === undefined || !(this.#watches.has(stream) || v.is(streamSchema, stream))) return;
     const watch = this.#watch(stream);
     watch.lane ??= lane;
     watch.high = Math.max(watch.high, number);
+    // The destination is no longer exclusive, so its sender will not say where this stream starts.
+    if (by && !isRepaired(by)) watch.floor ??= Number.MAX_SAFE_INTEGER;
     const sentSinceJoining = (timeOf(id ?? '') ?? 0) >= (this.#site.since ?? Number.POSITIVE_INFINITY);
     if (sentSinceJoining) watch.lowest = Math.min(watch.lowest ?? number, number);
   }

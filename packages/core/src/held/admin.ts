@@ -11,8 +11,10 @@ import type { Range } from '../ports/store-rows.ts';
 import { groupBy, paged } from '../support/collections.ts';
 import { untilWon } from '../support/records.ts';
 import { validate } from '../support/validate.ts';
+import { SEAL_PREDECESSORS } from '../wire/slice.ts';
 import { senderOf } from '../wire/stream.ts';
-import { amend, HELD_REASONS, type HeldReason, keyLabel, type Notes, notesOf, type Reason } from './row.ts';
+import { sealIn } from './review.ts';
+import { amend, HELD_REASONS, type HeldReason, keyLabel, type Notes, notesOf, partPages, type Reason } from './row.ts';
 import { detailOf, type HeldDetail, type HeldItem, itemOf } from './view.ts';
 
 export interface HeldFilter {
@@ -115,17 +117,19 @@ export class Held {
     });
   }
 
-  /** Deletes their messages for good, lets their successors run in order, and resolves to how many. */
+  /** Deletes their messages for good, lets their successors run in order, and resolves to how many. A handler that is running at that moment may still commit. */
   discard(which: string | HeldFilter): Promise<number> {
-    return this.#change('held.discard', which, (row, notes) => ({
-      ...amend(
-        this.#context,
-        row,
-        { reason: 'discarded', dueAt: this.#context.runtime.now() },
-        { ...notes, whole: true },
-      ),
-      dropParts: true,
-    }));
+    return this.#change('held.discard', which, async (row, notes) => {
+      const { store, runtime } = this.#context;
+      const after = [...(notes.after ?? [])];
+      // Predecessors that did not fit in the seal are in the letters, which are about to go.
+      if ((sealIn(row)?.after?.length ?? 0) >= SEAL_PREDECESSORS) {
+        for await (const page of partPages(store, row))
+          after.push(...page.flatMap(({ slice }) => slice.letters[0]?.after ?? []));
+      }
+      const changes = { reason: 'discarded', dueAt: runtime.now() } as const;
+      return { ...amend(this.#context, row, changes, { ...notes, after, whole: true }), dropParts: true };
+    });
   }
 
   /**
@@ -197,7 +201,7 @@ export class Held {
   async #change(
     call: string,
     which: string | HeldFilter,
-    change: (row: HeldRow, notes: Notes) => Amendment | undefined,
+    change: (row: HeldRow, notes: Notes) => Amendment | undefined | Promise<Amendment>,
   ): Promise<number> {
     this.#enter(call);
     const { store } = this.#context;
@@ -219,7 +223,11 @@ export class Held {
               rows.map(({ transaction }) => transaction),
             )
           ).filter(({ reason }) => reasons.includes(reason));
-          const amendments = current.flatMap((row) => change(row, notesOf(row)) ?? []);
+          const amendments: Amendment[] = [];
+          for (const row of current) {
+            const amendment = await change(row, notesOf(row));
+            if (amendment) amendments.push(amendment);
+          }
           await store.write({ amend: amendments });
           return amendments.length;
         });

@@ -43,17 +43,24 @@ export class Holder {
     return this.#waiting.has(id) || this.#writing.has(id);
   }
 
+  /** The transaction that this process leased under that version, if its outcome is still to be written. */
+  leased(id: string, version: string): Work | undefined {
+    return [this.#waiting, this.#writing]
+      .map((cases) => cases.get(id)?.held?.work)
+      .find((work) => work?.row?.version === version);
+  }
+
   *slices(): Generator<Slice> {
     for (const { slices } of [...this.#writing.values(), ...this.#waiting.values()]) yield* slices;
   }
 
-  stage({ slice, sender, content }: Arrival, receipt: Receipt): void {
+  stage({ slice, sender, content, parent }: Arrival, receipt: Receipt): void {
     const pending = this.#pending(slice.id);
     pending.slices.push(slice);
     pending.receipts.push(receipt);
     pending.first ??= {
       sender,
-      notes: { path: receipt.path, content, redelivered: receipt.delivery.redelivered || undefined },
+      notes: { path: receipt.path, content, parent, redelivered: receipt.delivery.redelivered || undefined },
     };
   }
 

@@ -182,7 +182,9 @@ export class Review {
     const patienceMs = Math.min(Math.max((this.#now - row.createdAt) / 4, timing.pollMs), 60 * timing.pollMs);
     const dueAt = blocker
       ? this.#now + Math.ceil(outcome.blockerHeld ? WAITING_RECHECK_MS : patienceMs)
-      : (outcome.dueAt ?? expiry);
+      : row.reason === 'discarded'
+        ? this.#now
+        : (outcome.dueAt ?? expiry);
     this.#forget.push(...unclaim);
     const changes = {
       ...known,

@@ -39,8 +39,9 @@ export interface Notes {
   running?: true | undefined;
   /** The path that it first came by. */
   path?: string | undefined;
-  /** For a message with no id; see `Arrival`. */
+  /** See `Arrival`. */
   content?: string | undefined;
+  parent?: string | undefined;
   redelivered?: true | undefined;
   expiresAt?: number | undefined;
   /** Predecessors besides those in its seal. */
@@ -82,6 +83,11 @@ export function newRow(
   return { ...identity, ...blank, id, createdAt: runtime.now(), reason, detail: JSON.stringify(notes), version: id };
 }
 
+/** A version names the process that made it, so that one whose own lease has lapsed does not take that for a death. */
+export const newVersion = ({ replica, runtime }: Context): string =>
+  `${replica.slice(-12)}${runtime.uuid().slice(-13)}`;
+export const isOwnVersion = ({ replica }: Context, version: string): boolean => version.startsWith(replica.slice(-12));
+
 /** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
 export function amend(
   context: Context,
@@ -102,7 +108,7 @@ export function amend(
     detail,
     leased: false,
     ...changes,
-    version: context.runtime.uuid(),
+    version: newVersion(context),
   };
   return { scope, transaction, expect: row.version, state };
 }

@@ -12,7 +12,7 @@ import { type Received, restoreDelivery } from '../wire/read.ts';
 import { type Letter, NO_SENDER, SEAL_PREDECESSORS } from '../wire/slice.ts';
 import type { Holder } from './holder.ts';
 import { sealIn } from './review.ts';
-import { notesOf, readPart } from './row.ts';
+import { isOwnVersion, newVersion, notesOf, readPart } from './row.ts';
 
 export interface RunnerParts {
   readonly scheduler: Scheduler;
@@ -90,8 +90,11 @@ export class Runner {
     const { context, plan } = this.#site;
     const { store, runtime, timing } = context;
     const now = runtime.now();
-    const runnable = this.#inHand().filter(({ state }) => state !== 'blocked').length;
-    if (runnable > this.#limit / 2) {
+    const inHand = this.#inHand();
+    const blocked = inHand.filter(({ state }) => state === 'blocked');
+    // A long chain that fell due all at once goes back to wait in the store.
+    for (const work of blocked.slice(MOST_ROWS)) this.#parts.outcomes.putAside(work);
+    if (inHand.length - blocked.length > this.#limit / 2) {
       this.#more = true;
       return;
     }
@@ -99,7 +102,7 @@ export class Runner {
     if (this.#more)
       this.#limit =
         now - this.#leasedAt < 250 ? Math.min(MOST_ROWS, 2 * this.#limit) : Math.max(this.#least, this.#limit >> 1);
-    const version = runtime.uuid();
+    const version = newVersion(context);
     const rows = await store.lease({
       scope: plan.scope,
       now,
@@ -136,10 +139,11 @@ export class Runner {
     const seal = sealIn(row) ?? { count: row.parts, stream: row.stream ?? undefined, number: row.number ?? undefined };
     const work = new Work(row.transaction, row.sender, seal, notes, runtime.now());
     work.row = { ...row, version };
-    const twin = scheduler.get(work.id);
+    const twin = scheduler.get(work.id) ?? holder.leased(work.id, row.version);
     if (twin?.row) {
-      // Its lease lapsed while this very process had it.
+      // Its lease lapsed, or an operator changed it, while this very process had it.
       twin.row = work.row;
+      Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled });
       return undefined;
     }
     if (twin) {
@@ -148,12 +152,14 @@ export class Runner {
     }
     scheduler.add(work);
     this.#leased.add(work);
-    if (notes.running) {
-      notes.running = undefined;
+    const abandoned = row.leased && !isOwnVersion(this.#site.context, row.version);
+    if (notes.running && abandoned) {
       notes.crashes = (notes.crashes ?? 0) + 1;
       if (notes.crashes > 1) notes.attempts = (notes.attempts ?? 0) + 1;
     }
-    work.suspect = !work.discarded && (row.leased || notes.crashes !== undefined);
+    notes.running = undefined;
+    const willRun = !work.discarded && (this.#site.plan.processor.takesExpired || !work.isExpired(runtime.now()));
+    work.suspect = willRun && (abandoned || notes.crashes !== undefined);
     const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#site.plan.maxAttempts;
     if (!work.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return work;
     outcomes.hold(work, { reason: 'failed', error: 'The process died each time that its handler ran.' });
@@ -192,7 +198,7 @@ export class Runner {
       }
     }
     for (const work of sound) {
-      if (work.notes.blocker) watcher?.mention(work.notes.blocker);
+      if (work.notes.blocker) watcher?.mention(work.notes.blocker, work.seal.stream);
       if (work.after.length > 0) outcomes.check(work);
       else scheduler.queue(work);
     }
@@ -202,7 +208,7 @@ export class Runner {
   /** An operator retries a delivery that could not be read, perhaps after fixing the destination's settings. */
   #reread(work: Work, [part, ...more]: readonly Part[]): boolean {
     if (work.row?.reason !== 'retrying' || !part || more.length > 0 || work.sender !== NO_SENDER) return false;
-    const received = restoreDelivery(readPart(part).slice.letters[0] as Letter, work.id);
+    const received = restoreDelivery(readPart(part).slice.letters[0] as Letter, `${work.id}:again`);
     if (!received) return false;
     const replaced = (): void => this.#parts.outcomes.hold(work, { reason: 'discarded', dueAt: 0 });
     this.#parts.reread(received, work.notes.path ?? '', replaced);

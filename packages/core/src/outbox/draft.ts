@@ -8,7 +8,7 @@ import type { NewOutboxRow, RecordWrite, Writes } from '../ports/store-rows.ts';
 import { newId } from '../runtime.ts';
 import { Ahead } from '../staging/ahead.ts';
 import { validate } from '../support/validate.ts';
-import { byteLength } from '../wire/body.ts';
+import { byteLength, decodeBody } from '../wire/body.ts';
 import { type Letter, type Meta, messageId } from '../wire/slice.ts';
 import { weightOf, writeLetter } from './letter.ts';
 import { chunksOf, type Queued } from './sent.ts';
@@ -42,8 +42,8 @@ export interface Placement {
 export interface DraftOptions {
   /** Writes inside the open transaction. Without it, everything stays in memory until `finish`. */
   readonly write?: ((writes: Writes) => Promise<void>) | undefined;
-  /** Whether messages may travel before the commit. Only for a transaction whose end txwire sees. */
-  readonly optimistic?: boolean | undefined;
+  /** Whether txwire ends the transaction itself. Only then may messages leave before the user's work has succeeded. */
+  readonly owned?: boolean | undefined;
 }
 
 /** What one attempt at a transaction means to send. */
@@ -79,7 +79,8 @@ export class Draft {
     const options = given === undefined ? {} : validate(sendSchema, given, 'send');
     const letter = writeLetter(destination, body, options);
     if (meta) letter.meta = meta;
-    const verdict = destination.schema?.['~standard'].validate(body);
+    // The receiver will check what arrives, which is not quite the value where that has a toJSON.
+    const verdict = destination.schema?.['~standard'].validate(decodeBody(letter));
     if (verdict instanceof Promise) {
       // Caught here too, because its turn in the chain may come after it has rejected.
       verdict.catch(() => undefined);
@@ -131,6 +132,12 @@ export class Draft {
     }
   }
 
+  /** After `abandon`: the writes that take its chunks out of a transaction that may yet commit. */
+  async leftovers(): Promise<RecordWrite[]> {
+    await this.#pending;
+    return this.#checks.map(({ shelf, scope, key }) => ({ op: 'delete', shelf, scope, key }));
+  }
+
   #count(letter: Letter): void {
     const bytes = this.#bytes + byteLength(letter);
     if (this.#messages >= LIMITS.transactionMessages || bytes > LIMITS.transactionBytes) {
@@ -154,7 +161,7 @@ export class Draft {
     // The parts of a transaction that types route apart may meet in one queue, so they cannot share its id.
     const id =
       transaction === undefined || (lane !== undefined && letter.id) ? newId(this.#context.runtime) : transaction;
-    const optimistic = this.#options.optimistic && destination.exclusive && !dueAt && transaction === undefined;
+    const optimistic = this.#options.owned && destination.exclusive && !dueAt && transaction === undefined;
     const ahead = optimistic ? new Ahead(this.#context, destination, id, lane) : undefined;
     bundle = { id, destination, lane, dueAt, ahead, letters: [], weight: 0, count: 0 };
     if (!dueAt) this.#bundles.set(name, bundle);
@@ -208,7 +215,7 @@ export class Draft {
     this.#delayed.push(this.#rowOf(bundle));
     this.#delayedWeight += bundle.weight;
     if (this.dueTimes.size < 1000) this.dueTimes.add(bundle.dueAt);
-    if (this.#delayedWeight < CHUNK_WEIGHT || !this.#options.write) return;
+    if (this.#delayedWeight < CHUNK_WEIGHT || !this.#options.owned) return;
     const markers = chunksOf(this.#context, bundle.id);
     const marker = markers.put('', { from: 0, letters: [] });
     this.#checks.push(markers.delete(marker.key, marker.version));

@@ -1,33 +1,37 @@
 import type { Context } from '../context.ts';
-import { scopes } from '../names.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { announcedOf } from '../repair/records.ts';
 import { ensure, sum } from '../support/collections.ts';
-import { Records, won } from '../support/records.ts';
+import { won } from '../support/records.ts';
 import type { Numbered } from '../wire/slice.ts';
 import { openStream } from '../wire/stream.ts';
 import { Heads } from './heads.ts';
 import type { Publisher } from './publisher.ts';
 import type { Routes, RouteTable } from './routes.ts';
-import { type Entry, headKey, type Queued, type Segment, segmentKey, segmentsOf } from './sent.ts';
+import {
+  type Entry,
+  type Head,
+  headKey,
+  type Queued,
+  type Segment,
+  segmentKey,
+  segmentsOf,
+  TURN,
+  takeTurn,
+  turnsOf,
+} from './sent.ts';
+import { takeVoids } from './voids.ts';
 
 const ROUND_ROWS = 4000;
 const ROUND_BYTES = 2 * 1024 * 1024;
 const SEGMENT_LENGTH = 512 * 1024;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */
 const SHARED_MS = 10_000;
-const TURN = 'turn';
-
-/** A write that makes every replica drop what it remembers of the heads. */
-export function takeTurn(context: Context, expect?: string | null): RecordWrite & { version: string } {
-  return turnsOf(context).put(TURN, null, { expect });
-}
-
-const turnsOf = ({ runtime, name }: Context): Records<null> => new Records(runtime, 'state', scopes.relay(name));
 
 interface Counter {
   readonly stream: string;
   last: number;
+  usedAt: number;
 }
 
 /** One round's transactions for one stream. */
@@ -78,7 +82,7 @@ export class Numbering {
     const records: RecordWrite[] = [turn];
     for (const [lane, run] of runs) {
       const id = `${run.exclusive} ${lane}`;
-      const counter = { ...(this.#counters.get(id) ?? { stream: openStream(runtime, name, run.exclusive), last: 0 }) };
+      const counter = this.#counterFor(id, run);
       counters.set(id, counter);
       const publishers = this.#publishersFor(run.destination);
       routes.push([run.destination, publishers.map(({ path }) => path.name)]);
@@ -105,6 +109,15 @@ export class Numbering {
     return rows.length === ROUND_ROWS || sum(rows, ({ payload }) => payload.length) * 3 >= ROUND_BYTES
       ? 'full'
       : 'done';
+  }
+
+  #counterFor(id: string, { exclusive }: Run): Counter {
+    const { runtime, name, retention } = this.#context;
+    const usedAt = runtime.now();
+    const known = this.#counters.get(id);
+    // The store forgets a stream that has been quiet for the retention time, so such a stream must not go on.
+    if (known && usedAt - known.usedAt < retention.sentMs / 2) return { ...known, usedAt };
+    return { stream: openStream(runtime, name, exclusive), last: 0, usedAt };
   }
 
   async #readTurn(): Promise<void> {
@@ -159,16 +172,15 @@ export class Numbering {
   #number({ destination, lane, items }: Run, counter: Counter): { entries: Entry[]; length: number }[] {
     const { stream } = counter;
     const segments: { entries: Entry[]; length: number }[] = [];
-    const latest = { stream, number: counter.last + items.length, id: items.at(-1)?.queued.id as string };
+    const latest: Head = { stream, number: counter.last + items.length, id: items.at(-1)?.queued.id as string };
     const { voids, ...previous } = this.#heads.swap(destination, headKey(lane), latest) ?? { stream };
+    const waiting = new Map(voids?.map((item) => [item.id, item]));
     for (const { queued, keys, length } of items) {
       const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = queued;
       const entry: Entry = { id, number: ++counter.last, count, from, letters, expiresAt, chunks, ahead, derivedIds };
       if (keys.length > 0) entry.after = this.#predecessors(destination, keys, { stream, number: counter.last, id });
-      if (segments.length === 0) {
-        entry.voids = voids;
-        if (previous.stream !== stream) entry.follows = previous as Numbered;
-      }
+      if (waiting.size > 0) entry.voids = takeVoids(waiting, entry.after);
+      if (segments.length === 0 && previous.stream !== stream) entry.follows = previous as Numbered;
       const open = segments.at(-1);
       // A transaction with chunks has a segment to itself, and they are pruned together.
       if (open && open.length < SEGMENT_LENGTH && !chunks && !open.entries[0]?.chunks) {
@@ -176,6 +188,7 @@ export class Numbering {
         open.length += length;
       } else segments.push({ entries: [entry], length });
     }
+    if (waiting.size > 0) latest.voids = [...waiting.values()];
     return segments;
   }
 

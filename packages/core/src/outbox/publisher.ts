@@ -6,7 +6,7 @@ import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { type Records, won } from '../support/records.ts';
 import { backoff, sleep } from '../support/time.ts';
-import { type Parcel, packedParcels, plainParcels } from '../wire/parcels.ts';
+import { type Packing, type Parcel, packedParcels, plainParcels } from '../wire/parcels.ts';
 import type { Slice } from '../wire/slice.ts';
 import { isRepaired } from '../wire/stream.ts';
 import { type Dispatch, dispatchesOf, dispatchKey, type Segment, segmentsOf } from './sent.ts';
@@ -99,7 +99,10 @@ export class Publisher {
   async stop(): Promise<void> {
     this.#stopped.abort();
     await Promise.all([this.#loader.stop(), this.#renewer.stop()]);
-    await this.#setDue(0, this.#tasks());
+    const unconfirmed = this.#tasks();
+    this.#inFlight.clear();
+    this.#queue.length = 0;
+    await this.#setDue(0, unconfirmed);
   }
 
   #tasks(): Task[] {
@@ -193,12 +196,12 @@ export class Publisher {
   }
 
   async #publish({ dispatch, segment }: Task): Promise<boolean> {
-    const copy = `${segment.stream.slice(-14)}${dispatch.resend?.id ?? ''}`;
+    const packing = { copy: `${segment.stream.slice(-14)}${dispatch.resend?.id ?? ''}`, type: segment.lane };
     for await (const slices of slicesOf(this.#context, segment, dispatch)) {
       const parcels = isRepaired(segment.stream)
-        ? packedParcels(slices, this.path.link.maxMessageBytes, { copy, type: segment.lane })
-        : slices.flatMap((slice) => plainParcels(slice, copy));
-      const refusals = await this.#deliver(parcels, copy);
+        ? packedParcels(slices, this.path.link.maxMessageBytes, packing)
+        : slices.flatMap((slice) => plainParcels(slice, packing));
+      const refusals = await this.#deliver(parcels, packing);
       if (!refusals) return false;
       if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, segment.lane, refusals);
       if (dispatch.resend) this.#context.counters.of(this.#destination).resent += sum(slices, lettersIn);
@@ -207,7 +210,7 @@ export class Publisher {
   }
 
   /** Publishes until each parcel is confirmed or refused. Gives up, with `undefined`, once the broker is out of reach. */
-  async #deliver(parcels: readonly Parcel[], copy: string): Promise<Refusal[] | undefined> {
+  async #deliver(parcels: readonly Parcel[], packing: Packing): Promise<Refusal[] | undefined> {
     const { runtime, counters } = this.#context;
     const counts = counters.path(this.#destination, this.path.name);
     const refusals: Refusal[] = [];
@@ -226,7 +229,7 @@ export class Publisher {
           again.push(pending[index] as Parcel);
           trouble = result.error;
           // A refused pack is taken apart, so that only the messages at fault are held.
-        } else if (letters > 1) again.push(...slices.flatMap((slice) => plainParcels(slice, copy)));
+        } else if (letters > 1) again.push(...slices.flatMap((slice) => plainParcels(slice, packing)));
         else
           refusals.push(
             ...slices.map((slice) => ({ slice, error: `Path "${this.path.name}": ${describeError(result.error)}` })),

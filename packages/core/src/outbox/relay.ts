@@ -3,7 +3,7 @@ import type { Path } from '../destinations.ts';
 import { scopes } from '../names.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { Announcer } from '../repair/announcer.ts';
-import { ensure } from '../support/collections.ts';
+import { ensure, sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
 import type { Draft } from './draft.ts';
@@ -16,18 +16,21 @@ import { adoptDispatches, pruneSent } from './upkeep.ts';
 
 /** When to look for the commit of a transaction that the app opened, until polling takes over. */
 const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
+/** A long resend falls due at this pace, so that new messages get their turns in between. */
+const RESENT_PER_MS = 10;
 /** A crash sends this much again. It saves a durable write for each confirmation. */
 const RECEIPTS_MS = 25;
 
 /** Takes what was committed to the outbox to the brokers, and keeps it for as long as it may be needed again. */
 export class Relay {
   readonly #context: Context;
-  readonly #enabled: boolean;
+  #enabled: boolean;
   readonly #routes: Routes;
   readonly #numbering: Numbering;
   readonly #announcer: Announcer;
   readonly #publishers = new Map<string, Publisher>();
   readonly #confirmed = new Map<string, RecordWrite>();
+  readonly #adoptAt = new Map<string, number>();
   readonly #jobs: Record<'number' | 'receipts' | 'unsendable' | 'upkeep', Job>;
 
   constructor(context: Context, enabled: boolean) {
@@ -85,8 +88,10 @@ export class Relay {
 
   async resend(destination: string, via: readonly Path[], selection: Selection): Promise<void> {
     const { store } = this.#context;
+    let dueAt = this.#context.runtime.now();
     for await (const segments of select(this.#context, destination, selection)) {
-      const records = resendWrites(this.#context, destination, via, segments, { only: selection.missing });
+      const records = resendWrites(this.#context, destination, via, segments, { only: selection.missing, dueAt });
+      dueAt += Math.floor(sum(segments, ({ size }) => size) / RESENT_PER_MS);
       await untilWon(async () => {
         await this.#routes.load();
         await store.write({
@@ -106,12 +111,17 @@ export class Relay {
   }
 
   async stop(): Promise<void> {
+    const stopPublishers = (): Promise<unknown> =>
+      Promise.allSettled([...this.#publishers.values()].map((publisher) => publisher.stop()));
+    this.#enabled = false;
     await Promise.all([
       this.#routes.stop(),
       this.#announcer.stop(),
       ...Object.values(this.#jobs).map((job) => job.stop()),
-      ...[...this.#publishers.values()].map((publisher) => publisher.stop()),
+      stopPublishers(),
     ]);
+    // A round that was under way may have made more.
+    await stopPublishers();
     await this.#writeReceipts();
   }
 
@@ -175,7 +185,8 @@ export class Relay {
     for (const [index, [destination, paths]] of table.entries()) {
       const { sendVia } = destinations.get(destination);
       const stale = paths.filter((path) => !sendVia.some((current) => current.name === path));
-      if (stale.length > 0) await this.#adopt(destination, stale);
+      if (stale.length > 0 && runtime.now() >= (this.#adoptAt.get(destination) ?? 0))
+        await this.#adopt(destination, stale);
       if (due[2 * index] || due[2 * index + 1]) more = (await pruneSent(this.#context, destination, paths)) || more;
     }
     this.#jobs.upkeep.wakeIn(more ? 10 : 5 * timing.pollMs);
@@ -187,6 +198,9 @@ export class Relay {
     if (newRoutes) {
       await this.#context.store.write({ records: [newRoutes] }).finally(() => this.#routes.load());
     }
-    for (const path of stale) await adoptDispatches(this.#context, destination, path);
+    let read = 0;
+    for (const path of stale) read += await adoptDispatches(this.#context, destination, path);
+    // The more that a dead path has left, the more rarely it is read through.
+    this.#adoptAt.set(destination, this.#context.runtime.now() + 10 * read);
   }
 }

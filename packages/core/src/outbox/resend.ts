@@ -14,7 +14,7 @@ export interface Selection {
   readonly since?: number | undefined;
 }
 
-const PAGE = 200;
+const PAGE = 50;
 
 /** The retained segments that have any of the selection, without their contents. */
 export async function* select(
@@ -52,14 +52,14 @@ export function resendWrites(
   destination: string,
   via: readonly Path[],
   segments: readonly StoredRecord[],
-  extra: { only?: Selection['missing']; voids?: Void[] } = {},
+  extra: { only?: Selection['missing']; voids?: Void[] | undefined; dueAt?: number } = {},
 ): RecordWrite[] {
   const paths = via.map(({ name }) => name);
   const resend = { id: context.runtime.uuid().slice(-12), only: extra.only && [...extra.only], voids: extra.voids };
   return segments.flatMap(({ key, size }) => {
     const dispatch: Dispatch = { segment: key, paths, resend };
     return paths.map((path) =>
-      dispatchesOf(context, destination, path).put(dispatchKey(dispatch), dispatch, { dueAt: 0, size }),
+      dispatchesOf(context, destination, path).put(dispatchKey(dispatch), dispatch, { dueAt: extra.dueAt ?? 0, size }),
     );
   });
 }

@@ -38,10 +38,7 @@ export class Sender {
       const { db } = (await session.begin({})) as Begun;
       return await this.complete(session, db, async ({ tx }) => work(tx));
     } catch (error) {
-      if (!hasCode(error, 'CONFLICT')) throw error;
-      const message =
-        'A rollback to a savepoint undid part of a large send, so nothing was committed. Send after the savepoint is settled.';
-      throw new TxwireError('COMMIT_REJECTED', message, { cause: error });
+      throw explainConflict(error);
     } finally {
       session.release();
     }
@@ -49,7 +46,7 @@ export class Sender {
 
   /** Runs `work` in the session's open transaction, and commits it or rolls it back. */
   async complete<T>(session: Session, db: unknown, work: (scope: Scope) => Promise<T>): Promise<Awaited<T>> {
-    const scope = new Scope(this.#context, db, { write: (writes) => session.write(writes), optimistic: true });
+    const scope = new Scope(this.#context, db, { write: (writes) => session.write(writes), owned: true });
     let committing = false;
     this.#open.add(scope);
     try {
@@ -93,7 +90,10 @@ export class Sender {
       return result;
     } catch (error) {
       scope.failed(error);
-      throw error;
+      // The app may catch this and commit. If its transaction has failed instead, there is nothing to take out.
+      const records = await scope.draft.leftovers();
+      if (records.length > 0) await joined.write({ records }).catch(() => undefined);
+      throw explainConflict(error);
     }
   }
 
@@ -119,4 +119,12 @@ export class Sender {
       for (const { reject } of group) reject(error);
     }
   }
+}
+
+/** The only expectation in a user's transaction is that its chunks are still there. */
+function explainConflict(error: unknown): unknown {
+  if (!hasCode(error, 'CONFLICT')) return error;
+  const message =
+    'A rollback to a savepoint undid part of a large send, so nothing was sent. Send after the savepoint is settled.';
+  return new TxwireError('COMMIT_REJECTED', message, { cause: error });
 }

@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
 import { padded, scopes, toLabel } from '../names.ts';
-import type { StoredRecord } from '../ports/store-rows.ts';
+import type { RecordWrite, StoredRecord } from '../ports/store-rows.ts';
 import { Records } from '../support/records.ts';
 import type { Letter, Numbered, Slice, Void } from '../wire/slice.ts';
 
@@ -10,6 +10,8 @@ import type { Letter, Numbered, Slice, Void } from '../wire/slice.ts';
 export interface Entry extends Slice {
   count: number;
   chunks?: { id: string; count: number } | undefined;
+  /** An operator discarded it. It has no letters, and its `voids` start with its own. */
+  discarded?: true | undefined;
   /** How many messages travelled ahead of the commit, and whether any of those may not have reached a broker. */
   ahead?: { count: number; lost: boolean } | undefined;
 }
@@ -52,6 +54,15 @@ export interface Dispatch {
 export interface Head extends Numbered {
   /** Discards that the next transaction will tell receivers about. */
   voids?: Void[] | undefined;
+}
+
+export const TURN = 'turn';
+
+export const turnsOf = ({ runtime, name }: Context): Records<null> => new Records(runtime, 'state', scopes.relay(name));
+
+/** A write that makes every replica drop what it remembers of the heads. */
+export function takeTurn(context: Context, expect?: string | null): RecordWrite & { version: string } {
+  return turnsOf(context).put(TURN, null, { expect });
 }
 
 export const segmentsOf = ({ runtime, name }: Context, destination: string): Records<Segment> =>

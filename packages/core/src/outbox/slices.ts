@@ -3,6 +3,7 @@ import { TxwireError } from '../errors.ts';
 import { padded } from '../names.ts';
 import { AHEAD_KEYS } from '../staging/ahead.ts';
 import { cut, type Predecessor, SEAL_PREDECESSORS, type Slice } from '../wire/slice.ts';
+import { isRepaired } from '../wire/stream.ts';
 import { type Chunk, chunksOf, type Dispatch, type Entry, type Segment } from './sent.ts';
 
 /** What a dispatch must publish, in order and in portions that fit in memory. */
@@ -18,6 +19,11 @@ export async function* slicesOf(
   for (const entry of wanted) {
     entry.stream = stream;
     const { id, number, expiresAt, chunks, ahead } = entry;
+    if (entry.discarded) {
+      if (isRepaired(stream))
+        slices.push({ id, stream, number, letters: [], voids: [...(entry.voids ?? []), ...(resend?.voids ?? [])] });
+      continue;
+    }
     if (!chunks && !ahead && !resend?.voids && (entry.after?.length ?? 0) <= SEAL_PREDECESSORS) {
       slices.push(entry);
       continue;

@@ -7,20 +7,17 @@ import type { RecordWrite } from '../ports/store-rows.ts';
 import { groupBy } from '../support/collections.ts';
 import { untilWon, won } from '../support/records.ts';
 import { plainParcels } from '../wire/parcels.ts';
-import type { Slice, Void } from '../wire/slice.ts';
-import { takeTurn } from './numbering.ts';
+import { type Numbered, SEAL_PREDECESSORS, type Slice, type Void } from '../wire/slice.ts';
+import { isRepaired } from '../wire/stream.ts';
 import { resendWrites } from './resend.ts';
-import { headKey, headsKeptMs, headsOf, segmentsFrom } from './sent.ts';
+import { type Entry, headKey, headsOf, segmentsFrom, segmentsOf } from './sent.ts';
+import { queueVoids } from './voids.ts';
 
 /** A message that a broker will not take: a slice of at most one letter. */
 export interface Refusal {
   readonly slice: Slice;
   readonly error: string;
 }
-
-/** The most discards that wait for one transaction to carry them. */
-const MAX_VOIDS = 50;
-const VOID_PREDECESSORS = 4;
 
 export async function holdUnsendable(
   context: Context,
@@ -47,7 +44,10 @@ export async function holdUnsendable(
       parts: slices.map((slice) => ({ position: slice.from ?? 1, payload: JSON.stringify(slice) })),
     };
   });
-  await context.store.write({ stage });
+  const undelivered = refusals.flatMap(({ slice }) => slice.voids ?? []);
+  await untilWon(async () =>
+    context.store.write({ stage, records: await queueVoids(context, destination, lane, undelivered) }),
+  );
   for (const { row } of stage) announceHeld(context, row);
 }
 
@@ -69,12 +69,10 @@ export async function settleUnsendable(context: Context): Promise<boolean> {
 
 async function retry(context: Context, row: HeldRow): Promise<void> {
   const { store, destinations, runtime } = context;
-  const copy = runtime.uuid();
+  const packing = { copy: runtime.uuid(), type: notesOf(row).lane };
   let error: string | undefined;
   for await (const page of partPages(store, row)) {
-    const messages = page
-      .flatMap(({ slice }) => plainParcels(slice, copy))
-      .map(({ message }) => ({ ...message, type: notesOf(row).lane ?? message.type }));
+    const messages = page.flatMap(({ slice }) => plainParcels(slice, packing)).map(({ message }) => message);
     for (const { name, link } of destinations.get(row.destination).sendVia) {
       const failure = (await link.publish(row.destination, messages)).find((result) => result.outcome !== 'confirmed');
       if (failure) error = `Path "${name}": ${describeError(failure.error)}`;
@@ -88,39 +86,55 @@ async function retry(context: Context, row: HeldRow): Promise<void> {
   if (await won(store.write({ amend: [amendment] }))) announceHeld(context, { ...row, ...amendment.state });
 }
 
-/**
- * The transaction has a number, and receivers may be waiting for it. Plain consumers must never see a control message,
- * so the news rides on real ones: the next transaction to be sent, and a fresh copy of any later one with the same key.
- */
+/** Empties the transaction's entry, so that no resend can deliver it, and tells receivers not to wait for it. */
 async function discard(context: Context, row: HeldRow): Promise<void> {
-  const { store, destinations, runtime } = context;
-  const { destination, scope, transaction } = row;
+  const { store, destinations } = context;
+  const { destination, scope, transaction: id } = row;
   const { lane, after } = notesOf(row);
-  const numbered = { id: transaction, stream: row.stream as string, number: row.number as number };
-  const notice: Void = { ...numbered, after: after?.slice(0, VOID_PREDECESSORS) };
-  const heads = headsOf(context, destination);
+  const [stream, number] = [row.stream as string, row.number as number];
+  const segments = segmentsOf(context, destination);
+  const sendAgain = async ({ stream, number }: Numbered, voids?: Void[]): Promise<RecordWrite[]> => {
+    const found = await segmentsFrom(context, destination, stream, number, 1);
+    return resendWrites(context, destination, destinations.get(destination).sendVia, found, {
+      only: [{ from: number, to: number }],
+      voids,
+    });
+  };
   await untilWon(async () => {
-    const found = await heads.getMany(store, [headKey(lane), ...row.keys.map((key) => headKey(lane, key))]);
-    const latest = found.get(headKey(lane));
-    const voids = [...(latest?.value.voids ?? []), notice].slice(-MAX_VOIDS);
-    const head = heads.replace(
-      headKey(lane),
-      latest,
-      { ...(latest?.value ?? numbered), voids },
-      runtime.now() + headsKeptMs(context),
-    );
-    const records: RecordWrite[] = [takeTurn(context), head];
-    const successor = [...found.values()].find((entry) => entry !== latest && entry.value.id !== transaction)?.value;
-    if (successor) {
-      const segments = await segmentsFrom(context, destination, successor.stream, successor.number, 1);
-      const only = [{ from: successor.number, to: successor.number }];
+    const [place] = await segmentsFrom(context, destination, stream, number, 1);
+    const segment = place && (await segments.get(store, place.key));
+    const entry = segment?.value.entries.find((candidate) => candidate.number === number);
+    const notice: Void = { id, stream, number, after: (entry?.after ?? after)?.slice(0, SEAL_PREDECESSORS) };
+    const records: RecordWrite[] = [];
+    if (segment && entry) {
+      const emptied: Entry = {
+        id,
+        number,
+        count: 0,
+        letters: [],
+        discarded: true,
+        voids: [notice, ...(entry.voids ?? [])],
+      };
+      const entries = segment.value.entries.map((each) => (each === entry ? emptied : each));
       records.push(
-        ...resendWrites(context, destination, destinations.get(destination).sendVia, segments, {
-          only,
-          voids: [notice],
-        }),
+        segments.put(
+          segment.key,
+          { ...segment.value, entries },
+          { dueAt: segment.dueAt, expect: segment.version, size: segment.size },
+        ),
       );
     }
-    await store.write({ records, remove: [{ scope, transaction }] });
+    if (entry && isRepaired(stream)) records.push(...(await sendAgain(notice)));
+    else {
+      records.push(...(await queueVoids(context, destination, lane, [notice])));
+      // A successor may be waiting already, with nothing more to come. A fresh copy of it carries the news now.
+      const heads = await headsOf(context, destination).getMany(
+        store,
+        row.keys.map((key) => headKey(lane, key)),
+      );
+      const successor = [...heads.values()].find(({ value }) => value.id !== id);
+      if (successor) records.push(...(await sendAgain(successor.value, [notice])));
+    }
+    await store.write({ records, remove: [{ scope, transaction: id }] });
   });
 }

@@ -33,7 +33,7 @@ export class Call {
     this.#gate = gate;
     this.#activeAt = site.context.runtime.now();
     this.reads = session;
-    this.scope = new Scope(site.context, db, { write: (writes) => session.write(writes), optimistic: true });
+    this.scope = new Scope(site.context, db, { write: (writes) => session.write(writes), owned: true });
   }
 
   run(works: readonly Work[]): Promise<void> {
@@ -119,7 +119,8 @@ export class Call {
     const { types } = this.#site.plan;
     const admitted = letters.filter(({ letter, position }) => {
       const id = ownId(this.#site, work, letter.id, position);
-      if (id === undefined || this.#gate.admits(id)) return !types || types.has(letter.type ?? '');
+      if (!this.#gate.coveredByParent(work) && (id === undefined || this.#gate.admits(id)))
+        return !types || types.has(letter.type ?? '');
       countDuplicate(this.#site, work, 1);
       return false;
     });

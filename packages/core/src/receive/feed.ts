@@ -14,19 +14,23 @@ export class Feed {
   readonly #site: Site;
   #window: number;
   #unacknowledged = 0;
-  #sample = { since: 0, acks: 0, deliveries: 0, bytes: 0, slices: 0 };
+  #sample: ReturnType<typeof blankSample>;
+  /** For one delivery. */
+  #typical = { slices: 1, bytes: 1 };
 
   /** `onDelivery` returns how many slices the delivery had. */
   constructor(site: Site, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
     const { context, plan } = site;
     this.#site = site;
+    this.#sample = blankSample(context.runtime.now());
     this.#window = Math.min(MOST_FOR_SINGLES, Math.max(32, 2 * plan.concurrency));
     const deliver = (delivery: Delivery): void => {
       const sample = this.#sample;
-      if (sample.deliveries++ === 0 && sample.acks === 0) sample.since = context.runtime.now();
+      if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = context.runtime.now();
       this.#unacknowledged++;
       sample.bytes += delivery.message.body.length;
       sample.slices += onDelivery(new Receipt(path.name, delivery, this.#onAck));
+      if (sample === this.#sample && sample.bytes > 2 * WINDOW_BYTES) this.#resize();
     };
     this.consumer = path.link.consume({
       destination: plan.destination.name,
@@ -42,9 +46,16 @@ export class Feed {
     return this.#unacknowledged >= this.#window / 2;
   }
 
+  /** Call this now and then: handlers that have turned slow acknowledge too little to prompt a resize. */
+  review(): void {
+    const { runtime } = this.#site.context;
+    if (this.#unacknowledged === 0) this.#sample = blankSample(runtime.now());
+    else if (this.full && runtime.now() - this.#sample.since > 10 * WINDOW_MS) this.#resize();
+  }
+
   readonly #onAck = (): void => {
     this.#unacknowledged--;
-    if (++this.#sample.acks >= this.#window && this.#sample.deliveries > 0) this.#resize();
+    if (++this.#sample.acks >= this.#window) this.#resize();
   };
 
   #resize(): void {
@@ -53,13 +64,11 @@ export class Feed {
     const { since, acks, deliveries, bytes, slices } = this.#sample;
     // Acknowledgements come in bursts, so a short sample says too little once the window is large.
     if (now - since < WINDOW_MS && this.#window >= 256 && bytes <= WINDOW_BYTES) return;
-    this.#sample = { since: now, acks: 0, deliveries: 0, bytes: 0, slices: 0 };
-    const perDelivery = Math.max(1, slices / deliveries);
-    const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / perDelivery);
-    const most = Math.min(
-      plan.batchSize > 0 ? MOST_DELIVERIES : MOST_FOR_SINGLES,
-      (WINDOW_BYTES * deliveries) / Math.max(1, bytes),
-    );
+    this.#sample = blankSample(now);
+    if (deliveries > 0)
+      this.#typical = { slices: Math.max(1, slices / deliveries), bytes: Math.max(1, bytes / deliveries) };
+    const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / this.#typical.slices);
+    const most = Math.min(plan.batchSize > 0 ? MOST_DELIVERIES : MOST_FOR_SINGLES, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
     const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
     if (target < 1.5 * this.#window && target > this.#window / 3) return;
@@ -67,3 +76,5 @@ export class Feed {
     this.consumer.resize(target);
   }
 }
+
+const blankSample = (since: number) => ({ since, acks: 0, deliveries: 0, bytes: 0, slices: 0 });

@@ -188,7 +188,14 @@ export class Lanes {
       // The handler may be in the middle of a statement, so its session is dropped.
       session.release();
       if (hasCode(call.aborted, 'CLOSED')) outcomes.requeue(works);
-      else outcomes.failed(works, call.aborted);
+      else {
+        // A query that hangs on a silent server looks just like a slow handler.
+        const { context, plan } = this.#site;
+        await context.store.recorded(plan.scope, ['']).then(
+          () => outcomes.failed(works, call.aborted),
+          (cause) => this.#outage(works, cause),
+        );
+      }
       return undefined;
     } finally {
       this.#calls.delete(call);

@@ -109,17 +109,17 @@ export class Outcomes {
     for (const { follower, leader } of evicted) {
       this.#holder.hold(follower, {
         reason: 'waiting',
-        blocker: this.blockerFor(follower, leader),
+        blocker: blockerFor(follower, leader),
         blockerHeld: !leader.notes.skipped,
       });
     }
   }
 
-  /** The predecessor by which `follower` knows `leader`. */
-  blockerFor(follower: Work, leader: Work): Predecessor | undefined {
-    return follower.after.find(({ id, stream, number }) =>
-      id ? id === leader.id : stream === leader.seal.stream && number === leader.seal.number,
-    );
+  /** Moves one that waits for another in hand, with its own followers, to wait in the store. */
+  putAside(work: Work): void {
+    const [leader] = work.state === 'blocked' ? (work.waitingFor ?? []) : [];
+    if (leader)
+      this.hold(work, { reason: 'waiting', blocker: blockerFor(work, leader), blockerHeld: leader.row !== undefined });
   }
 
   stop(): Promise<void> {
@@ -199,6 +199,13 @@ export class Outcomes {
     for (const [work, blocker] of blocked)
       this.hold(work, { reason: 'waiting', blocker, blockerHeld: blocking.get(labelOf(blocker))?.held });
   }
+}
+
+/** The predecessor by which `follower` knows `leader`. */
+function blockerFor(follower: Work, leader: Work): Predecessor | undefined {
+  return follower.after.find(({ id, stream, number }) =>
+    id ? id === leader.id : stream === leader.seal.stream && number === leader.seal.number,
+  );
 }
 
 const timeText = (time: number | undefined): string => new Date(time ?? 0).toISOString();

@@ -20,6 +20,8 @@ import { countDuplicate, type Plan, Receipt, type Site, Work } from './work.ts';
 
 /** The longest that a transaction waits in memory for another while it is in nobody's way. */
 const BLOCKED_MS = 30_000;
+/** The longest that it waits there for a handler to be free. */
+const UNSTARTED_MS = 120_000;
 
 export const needsSoleConsumer = ({ order, destination, source }: Plan): boolean =>
   source === 'broker' && (order !== 'keys' || destination.flags);
@@ -165,6 +167,10 @@ export class Receiver {
     this.#watcher?.notice(slice);
     for (const voided of slice.voids ?? [])
       if (senderOf(voided.stream) === sender) this.#holder.discard(voided, sender, receipt.share());
+    if (slice.letters.length === 0 && slice.count === undefined) {
+      receipt.settle();
+      return;
+    }
     const twin = this.#scheduler.get(slice.id);
     // A leased row may change hands, and may be incomplete by an operator's leave, so only the store can vouch for it.
     const covered = twin && !twin.row && twin.seal.number === slice.number && twin.seal.stream === slice.stream;
@@ -186,12 +192,18 @@ export class Receiver {
 
   #begin({ pieces, seal, letters }: Assembled): void {
     const [{ arrival, receipt }] = pieces as [Piece];
-    const { slice, sender, content } = arrival;
+    const { slice, sender, content, parent } = arrival;
     if (this.#scheduler.get(slice.id)) {
       pieces.forEach(this.#stage);
       return;
     }
-    const work = new Work(slice.id, sender, seal, { path: receipt.path, content }, this.#site.context.runtime.now());
+    const work = new Work(
+      slice.id,
+      sender,
+      seal,
+      { path: receipt.path, content, parent },
+      this.#site.context.runtime.now(),
+    );
     for (const piece of pieces) work.receipts.push(piece.receipt);
     work.letters = letters;
     work.after = this.#order.sealed(work);
@@ -208,19 +220,22 @@ export class Receiver {
   }
 
   #tick(): void {
+    const { context, plan } = this.#site;
+    const now = context.runtime.now();
     if (this.#order.stale) this.#refresher.wake();
+    for (const feed of this.#feeds) feed.review();
+    // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
+    if (plan.order === 'keys')
+      for (const work of this.#scheduler.takeStale(now - UNSTARTED_MS))
+        this.#outcomes.hold(work, { reason: 'waiting', dueAt: now });
     if (this.#scheduler.ready > 0 || !this.#lanes.spare) return;
     // A slow key's waiters would fill the prefetch window and hold up every other key, so they go to the store.
-    const { context, plan } = this.#site;
-    const crowding = plan.order === 'keys' && this.#feeds.some(({ full }) => full);
+    const crowding = this.#feeds.some(({ full }) => full);
     const stuck = this.#lanes.running + this.#outcomes.detours === 0 && this.#settler.idle;
     if (plan.order !== 'keys' && !stuck) return;
-    const before = context.runtime.now() - (crowding || stuck ? context.timing.pollMs : BLOCKED_MS);
-    for (const work of this.#scheduler.works()) {
-      const [leader] = work.state === 'blocked' && work.arrivedAt <= before ? (work.waitingFor ?? []) : [];
-      if (leader && (!work.row || stuck))
-        this.#outcomes.hold(work, { reason: 'waiting', blocker: this.#outcomes.blockerFor(work, leader) });
-    }
+    const before = now - (crowding || stuck ? context.timing.pollMs : BLOCKED_MS);
+    for (const work of this.#scheduler.works())
+      if (work.arrivedAt <= before && (!work.row || stuck)) this.#outcomes.putAside(work);
   }
 }
 
@@ -231,9 +246,11 @@ function apart({ slice, sender, content }: Arrival): Arrival[] {
     .map(({ letters, from = 1 }) => {
       const { id, fault, after: _, ...letter } = letters[0] as Letter;
       const own = { id: id ?? messageId(slice.id, from, slice.count), count: 1, expiresAt: slice.expiresAt };
+      const parent = own.id === slice.id ? undefined : slice.id;
       return {
         sender,
         content,
+        parent,
         slice: { ...own, letters: [{ ...letter, fault: fault?.reason === 'unreadable' ? fault : undefined }] },
       };
     });

@@ -20,7 +20,11 @@ export async function recall(site: Site): Promise<void> {
   const { context, plan } = site;
   const known = (await registrationsOf(context).get(context.store, plan.scope))?.value;
   const wholeForMs = context.runtime.now() - (known?.since ?? Number.POSITIVE_INFINITY);
-  site.claimsEveryId = !plan.partial && known?.wasPartial === true && wholeForMs < context.retention.idsMs;
+  const { name, receiveVia } = plan.destination;
+  // A bridge to a route by type sends a transaction on in pieces, which only their messages' ids tie to the direct copy.
+  const mayComeApart = receiveVia.length > 1 && receiveVia.some(({ link }) => link.routesByType(name));
+  site.claimsEveryId =
+    mayComeApart || (!plan.partial && known?.wasPartial === true && wholeForMs < context.retention.idsMs);
 }
 
 /** Records the subscription. Call it once its queue exists: every stream that opens later is owed to it from 1. */

@@ -87,6 +87,16 @@ export class Scheduler {
     return [...batch];
   }
 
+  /** Takes out the ready ones that came before that time and are not in the store. */
+  takeStale(before: number): Work[] {
+    const isStale = ({ arrivedAt, row }: Work): boolean => arrivedAt <= before && !row;
+    const ready = this.#ready.slice(this.#head);
+    [this.#ready, this.#head] = [ready.filter((work) => !isStale(work)), 0];
+    const stale = ready.filter(isStale);
+    for (const work of stale) work.state = 'taken';
+    return stale;
+  }
+
   committed(work: Work): void {
     work.state = 'committed';
     if (!this.#byNumber) this.#release(work);

@@ -8,7 +8,7 @@ import { type Received, Subscriber } from './subscription.ts';
 import type { Plan } from './work.ts';
 
 export interface Subscription {
-  /** Resolves when the running handlers have finished. Messages wait at the broker until `resume`. */
+  /** Resolves when the running handlers have finished, so a handler must not await it. Messages wait until `resume`. */
   pause(): Promise<void>;
   resume(): Promise<void>;
   /** Lets running handlers finish, for up to `timeoutMs` (default 10 s). The queue and what is held stay. */

@@ -45,7 +45,7 @@ export interface Site {
   readonly plan: Plan;
   /** Since when it has seen all of the traffic, once that is recorded. */
   since: number | undefined;
-  /** It was `partial` lately, and so knows some messages only by their own ids. */
+  /** It may know a message by its own id and not by its transaction's, as after it was `partial`. */
   claimsEveryId: boolean;
 }
 

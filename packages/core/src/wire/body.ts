@@ -33,12 +33,13 @@ function unserialisable(cause: string): TxwireError {
 }
 
 /** Finds what `JSON.stringify` drops or changes without a word. */
-function lossIn(value: unknown): string | undefined {
+function lossIn(value: unknown, converted = false): string | undefined {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return undefined;
   if (typeof value === 'number') return Number.isFinite(value) ? undefined : ` is ${value}`;
   if (typeof value !== 'object') return value === undefined ? ' is undefined' : ` is a ${typeof value}`;
   if (ArrayBuffer.isView(value)) return ' is bytes inside JSON';
-  if ('toJSON' in value && typeof value.toJSON === 'function') return undefined;
+  if (value instanceof Date && Number.isNaN(value.valueOf())) return ' is an invalid Date';
+  if (!converted && 'toJSON' in value && typeof value.toJSON === 'function') return lossIn(value.toJSON(), true);
   const isArray = Array.isArray(value);
   const tag = Object.prototype.toString.call(value);
   if (!isArray && tag !== '[object Object]') return ` is of type ${tag.slice(8, -1)}`;

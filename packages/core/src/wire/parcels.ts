@@ -13,12 +13,12 @@ const PACK_BYTES = 128 * 1024;
 /** Packing saves the broker's cost for each message, which stops mattering at about this size. */
 const PACKED_BODY_LENGTH = 32 * 1024;
 
-/** `copy` sets this publication apart from any other of the same messages. */
-export function plainParcels(slice: Slice, copy: string): Parcel[] {
+/** A broker message for each letter. A slice with none, which only an exclusive destination has, is a pack. */
+export function plainParcels(slice: Slice, packing: Packing): Parcel[] {
   return singles(slice).map((single) => {
-    if (single.letters.length === 0) return packOf([single], [encode(single)], { copy });
+    if (single.letters.length === 0) return packOf([single], [encode(single)], packing);
     const message = toPlain(single) as Outgoing & { copyId: string };
-    message.copyId = `${copy}:${single.id}:${single.from ?? 1}`;
+    message.copyId = `${packing.copy}:${single.id}:${single.from ?? 1}`;
     return { message, slices: [single] };
   });
 }
@@ -28,6 +28,7 @@ export function isPackable(letter: Letter): boolean {
 }
 
 export interface Packing {
+  /** Sets this publication apart from any other of the same messages. */
   readonly copy: string;
   /** The type that routes these messages, where one does. */
   readonly type?: string | undefined;
@@ -56,7 +57,7 @@ export function packedParcels(slices: readonly Slice[], maxMessageBytes: number,
     if (bytes + size > limit) close();
     // An uncommitted message never travels plain, where it would look committed.
     if (text === undefined || (size > limit && !slice.uncommitted)) {
-      parcels.push(...plainParcels(slice, packing.copy));
+      parcels.push(...plainParcels(slice, packing));
       return;
     }
     open.push(slice);

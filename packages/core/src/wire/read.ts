@@ -17,6 +17,8 @@ export interface Arrival {
   readonly sender: string;
   /** For a message with no id at all: what stands for its content. Its slice has an id made up on arrival. */
   readonly content?: string | undefined;
+  /** For a message that a partial subscription takes by itself: its transaction, which may have been handled whole. */
+  readonly parent?: string | undefined;
 }
 
 export type Reading = { readonly arrivals: Arrival[] } | { readonly control: Control };

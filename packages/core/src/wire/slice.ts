@@ -170,5 +170,8 @@ export const sliceSchema: v.GenericSchema<unknown, Slice> = v.pipe(
     voids: v.optional(v.pipe(v.array(v.object({ ...numberedSchema.entries, after: afterSchema })), v.maxLength(100))),
   }),
   v.check((slice) => !(slice.uncommitted && slice.count), 'an uncommitted part cannot end its transaction'),
-  v.check((slice) => slice.letters.length > 0 || slice.count !== undefined, 'it has no messages'),
+  v.check(
+    (slice) => slice.letters.length > 0 || slice.count !== undefined || slice.voids !== undefined,
+    'it has no messages',
+  ),
 );
