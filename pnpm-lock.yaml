@@ -427,36 +427,15 @@ importers:
         specifier: ^1.16.1
         version: 1.16.1
     devDependencies:
-      '@prisma/adapter-pg':
-        specifier: ^7.10.1
-        version: 7.10.1
-      '@prisma/client':
-        specifier: ^7.10.1
-        version: 7.10.1(prisma@7.10.1(@types/node@22.20.8)(@types/react@19.3.4)(better-sqlite3@12.11.1)(react-dom@19.3.1(react@19.3.1))(react@19.3.1)(typescript@7.1.2))(typescript@7.1.2)
       '@txwire/core':
         specifier: workspace:*
         version: link:../core
       '@types/pg':
         specifier: ^8
         version: 8.23.1
-      drizzle-orm:
-        specifier: ^0.45.4
-        version: 0.45.4(@electric-sql/pglite@0.4.3)(@opentelemetry/api@1.10.0)(@prisma/client@7.10.1(prisma@7.10.1(@types/node@22.20.8)(@types/react@19.3.4)(better-sqlite3@12.11.1)(react-dom@19.3.1(react@19.3.1))(react@19.3.1)(typescript@7.1.2))(typescript@7.1.2))(@types/better-sqlite3@7.6.13)(@types/pg@8.23.1)(better-sqlite3@12.11.1)(knex@3.3.0(better-sqlite3@12.11.1)(mysql2@3.24.4(@types/node@22.20.8))(pg@8.23.1))(kysely@0.28.21)(mysql2@3.24.4(@types/node@22.20.8))(pg@8.23.1)(postgres@3.4.7)(prisma@7.10.1(@types/node@22.20.8)(@types/react@19.3.4)(better-sqlite3@12.11.1)(react-dom@19.3.1(react@19.3.1))(react@19.3.1)(typescript@7.1.2))
-      knex:
-        specifier: ^3.3.0
-        version: 3.3.0(better-sqlite3@12.11.1)(mysql2@3.24.4(@types/node@22.20.8))(pg@8.23.1)
-      kysely:
-        specifier: ~0.28.21
-        version: 0.28.21
       pg:
         specifier: ^8.23.1
         version: 8.23.1
-      prisma:
-        specifier: ^7.10.1
-        version: 7.10.1(@types/node@22.20.8)(@types/react@19.3.4)(better-sqlite3@12.11.1)(react-dom@19.3.1(react@19.3.1))(react@19.3.1)(typescript@7.1.2)
-      typeorm:
-        specifier: ~0.3.31
-        version: 0.3.31(better-sqlite3@12.11.1)(ioredis@5.11.1)(mysql2@3.24.4(@types/node@22.20.8))(pg@8.23.1)
 
   packages/store-sqlite:
     devDependencies:
@@ -5950,32 +5929,6 @@ snapshots:
       call-bound: 1.0.4
       es-errors: 1.3.0
       is-typed-array: 1.1.15
-
-  typeorm@0.3.31(better-sqlite3@12.11.1)(ioredis@5.11.1)(mysql2@3.24.4(@types/node@22.20.8))(pg@8.23.1):
-    dependencies:
-      '@sqltools/formatter': 1.2.5
-      ansis: 4.6.2
-      app-root-path: 3.1.0
-      buffer: 6.0.3
-      dayjs: 1.11.23
-      debug: 4.4.3(supports-color@8.1.1)
-      dedent: 1.7.2
-      dotenv: 16.6.1
-      glob: 10.5.0
-      reflect-metadata: 0.2.2
-      sha.js: 2.4.12
-      sql-highlight: 6.1.0
-      tslib: 2.9.1
-      uuid: 11.1.1
-      yargs: 17.7.3
-    optionalDependencies:
-      better-sqlite3: 12.11.1
-      ioredis: 5.11.1
-      mysql2: 3.24.4(@types/node@22.20.8)
-      pg: 8.23.1
-    transitivePeerDependencies:
-      - babel-plugin-macros
-      - supports-color
 
   typeorm@0.3.31(better-sqlite3@12.11.1)(ioredis@6.2.0)(mysql2@3.24.4(@types/node@22.20.8))(pg@8.23.1):
     dependencies:

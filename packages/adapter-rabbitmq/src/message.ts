@@ -10,6 +10,19 @@ const BYTES_PER_TABLE_ENTRY = 6;
 /** Headers that a quorum queue adds, and that differ between deliveries of one message. */
 const DELIVERY_HEADERS = ['x-delivery-count', 'x-acquired-count'];
 
+const NATIVE_PROPERTIES = [
+  'contentEncoding',
+  'deliveryMode',
+  'priority',
+  'correlationId',
+  'replyTo',
+  'expiration',
+  'timestamp',
+  'userId',
+  'appId',
+  'clusterId',
+] as const;
+
 const upTo = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(max));
 
 const nativeSchema = v.partial(
@@ -75,9 +88,9 @@ export class IncomingMessage implements WireMessage {
 
   get native(): Record<string, unknown> {
     const { fields, properties } = this.#raw;
-    const { messageId, contentType, type, headers, ...others } = properties;
-    const entries = Object.entries({ exchange: fields.exchange, routingKey: fields.routingKey, ...others });
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    const native: Record<string, unknown> = { exchange: fields.exchange, routingKey: fields.routingKey };
+    for (const name of NATIVE_PROPERTIES) if (properties[name] !== undefined) native[name] = properties[name];
+    return native;
   }
 }
 

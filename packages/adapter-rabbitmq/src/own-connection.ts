@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import { backoff, describeError, sleep, TxwireError, within } from '@txwire/core/adapter';
 import { type ChannelModel, connect } from 'amqplib';
 import { CLOSE_TIMEOUT_MS, Connection, type ConnectionEvents, socketOf } from './connection.ts';
@@ -74,11 +75,25 @@ async function open(dial: Dial, signal: AbortSignal): Promise<ChannelModel> {
     throw new Error('the function must connect without "recovery"; txwire calls it again after a failure');
   }
   model.on('error', ignore);
+  gatherWrites(socketOf(model));
   // amqplib only half-closes its socket, which stays open for ever if the peer is frozen or blocked.
   const destroy = () => socketOf(model).destroy(new Error('abandoned'));
   if (signal.aborted) destroy();
   else signal.addEventListener('abort', destroy);
   return model;
+}
+
+/** amqplib writes each message by itself. What it writes in one go costs both ends far less as one system call. */
+function gatherWrites(socket: Duplex): void {
+  const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
+  const uncork = (): void => socket.uncork();
+  socket.write = (...args: unknown[]): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(uncork);
+    }
+    return write(...args);
+  };
 }
 
 /** The cause is left out: an error from the app's own function could hold its URL. */

@@ -3,7 +3,7 @@ export { type Bus, type Handler, txwire } from './bus.ts';
 export { type ErrorCode, PermanentError, TxwireError } from './errors.ts';
 export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './events.ts';
 export type { Held, HeldFilter } from './held/admin.ts';
-export { HELD_REASONS, type HeldReason } from './held/row.ts';
+export { HELD_REASONS, type HeldReason, PASSING_REASONS } from './held/row.ts';
 export type { HeldDetail, HeldItem, HeldMessage } from './held/view.ts';
 export { LIMITS } from './limits.ts';
 export { memoryBroker } from './memory-broker.ts';

@@ -13,7 +13,8 @@ const CONDITIONS: Record<keyof HeldFilter, string> = {
   destination: 'destination = @destination',
   sender: 'sender = @sender',
   key: 'exists (select 1 from json_each(keys) where value = @key)',
-  reasons: 'reason in (select value from json_each(@reasons))',
+  // The plus keeps this off the tally's index, which would sort every row for each page.
+  reasons: '+reason in (select value from json_each(@reasons))',
   stream: 'stream = @stream',
   number: 'number = @number',
   search: `(instr(transaction_id, @search) or instr(error, @search)
@@ -55,7 +56,7 @@ export function heldTally(sql: Sql): HeldTally[] {
   return sql.all(
     `select scope, destination, reason, count(*) as rows, sum(parts) as parts, sum(bytes) as bytes,
        min(created_at) as oldestAt
-     from txwire_held group by scope, destination, reason`,
+     from txwire_held group by reason, scope, destination`,
   );
 }
 

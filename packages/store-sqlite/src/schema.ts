@@ -74,6 +74,7 @@ const MIGRATIONS = [
   create index txwire_held_scope on txwire_held (scope, id);
   create index txwire_held_due on txwire_held (scope, due_at, id) where due_at is not null;
   create index txwire_held_blocked on txwire_held (scope, blocked_by, leased, id) where blocked_by is not null;
+  create index txwire_held_tally on txwire_held (reason, scope, destination, created_at, parts, bytes);
   create index txwire_held_number on txwire_held (scope, stream, number) where stream is not null;
 
   create table txwire_parts (held_id text not null, position integer not null, payload text not null) strict;

@@ -1,11 +1,9 @@
-import type { Blocked, Gap, Health, HeldReason, Stats } from '@txwire/core';
+import { type Blocked, type Gap, type Health, type HeldReason, PASSING_REASONS, type Stats } from '@txwire/core';
 import { EXIT, type ExitCode } from '../failure.ts';
 import { answer, type Cell, clipped, count, counted, duration, print, printTable } from '../output.ts';
 import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
-/** Reasons that time alone resolves. */
-const PASSING: readonly HeldReason[] = ['incomplete', 'waiting', 'retrying'];
 const SHOWN_KEYS = 10;
 
 export const subscriptionOf = ({ destination, group }: { destination: string; group: string | undefined }): string =>
@@ -16,7 +14,7 @@ export function status(invocation: Invocation): Promise<ExitCode> {
     const [{ process: _, ...stats }, health] = await Promise.all([bus.stats(), bus.health()]);
     const all = Object.values(stats.destinations);
     const blocked = all.some(({ held }) => held.waiting > 0) ? await bus.blocked() : { keys: [], complete: true };
-    const stuck = all.some(({ held }) => heldIn(held).some(([reason]) => !PASSING.includes(reason)));
+    const stuck = all.some(({ held }) => heldIn(held).some(([reason]) => !PASSING_REASONS.includes(reason)));
     const reachable = [health.store, ...Object.values(health.paths)].every(({ ok }) => ok);
     const ok = reachable && !stuck && stats.gaps.length === 0;
     answer(invocation, { ok, ...stats, health, blocked }, () => {

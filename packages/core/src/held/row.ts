@@ -24,7 +24,7 @@ export type HeldReason = (typeof HELD_REASONS)[number];
 export type Reason = HeldReason | 'staged' | 'discarded';
 
 /** Reasons that time alone resolves. */
-const PASSING: readonly string[] = ['incomplete', 'waiting', 'retrying'];
+export const PASSING_REASONS: readonly HeldReason[] = ['incomplete', 'waiting', 'retrying'];
 
 /** What core remembers about a held transaction. */
 export interface Notes {
@@ -166,7 +166,7 @@ export function announceHeld({ events }: Context, row: Omit<HeldRow, 'parts' | '
     reason,
     error: row.error ?? undefined,
   };
-  if (PASSING.includes(reason)) events.emit('held', event);
+  if (PASSING_REASONS.includes(reason)) events.emit('held', event);
   else
     events.alert(
       'held',

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { memoryBroker, txwire } from '@txwire/core';
 import { drizzle, knex, kysely, postgres, prisma, typeorm } from '@txwire/store-postgres';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
+import { claimOf, cleanups, messages, openStore, sql } from '../../../packages/store-postgres/test/support.ts';
 import { CREATE_NOTES, ORMS } from './orm-fixtures.ts';
-import { claimOf, cleanups, messages, openStore, sql } from './support.ts';
 
 describe('PostgreSQL store with ORMs', () => {
   const later = cleanups();

@@ -14,7 +14,7 @@ import type { Knex } from 'knex';
 import type { Kysely, Transaction } from 'kysely';
 import type { PoolClient } from 'pg';
 import type { DataSource, EntityManager } from 'typeorm';
-import { drizzle, knex, kysely, postgres, prisma, typeorm } from ${JSON.stringify(fromHere('../src/index.ts'))};
+import { drizzle, knex, kysely, postgres, prisma, typeorm } from ${JSON.stringify(fromHere('../../../packages/store-postgres/src/index.ts'))};
 import { PrismaClient } from './generated/client.ts';
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;

@@ -41,7 +41,7 @@ export function appProject() {
 async function makeProject() {
   const folder = await tempFolder();
   await folder.write({ 'schema.prisma': PRISMA_SCHEMA, 'package.json': '{ "type": "module" }' });
-  await symlink(fileURLToPath(new URL('../node_modules', import.meta.url)), join(folder.path, 'node_modules'));
+  await symlink(fileURLToPath(new URL('../../node_modules', import.meta.url)), join(folder.path, 'node_modules'));
   const cli = createRequire(import.meta.url).resolve('prisma/build/index.js');
   // Generating does not run the schema engine. Naming any file as that keeps the CLI from downloading it.
   const env = { ...process.env, CHECKPOINT_DISABLE: '1', PRISMA_SCHEMA_ENGINE_BINARY: process.execPath };
