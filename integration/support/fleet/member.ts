@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { type PrivateProcess, startProcess, until } from '@txwire/testing';
-import { workerProgram } from './program.ts';
+import { bundled } from '../bundled.ts';
 import type { Wiring } from './service.ts';
 import type { WorkerSettings } from './worker.ts';
 
@@ -26,7 +26,7 @@ export class Member {
   }
 
   async start(): Promise<void> {
-    const args = [await workerProgram(), JSON.stringify(this.#settings)];
+    const args = [await bundled(new URL('worker.ts', import.meta.url)), JSON.stringify(this.#settings)];
     this.#process = await startProcess(process.execPath, args, { ready: /^ready$/m });
     this.starts++;
   }

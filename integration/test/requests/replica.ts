@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
+import { bundled } from '../../support/bundled.ts';
 import type { Scene } from '../../support/scene.ts';
-import { bundled } from './bundled.ts';
 
 /** A process that is started again whenever it is killed. It emits `ready` for each life, and its other messages. */
 export class Replica extends EventEmitter {

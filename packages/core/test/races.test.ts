@@ -63,6 +63,31 @@ describe('an operator and a worker', () => {
   });
 });
 
+describe('a waiter', () => {
+  scenario(
+    'that is held just after its predecessor went, by a process that then dies, is woken by another',
+    async (world) => {
+      const { shop, billing } = await world.pair();
+      world.broker.delay(containing('first'), { delayMs: SECOND });
+      const process = world.processOf(billing);
+      process.onCall = (name, when, [writes]) => {
+        if (name === 'write' && when === 'before' && writes.stage) process.freeze();
+        if (name === 'write' && when === 'after' && writes.amend?.[0]?.state.blockedBy) process.kill();
+      };
+      for (const body of ['first', 'next']) await shop.send('billing', body, { key: 'k' });
+      await world.pass(500);
+      const other = world.newBroker();
+      await world.pair({ broker: other });
+      await world.publish('billing', { ...world.broker.published[0].message, via: other });
+      await world.until(() => world.effects().length === 1);
+      await world.pass(100);
+      process.thaw();
+      await world.until(() => world.effects().length === 2, 15 * SECOND);
+      assert.deepEqual([world.effects(), process.dead], [['first', 'next'], true]);
+    },
+  );
+});
+
 describe('a copy', () => {
   scenario('that is redelivered with no id runs once, even if its held original comes second', async (world) => {
     const billing = await world.bus('billing');

@@ -6,6 +6,7 @@ import {
   hasCode,
   type Joined,
   type OpenStore,
+  type Reserver,
   type Session,
   type Store,
   type StoreContext,
@@ -24,6 +25,7 @@ import type { Wrap } from './orms/orm.ts';
 import { Reader } from './reads.ts';
 import { Runner } from './runner.ts';
 import { prepareSchema } from './schema/prepare.ts';
+import { PostgresReserver } from './session/reserver.ts';
 import { PostgresSession } from './session/session.ts';
 import type { Query } from './sql/query.ts';
 import { Connections } from './wire/connections.ts';
@@ -104,6 +106,21 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
     this.#sessions.add(session);
     if (connections.closed) session.release();
     return session;
+  }
+
+  async reserver(scope: string, idleMs: number): Promise<Reserver | undefined> {
+    const { connections, wrap } = this.#parts;
+    const leave = wrap ? undefined : await connections.placeForReserver();
+    if (!leave) return undefined;
+    const link = await connections.link().catch((error) => {
+      leave();
+      throw error;
+    });
+    const reserver = new PostgresReserver(link, scope, idleMs, leave);
+    // Behind a pooler a claim cannot share a round trip, so there would be nothing to gain.
+    if (link.direct) return reserver;
+    await reserver.close();
+    return undefined;
   }
 
   async join(handle: unknown): Promise<Joined<Db>> {

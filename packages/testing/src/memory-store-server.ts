@@ -28,6 +28,9 @@ export class Server {
   readonly transactions = new Map<MemoryDb, Transaction>();
   /** Who has inserted which ledger entry, and not yet committed. */
   readonly claims = new Map<string, Transaction>();
+  readonly reservers = new Set<{ end(): void }>();
+  /** Which reserver has which ledger entry. */
+  readonly reserved = new Map<string, object>();
   /** Lazy commits that no durable one has covered, oldest first. */
   #unflushed: Undo[] = [];
 
@@ -46,7 +49,7 @@ export class Server {
     for (const undo of lost) revert(undo);
     this.#unflushed = [];
     this.life++;
-    for (const transaction of this.transactions.values()) transaction.end();
+    for (const open of [...this.transactions.values(), ...this.reservers]) open.end();
     return lost.length;
   }
 
@@ -54,9 +57,26 @@ export class Server {
     return this.data.rows('lists', '').flatMap((row) => (row.list === list ? [structuredClone(row.value) as T] : []));
   }
 
+  isReserved(claim: Claim | undefined): boolean {
+    return claim?.entries.length === 1 && this.reserved.has(path(claim.scope, claim.entries[0]?.id ?? ''));
+  }
+
   holderOf(claim: Claim | undefined): Transaction | undefined {
     return claim?.entries.map(({ id }) => this.claims.get(path(claim.scope, id))).find(Boolean);
   }
+}
+
+export function answersTo({ data }: Server, { scope, entries, probes, spans, held }: Claim): ClaimResult {
+  const ask = queries(data);
+  return {
+    existing: ask.recorded(
+      scope,
+      entries.map(({ id }) => id),
+    ),
+    found: ask.recorded(scope, probes),
+    taken: spans.flatMap((span) => overlapping(data, scope, 'taken', span)).map((span) => ({ ...span })),
+    versions: ask.held(scope, held).map(({ transaction, version }) => ({ transaction, version })),
+  };
 }
 
 /** Keeps its changes to itself until it commits. Only its claims can be noticed before that. */
@@ -80,22 +100,12 @@ export class Transaction {
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
     });
-    const { scope = '', entries = [], probes = [], spans = [], held = [] } = options.claim ?? {};
-    const ask = queries(server.data);
-    const existing = new Set(
-      ask.recorded(
-        scope,
-        entries.map(({ id }) => id),
-      ),
-    );
+    const claim = options.claim ?? { scope: '', entries: [], probes: [], spans: [], held: [] };
+    const { scope, entries } = claim;
+    this.answers = answersTo(server, claim);
+    const existing = new Set(this.answers.existing);
     this.#inserted = entries.filter(({ id }) => !existing.has(id)).map((entry) => ({ ...entry, scope }));
     for (const { id } of this.#inserted) server.claims.set(path(scope, id), this);
-    this.answers = {
-      existing: [...existing],
-      found: ask.recorded(scope, probes),
-      taken: spans.flatMap((span) => overlapping(server.data, scope, 'taken', span)).map((span) => ({ ...span })),
-      versions: ask.held(scope, held).map(({ transaction, version }) => ({ transaction, version })),
-    };
     this.db = this.#userSide();
     server.transactions.set(this.db, this);
     this.touch();

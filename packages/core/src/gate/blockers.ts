@@ -18,8 +18,8 @@ export function labelsOf(
 }
 
 export interface Blockers {
-  /** By label: the predecessors that are not done, and whether each is held. */
-  readonly blocking: Map<string, { held: boolean }>;
+  /** The labels of the predecessors that are not done. */
+  readonly blocking: Set<string>;
   /** Labels that need never be asked about again. The others that do not block are in the ledger, where a claim sees them. */
   readonly cleared: Set<string>;
 }
@@ -32,7 +32,7 @@ export async function findBlockers(
 ): Promise<Blockers> {
   const { store } = site.context;
   const { scope } = site.plan;
-  const result: Blockers = { blocking: new Map(), cleared: new Set() };
+  const result: Blockers = { blocking: new Set(), cleared: new Set() };
   if (predecessors.length === 0) return result;
   const ids = [...new Set(predecessors.flatMap(({ id }) => id ?? []))];
   const onTheirWay = new Set(ids.filter(pending));
@@ -47,13 +47,12 @@ export async function findBlockers(
     const row = id === undefined ? (await store.heldList({ scope, stream, number }, { limit: 1 }))[0] : rows.get(id);
     // A plain producer may count from 0 or from 1, so nothing waits for a 0 that has not come.
     const accountedFor = !number || covers(ranges, predecessor);
-    if (row ? blocks(row) : !accountedFor || onTheirWay.has(id ?? ''))
-      result.blocking.set(labelOf(predecessor), { held: row !== undefined });
+    if (row ? blocks(row) : !accountedFor || onTheirWay.has(id ?? '')) result.blocking.add(labelOf(predecessor));
     else result.cleared.add(labelOf(predecessor));
   }
   return result;
 }
 
-function blocks(row: HeldRow): boolean {
+export function blocks(row: HeldRow): boolean {
   return row.reason !== 'expired' && !notesOf(row).skipped;
 }

@@ -30,16 +30,18 @@ export function ownId(site: Site, work: Work, id: string | undefined, position: 
 /** For a message with no id: says that a redelivery with its content was handled. */
 const redeliveryMark = ({ content }: Notes): string | undefined => content && `redelivered ${content}`;
 
+const NONE: ReadonlySet<string> = new Set();
+
 /** Claims transactions in the ledger, with their numbers, and says which may start. */
 export class Gate {
   readonly claim: Claim;
   readonly #site: Site;
   readonly #now: number;
   readonly #entries = new Map<string, LedgerEntry>();
-  /** Message ids that the ledger has, or that an earlier message of this claim has used. */
-  #used = new Set<string>();
-  #existing: ReadonlySet<string> = new Set();
-  #done: ReadonlySet<string> = new Set();
+  /** Message ids that an earlier message of this claim has used. */
+  #used: Set<string> | undefined;
+  #existing = NONE;
+  #done = NONE;
 
   constructor(site: Site, works: readonly Work[]) {
     this.#site = site;
@@ -73,15 +75,22 @@ export class Gate {
     };
   }
 
+  /** The answers under which these transactions may start. */
+  expected(works: readonly Work[]): ClaimResult {
+    const versions = works.flatMap(({ id, row }) => (row ? { transaction: id, version: row.version } : []));
+    return { existing: [], found: this.claim.probes, taken: [], versions };
+  }
+
   judge(works: readonly Work[], result: ClaimResult): Verdict[] {
-    this.#existing = new Set(result.existing);
-    this.#used = new Set(result.existing);
-    this.#done = new Set([...result.found, ...result.existing]);
+    const { existing, found } = result;
+    if (existing.length > 0) this.#existing = new Set(existing);
+    if (existing.length + found.length > 0) this.#done = new Set([...found, ...existing]);
     const versions = new Map(result.versions.map(({ transaction, version }) => [transaction, version]));
     const starting = new Set<string>();
+    const chained = works.length > 1 && works.some(({ after }) => after.length > 0);
     return works.map((work) => {
       const verdict = this.#verdict(work, result.taken, versions, starting);
-      if (verdict === 'start' || verdict === 'discard') starting.add(work.id);
+      if (chained && (verdict === 'start' || verdict === 'discard')) starting.add(work.id);
       return verdict;
     });
   }
@@ -98,7 +107,8 @@ export class Gate {
 
   /** Whether this is the first message with that id. */
   admits(id: string): boolean {
-    return !this.#used.has(id) && Boolean(this.#used.add(id));
+    this.#used ??= new Set();
+    return !this.#existing.has(id) && !this.#used.has(id) && Boolean(this.#used.add(id));
   }
 
   #verdict(

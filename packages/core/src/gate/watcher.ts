@@ -56,13 +56,15 @@ export const streamsOf = ({ runtime }: Site['context'], scope: string): Records<
 export class Watcher {
   readonly #site: Site;
   readonly #inHand: () => Iterable<InHand>;
+  readonly #onWaived: () => void;
   readonly #records: Records<StreamState>;
   readonly #watches = new Map<string, Watch>();
   readonly #job: Job;
   readonly #off: () => void;
   #recordsDue = false;
 
-  constructor(site: Site, inHand: () => Iterable<InHand>) {
+  constructor(site: Site, inHand: () => Iterable<InHand>, onWaived: () => void) {
+    this.#onWaived = onWaived;
     this.#site = site;
     this.#inHand = inHand;
     this.#records = streamsOf(site.context, site.plan.scope);
@@ -222,6 +224,7 @@ export class Watcher {
       )
         return false;
     }
+    if (newlyWaived.length > 0) this.#onWaived();
     if (gap && (gap.at(-1)?.to ?? 0) > reported) this.#reportGap(stream, gap);
     if (watch.announcement && (watch.unanswered || gap || upTo >= high)) {
       this.#tell(stream, watch, { upTo, missing: gap ?? [], answers: (gap && lasting?.at) || watch.announcement.at });

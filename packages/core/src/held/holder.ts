@@ -5,7 +5,7 @@ import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
 import type { Arrival } from '../wire/read.ts';
-import type { Slice, Void } from '../wire/slice.ts';
+import type { Predecessor, Slice, Void } from '../wire/slice.ts';
 import { type Case, Review } from './review.ts';
 import type { Notes } from './row.ts';
 import { sliceOf, stagingOf } from './staging.ts';
@@ -116,17 +116,20 @@ export class Holder {
       await attempt.run(cases);
       return attempt;
     });
-    await this.#lookAgain(cases, review.released);
+    // A predecessor and its waiter can each miss the other's commit. Whichever looks after committing sees both.
+    await this.wakeWaiters(
+      [...cases.values()].flatMap(({ held }) => held?.outcome.blocker ?? []),
+      review.released,
+    );
     this.#writing = new Map();
     for (const { receipts } of cases.values()) for (const receipt of receipts) receipt.settle();
     for (const dueAt of review.dueTimes) this.#onDue(dueAt);
     if (this.#waiting.size > 0) this.#job.wake();
   }
 
-  /** A predecessor and its waiter can each miss the other's commit. Whichever looks after committing sees both. */
-  async #lookAgain(cases: ReadonlyMap<string, Case>, released: readonly string[]): Promise<void> {
+  /** Wakes the waiters of those predecessors that no longer block, and of the `released` labels. */
+  async wakeWaiters(awaited: readonly Predecessor[], released: readonly string[] = []): Promise<void> {
     const { context, plan } = this.#site;
-    const awaited = [...cases.values()].flatMap(({ held }) => held?.outcome.blocker ?? []);
     const blockers = await findBlockers(this.#site, awaited, (id) => this.#waiting.has(id));
     const blockedBy = [...released, ...awaited.map(labelOf).filter((label) => !blockers.blocking.has(label))];
     if (blockedBy.length === 0) return;

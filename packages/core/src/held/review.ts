@@ -19,9 +19,6 @@ export interface Case {
   voided?: Void;
 }
 
-/** A safety net only: a held blocker wakes its waiters when it goes. */
-const WAITING_RECHECK_MS = 3_600_000;
-
 /** Decides what becomes of held rows, from one reading of the store, as one write. It fails if any of them has changed. */
 export class Review {
   readonly #site: Site;
@@ -175,16 +172,10 @@ export class Review {
   }
 
   #hold(row: HeldRow, notes: Notes, outcome: Outcome, seal: Seal | undefined, known: Partial<HeldState>): void {
-    const { timing } = this.#site.context;
     const { reason, error = null, blocker, unclaim = [] } = outcome;
     // What would otherwise wait for an operator wakes at its expiry, which releases its key.
     const expiry = seal?.expiresAt !== undefined && seal.expiresAt > this.#now ? seal.expiresAt : null;
-    const patienceMs = Math.min(Math.max((this.#now - row.createdAt) / 4, timing.pollMs), 60 * timing.pollMs);
-    const dueAt = blocker
-      ? this.#now + Math.ceil(outcome.blockerHeld ? WAITING_RECHECK_MS : patienceMs)
-      : row.reason === 'discarded'
-        ? this.#now
-        : (outcome.dueAt ?? expiry);
+    const dueAt = blocker ? null : row.reason === 'discarded' ? this.#now : (outcome.dueAt ?? expiry);
     this.#forget.push(...unclaim);
     const changes = {
       ...known,

@@ -1,7 +1,6 @@
 import { Verifier, verifiedPages } from '../boundaries/verify.ts';
 import { ownId } from '../gate/gate.ts';
 import type { Order } from '../gate/order.ts';
-import type { Watcher } from '../gate/watcher.ts';
 import type { HeldRow, Part } from '../ports/store-held.ts';
 import type { Outcomes } from '../receive/outcomes.ts';
 import type { Scheduler } from '../receive/scheduler.ts';
@@ -19,7 +18,6 @@ export interface RunnerParts {
   readonly outcomes: Outcomes;
   readonly holder: Holder;
   readonly order: Order;
-  readonly watcher: Watcher | undefined;
   /** Takes a delivery as if it had just come, and calls back once it is handled or held. */
   readonly reread: (received: Received, path: string, done: () => void) => void;
 }
@@ -168,7 +166,7 @@ export class Runner {
 
   async #load(works: readonly Work[]): Promise<void> {
     const { store, runtime } = this.#site.context;
-    const { scheduler, outcomes, order, watcher } = this.#parts;
+    const { scheduler, outcomes, order } = this.#parts;
     let bytes = 0;
     const small = new Set(
       works.filter(({ row }) => {
@@ -198,7 +196,6 @@ export class Runner {
       }
     }
     for (const work of sound) {
-      if (work.notes.blocker) watcher?.mention(work.notes.blocker, work.seal.stream);
       if (work.after.length > 0) outcomes.check(work);
       else scheduler.queue(work);
     }

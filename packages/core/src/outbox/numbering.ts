@@ -22,9 +22,9 @@ import {
 } from './sent.ts';
 import { takeVoids } from './voids.ts';
 
-const ROUND_ROWS = 4000;
+const ROUND_ROWS = 2000;
 const ROUND_BYTES = 2 * 1024 * 1024;
-const SEGMENT_LENGTH = 512 * 1024;
+const SEGMENT_LENGTH = 240 * 1024;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */
 const SHARED_MS = 10_000;
 
@@ -147,14 +147,15 @@ export class Numbering {
     const { destination, lane } = run;
     const now = runtime.now();
     const paths = publishers.map(({ path }) => path.name);
-    for (const { entries, length } of this.#number(run, counter)) {
+    for (const { entries } of this.#number(run, counter)) {
       const segment: Segment = { stream: counter.stream, lane, paths, entries };
       const last = entries.at(-1) as Entry;
       const key = segmentKey(counter.stream, last.number as number, now, last.chunks?.id);
       const size = sum(entries, ({ count }) => count);
-      records.push(segmentsOf(this.#context, destination).put(key, segment, { dueAt: now + retention.sentMs, size }));
+      const put = segmentsOf(this.#context, destination).put(key, segment, { dueAt: now + retention.sentMs, size });
+      records.push(put);
       for (const publisher of publishers) {
-        const { write, handover } = publisher.offer({ segment: key, paths }, segment, size, length);
+        const { write, handover } = publisher.offer({ segment: key, paths }, segment, put.value, size);
         records.push(write);
         handovers.push(handover);
       }

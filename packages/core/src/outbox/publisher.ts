@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Context } from '../context.ts';
 import type { Path } from '../destinations.ts';
 import { describeError, TxwireError } from '../errors.ts';
@@ -17,14 +18,16 @@ import { holdUnsendable, type Refusal } from './unsendable.ts';
 interface Task {
   readonly key: string;
   readonly dispatch: Dispatch;
-  readonly segment: Segment;
+  /** While it waits, it is kept as text, which costs the garbage collector next to nothing. */
+  readonly text: string;
+  segment?: Segment | undefined;
   /** Roughly its bytes in memory. */
   readonly weight: number;
 }
 
 /** The most that waits in memory for one path. The rest waits in the store. */
 const QUEUE_WEIGHT = 6 * 1024 * 1024;
-const IN_FLIGHT_WEIGHT = 1024 * 1024;
+const IN_FLIGHT_WEIGHT = 900 * 1024;
 const IN_FLIGHT_TASKS = 256;
 const LOAD_MESSAGES = 4000;
 
@@ -53,6 +56,8 @@ export class Publisher {
   #loadCount = 4;
 
   constructor(context: Context, destination: string, path: Path, receipts: Receipts) {
+    // Every dispatch in flight may be waiting on it.
+    setMaxListeners(0, this.#stopped.signal);
     this.path = path;
     this.#context = context;
     this.#destination = destination;
@@ -78,14 +83,17 @@ export class Publisher {
   offer(
     dispatch: Dispatch,
     segment: Segment,
+    text: string,
     size: number,
-    weight: number,
   ): { write: RecordWrite; handover: () => void } {
     const { runtime, timing } = this.#context;
     const key = dispatchKey(dispatch);
     const direct = !this.#behind && this.#failures === 0 && this.#weight < QUEUE_WEIGHT;
     const write = this.#dispatches.put(key, dispatch, { dueAt: runtime.now() + (direct ? timing.leaseMs : 0), size });
-    return { write, handover: direct ? () => this.#take({ key, dispatch, segment, weight }) : this.wake };
+    return {
+      write,
+      handover: direct ? () => this.#take({ key, dispatch, segment, text, weight: text.length }) : this.wake,
+    };
   }
 
   /** Resolves when nothing is left to publish, or the path is failing. */
@@ -152,7 +160,7 @@ export class Publisher {
       const text = texts.get(dispatch.segment);
       // Only a resend can outlive its segment.
       if (text === undefined) this.#receipts.confirmed(this.#dispatches.delete(key));
-      else if (!mine.has(key)) this.#take({ key, dispatch, segment: JSON.parse(text), weight: text.length });
+      else if (!mine.has(key)) this.#take({ key, dispatch, text, weight: text.length });
     }
   }
 
@@ -160,6 +168,7 @@ export class Publisher {
     this.#queue.push(task);
     this.#weight += task.weight;
     this.#next();
+    task.segment = undefined;
   }
 
   #next(): void {
@@ -195,7 +204,8 @@ export class Publisher {
     this.#next();
   }
 
-  async #publish({ dispatch, segment }: Task): Promise<boolean> {
+  async #publish({ dispatch, text, segment: parsed }: Task): Promise<boolean> {
+    const segment: Segment = parsed ?? JSON.parse(text);
     const packing = { copy: `${segment.stream.slice(-14)}${dispatch.resend?.id ?? ''}`, type: segment.lane };
     for await (const slices of slicesOf(this.#context, segment, dispatch)) {
       const parcels = isRepaired(segment.stream)

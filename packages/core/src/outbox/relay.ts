@@ -18,6 +18,10 @@ import { adoptDispatches, pruneSent } from './upkeep.ts';
 const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
 /** A long resend falls due at this pace, so that new messages get their turns in between. */
 const RESENT_PER_MS = 10;
+/** More commits than this in one window are load, under which a round waits a little for more. */
+const BUSY_COMMITS = 40;
+const BUSY_WINDOW_MS = 100;
+const GATHER_MS = 10;
 /** A crash sends this much again. It saves a durable write for each confirmation. */
 const RECEIPTS_MS = 25;
 
@@ -30,6 +34,7 @@ export class Relay {
   readonly #announcer: Announcer;
   readonly #publishers = new Map<string, Publisher>();
   readonly #confirmed = new Map<string, RecordWrite>();
+  #window = { until: 0, commits: 0, busy: false };
   readonly #adoptAt = new Map<string, number>();
   readonly #jobs: Record<'number' | 'receipts' | 'unsendable' | 'upkeep', Job>;
 
@@ -65,7 +70,16 @@ export class Relay {
   readonly committed = ({ dueTimes }: Draft): void => {
     if (!this.#enabled) return;
     const { runtime, timing } = this.#context;
-    this.#jobs.number.wake();
+    const now = runtime.now();
+    if (now >= this.#window.until)
+      this.#window = {
+        until: now + BUSY_WINDOW_MS,
+        commits: 0,
+        busy: this.#window.commits > BUSY_COMMITS && now < this.#window.until + BUSY_WINDOW_MS,
+      };
+    // Under load, a round for every few commits would cost more than the commits themselves.
+    if (++this.#window.commits > BUSY_COMMITS || this.#window.busy) this.#jobs.number.wakeIn(GATHER_MS);
+    else this.#jobs.number.wake();
     for (const dueAt of dueTimes) {
       if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
     }

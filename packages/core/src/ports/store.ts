@@ -45,6 +45,11 @@ export interface OpenStore<Db = unknown> extends Reads {
   /** Waits for a free session, first come first served. */
   session(): Promise<Session<Db>>;
   /**
+   * For a store whose round trips are worth saving. Resolves to nothing if it has none to spare. If this process
+   * freezes for `idleMs`, the store may end its reservations.
+   */
+  reserver?(scope: string, idleMs: number): Promise<Reserver | undefined>;
+  /**
    * Returns a way to write within a transaction that the app opened. Rejects with `NOT_IN_TRANSACTION` if the handle
    * is not in one.
    */
@@ -52,6 +57,20 @@ export interface OpenStore<Db = unknown> extends Reads {
   /** Server settings that can lose committed work. */
   diagnose(): Promise<Finding[]>;
   /** Aborts open sessions and closes the store's own connections, within a bounded time. The app's pool stays open. */
+  close(): Promise<void>;
+}
+
+/** Keeps other workers from starting on ids that this process is about to claim. It counts as one session. */
+export interface Reserver {
+  /** The most ids to have reserved at once. */
+  readonly capacity: number;
+  /**
+   * Ends the reservations of `ending`, reserves the claim's entries without inserting them, and then answers as `begin`
+   * would. An id that is reserved already, or is the one entry of an open claim, counts as `existing`. While an id is
+   * reserved, such a claim of it is `busy`, unless it says that it is `reserved`. After a failure, only `close` is left.
+   */
+  exchange(ending: readonly string[], claim: Claim): Promise<ClaimResult>;
+  /** Ends all reservations. Never rejects. */
   close(): Promise<void>;
 }
 
@@ -96,6 +115,11 @@ export interface BeginOptions {
   readonly idleMs?: number | undefined;
   /** The commit need not be durable until the next `OpenStore.write`. Commits are only ever lost newest first. */
   readonly lazy?: boolean | undefined;
+  /**
+   * The claim's one entry is reserved, and these answers are expected of it. The store may give them without waiting for
+   * its server. If they prove wrong, the user's statements fail, and `commit` and `rollback` reject with `STORE_UNAVAILABLE`.
+   */
+  readonly reserved?: ClaimResult | undefined;
 }
 
 export interface Begun<Db = unknown> extends ClaimResult {

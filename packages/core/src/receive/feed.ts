@@ -68,7 +68,8 @@ export class Feed {
     if (deliveries > 0)
       this.#typical = { slices: Math.max(1, slices / deliveries), bytes: Math.max(1, bytes / deliveries) };
     const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / this.#typical.slices);
-    const most = Math.min(plan.batchSize > 0 ? MOST_DELIVERIES : MOST_FOR_SINGLES, WINDOW_BYTES / this.#typical.bytes);
+    const transactions = Math.max(2 * least * this.#typical.slices, MOST_FOR_SINGLES);
+    const most = Math.min(MOST_DELIVERIES, transactions / this.#typical.slices, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
     const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
     if (target < 1.5 * this.#window && target > this.#window / 3) return;

@@ -9,6 +9,7 @@ import { won } from '../support/records.ts';
 import { backoff, sleep } from '../support/time.ts';
 import { Call, IDLE_MARGIN_MS } from './call.ts';
 import type { Outcomes } from './outcomes.ts';
+import { Reservations, type Turn } from './reservations.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
 import type { Site, Work } from './work.ts';
@@ -17,7 +18,7 @@ import type { Site, Work } from './work.ts';
 type Ending = () => Promise<void>;
 
 /** How long a lane keeps a session that others may be waiting for. */
-const TURN_MS = 100;
+const TURN_MS = 250;
 
 export interface LaneParts {
   readonly scheduler: Scheduler;
@@ -32,6 +33,7 @@ export class Lanes {
   readonly #parts: LaneParts;
   readonly #calls = new Set<Call>();
   readonly #limit: number;
+  readonly #reservations: Reservations;
   #lanes = 0;
   #starting = 0;
   /** Reasons not to start anything: an outage, or a suspect that runs by itself. */
@@ -45,6 +47,7 @@ export class Lanes {
   constructor(site: Site, parts: LaneParts) {
     this.#site = site;
     this.#parts = parts;
+    this.#reservations = new Reservations(site, parts.scheduler, this.wake);
     // One session is left over, so that a handler can wait for work that another subscription must do.
     this.#limit = Math.min(site.plan.concurrency, Math.max(1, site.context.store.maxSessions - 1));
   }
@@ -54,7 +57,11 @@ export class Lanes {
   }
 
   get spare(): boolean {
-    return this.#lanes < this.#limit && this.#holds === 0;
+    const { maxSessions } = this.#site.context.store;
+    return (
+      this.#lanes < (this.#reservations.open ? Math.min(this.#limit, maxSessions - 2) : this.#limit) &&
+      this.#holds === 0
+    );
   }
 
   readonly wake = (): void => {
@@ -75,14 +82,21 @@ export class Lanes {
     this.#cancelWait?.();
   }
 
-  abort(): void {
+  /** Call this now and then. */
+  review(): void {
+    this.#reservations.review();
+  }
+
+  /** Cuts short what is still running. */
+  abort(): Promise<void> {
     for (const call of this.#calls)
       call.abort(new TxwireError('CLOSED', 'The subscription closed before the handler finished.'));
+    return this.#reservations.stop();
   }
 
   #start(): void {
-    const { scheduler } = this.#parts;
-    const wanted = this.#site.plan.batchSize === 0 ? scheduler.ready : Math.min(scheduler.ready, 1);
+    const { ready } = this.#reservations;
+    const wanted = this.#site.plan.batchSize === 0 ? ready : Math.min(ready, 1);
     while (this.#starting < wanted && this.spare && !this.#stopped) this.#lane();
   }
 
@@ -101,40 +115,47 @@ export class Lanes {
     this.wake();
   }
 
-  #take(until: number): Work[] | undefined {
+  #take(until: number): Turn | undefined {
     const now = this.#site.context.runtime.now();
     if (this.#stopped || this.#holds > 0 || now >= until) return undefined;
-    const { scheduler } = this.#parts;
-    const { batchSize } = this.#site.plan;
-    for (let works = scheduler.take(batchSize, now); works; works = scheduler.take(batchSize, now)) {
-      const [first] = works as [Work];
-      if (batchSize > 0 && scheduler.ready > 0) this.wake();
+    for (let turn = this.#reservations.take(now); turn; turn = this.#reservations.take(now)) {
+      const [first] = turn.works as [Work];
+      if (this.#site.plan.batchSize > 0 && this.#reservations.ready > 0) this.wake();
       if (first.suspect) this.#runSuspect(first);
-      else return works;
+      else return turn;
     }
     return undefined;
   }
 
-  async #runAll(session: Session, next: () => Work[] | undefined): Promise<void> {
+  async #runAll(session: Session, next: () => Turn | undefined): Promise<void> {
     const { plan } = this.#site;
+    const idleMs = plan.timeoutMs + IDLE_MARGIN_MS;
+    // One flush covers many lazy commits. A batch is already many, and its commit is that flush.
+    const lazy = plan.batchSize === 0;
     let ending: Ending | undefined;
     let ended: Promise<void> | undefined;
     try {
-      for (let works = next(); works; works = ending && next()) {
+      for (let turn = next(); turn; turn = ending && next()) {
+        const { works, reserved } = turn;
         const gate = new Gate(this.#site, works);
         ended = ending?.();
-        // One flush covers many lazy commits. A batch is already many, and its commit is that flush.
-        const options = { claim: gate.claim, idleMs: plan.timeoutMs + IDLE_MARGIN_MS, lazy: plan.batchSize === 0 };
-        const claimed = works;
-        ending = await session.begin(options).then(
-          (begun) => this.#attempt(session, claimed, gate, begun),
-          (error) => this.#outage(claimed, error),
-        );
+        ending = await session
+          .begin({ claim: gate.claim, idleMs, lazy, reserved: reserved ? gate.expected(works) : undefined })
+          .then(
+            (begun) => this.#attempt(session, works, gate, begun),
+            (error) => this.#outage(works, error),
+          );
+        if (reserved) ending = this.#thenRelease(ending, works[0] as Work);
       }
       await Promise.all([ended, ending?.()]);
     } finally {
       session.release();
     }
+  }
+
+  #thenRelease(ending: Ending | undefined, work: Work): Ending | undefined {
+    if (!ending) this.#reservations.end(work);
+    return ending && (() => ending().then(() => this.#reservations.end(work)));
   }
 
   /** Resolves to nothing if the session can take no more. */
@@ -266,7 +287,7 @@ export class Lanes {
         return;
       }
       work.row = { ...(work.row as HeldRow), ...amendment.state };
-      const queue = [[work]];
+      const queue = [{ works: [work], reserved: false }];
       await this.#runAll(await context.store.session(), () => queue.pop());
     } catch (error) {
       this.#outage([work], error);

@@ -110,7 +110,6 @@ export class Outcomes {
       this.#holder.hold(follower, {
         reason: 'waiting',
         blocker: blockerFor(follower, leader),
-        blockerHeld: !leader.notes.skipped,
       });
     }
   }
@@ -118,8 +117,7 @@ export class Outcomes {
   /** Moves one that waits for another in hand, with its own followers, to wait in the store. */
   putAside(work: Work): void {
     const [leader] = work.state === 'blocked' ? (work.waitingFor ?? []) : [];
-    if (leader)
-      this.hold(work, { reason: 'waiting', blocker: blockerFor(work, leader), blockerHeld: leader.row !== undefined });
+    if (leader) this.hold(work, { reason: 'waiting', blocker: blockerFor(work, leader) });
   }
 
   stop(): Promise<void> {
@@ -196,8 +194,7 @@ export class Outcomes {
       else this.#scheduler.queue(work);
     }
     // Last, so that those which wait for these have been queued behind them and go into the store with them.
-    for (const [work, blocker] of blocked)
-      this.hold(work, { reason: 'waiting', blocker, blockerHeld: blocking.get(labelOf(blocker))?.held });
+    for (const [work, blocker] of blocked) this.hold(work, { reason: 'waiting', blocker });
   }
 }
 

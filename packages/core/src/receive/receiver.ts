@@ -4,6 +4,7 @@ import { Order } from '../gate/order.ts';
 import { type InHand, Watcher } from '../gate/watcher.ts';
 import { Holder } from '../held/holder.ts';
 import { Runner, type RunnerParts } from '../held/runner.ts';
+import { Sweeper } from '../held/sweeper.ts';
 import type { OnCommit } from '../outbox/scope.ts';
 import { Job } from '../support/job.ts';
 import { aborted, sleep } from '../support/time.ts';
@@ -36,6 +37,7 @@ export class Receiver {
   readonly #outcomes: Outcomes;
   readonly #lanes: Lanes;
   readonly #runner: Runner;
+  readonly #sweeper: Sweeper;
   readonly #assembler: Assembler;
   readonly #watcher: Watcher | undefined;
   readonly #flags: FlagReader | undefined;
@@ -58,7 +60,14 @@ export class Receiver {
     const holder = new Holder(site, (dueAt) => this.#runner.wakeAt(dueAt));
     const settler = new Settler(site, scheduler, (wokeWaiters) => this.#runner.settled(wokeWaiters));
     const outcomes = new Outcomes(site, scheduler, holder, settler);
-    const watcher = plan.partial || plan.source === 'store' ? undefined : new Watcher(site, () => this.#inHand());
+    const watcher =
+      plan.partial || plan.source === 'store'
+        ? undefined
+        : new Watcher(
+            site,
+            () => this.#inHand(),
+            () => this.#sweeper.soon(),
+          );
     [this.#scheduler, this.#holder, this.#settler, this.#outcomes, this.#watcher] = [
       scheduler,
       holder,
@@ -69,7 +78,8 @@ export class Receiver {
     this.#lanes = new Lanes(site, { scheduler, outcomes, settler, onCommit });
     const reread: RunnerParts['reread'] = (received, path, ack) =>
       this.accept(new Receipt(path, { ...received, redelivered: false, ack }));
-    this.#runner = new Runner(site, { scheduler, outcomes, holder, order, watcher, reread });
+    this.#runner = new Runner(site, { scheduler, outcomes, holder, order, reread });
+    this.#sweeper = new Sweeper(site, watcher, (awaited) => holder.wakeWaiters(awaited));
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);
     this.#flags =
       plan.destination.flags && !plan.partial && plan.source !== 'store' ? new FlagReader(site, holder) : undefined;
@@ -143,7 +153,7 @@ export class Receiver {
     this.#stopping = true;
     this.#assembler.spillAll();
     await until(() => this.#lanes.running + this.#outcomes.detours === 0 && this.#settler.idle, deadline);
-    this.#lanes.abort();
+    await Promise.race([late, this.#lanes.abort()]);
     for (const work of [...this.#scheduler.works()]) {
       // The broker cannot take back a held row, and would turn a message with no id into a doubtful redelivery.
       const keep = work.row || work.notes.content || this.#site.plan.source === 'app';
@@ -151,7 +161,15 @@ export class Receiver {
       if (work.state !== 'committed') work.state = 'gone';
     }
     await until(() => this.#holder.idle, deadline);
-    const jobs = [this.#holder, this.#settler, this.#outcomes, this.#runner, this.#watcher, this.#refresher];
+    const jobs = [
+      this.#holder,
+      this.#settler,
+      this.#outcomes,
+      this.#runner,
+      this.#sweeper,
+      this.#watcher,
+      this.#refresher,
+    ];
     await Promise.race([late, Promise.all(jobs.map((job) => job?.stop()))]);
     await Promise.all(this.#feeds.map(({ consumer }) => consumer.close()));
   }
@@ -224,6 +242,8 @@ export class Receiver {
     const now = context.runtime.now();
     if (this.#order.stale) this.#refresher.wake();
     for (const feed of this.#feeds) feed.review();
+    this.#lanes.review();
+    this.#sweeper.tick();
     // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
     if (plan.order === 'keys')
       for (const work of this.#scheduler.takeStale(now - UNSTARTED_MS))

@@ -87,6 +87,20 @@ export class Scheduler {
     return [...batch];
   }
 
+  /** Up to `most` from the front, for as long as they pass the test. */
+  takeWhile(most: number, test: (work: Work) => boolean): Work[] {
+    const works: Work[] = [];
+    while (works.length < most && this.ready > 0 && test(this.#ready[this.#head] as Work))
+      works.push(this.#shift() as Work);
+    return works;
+  }
+
+  /** Returns taken ones to the front. */
+  putBack(works: readonly Work[]): void {
+    for (const work of works) work.state = 'ready';
+    [this.#ready, this.#head] = [[...works, ...this.#ready.slice(this.#head)], 0];
+  }
+
   /** Takes out the ready ones that came before that time and are not in the store. */
   takeStale(before: number): Work[] {
     const isStale = ({ arrivedAt, row }: Work): boolean => arrivedAt <= before && !row;

@@ -8,7 +8,7 @@ import type { Scheduler } from './scheduler.ts';
 import type { Site, Work } from './work.ts';
 
 /** While handlers are busy, one write waits this long to cover more of their commits. */
-const GATHER_MS = 10;
+const GATHER_MS = 15;
 const GATHER_MOST = 256;
 /** How long this process trusts what it remembers of the ranges. A restored database may know less. */
 const MEMORY_MS = 2000;
@@ -41,9 +41,7 @@ export class Settler {
   add(work: Work, durable: boolean): void {
     this.#scheduler.committed(work);
     const waiting = this.#waiting.push({ work, durable });
-    if (waiting >= GATHER_MOST || waiting >= this.#scheduler.size || this.#site.plan.order === 'serial')
-      this.#job.wake();
-    else if (waiting === 1) this.#job.wakeIn(GATHER_MS);
+    if (waiting === 1 || waiting >= GATHER_MOST || waiting >= this.#scheduler.size) this.#schedule();
   }
 
   /** Spares a claim for each copy that comes by a second path. */
@@ -72,6 +70,17 @@ export class Settler {
     return this.#job.stop();
   }
 
+  #schedule(): void {
+    const waiting = this.#waiting.length;
+    if (waiting === 0) return;
+    // With nothing else in hand, more may be waiting for this very write: a full window, held successors, or the app's loop.
+    const awaited =
+      waiting >= this.#scheduler.size &&
+      (this.#site.plan.source === 'app' || waiting >= 16 || this.#waiting[0]?.work.row);
+    if (waiting >= GATHER_MOST || awaited || this.#site.plan.order === 'serial') this.#job.wake();
+    else this.#job.wakeIn(GATHER_MS);
+  }
+
   async #run(): Promise<void> {
     const { context, plan } = this.#site;
     const { scope } = plan;
@@ -93,12 +102,12 @@ export class Settler {
       }),
     );
     this.#waiting = this.#waiting.slice(batch.length);
-    if (this.#waiting.length > 0)
-      this.#job.wakeIn(this.#waiting.length + batch.length >= this.#scheduler.size ? 0 : GATHER_MS);
+
     if (!settled) {
       // The server crashed and lost some of these commits. Claiming them all again finds out which.
       for (const work of works) work.state = 'taken';
       for (const work of works) this.#scheduler.queue(work);
+      this.#schedule();
       return;
     }
     this.remember(spans);
@@ -106,6 +115,7 @@ export class Settler {
       this.#scheduler.remove(work);
       work.acknowledge();
     }
+    this.#schedule();
     this.#onSettled(blockedBy.length > 0);
   }
 

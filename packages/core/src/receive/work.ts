@@ -137,8 +137,6 @@ export interface Outcome {
   readonly error?: string | undefined;
   readonly dueAt?: number | undefined;
   readonly blocker?: Predecessor | undefined;
-  /** The blocker is held itself, and will wake this one when it goes. */
-  readonly blockerHeld?: boolean | undefined;
   /** The claim committed without all of the handler's work, and must be taken back. */
   readonly unclaim?: readonly string[] | undefined;
 }

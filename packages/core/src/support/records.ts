@@ -49,7 +49,7 @@ export class Records<T> {
     key: string,
     value: T,
     options: { dueAt?: number | null; expect?: string | null | undefined; size?: number } = {},
-  ): RecordWrite & { version: string } {
+  ): RecordWrite & { op: 'put' } {
     const { shelf, scope } = this;
     const { dueAt = null, expect, size } = options;
     return {

@@ -69,19 +69,9 @@ export function packedParcels(slices: readonly Slice[], maxMessageBytes: number,
   return parcels;
 }
 
-function encode({
-  id,
-  number,
-  from,
-  count,
-  letters,
-  expiresAt,
-  after,
-  follows,
-  voids,
-  derivedIds,
-  uncommitted,
-}: Slice): string {
+/** Leaves out the stream, which the pack names once, and what only the sender's store needs. */
+function encode(slice: Slice): string {
+  const { id, number, from, count, letters, expiresAt, after, follows, voids, derivedIds, uncommitted } = slice;
   return JSON.stringify({
     id,
     number,

@@ -105,7 +105,8 @@ export class Workload {
       const bus = cluster.pick(cluster.buses(sender));
       if (!bus) continue;
       if (isServed(destination)) this.#request(bus, destination, `r${cluster.below(4)}`);
-      else this.#transact(bus, sender);
+      // A burst is a backlog, which receivers reserve.
+      else for (let left = cluster.chance(0.04) ? 14 : 1; left > 0; left--) this.#transact(bus, sender);
     }
   }
 

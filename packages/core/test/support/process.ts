@@ -93,9 +93,9 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
           : async (args) => member.apply(target, args);
       const fail = async (when, outcome) => {
         onBroken();
-        if (name === 'session')
+        if (name === 'session' || name === 'reserver')
           outcome?.then(
-            (session) => session.release(),
+            (opened) => (name === 'session' ? opened.release() : opened?.close()),
             () => undefined,
           );
         const unknown = when === 'after' && (name === 'commit' || name === 'write');

@@ -1,4 +1,4 @@
-import type { BeginOptions, Claim, ClaimResult } from '@txwire/core/adapter';
+import { type BeginOptions, type Claim, type ClaimResult, TxwireError } from '@txwire/core/adapter';
 import { sqlState } from '../errors.ts';
 import { BEGIN_READ_COMMITTED, type Call, oneOff, statement } from '../sql/call.ts';
 import { chunks, columns, compare } from '../sql/lists.ts';
@@ -19,6 +19,9 @@ const APPLY_SETTINGS = `
     or (_lazy and set_config('synchronous_commit', 'off', true) is null)
     or (_idleMs is not null and set_config('idle_in_transaction_session_timeout', _idleMs, true) is null);`;
 
+/** The key of the advisory lock that is an id's reservation. */
+const reservation = (id: string): string => `hashtextextended('@.' || _scope || ' ' || ${id}, 1)`;
+
 // Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
 
 /**
@@ -36,24 +39,35 @@ const claimOne = routine({
     askNumber: 'boolean',
     askHeld: 'boolean',
     probe: 'text',
+    reserved: 'boolean',
+    expect: 'text',
     ...SETTINGS,
   },
   returns: 'json',
   settings: [BUSY_AFTER, 'enable_seqscan = off', 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
-  declare: '_ignored boolean; _inserted boolean; _low bigint; _high bigint; _version text; _found text;',
+  declare:
+    '_ignored boolean; _guarded boolean; _inserted boolean; _low bigint; _high bigint; _version text; _found text;',
   body: `${APPLY_SETTINGS}
+    -- While the reservation stands, nobody can have handled it. A copy that another replica has since held does not matter.
+    _guarded := case when _reserved then not pg_try_advisory_xact_lock(${reservation('_id')})
+      else pg_advisory_xact_lock(${reservation('_id')}) is null end;
     insert into @.ledger (id, scope, stream, number, keep_until) values (_id, _scope, _stream, _number, _keepUntil)
     on conflict do nothing;
     _inserted := found;
-    if _askNumber then
+    if _askNumber and not _guarded then
       select low, high into _low, _high from @.ranges
       where scope = _scope and stream = _stream and kind = 'taken' and high >= _number order by high limit 1;
     end if;
-    if _askHeld then
+    if _askHeld and not _guarded then
       select version into _version from @.held where scope = _scope and transaction = _id;
     end if;
     if _probe is not null then
       select id into _found from @.ledger where id = _probe and scope = _scope;
+    end if;
+    if _reserved then
+      if _inserted and (_low <= _number) is not true and (_guarded or _version is not distinct from _expect)
+        and _found is not distinct from _probe then return null; end if;
+      raise exception 'a claim had changed since it was reserved, and will be made again' using errcode = '40001';
     end if;
     if _inserted and (_low <= _number) is not true and _version is null and _found is null then return null; end if;
     return json_build_object(
@@ -102,16 +116,36 @@ const answer = routine({
     );`,
 });
 
-export const claimRoutines = [claimOne, claimMany, answer];
+const reserve = routine({
+  name: 'reserve',
+  takes: { scope: 'text', unlock: 'text[]', lock: 'text[]' },
+  returns: 'json',
+  settings: ['plan_cache_mode = force_generic_plan'],
+  body: `
+    perform pg_advisory_unlock(${reservation('id')}) from unnest(_unlock) id;
+    return json_build_object(
+      'existing', array(select id from unnest(_lock) id where not pg_try_advisory_lock(${reservation('id')}))
+    );`,
+});
+
+export const claimRoutines = [claimOne, claimMany, answer, reserve];
+
+/** The locks come first: after them, what the ledger lacks can be added only by their holder. */
+export function reservationCalls(unlock: string[], lock: string[], { scope, probes, spans, held }: Claim): Call[] {
+  const calls = [reserve({ scope, unlock, lock })];
+  if (lock.length > 0)
+    calls.push(answer({ scope, ids: [...lock, ...probes], ...columns(spans, 'stream', 'from', 'to'), held }));
+  return calls;
+}
 
 const BEGIN = statement('begin');
 const MARK = statement(`set local ${MARKER} = 'open'`);
 const LAZY = statement('set local synchronous_commit = off');
 const NOTHING: ClaimResult = { existing: [], found: [], taken: [], versions: [] };
 
-export function beginCalls({ claim, idleMs, lazy = false }: BeginOptions): Call[] {
+export function beginCalls({ claim, idleMs, lazy = false, reserved }: BeginOptions): Call[] {
   const idle = idleMs === undefined ? undefined : String(Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS));
-  if (claim) return [BEGIN_READ_COMMITTED, ...claimCalls(claim, idle, lazy)];
+  if (claim) return [BEGIN_READ_COMMITTED, ...claimCalls(claim, idle, lazy, reserved)];
   // None of these takes a snapshot, so the user may still choose an isolation level.
   const calls = [BEGIN, MARK];
   if (lazy) calls.push(LAZY);
@@ -119,7 +153,12 @@ export function beginCalls({ claim, idleMs, lazy = false }: BeginOptions): Call[
   return calls;
 }
 
-function claimCalls(claim: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
+function claimCalls(
+  claim: Claim,
+  idleMs: string | undefined,
+  lazy: boolean,
+  expected: ClaimResult | undefined,
+): Call[] {
   const { scope, entries, probes, spans, held } = claim;
   const [entry] = entries;
   if (entry && entries.length === 1 && probes.length <= 1) {
@@ -127,9 +166,13 @@ function claimCalls(claim: Claim, idleMs: string | undefined, lazy: boolean): Ca
     const ownNumber = spans.every((span) => span.stream === stream && span.from === number && span.to === number);
     if (ownNumber && held.every((transaction) => transaction === id)) {
       const [askNumber, askHeld, probe] = [spans.length > 0, held.length > 0, probes[0]];
-      return [claimOne({ scope, id, stream, number, keepUntil, askNumber, askHeld, probe, idleMs, lazy })];
+      const [reserved, expect] = [expected !== undefined, expected?.versions[0]?.version];
+      return [
+        claimOne({ scope, id, stream, number, keepUntil, askNumber, askHeld, probe, reserved, expect, idleMs, lazy }),
+      ];
     }
   }
+  if (expected) throw new TxwireError('INTERNAL', 'Only a claim of one id can be reserved');
   // In one order everywhere, so that two claims never wait for each other. With no entries, the settings still apply.
   const sorted = entry ? chunks(entries.toSorted((a, b) => compare(a.id, b.id))) : [[]];
   const calls = sorted.map((chunk) =>

@@ -1,4 +1,12 @@
-import { type BeginOptions, type Begun, type Session, TxwireError, type Writes } from '@txwire/core/adapter';
+import {
+  asError,
+  type BeginOptions,
+  type Begun,
+  type ClaimResult,
+  type Session,
+  TxwireError,
+  type Writes,
+} from '@txwire/core/adapter';
 import {
   closed,
   commitRejected,
@@ -8,6 +16,7 @@ import {
   REPLACED_STATE,
   sqlState,
   transactionClosed,
+  unavailable,
 } from '../errors.ts';
 import { beginCalls, claimResult, isBusy } from '../operations/claims.ts';
 import { prepareCommit } from '../operations/transactions.ts';
@@ -24,11 +33,17 @@ import { endedByUser, Transaction } from './transaction.ts';
 interface Pending<Kind, T> {
   readonly kind: Kind;
   readonly calls: readonly Call[];
-  resolve(value: T): void;
-  reject(error: unknown): void;
+  readonly resolve: (value: T) => void;
+  reject: (error: unknown) => void;
 }
 
-type Beginning<Db> = Pending<'begin', Begun<Db> | 'busy'> & { readonly transaction: Transaction };
+type Beginning<Db> = Pending<'begin', Begun<Db> | 'busy'> & {
+  readonly transaction: Transaction;
+  /** The answers, where they are known without asking. */
+  readonly expected: ClaimResult | undefined;
+  /** The link on which it was answered early. */
+  started?: Link;
+};
 type Ending = Pending<'commit' | 'rollback', void>;
 type Statement = Pending<'read' | 'write', readonly Result[]>;
 type Step<Db> = Beginning<Db> | Ending | Statement;
@@ -63,7 +78,8 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     return new Promise((resolve, reject) => {
       const transaction = new Transaction(options.lazy ?? false);
       this.#latest = transaction;
-      this.#add({ kind: 'begin', calls: beginCalls(options), transaction, resolve, reject });
+      const expected = options.claim ? options.reserved : claimResult([]);
+      this.#add({ kind: 'begin', calls: beginCalls(options), transaction, expected, resolve, reject });
     });
   }
 
@@ -140,17 +156,36 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   async #begin(step: Beginning<Db>): Promise<void> {
-    if (this.#open) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
-    const link = await this.#connect();
-    await this.#begun(step, link, await link.run(step.calls));
+    if (this.#open && !step.started) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
+    const link = step.started ?? (await this.#connect());
+    await this.#begun(step, link, await link.run(step.calls, this.#startEarly(step, link)));
   }
 
-  async #begun({ transaction, resolve, reject }: Beginning<Db>, link: Link, outcome: Outcome): Promise<void> {
+  /** Answers a begin whose outcome is known, so that it can share a round trip with the user's first statement. */
+  #startEarly(step: Beginning<Db> | undefined, link: Link): boolean {
+    if (!step?.expected || step.started || this.#wrap || !link.direct) return false;
+    const { transaction, expected } = step;
+    step.started = link;
+    step.reject = (error) => transaction.opened(asError(error));
+    this.#open = transaction;
+    step.resolve({ ...expected, db: transaction.startEarly(link) as Db });
+    return true;
+  }
+
+  async #begun(
+    { transaction, expected, started, resolve, reject }: Beginning<Db>,
+    link: Link,
+    outcome: Outcome,
+  ): Promise<void> {
+    if (started) {
+      if (outcome.error) await link.reset();
+      return transaction.opened(outcome.error && unavailable(outcome.error));
+    }
     try {
       if (outcome.error) throw explain(outcome.error);
       const client = transaction.start(link);
       const db = this.#wrap ? await this.#wrap(client, (listener) => transaction.onEnd(listener)) : (client as Db);
-      const { existing, found, taken, versions } = claimResult(outcome.results);
+      const { existing, found, taken, versions } = expected ?? claimResult(outcome.results);
       this.#open = transaction;
       resolve({ existing, found, taken, versions, db });
     } catch (error) {
@@ -187,7 +222,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
 
     const calls = step.kind === 'commit' ? commitCalls(transaction, step.calls) : [ROLLBACK];
     const next = this.#queue[0]?.kind === 'begin' ? (this.#queue.shift() as Beginning<Db>) : undefined;
-    const { results, error } = await link.run(next ? calls.concat(next.calls) : calls);
+    const { results, error } = await link.run(next ? calls.concat(next.calls) : calls, this.#startEarly(next, link));
     const ending = results[calls.length - 1];
     if (!ending) {
       // The server skipped the next begin, so that goes again.

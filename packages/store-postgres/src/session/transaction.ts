@@ -18,6 +18,9 @@ export class Transaction implements ProxyHandler<PoolClient> {
   #committedByUser = false;
   #toldTorn = false;
   #triedToEnd = false;
+  /** While the user has it and the server has yet to confirm its start: what to do for each query made so far. */
+  #early: (() => void)[] | undefined;
+  #neverOpened: Error | undefined;
 
   constructor(lazy: boolean) {
     this.lazy = lazy;
@@ -34,6 +37,19 @@ export class Transaction implements ProxyHandler<PoolClient> {
     return new Proxy(link.client, this);
   }
 
+  /** Returns the user's client before the server has opened the transaction. `opened` must follow. */
+  startEarly(link: Link): PoolClient {
+    this.#early = [];
+    return this.start(link);
+  }
+
+  opened(failure?: Error): void {
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    this.#neverOpened ??= failure;
+    for (const step of early) step();
+  }
+
   /** Called as soon as the end is asked for, so that no later query can land in the next transaction. */
   close(): void {
     if (this.#link && !this.#closed) this.#link.lentToUser = false;
@@ -48,12 +64,12 @@ export class Transaction implements ProxyHandler<PoolClient> {
   }
 
   /** Why a rollback must fail: there is nothing left to roll back, and for a torn one the user has yet to hear it. */
-  get rollbackFault(): TxwireError | undefined {
+  get rollbackFault(): Error | undefined {
     return this.#toldTorn ? undefined : this.#damage();
   }
 
   /** Why nothing more can be written or committed. */
-  get fault(): TxwireError | undefined {
+  get fault(): Error | undefined {
     const ended = this.#triedToEnd || !this.#link?.inTransaction;
     return this.#damage() ?? (ended ? endedByUser() : undefined);
   }
@@ -65,29 +81,57 @@ export class Transaction implements ProxyHandler<PoolClient> {
   }
 
   readonly #query = (...args: unknown[]): unknown => {
-    const { client } = this.#link as Link;
-    const config = args[0] as string | { text?: string; submit?: unknown; callback?: unknown } | undefined;
+    const config = args[0] as string | { text?: string } | undefined;
     const refusal = this.#refusal(typeof config === 'string' ? config : config?.text);
-    if (!refusal) return Reflect.apply(client.query, client, args);
-    // Reported the way that this form of the call reports any error.
-    const { submit, callback = args.at(-1) } = Object(config);
-    if (submit) throw refusal;
-    return typeof callback === 'function' ? process.nextTick(callback, refusal) : Promise.reject(refusal);
+    return this.#early && !refusal ? this.#queryEarly(args, this.#early) : this.#issue(args, refusal);
   };
 
-  #damage(): TxwireError | undefined {
+  #issue(args: unknown[], refusal: Error | undefined): unknown {
+    const { client } = this.#link as Link;
+    if (!refusal) return Reflect.apply(client.query, client, args);
+    // Reported the way that this form of the call reports any error.
+    const { submit, callback = args.at(-1) } = Object(args[0]);
+    if (submit) throw refusal;
+    return typeof callback === 'function' ? process.nextTick(callback, refusal) : Promise.reject(refusal);
+  }
+
+  /** No query may run before the transaction is open. The first can share its Sync, which the server skips to if it fails. */
+  #queryEarly(args: unknown[], early: (() => void)[]): unknown {
+    const link = this.#link as Link;
+    const config = Object(args[0]);
+    if (config.submit) {
+      early.push(() =>
+        this.#neverOpened
+          ? config.handleError(this.#neverOpened, link.client.connection)
+          : this.#issue(args, undefined),
+      );
+      return config;
+    }
+    if (typeof (config.callback ?? args.at(-1)) === 'function') {
+      early.push(() => this.#issue(args, this.#neverOpened));
+      return undefined;
+    }
+    return new Promise((resolve, reject) => {
+      const rider =
+        early.length > 0 ? undefined : link.ride(args, (error, result) => (error ? reject(error) : resolve(result)));
+      early.push(() => (!rider || rider.skipped) && resolve((async () => this.#issue(args, this.#neverOpened))()));
+    }).catch(pointAtCaller);
+  }
+
+  #damage(): Error | undefined {
+    if (this.#neverOpened) return this.#neverOpened;
     if (this.#committedByUser) {
       return new TxwireError('COMMIT_TORN', `A COMMIT through tx.db committed only part of the work. ${OWN_ENDING}`);
     }
     return this.#link?.lost && unavailable(this.#link.lost);
   }
 
-  #refusal(text = ''): TxwireError | undefined {
+  #refusal(text = ''): Error | undefined {
     if (this.#closed) return transactionClosed();
     this.#toldTorn = this.#committedByUser;
     const damage = this.#damage();
     if (damage) return damage;
-    if (!this.#link?.inTransaction) return transactionClosed();
+    if (!this.#early && !this.#link?.inTransaction) return transactionClosed();
     if (!ENDS_TRANSACTION.test(text)) return undefined;
     this.#triedToEnd = true;
     return new TxwireError('UNSUPPORTED', `tx.db refuses COMMIT and ROLLBACK: ${OWN_ENDING}`);
@@ -96,6 +140,12 @@ export class Transaction implements ProxyHandler<PoolClient> {
 
 export function endedByUser(): TxwireError {
   return commitRejected(`a COMMIT or ROLLBACK was sent through tx.db. ${OWN_ENDING}`);
+}
+
+/** As pg does: the stack should lead to the code that made the query, not to the socket. */
+function pointAtCaller(error: Error): never {
+  Error.captureStackTrace(error);
+  throw error;
 }
 
 function refuseRelease(): never {

@@ -13,6 +13,8 @@ export interface Outcome {
   readonly error: Error | undefined;
 }
 
+const SYNC_BYTES = 5;
+
 /** Several statements in one socket write and one round trip. pg calls the `handle` methods. */
 export class Batch implements Submittable {
   /** pg sets this to stop the timer of its `query_timeout`. */
@@ -21,6 +23,8 @@ export class Batch implements Submittable {
   silentChecks = 0;
   /** False while it waits behind the user's statements. */
   submitted = false;
+  /** Its answers come only with those to a user's statement. */
+  ridden = false;
   readonly #results: Result[] = [];
   readonly #messages: readonly Buffer[];
   #rows: Row[] = [];
@@ -38,6 +42,17 @@ export class Batch implements Submittable {
     stream.cork();
     for (const message of this.#messages) stream.write(message);
     stream.uncork();
+  }
+
+  get finished(): boolean {
+    return !this.#settle;
+  }
+
+  /** For a `Rider`, which sends the Sync. */
+  submitWithoutSync({ stream }: Connection): void {
+    this.submitted = this.ridden = true;
+    for (const message of this.#messages)
+      stream.write(message === this.#messages.at(-1) ? message.subarray(0, -SYNC_BYTES) : message);
   }
 
   handleDataRow(message: { fields: Row }): void {

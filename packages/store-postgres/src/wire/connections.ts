@@ -7,6 +7,7 @@ import { Statements } from './statements.ts';
 const OWN_POOL_SIZE = 20;
 /** Kept from sessions, so that reads and writes go on while every session is in a handler. */
 export const SPARE_CONNECTIONS = 2;
+const SESSIONS_PER_RESERVER = 6;
 const CHECKS_PER_TIMEOUT = 10;
 const CLOSE_WAIT_MS = 1000;
 
@@ -14,6 +15,7 @@ const CLOSE_WAIT_MS = 1000;
 interface Shared {
   readonly places: Semaphore;
   stores: number;
+  reservers: number;
 }
 
 const sharedByPool = new WeakMap<pg.Pool, Shared>();
@@ -43,7 +45,7 @@ export class Connections {
     this.#statements = new Statements(schema);
     this.#timeoutMs = timeoutMs;
     this.maxSessions = this.#pool.options.max - SPARE_CONNECTIONS;
-    this.#shared = sharedByPool.get(this.#pool) ?? { places: new Semaphore(this.maxSessions), stores: 0 };
+    this.#shared = sharedByPool.get(this.#pool) ?? { places: new Semaphore(this.maxSessions), stores: 0, reservers: 0 };
     sharedByPool.set(this.#pool, this.#shared);
     if (++this.#shared.stores === 1) this.#pool.on('error', ignoreIdleError);
     this.#watchdog = setInterval(() => {
@@ -59,6 +61,21 @@ export class Connections {
   async place(): Promise<() => void> {
     if (this.closed) throw closed();
     return this.#wait(this.#shared.places.acquire(), (leave) => leave());
+  }
+
+  /** The same for a reserver, or nothing if those have their share: they must leave sessions to use what they reserve. */
+  async placeForReserver(): Promise<(() => void) | undefined> {
+    const shared = this.#shared;
+    if (shared.reservers + 1 > this.maxSessions / SESSIONS_PER_RESERVER) return undefined;
+    shared.reservers++;
+    const leave = await this.place().catch((error) => {
+      shared.reservers--;
+      throw error;
+    });
+    return () => {
+      shared.reservers--;
+      leave();
+    };
   }
 
   async link(): Promise<Link> {

@@ -1,8 +1,9 @@
-import type { PoolClient, PoolConfig } from 'pg';
+import type { PoolClient, PoolConfig, Submittable } from 'pg';
 import { isRefusal, sqlState } from '../errors.ts';
 import { type Call, oneOff, ROLLBACK } from '../sql/call.ts';
 import { Batch, type Outcome } from './batch.ts';
 import { type BackendKey, cancelStatement } from './cancel.ts';
+import { type QueryCallback, Rider } from './rider.ts';
 import type { Statements } from './statements.ts';
 
 /** Clients that have been asked who they are, with their prepared statements unless they lead to a pooler. */
@@ -26,6 +27,8 @@ export class Link {
   readonly #config: PoolConfig;
   readonly #onReleased: () => void;
   #batch: Batch | undefined;
+  /** How many calls the batch has, while it waits for a rider. */
+  #boarding = 0;
   #prepared: Set<string> | undefined;
   #released: Promise<void> | undefined;
 
@@ -49,7 +52,12 @@ export class Link {
   }
 
   get busyForUser(): boolean {
-    return this.busy && !this.#batch?.submitted;
+    return this.busy && (!this.#batch?.submitted || this.#batch.ridden);
+  }
+
+  /** Whether it leads to the server itself, and not to a pooler. */
+  get direct(): boolean {
+    return this.#prepared !== undefined;
   }
 
   get identified(): boolean {
@@ -68,22 +76,48 @@ export class Link {
     if (prepared) client.connection.on('commandComplete', forgetWhenDiscarded(prepared));
   }
 
-  /** Never rejects. With no calls, it waits for the user's statements to end. */
-  run(calls: readonly Call[]): Promise<Outcome> {
+  /**
+   * Never rejects. With no calls, it waits for the user's statements to end. With `boardable`, the calls wait for the
+   * code that is ready to run now, in case that has a query to `ride` with them.
+   */
+  run(calls: readonly Call[], boardable = false): Promise<Outcome> {
     return new Promise((resolve) => {
       if (this.lost) return resolve({ results: [], error: this.lost });
       const preparedBefore = this.#prepared?.size;
       this.#batch = new Batch(this.#statements.encode(calls, this.#prepared), (outcome) => {
         const { error } = outcome;
         this.#batch = undefined;
+        this.#boarding = 0;
         // Statements after the one that failed were skipped, and so not prepared.
         if (error && this.#prepared?.size !== preparedBefore) this.#prepared?.clear();
         if (error && (!isRefusal(error) || STALE_STATES.includes(sqlState(error) ?? ''))) this.lost ??= error;
         resolve(outcome);
       });
-      this.client.query(this.#batch);
+      if (boardable && this.#prepared && this.#prepared.size === preparedBefore && !calls.some(({ once }) => once)) {
+        this.#boarding = calls.length;
+        queueMicrotask(this.#departSoon);
+      } else this.client.query(this.#batch);
     });
   }
+
+  /** Sends a user's query with the calls that are waiting, if there are any and it is of a kind that can go. */
+  ride(args: readonly unknown[], callback: QueryCallback): Rider | undefined {
+    const timed = this.#config.query_timeout || Object(args[0]).query_timeout;
+    if (!this.#batch || this.#boarding === 0 || timed || args[0] == null) return undefined;
+    const rider = new Rider(this.#batch, this.#boarding, args, callback);
+    if (!rider.mayRide) return undefined;
+    this.#boarding = 0;
+    return this.client.query(rider as Rider & Submittable);
+  }
+
+  /** A tick that a microtask asks for comes after all the microtasks. */
+  readonly #departSoon = (): void => process.nextTick(this.#depart);
+
+  readonly #depart = (): void => {
+    if (!this.#batch || this.#boarding === 0) return;
+    this.#boarding = 0;
+    this.client.query(this.#batch);
+  };
 
   /** Leaves the connection outside any transaction, or destroys it. */
   async reset(): Promise<void> {
@@ -94,7 +128,7 @@ export class Link {
   /** Called at intervals. Counting calls, not time, keeps a pause of this process from being blamed on the server. */
   checkSilence(maxChecks: number, timeoutMs: number): void {
     const batch = this.#batch;
-    if (!batch || (this.lentToUser && !batch.submitted) || ++batch.silentChecks <= maxChecks) return;
+    if (!batch || (this.lentToUser && (!batch.submitted || batch.ridden)) || ++batch.silentChecks <= maxChecks) return;
     void this.release(new Error(`no answer in ${timeoutMs} ms`));
   }
 

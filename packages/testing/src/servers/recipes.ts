@@ -64,7 +64,7 @@ const postgres: Recipe = {
     "unix_socket_directories = ''",
     "lc_messages = 'C'",
     'fsync = on',
-    'max_connections = 300',
+    'max_connections = 1000',
   ],
 };
 

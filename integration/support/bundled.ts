@@ -3,18 +3,18 @@ import { fileURLToPath } from 'node:url';
 import { tempFolder } from '@txwire/testing';
 import { build } from 'esbuild';
 
-let program: Promise<string> | undefined;
+const programs = new Map<string, Promise<string>>();
 
-/** The worker, built once from today's sources. Loading those through tsx would cost each start over a second of CPU. */
-export function workerProgram(): Promise<string> {
-  program ??= bundle();
-  return program;
+/** The path of a program, built once from today's sources. Through tsx each start would cost over a second of CPU. */
+export function bundled(entry: URL): Promise<string> {
+  if (!programs.has(entry.href)) programs.set(entry.href, bundle(entry));
+  return programs.get(entry.href);
 }
 
-async function bundle(): Promise<string> {
+async function bundle(entry: URL): Promise<string> {
   const { path } = await tempFolder();
   await build({
-    entryPoints: [fileURLToPath(new URL('worker.ts', import.meta.url))],
+    entryPoints: { main: fileURLToPath(entry) },
     outdir: path,
     outExtension: { '.js': '.mjs' },
     bundle: true,
@@ -26,5 +26,5 @@ async function bundle(): Promise<string> {
     // The clients are CommonJS, and require Node's own modules.
     banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   });
-  return join(path, 'worker.mjs');
+  return join(path, 'main.mjs');
 }
