@@ -80,6 +80,7 @@ function targets(): Row[] {
     row('peer/pg-transactional-outbox', 'Drain, `subscribe`', plain, over(other('pg-transactional-outbox', 1500), 8)),
     row('peer/pg-boss', 'Drain, `subscribeBatches`, exclusive', packed, over(other('pg-boss', 25_000), 2)),
     row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 15_000) }),
+    row('apart', 'Drain, `subscribeBatches`, exclusive, sent by `transaction`', { ...packed, count: 30_000, via: 'transaction' }, { baseline: other('bare', BARE_COUNT.rabbitmq) }),
     row('live', '16 producers, end to end', tx(6000, { workload: 'live' }), over(other('textbook', 3500, { workload: 'live' }), 2)),
     row('send/transaction', '`bus.send`, 256 callers', sends, over(['`bus.transaction`', { ...sends, count: 12_000, via: 'transaction' }], 5)),
     row('send/insert', '`bus.send`, 256 callers', sends, { baseline: ['one `INSERT` each', other('textbook', 8000, { workload: 'sends' })[1]] }),

@@ -42,9 +42,13 @@ export function newId(runtime: Runtime): string {
   return last.prefix + (0x7000 + Math.min(last.count++, 0xfff)).toString(16) + runtime.uuid().slice(18);
 }
 
+let lastRead = { prefix: '00000000-0000', time: 0 };
+
 /** When an id from `newId` was made. */
 export function timeOf(id: string): number | undefined {
   if (id.length !== 36 || id[14] !== '7') return undefined;
-  const time = Number(`0x${id.slice(0, 8)}${id.slice(9, 13)}`);
-  return Number.isNaN(time) ? undefined : time;
+  // Ids come in runs of one millisecond.
+  if (!id.startsWith(lastRead.prefix))
+    lastRead = { prefix: id.slice(0, 13), time: Number(`0x${id.slice(0, 8)}${id.slice(9, 13)}`) };
+  return Number.isNaN(lastRead.time) ? undefined : lastRead.time;
 }

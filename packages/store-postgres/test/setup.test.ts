@@ -59,7 +59,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, '4d1c3f46a2f1f808', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, '530da47fa1acaf0d', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {

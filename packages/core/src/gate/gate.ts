@@ -1,7 +1,6 @@
 import type { Notes } from '../held/row.ts';
 import type { Claim, ClaimResult, LedgerEntry, Span } from '../ports/store-rows.ts';
 import type { Site, Work } from '../receive/work.ts';
-import { timeOf } from '../runtime.ts';
 import { messageId } from '../wire/slice.ts';
 import { covers } from './spans.ts';
 
@@ -147,7 +146,7 @@ export class Gate {
         this.#entries.set(extra, { id: extra, keepUntil: until(retention.idsMs) });
     };
     // A number is remembered for ever in the ranges. An id that a producer chose has only the ledger.
-    const chosen = !stream || timeOf(id) === undefined || letters?.[0]?.letter.meta?.origin === '';
+    const chosen = !stream || work.sentAt === undefined || letters?.[0]?.letter.meta?.origin === '';
     this.#entries.set(id, { id, stream, number, keepUntil: until(chosen ? retention.idsMs : retention.sentMs) });
     if (letters) for (const { letter, position } of letters) add(ownId(this.#site, work, letter.id, position));
     ownIds?.forEach(add);

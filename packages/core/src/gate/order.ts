@@ -1,7 +1,6 @@
 import { keyLabel } from '../held/row.ts';
 import type { HeldRow } from '../ports/store-held.ts';
 import type { Placed, Site, Work } from '../receive/work.ts';
-import { timeOf } from '../runtime.ts';
 import { paged } from '../support/collections.ts';
 import type { Predecessor, Slice } from '../wire/slice.ts';
 
@@ -84,7 +83,7 @@ export class Order {
       if (letter.key === undefined || this.#oldKeys.size === 0) continue;
       const row = this.#oldKeys.get(`${work.sender} ${keyLabel(letter.key)}`);
       // Only what was sent long after that row came can be sure to follow it, and not to precede it.
-      const later = row && (timeOf(work.id) ?? 0) > row.createdAt + this.#site.context.retention.sentMs / 2;
+      const later = row && (work.sentAt ?? 0) > row.createdAt + this.#site.context.retention.sentMs / 2;
       if (later && work.after.at(-1)?.id !== row.transaction) work.after.push({ id: row.transaction });
     }
   }

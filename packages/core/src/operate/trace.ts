@@ -4,7 +4,7 @@ import { HELD_REASONS, type HeldReason, readPart } from '../held/row.ts';
 import { type HeldItem, itemOf } from '../held/view.ts';
 import { LIMITS } from '../limits.ts';
 import { scopes, toLabel } from '../names.ts';
-import { dispatchesOf, dispatchKey, type Queued, readSegmentKey } from '../outbox/sent.ts';
+import { dispatchesOf, dispatchKey, queuedIn, readSegmentKey } from '../outbox/sent.ts';
 import type { HeldRow } from '../ports/store-held.ts';
 import { type Registration, registrationsOf } from '../receive/registry.ts';
 import { timeOf } from '../runtime.ts';
@@ -86,8 +86,8 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
 
 async function inOutbox({ store, runtime, name }: Context, id: string): Promise<Place | undefined> {
   const row = await store.outboxFind(name, idText(id));
-  const queued: Queued | undefined = row && JSON.parse(row.payload);
-  if (!row || !queued || !hasId(queued, id)) return undefined;
+  const queued = row && queuedIn(row.payload).find((entry) => hasId(entry, id));
+  if (!row || !queued) return undefined;
   const where = { destination: row.destination, transaction: queued.id };
   const { dueAt = 0 } = queued;
   if (dueAt > runtime.now())

@@ -13,6 +13,7 @@ import {
   type Head,
   headKey,
   type Queued,
+  queuedIn,
   type Segment,
   segmentKey,
   segmentsOf,
@@ -23,7 +24,7 @@ import {
 import { takeVoids } from './voids.ts';
 
 const ROUND_ROWS = 2000;
-const ROUND_BYTES = 2 * 1024 * 1024;
+const ROUND_BYTES = 768 * 1024;
 const SEGMENT_LENGTH = 240 * 1024;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */
 const SHARED_MS = 10_000;
@@ -206,16 +207,19 @@ export class Numbering {
 function runsOf(rows: readonly { destination: string; payload: string }[]): Map<string, Run> {
   const runs = new Map<string, Run>();
   for (const { destination, payload } of rows) {
-    const queued: Queued = JSON.parse(payload);
-    const { lane } = queued;
-    const run = ensure(runs, lane === undefined ? destination : `${destination} ${lane}`, () => ({
-      destination,
-      lane,
-      exclusive: false,
-      items: [],
-    }));
-    run.exclusive ||= queued.exclusive === true;
-    run.items.push({ queued, keys: keysOf(queued), length: payload.length });
+    const entries = queuedIn(payload);
+    const length = payload.length / entries.length;
+    for (const queued of entries) {
+      const { lane } = queued;
+      const run = ensure(runs, lane === undefined ? destination : `${destination} ${lane}`, () => ({
+        destination,
+        lane,
+        exclusive: false,
+        items: [],
+      }));
+      run.exclusive ||= queued.exclusive === true;
+      run.items.push({ queued, keys: keysOf(queued), length });
+    }
   }
   return runs;
 }

@@ -44,11 +44,11 @@ export class Scope {
       this.#ended = true;
       return this.writes;
     }
-    return this.#draft.finish().then(({ enqueue, records }) => ({
-      ...this.writes,
-      enqueue,
-      records: records.concat(this.writes.records ?? []),
-    }));
+    return this.#draft
+      .finish()
+      .then(({ enqueue, records }) =>
+        Object.assign({}, this.writes, { enqueue, records: records.concat(this.writes.records ?? []) }),
+      );
   }
 
   committed(onCommit: OnCommit): void {

@@ -15,6 +15,7 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
+const SHARED_ROW_LENGTH = 64 * 1024;
 const GROUP_ROWS = 2000;
 const GROUP_LENGTH = 4 * 1024 * 1024;
 
@@ -113,12 +114,34 @@ export class Sender {
     if (overflow >= 0) this.#writer.wake();
     if (group.length === 0) return;
     try {
-      await this.#context.store.write({ enqueue: group.flatMap(({ rows }) => rows) });
+      await this.#context.store.write({ enqueue: shareRows(group.flatMap(({ rows }) => rows)) });
       for (const { resolve } of group) resolve();
     } catch (error) {
       for (const { reject } of group) reject(error);
     }
   }
+}
+
+/** Each is still a transaction of its own. Sharing rows spares the store a write, a read and a delete for each. */
+function shareRows(rows: readonly NewOutboxRow[]): NewOutboxRow[] {
+  const groups: { length: number; rows: NewOutboxRow[] }[] = [];
+  const open = new Map<string, (typeof groups)[number]>();
+  for (const row of rows) {
+    let group = row.dueAt ? undefined : open.get(row.destination);
+    if (!group || group.length + row.payload.length > SHARED_ROW_LENGTH) {
+      group = { length: 0, rows: [] };
+      groups.push(group);
+      if (!row.dueAt) open.set(row.destination, group);
+    }
+    group.length += row.payload.length;
+    group.rows.push(row);
+  }
+  return groups.map(({ rows: shared }) => {
+    const first = shared[0] as NewOutboxRow;
+    return shared.length === 1
+      ? first
+      : { ...first, messages: shared.length, payload: `[${shared.map(({ payload }) => payload).join()}]` };
+  });
 }
 
 /** The only expectation in a user's transaction is that its chunks are still there. */

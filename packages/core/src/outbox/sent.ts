@@ -27,6 +27,9 @@ export interface Queued extends Entry {
   keys?: string[] | undefined;
 }
 
+/** An outbox row has one entry, or a list of those that separate calls to `send` committed together. */
+export const queuedIn = (payload: string): Queued[] => [JSON.parse(payload)].flat();
+
 export interface Chunk {
   from: number;
   letters: Letter[];

@@ -136,7 +136,7 @@ export class Call {
       body: this.#body(letter, id),
       key: letter.key,
       type: letter.type,
-      headers: { ...letter.headers },
+      headers: letter.headers ? { ...letter.headers } : {},
       sender: (letter.meta?.origin ?? work.sender) || undefined,
       attempt: (work.notes.attempts ?? 0) + 1,
       native: letter.native,

@@ -27,7 +27,7 @@ export class Feed {
     const deliver = (delivery: Delivery): void => {
       const sample = this.#sample;
       if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = context.runtime.now();
-      this.#unacknowledged++;
+      if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
       sample.bytes += delivery.message.body.length;
       sample.slices += onDelivery(new Receipt(path.name, delivery, this.#onAck));
       if (sample === this.#sample && sample.bytes > 2 * WINDOW_BYTES) this.#resize();
@@ -61,7 +61,7 @@ export class Feed {
   #resize(): void {
     const { context, plan } = this.#site;
     const now = context.runtime.now();
-    const { since, acks, deliveries, bytes, slices } = this.#sample;
+    const { since, acks, deliveries, bytes, slices, filled } = this.#sample;
     // Acknowledgements come in bursts, so a short sample says too little once the window is large.
     if (now - since < WINDOW_MS && this.#window >= 256 && bytes <= WINDOW_BYTES) return;
     this.#sample = blankSample(now);
@@ -72,10 +72,11 @@ export class Feed {
     const most = Math.min(MOST_DELIVERIES, transactions / this.#typical.slices, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
     const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
-    if (target < 1.5 * this.#window && target > this.#window / 3) return;
+    // A resize costs some brokers a pause, so a window that has never filled does not grow.
+    if ((target < 1.5 * this.#window || !filled) && target > this.#window / 3) return;
     this.#window = target;
     this.consumer.resize(target);
   }
 }
 
-const blankSample = (since: number) => ({ since, acks: 0, deliveries: 0, bytes: 0, slices: 0 });
+const blankSample = (since: number) => ({ since, acks: 0, deliveries: 0, bytes: 0, slices: 0, filled: false });

@@ -3,7 +3,6 @@ import { findBlockers, labelOf } from '../gate/blockers.ts';
 import type { Verdict } from '../gate/gate.ts';
 import type { Holder } from '../held/holder.ts';
 import { observeLatency } from '../operate/counters.ts';
-import { timeOf } from '../runtime.ts';
 import { Job } from '../support/job.ts';
 import { backoff } from '../support/time.ts';
 import type { Predecessor } from '../wire/slice.ts';
@@ -77,7 +76,7 @@ export class Outcomes {
     const now = context.runtime.now();
     counts.handled += handled;
     for (const work of works) {
-      const sentAt = timeOf(work.id);
+      const { sentAt } = work;
       if (sentAt !== undefined) observeLatency(counts, now - sentAt);
       if (work.notes.path && !work.discarded) context.counters.path(name, work.notes.path).first += work.seal.count;
       this.#settler.add(work, durable);

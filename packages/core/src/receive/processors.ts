@@ -1,17 +1,23 @@
 import type { Message, MessageStream, Tx } from '../message.ts';
 import type { Call } from './call.ts';
-import type { Processor, Work } from './work.ts';
+import type { Placed, Processor, Work } from './work.ts';
 
 /** One call for each message, in order. */
 export function eachMessage(handler: (message: Message, tx: Tx) => unknown): Processor {
   return {
     async run([work], call) {
-      for await (const letters of call.letters(work as Work)) {
-        for (const message of await call.decode(work as Work, letters)) {
-          await call.extend();
+      const handle = async (letters: Placed[]): Promise<void> => {
+        const messages = call.decode(work as Work, letters);
+        for (const message of Array.isArray(messages) ? messages : await messages) {
+          const keepingAlive = call.extend();
+          if (keepingAlive) await keepingAlive;
           await call.invoke([message], () => handler(message, call.scope.tx));
         }
-      }
+      };
+      const pages = call.letters(work as Work);
+      // Nearly every transaction is one page in memory, and awaits nothing but its handler.
+      if (Array.isArray(pages)) await handle(pages[0] as Placed[]);
+      else for await (const letters of pages) await handle(letters);
     },
   };
 }

@@ -57,7 +57,7 @@ export class Reservations {
 
   /** The next transactions in order. Call `end` for a reserved one once its store transaction is over. */
   take(now: number): Turn | undefined {
-    if (!this.#job.running && this.#wanted(now) && this.#room >= (this.#reserver?.capacity ?? 0) / 3) this.#job.wake();
+    if (!this.#job.running && this.#wanted(now) && this.#room >= (this.#reserver?.capacity ?? 0) / 4) this.#job.wake();
     const next = this.#queue.shift();
     if (next) {
       if (next.reserved) this.#inUse++;
@@ -157,8 +157,8 @@ export class Reservations {
   }
 }
 
-/** Only where the claim is one id and at most one predecessor, which is nearly always. */
-function isReservable(site: Site, { suspect, discarded, after, notes, letters }: Work): boolean {
-  if (suspect || discarded || after.length > 1 || notes.content || notes.parent) return false;
+/** Only where the claim is one id, which is nearly always. */
+function isReservable(site: Site, { suspect, discarded, notes, letters }: Work): boolean {
+  if (suspect || discarded || notes.content || notes.parent) return false;
   return !site.claimsEveryId && letters !== undefined && letters.every(({ letter }) => letter.id === undefined);
 }

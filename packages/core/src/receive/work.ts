@@ -4,6 +4,7 @@ import type { TransactionEvent } from '../events.ts';
 import type { Notes, Reason } from '../held/row.ts';
 import type { Delivery } from '../ports/broker.ts';
 import type { HeldRow } from '../ports/store-held.ts';
+import { timeOf } from '../runtime.ts';
 import type { Letter, Predecessor, Seal } from '../wire/slice.ts';
 import type { Call } from './call.ts';
 
@@ -87,6 +88,8 @@ export class Work {
   readonly seal: Seal;
   readonly notes: Notes;
   readonly arrivedAt: number;
+  /** Known where txwire made its id. */
+  readonly sentAt: number | undefined;
   readonly receipts: Receipt[] = [];
   /** Left out where they are too many for memory, and are read from the store as they are handled. */
   letters: readonly Placed[] | undefined;
@@ -108,6 +111,7 @@ export class Work {
 
   constructor(id: string, sender: string, seal: Seal, notes: Notes, arrivedAt: number) {
     this.id = id;
+    this.sentAt = timeOf(id);
     this.sender = sender;
     this.seal = seal;
     this.notes = notes;

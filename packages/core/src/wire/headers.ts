@@ -61,7 +61,7 @@ export function toPlain(slice: Slice): WireMessage & { id: string } {
 
 /** Values that a broker would trim or refuse travel as JSON strings, and one header lists their names. */
 function escapeValues(values: Record<string, string> | undefined): Record<string, string> {
-  const headers = { ...values };
+  const headers: Record<string, string> = values ? Object.assign({}, values) : {};
   let escaped: string[] | undefined;
   for (const name in values) {
     if (!AWKWARD.test(values[name] as string)) continue;
@@ -77,18 +77,16 @@ function escapeValues(values: Record<string, string> | undefined): Record<string
 
 /** The message as it came, whoever sent it. Unless `everyHeader` is set, txwire's own headers are left out. */
 export function letterOf(message: WireMessage, everyHeader = false): Letter {
-  const letter: Letter = fromBytes(message.body);
-  if (message.contentType !== JSON_TYPE) letter.contentType = message.contentType ?? '';
-  if (message.type !== undefined) letter.type = message.type;
   let headers: [string, string][] | undefined;
   for (const name in message.headers) {
     if (!everyHeader && name.startsWith(PREFIX)) continue;
     headers ??= [];
     headers.push([name, message.headers[name] as string]);
   }
-  if (headers) letter.headers = Object.fromEntries(headers);
-  letter.native = message.native;
-  return letter;
+  const { body, base64 } = fromBytes(message.body);
+  const { type, native } = message;
+  const contentType = message.contentType === JSON_TYPE ? undefined : (message.contentType ?? '');
+  return { body, base64, contentType, type, headers: headers && Object.fromEntries(headers), native };
 }
 
 export function isSet(flag: string | undefined): boolean {
@@ -110,10 +108,12 @@ export function fromPlain(message: WireMessage): Slice {
   read.id = id === messageId(transaction as string, position, count) ? undefined : id;
   read.key = headers[HEADER.key];
   unescapeValues(headers, read);
+  read.meta = jsonIn(headers, HEADER.meta) as Letter['meta'];
+  read.after = count ? undefined : (after as Letter['after']);
   const slice = readSlice(headers[HEADER.stream], {
     id: transaction,
     from: position,
-    letters: [{ ...read, meta: jsonIn(headers, HEADER.meta), after: count ? undefined : after }],
+    letters: [read],
     count,
     number: numberIn(headers, HEADER.counter),
     expiresAt: numberIn(headers, HEADER.expires),

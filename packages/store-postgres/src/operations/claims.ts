@@ -1,4 +1,4 @@
-import { type BeginOptions, type Claim, type ClaimResult, TxwireError } from '@txwire/core/adapter';
+import type { BeginOptions, Claim, ClaimResult } from '@txwire/core/adapter';
 import { sqlState } from '../errors.ts';
 import { BEGIN_READ_COMMITTED, type Call, oneOff, statement } from '../sql/call.ts';
 import { chunks, columns, compare } from '../sql/lists.ts';
@@ -20,7 +20,7 @@ const APPLY_SETTINGS = `
     or (_idleMs is not null and set_config('idle_in_transaction_session_timeout', _idleMs, true) is null);`;
 
 /** The key of the advisory lock that is an id's reservation. */
-const reservation = (id: string): string => `hashtextextended('@.' || _scope || ' ' || ${id}, 1)`;
+const reservation = (scope: string, id: string): string => `hashtextextended('@.' || ${scope} || ' ' || ${id}, 1)`;
 
 // Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
 
@@ -39,35 +39,25 @@ const claimOne = routine({
     askNumber: 'boolean',
     askHeld: 'boolean',
     probe: 'text',
-    reserved: 'boolean',
-    expect: 'text',
     ...SETTINGS,
   },
   returns: 'json',
   settings: [BUSY_AFTER, 'enable_seqscan = off', 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
-  declare:
-    '_ignored boolean; _guarded boolean; _inserted boolean; _low bigint; _high bigint; _version text; _found text;',
+  declare: '_ignored boolean; _inserted boolean; _low bigint; _high bigint; _version text; _found text;',
   body: `${APPLY_SETTINGS}
-    -- While the reservation stands, nobody can have handled it. A copy that another replica has since held does not matter.
-    _guarded := case when _reserved then not pg_try_advisory_xact_lock(${reservation('_id')})
-      else pg_advisory_xact_lock(${reservation('_id')}) is null end;
+    _ignored := pg_advisory_xact_lock(${reservation('_scope', '_id')}) is null;
     insert into @.ledger (id, scope, stream, number, keep_until) values (_id, _scope, _stream, _number, _keepUntil)
     on conflict do nothing;
     _inserted := found;
-    if _askNumber and not _guarded then
+    if _askNumber then
       select low, high into _low, _high from @.ranges
       where scope = _scope and stream = _stream and kind = 'taken' and high >= _number order by high limit 1;
     end if;
-    if _askHeld and not _guarded then
+    if _askHeld then
       select version into _version from @.held where scope = _scope and transaction = _id;
     end if;
     if _probe is not null then
       select id into _found from @.ledger where id = _probe and scope = _scope;
-    end if;
-    if _reserved then
-      if _inserted and (_low <= _number) is not true and (_guarded or _version is not distinct from _expect)
-        and _found is not distinct from _probe then return null; end if;
-      raise exception 'a claim had changed since it was reserved, and will be made again' using errcode = '40001';
     end if;
     if _inserted and (_low <= _number) is not true and _version is null and _found is null then return null; end if;
     return json_build_object(
@@ -122,9 +112,9 @@ const reserve = routine({
   returns: 'json',
   settings: ['plan_cache_mode = force_generic_plan'],
   body: `
-    perform pg_advisory_unlock(${reservation('id')}) from unnest(_unlock) id;
+    perform pg_advisory_unlock(${reservation('_scope', 'id')}) from unnest(_unlock) id;
     return json_build_object(
-      'existing', array(select id from unnest(_lock) id where not pg_try_advisory_lock(${reservation('id')}))
+      'existing', array(select id from unnest(_lock) id where not pg_try_advisory_lock(${reservation('_scope', 'id')}))
     );`,
 });
 
@@ -145,7 +135,7 @@ const NOTHING: ClaimResult = { existing: [], found: [], taken: [], versions: [] 
 
 export function beginCalls({ claim, idleMs, lazy = false, reserved }: BeginOptions): Call[] {
   const idle = idleMs === undefined ? undefined : String(Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS));
-  if (claim) return [BEGIN_READ_COMMITTED, ...claimCalls(claim, idle, lazy, reserved)];
+  if (claim) return [BEGIN_READ_COMMITTED, ...(reserved ? reservedCalls : claimCalls)(claim, idle, lazy)];
   // None of these takes a snapshot, so the user may still choose an isolation level.
   const calls = [BEGIN, MARK];
   if (lazy) calls.push(LAZY);
@@ -153,12 +143,28 @@ export function beginCalls({ claim, idleMs, lazy = false, reserved }: BeginOptio
   return calls;
 }
 
-function claimCalls(
-  claim: Claim,
-  idleMs: string | undefined,
-  lazy: boolean,
-  expected: ClaimResult | undefined,
-): Call[] {
+/**
+ * While the reservation stands, nobody else can have handled the id and the server cannot have crashed, so all that was
+ * asked then still holds. If it has gone, its lock is free, and the null fails the insert. This is plain SQL because
+ * PL/pgSQL compiles its expressions again in each transaction, which here would cost more than the insert.
+ */
+const CLAIM_RESERVED = `
+  insert into @.ledger (id, scope, stream, number, keep_until)
+  values ($1::text, $2::text, $3, $4, case
+    when set_config('${MARKER}', 'open', true) is not null
+      and (not $6 or set_config('synchronous_commit', 'off', true) is not null)
+      and ($7::text is null or set_config('idle_in_transaction_session_timeout', $7, true) is not null)
+      and not pg_try_advisory_xact_lock(${reservation('$2', '$1')})
+    then $5::bigint end)`;
+
+function reservedCalls({ scope, entries }: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
+  return entries.map(({ id, stream = null, number, keepUntil }) => ({
+    sql: CLAIM_RESERVED,
+    values: [id, scope, stream, number?.toString() ?? null, String(keepUntil), String(lazy), idleMs ?? null],
+  }));
+}
+
+function claimCalls(claim: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
   const { scope, entries, probes, spans, held } = claim;
   const [entry] = entries;
   if (entry && entries.length === 1 && probes.length <= 1) {
@@ -166,13 +172,9 @@ function claimCalls(
     const ownNumber = spans.every((span) => span.stream === stream && span.from === number && span.to === number);
     if (ownNumber && held.every((transaction) => transaction === id)) {
       const [askNumber, askHeld, probe] = [spans.length > 0, held.length > 0, probes[0]];
-      const [reserved, expect] = [expected !== undefined, expected?.versions[0]?.version];
-      return [
-        claimOne({ scope, id, stream, number, keepUntil, askNumber, askHeld, probe, reserved, expect, idleMs, lazy }),
-      ];
+      return [claimOne({ scope, id, stream, number, keepUntil, askNumber, askHeld, probe, idleMs, lazy })];
     }
   }
-  if (expected) throw new TxwireError('INTERNAL', 'Only a claim of one id can be reserved');
   // In one order everywhere, so that two claims never wait for each other. With no entries, the settings still apply.
   const sorted = entry ? chunks(entries.toSorted((a, b) => compare(a.id, b.id))) : [[]];
   const calls = sorted.map((chunk) =>

@@ -1,4 +1,5 @@
 import { REPLACED_STATE } from '../errors.ts';
+import { statement } from '../sql/call.ts';
 import { routine } from '../sql/routine.ts';
 
 /** Set for the length of a session's transaction, so that one that took its place can be told from it. */
@@ -43,13 +44,16 @@ export const forceFlush = routine({
     on conflict (slot) do update set count = f.count + 1;`,
 });
 
-export const prepareCommit = routine({
-  name: 'prepare_commit',
-  takes: { lazy: 'boolean' },
+/** `COMMIT_SYNCHRONOUSLY` as a statement of its own, which costs a transaction less than a routine does. */
+export const SYNCHRONOUSLY = statement(
+  `select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`,
+);
+
+export const checkMarker = routine({
+  name: 'check_marker',
+  takes: {},
   settings: [],
-  body: `
-    if current_setting('${MARKER}', true) is distinct from 'open' then ${RAISE_REPLACED} end if;
-    if not _lazy then ${COMMIT_SYNCHRONOUSLY} end if;`,
+  body: `if current_setting('${MARKER}', true) is distinct from 'open' then ${RAISE_REPLACED} end if;`,
 });
 
 export const stillIn = routine({
@@ -62,4 +66,4 @@ export const stillIn = routine({
     return true;`,
 });
 
-export const transactionRoutines = [lockScopes, forceFlush, prepareCommit, stillIn];
+export const transactionRoutines = [lockScopes, forceFlush, checkMarker, stillIn];

@@ -7,8 +7,8 @@ import { addRanges } from './ranges.ts';
 import { clear, writeRecords } from './records.ts';
 import { lockScopes } from './transactions.ts';
 
-/** The statements that apply the writes, within a transaction. */
-export function writeCalls(writes: Writes): Call[] {
+/** The statements that apply the writes, within a transaction. Unless they go `direct` to pg, they all call routines. */
+export function writeCalls(writes: Writes, direct = false): Call[] {
   // Most commits have nothing to write.
   if (Object.keys(writes).length === 0) return [];
   const scopes = lockedScopes(writes);
@@ -16,7 +16,7 @@ export function writeCalls(writes: Writes): Call[] {
     expectRecorded(writes.expectRecorded),
     writeRecords(writes.records),
     clear(writes.clear),
-    enqueue(writes.enqueue),
+    enqueue(writes.enqueue, direct),
     dequeue(writes.dequeue),
     forget(writes.forget),
     addRanges(writes.ranges),

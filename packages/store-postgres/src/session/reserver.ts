@@ -9,8 +9,8 @@ import type { Link } from '../wire/link.ts';
  * between calls, so that the server ends it and frees the locks if this process freezes.
  */
 export class PostgresReserver implements Reserver {
-  /** The default `max_locks_per_transaction`, which is one connection's share of the server's lock table. */
-  readonly capacity = 64;
+  /** Two connections' share of the server's lock table, by default. The sessions that it serves use next to none. */
+  readonly capacity = 128;
   readonly #link: Link;
   readonly #scope: string;
   readonly #leave: () => void;

@@ -19,7 +19,7 @@ import {
   unavailable,
 } from '../errors.ts';
 import { beginCalls, claimResult, isBusy } from '../operations/claims.ts';
-import { prepareCommit } from '../operations/transactions.ts';
+import { checkMarker, SYNCHRONOUSLY } from '../operations/transactions.ts';
 import { writeCalls } from '../operations/writes.ts';
 import type { Wrap } from '../orms/orm.ts';
 import { Reader } from '../reads.ts';
@@ -116,7 +116,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
 
   #finish(kind: Ending['kind'], writes: Writes): Promise<void> {
     this.#latest?.close();
-    return new Promise((resolve, reject) => this.#add({ kind, calls: writeCalls(writes), resolve, reject }));
+    return new Promise((resolve, reject) => this.#add({ kind, calls: writeCalls(writes, true), resolve, reject }));
   }
 
   #add(step: Step<Db>): void {
@@ -168,7 +168,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     step.started = link;
     step.reject = (error) => transaction.opened(asError(error));
     this.#open = transaction;
-    step.resolve({ ...expected, db: transaction.startEarly(link) as Db });
+    step.resolve(begun(expected, transaction.startEarly(link) as Db));
     return true;
   }
 
@@ -179,15 +179,14 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   ): Promise<void> {
     if (started) {
       if (outcome.error) await link.reset();
-      return transaction.opened(outcome.error && unavailable(outcome.error));
+      return transaction.opened(outcome.error && notOpened(outcome.error));
     }
     try {
-      if (outcome.error) throw explain(outcome.error);
+      if (outcome.error) throw expected ? notOpened(outcome.error) : explain(outcome.error);
       const client = transaction.start(link);
       const db = this.#wrap ? await this.#wrap(client, (listener) => transaction.onEnd(listener)) : (client as Db);
-      const { existing, found, taken, versions } = expected ?? claimResult(outcome.results);
       this.#open = transaction;
-      resolve({ existing, found, taken, versions, db });
+      resolve(begun(expected ?? claimResult(outcome.results), db));
     } catch (error) {
       transaction.close();
       await link.reset();
@@ -238,8 +237,12 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 }
 
+function begun<Db>({ existing, found, taken, versions }: ClaimResult, db: Db): Begun<Db> {
+  return { existing, found, taken, versions, db };
+}
+
 function commitCalls({ lazy, maybeReplaced }: Transaction, writes: readonly Call[]): Call[] {
-  return lazy && !maybeReplaced ? [...writes, COMMIT] : [prepareCommit({ lazy }), ...writes, COMMIT];
+  return [...(maybeReplaced ? [checkMarker({})] : []), ...(lazy ? [] : [SYNCHRONOUSLY]), ...writes, COMMIT];
 }
 
 function commitFailure(error: Error | undefined, atCommit: boolean): TxwireError {
@@ -248,6 +251,12 @@ function commitFailure(error: Error | undefined, atCommit: boolean): TxwireError
   // COMMIT runs the user's deferred constraints and triggers. Classes 53 and 58 are the server's own troubles.
   const usersWork = atCommit ? !/^(53|58|26)/.test(state) : state.startsWith('40');
   return error && isRefusal(error) && usersWork ? commitRejected(error.message, error) : explainCommit(error);
+}
+
+function notOpened(error: Error): TxwireError {
+  return unavailable(
+    sqlState(error)?.startsWith('23') ? 'a reservation was lost, so its claim will be made again' : error,
+  );
 }
 
 function released(): TxwireError {

@@ -1,5 +1,6 @@
 import pg, { type Connection, type QueryResult } from 'pg';
 import type { Batch } from './batch.ts';
+import { gather } from './gather.ts';
 
 /** The part of pg's `Query` that its client calls, and that its types leave out. */
 interface QueryInternals {
@@ -37,7 +38,7 @@ export class Rider extends Query {
   }
 
   override submit(connection: Connection): null {
-    connection.stream.cork();
+    gather(connection.stream);
     this.#batch.submitWithoutSync(connection);
     this.#submitting = true;
     if (super.submit(connection)) {
@@ -45,7 +46,6 @@ export class Rider extends Query {
       connection.sync();
     }
     this.#submitting = false;
-    connection.stream.uncork();
     return null;
   }
 
