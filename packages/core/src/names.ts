@@ -24,12 +24,9 @@ export function checkName(name: unknown, what: string): string {
 
 /** Text that every store and broker keeps as it is, in an index or a standard property. */
 export function labelSchema(maxBytes: number): v.GenericSchema<string> {
-  return v.pipe(
-    v.string(),
-    v.check(
-      (text) => isLabel(text, maxBytes),
-      `must be 1 to ${maxBytes} bytes of text, with no control characters and no space at either end`,
-    ),
+  return v.custom<string>(
+    (text) => typeof text === 'string' && isLabel(text, maxBytes),
+    `must be 1 to ${maxBytes} bytes of text, with no control characters and no space at either end`,
   );
 }
 

@@ -46,7 +46,7 @@ export async function findSent(context: Context, wanted: Wanted, deadline: numbe
     readers.push(reader);
     for (const { key, value } of page) {
       const segment: Segment | undefined = value.includes(text) ? JSON.parse(value) : undefined;
-      const entry = segment?.entries.find((candidate) => hasId(candidate, wanted.id));
+      const entry = segment?.slices.find((candidate) => hasId(candidate, wanted.id));
       if (segment && entry) return { destination: reader.destination, key, segment, entry };
     }
   }

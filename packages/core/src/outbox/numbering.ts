@@ -3,6 +3,7 @@ import type { RecordWrite } from '../ports/store-rows.ts';
 import { announcedOf } from '../repair/records.ts';
 import { ensure, sum } from '../support/collections.ts';
 import { won } from '../support/records.ts';
+import { isPackable } from '../wire/parcels.ts';
 import type { Numbered } from '../wire/slice.ts';
 import { openStream } from '../wire/stream.ts';
 import { Heads } from './heads.ts';
@@ -21,11 +22,12 @@ import {
   takeTurn,
   turnsOf,
 } from './sent.ts';
+import { isOneSlice } from './slices.ts';
 import { takeVoids } from './voids.ts';
 
 const ROUND_ROWS = 2000;
 const ROUND_BYTES = 768 * 1024;
-const SEGMENT_LENGTH = 240 * 1024;
+const SEGMENT_LENGTH = 200 * 1024;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */
 const SHARED_MS = 10_000;
 
@@ -149,7 +151,11 @@ export class Numbering {
     const now = runtime.now();
     const paths = publishers.map(({ path }) => path.name);
     for (const { entries } of this.#number(run, counter)) {
-      const segment: Segment = { stream: counter.stream, lane, paths, entries };
+      const pack =
+        run.exclusive &&
+        lane === undefined &&
+        entries.every((entry) => isOneSlice(entry) && entry.letters.every(isPackable));
+      const segment: Segment = { pack: pack || undefined, stream: counter.stream, lane, paths, slices: entries };
       const last = entries.at(-1) as Entry;
       const key = segmentKey(counter.stream, last.number as number, now, last.chunks?.id);
       const size = sum(entries, ({ count }) => count);

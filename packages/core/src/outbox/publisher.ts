@@ -2,15 +2,16 @@ import { setMaxListeners } from 'node:events';
 import type { Context } from '../context.ts';
 import type { Path } from '../destinations.ts';
 import { describeError, TxwireError } from '../errors.ts';
+import { digest } from '../names.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { type Records, won } from '../support/records.ts';
 import { backoff, sleep } from '../support/time.ts';
-import { type Packing, type Parcel, packedParcels, plainParcels } from '../wire/parcels.ts';
+import { type Packing, type Parcel, packedParcels, plainParcels, readyPack } from '../wire/parcels.ts';
 import type { Slice } from '../wire/slice.ts';
 import { isRepaired } from '../wire/stream.ts';
-import { type Dispatch, dispatchesOf, dispatchKey, type Segment, segmentsOf } from './sent.ts';
+import { type Dispatch, dispatchesOf, dispatchKey, isPackText, type Segment, segmentsOf } from './sent.ts';
 import { slicesOf } from './slices.ts';
 import { holdUnsendable, type Refusal } from './unsendable.ts';
 
@@ -20,6 +21,8 @@ interface Task {
   readonly dispatch: Dispatch;
   /** While it waits, it is kept as text, which costs the garbage collector next to nothing. */
   readonly text: string;
+  /** In messages. */
+  readonly size: number;
   segment?: Segment | undefined;
   /** Roughly its bytes in memory. */
   readonly weight: number;
@@ -92,7 +95,7 @@ export class Publisher {
     const write = this.#dispatches.put(key, dispatch, { dueAt: runtime.now() + (direct ? timing.leaseMs : 0), size });
     return {
       write,
-      handover: direct ? () => this.#take({ key, dispatch, segment, text, weight: text.length }) : this.wake,
+      handover: direct ? () => this.#take({ key, dispatch, segment, text, size, weight: text.length }) : this.wake,
     };
   }
 
@@ -156,11 +159,11 @@ export class Publisher {
     const average = sum(found, ({ value }) => value.length) / leased.length;
     this.#loadCount = Math.max(1, Math.min(2 * this.#loadCount, 200, Math.floor(QUEUE_WEIGHT / 2 / average)));
     const mine = new Set(this.#tasks().map(({ key }) => key));
-    for (const { key, value: dispatch } of leased) {
+    for (const { key, value: dispatch, size } of leased) {
       const text = texts.get(dispatch.segment);
       // Only a resend can outlive its segment.
       if (text === undefined) this.#receipts.confirmed(this.#dispatches.delete(key));
-      else if (!mine.has(key)) this.#take({ key, dispatch, text, weight: text.length });
+      else if (!mine.has(key)) this.#take({ key, dispatch, text, size, weight: text.length });
     }
   }
 
@@ -204,7 +207,15 @@ export class Publisher {
     this.#next();
   }
 
-  async #publish({ dispatch, text, segment: parsed }: Task): Promise<boolean> {
+  async #publish({ dispatch, text, size, segment: parsed }: Task): Promise<boolean> {
+    const { link, name } = this.path;
+    const pack =
+      !dispatch.resend && isPackText(text) && readyPack(digest(dispatch.segment), text, link.maxMessageBytes);
+    // If this fails, the long way below finds out why.
+    if (pack && this.#failures === 0 && (await link.publish(this.#destination, [pack]))[0]?.outcome === 'confirmed') {
+      this.#context.counters.path(this.#destination, name).confirmed += size;
+      return true;
+    }
     const segment: Segment = parsed ?? JSON.parse(text);
     const packing = { copy: `${segment.stream.slice(-14)}${dispatch.resend?.id ?? ''}`, type: segment.lane };
     for await (const slices of slicesOf(this.#context, segment, dispatch)) {

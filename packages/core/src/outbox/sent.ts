@@ -37,12 +37,16 @@ export interface Chunk {
 
 /** Consecutive transactions of one stream, numbered together and kept as one record until the retention time is over. */
 export interface Segment {
+  /** Its text is a pack as it stands, and can be published without being parsed. This field comes first. */
+  pack?: true | undefined;
   stream: string;
   lane?: string | undefined;
   /** The paths that it was first given to. */
   paths: string[];
-  entries: Entry[];
+  slices: Entry[];
 }
+
+export const isPackText = (text: string): boolean => text.startsWith('{"pack":true,');
 
 /** A segment that one path has still to confirm. It falls due when nobody is publishing it. */
 export interface Dispatch {

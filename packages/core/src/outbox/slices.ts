@@ -6,10 +6,15 @@ import { cut, type Predecessor, SEAL_PREDECESSORS, type Slice } from '../wire/sl
 import { isRepaired } from '../wire/stream.ts';
 import { type Chunk, chunksOf, type Dispatch, type Entry, type Segment } from './sent.ts';
 
+/** Whether an entry goes on the wire just as it is stored. */
+export function isOneSlice({ chunks, ahead, after }: Entry): boolean {
+  return !chunks && !ahead && (after?.length ?? 0) <= SEAL_PREDECESSORS;
+}
+
 /** What a dispatch must publish, in order and in portions that fit in memory. */
 export async function* slicesOf(
   context: Context,
-  { stream, entries }: Segment,
+  { stream, slices: entries }: Segment,
   { resend }: Dispatch,
 ): AsyncGenerator<Slice[]> {
   const wanted = resend?.only
@@ -24,7 +29,7 @@ export async function* slicesOf(
         slices.push({ id, stream, number, letters: [], voids: [...(entry.voids ?? []), ...(resend?.voids ?? [])] });
       continue;
     }
-    if (!chunks && !ahead && !resend?.voids && (entry.after?.length ?? 0) <= SEAL_PREDECESSORS) {
+    if (isOneSlice(entry) && !resend?.voids) {
       slices.push(entry);
       continue;
     }

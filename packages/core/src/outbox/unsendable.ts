@@ -103,7 +103,7 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
   await untilWon(async () => {
     const [place] = await segmentsFrom(context, destination, stream, number, 1);
     const segment = place && (await segments.get(store, place.key));
-    const entry = segment?.value.entries.find((candidate) => candidate.number === number);
+    const entry = segment?.value.slices.find((candidate) => candidate.number === number);
     const notice: Void = { id, stream, number, after: (entry?.after ?? after)?.slice(0, SEAL_PREDECESSORS) };
     const records: RecordWrite[] = [];
     if (segment && entry) {
@@ -115,11 +115,11 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
         discarded: true,
         voids: [notice, ...(entry.voids ?? [])],
       };
-      const entries = segment.value.entries.map((each) => (each === entry ? emptied : each));
+      const slices = segment.value.slices.map((each) => (each === entry ? emptied : each));
       records.push(
         segments.put(
           segment.key,
-          { ...segment.value, entries },
+          { ...segment.value, pack: undefined, slices },
           { dueAt: segment.dueAt, expect: segment.version, size: segment.size },
         ),
       );

@@ -16,9 +16,9 @@ export class Feed {
   #unacknowledged = 0;
   #sample: ReturnType<typeof blankSample>;
   /** For one delivery. */
-  #typical = { slices: 1, bytes: 1 };
+  #typical = { messages: 1, bytes: 1 };
 
-  /** `onDelivery` returns how many slices the delivery had. */
+  /** `onDelivery` returns how many messages the delivery had. */
   constructor(site: Site, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
     const { context, plan } = site;
     this.#site = site;
@@ -29,7 +29,7 @@ export class Feed {
       if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = context.runtime.now();
       if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
       sample.bytes += delivery.message.body.length;
-      sample.slices += onDelivery(new Receipt(path.name, delivery, this.#onAck));
+      sample.messages += onDelivery(new Receipt(path.name, delivery, this.#onAck));
       if (sample === this.#sample && sample.bytes > 2 * WINDOW_BYTES) this.#resize();
     };
     this.consumer = path.link.consume({
@@ -61,15 +61,15 @@ export class Feed {
   #resize(): void {
     const { context, plan } = this.#site;
     const now = context.runtime.now();
-    const { since, acks, deliveries, bytes, slices, filled } = this.#sample;
+    const { since, acks, deliveries, bytes, messages, filled } = this.#sample;
     // Acknowledgements come in bursts, so a short sample says too little once the window is large.
     if (now - since < WINDOW_MS && this.#window >= 256 && bytes <= WINDOW_BYTES) return;
     this.#sample = blankSample(now);
     if (deliveries > 0)
-      this.#typical = { slices: Math.max(1, slices / deliveries), bytes: Math.max(1, bytes / deliveries) };
-    const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / this.#typical.slices);
-    const transactions = Math.max(2 * least * this.#typical.slices, MOST_FOR_SINGLES);
-    const most = Math.min(MOST_DELIVERIES, transactions / this.#typical.slices, WINDOW_BYTES / this.#typical.bytes);
+      this.#typical = { messages: Math.max(1, messages / deliveries), bytes: Math.max(1, bytes / deliveries) };
+    const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / this.#typical.messages);
+    const inHand = Math.max(2 * least * this.#typical.messages, MOST_FOR_SINGLES);
+    const most = Math.min(MOST_DELIVERIES, inHand / this.#typical.messages, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
     const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
     // A resize costs some brokers a pause, so a window that has never filled does not grow.
@@ -79,4 +79,4 @@ export class Feed {
   }
 }
 
-const blankSample = (since: number) => ({ since, acks: 0, deliveries: 0, bytes: 0, slices: 0, filled: false });
+const blankSample = (since: number) => ({ since, acks: 0, deliveries: 0, bytes: 0, messages: 0, filled: false });

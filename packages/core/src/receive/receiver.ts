@@ -6,6 +6,7 @@ import { Holder } from '../held/holder.ts';
 import { Runner, type RunnerParts } from '../held/runner.ts';
 import { Sweeper } from '../held/sweeper.ts';
 import type { OnCommit } from '../outbox/scope.ts';
+import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { aborted, sleep } from '../support/time.ts';
 import type { Control } from '../wire/control.ts';
@@ -109,7 +110,7 @@ export class Receiver {
     }
   }
 
-  /** Takes a delivery, and says how many slices it had. */
+  /** Takes a delivery, and says how many messages it had. */
   readonly accept = (receipt: Receipt): number => {
     const { context, plan } = this.#site;
     if (this.#stopping) return 1;
@@ -130,7 +131,7 @@ export class Receiver {
       }
     }
     receipt.settle();
-    return 'arrivals' in reading ? reading.arrivals.length : 1;
+    return 'arrivals' in reading ? sum(reading.arrivals, ({ slice }) => slice.letters.length) : 1;
   };
 
   wake(): void {

@@ -1,3 +1,4 @@
+import { digest } from '../names.ts';
 import type { Outgoing } from '../ports/broker.ts';
 import { JSON_TYPE } from './body.ts';
 import { HEADER, toPlain } from './headers.ts';
@@ -9,7 +10,8 @@ export interface Parcel {
   readonly slices: readonly Slice[];
 }
 
-const PACK_BYTES = 128 * 1024;
+const PACK_BYTES = 256 * 1024;
+const packLimit = (maxMessageBytes: number): number => Math.min(PACK_BYTES, maxMessageBytes / 2);
 /** Packing saves the broker's cost for each message, which stops mattering at about this size. */
 const PACKED_BODY_LENGTH = 32 * 1024;
 
@@ -38,7 +40,7 @@ export interface Packing {
 
 /** Slices of one stream, in as few broker messages as fit. What gains nothing from a pack travels plain. */
 export function packedParcels(slices: readonly Slice[], maxMessageBytes: number, packing: Packing): Parcel[] {
-  const limit = Math.min(PACK_BYTES, maxMessageBytes / 2);
+  const limit = packLimit(maxMessageBytes);
   const parcels: Parcel[] = [];
   let open: Slice[] = [];
   let texts: string[] = [];
@@ -89,12 +91,18 @@ function encode(slice: Slice): string {
 
 function packOf(slices: Slice[], texts: string[], { copy, type, sender }: Packing): Parcel {
   const first = slices[0] as Slice;
-  const id = `${copy}:pack:${first.id}:${first.from ?? 1}`;
   const body = Buffer.from(
     `{"stream":${JSON.stringify(first.stream ?? null)},"sender":${JSON.stringify(sender ?? null)},"slices":[${texts.join()}]}`,
   );
-  return {
-    message: { id: first.id, copyId: id, body, contentType: JSON_TYPE, type, headers: { [HEADER.kind]: 'pack' } },
-    slices,
-  };
+  return { message: packMessage(digest(`${copy}:${first.id}:${first.from ?? 1}`), body, type), slices };
+}
+
+function packMessage(id: string, body: Buffer, type?: string): Outgoing {
+  return { id, copyId: id, body, contentType: JSON_TYPE, type, headers: { [HEADER.kind]: 'pack' } };
+}
+
+/** The message for text that is a pack already, if it is not too large for one. */
+export function readyPack(id: string, text: string, maxMessageBytes: number): Outgoing | undefined {
+  const body = Buffer.from(text);
+  return body.length <= packLimit(maxMessageBytes) ? packMessage(id, body) : undefined;
 }

@@ -121,8 +121,14 @@ export function singles(slice: Slice): Slice[] {
 }
 
 export const idSchema = labelSchema(LIMITS.idBytes);
-export const wholeNumberSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
-const positionSchema = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(LIMITS.transactionMessages + 1));
+/** One step rather than a pipe of four, because every message on the wire has several. */
+function between(least: number, most: number): v.GenericSchema<number> {
+  const fits = (value: unknown): boolean =>
+    Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
+  return v.custom<number>(fits, `must be a whole number from ${least} to ${most}`);
+}
+
+export const wholeNumberSchema = between(0, Number.MAX_SAFE_INTEGER);
 const numberedSchema = v.object({ stream: idSchema, number: wholeNumberSchema, id: idSchema });
 const afterSchema = v.optional(v.pipe(v.array(numberedSchema), v.maxLength(1000)));
 
@@ -158,12 +164,12 @@ export function isHeaders(value: unknown): boolean {
 export const sliceSchema: v.GenericSchema<unknown, Slice> = v.pipe(
   v.object({
     id: idSchema,
-    from: v.optional(positionSchema),
+    from: v.optional(between(1, LIMITS.transactionMessages + 1)),
     letters: v.array(letterSchema),
     uncommitted: v.optional(v.literal(true)),
     derivedIds: v.optional(v.literal(true)),
-    count: v.optional(v.pipe(positionSchema, v.maxValue(LIMITS.transactionMessages))),
-    number: v.optional(v.pipe(wholeNumberSchema, v.minValue(1))),
+    count: v.optional(between(1, LIMITS.transactionMessages)),
+    number: v.optional(between(1, Number.MAX_SAFE_INTEGER)),
     expiresAt: v.optional(wholeNumberSchema),
     after: afterSchema,
     follows: v.optional(numberedSchema),
