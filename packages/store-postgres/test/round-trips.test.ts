@@ -10,15 +10,18 @@ const reserved = (id) => ({ claim: claimOf(id), lazy: true, reserved: CLEAN });
 describe('PostgreSQL store: shared round trips', () => {
   const later = cleanups();
 
-  /** A store whose session has already prepared its statements, as it has under load. */
-  async function warm() {
+  /** A store with these ids reserved, whose session has already prepared its statements, as it has under load. */
+  async function warm(ids = ['a', 'b', 'c']) {
     const { url } = await sharedServer('postgres');
     const counts = { roundTrips: 0 };
-    const source = appPool(later, { connectionString: url, max: 10 });
+    const source = appPool(later, { connectionString: url, max: 20 });
     source.on('connect', (client) => client.connection.on('readyForQuery', () => counts.roundTrips++));
     const opened = await openStore(later, url, { source });
     const session = await opened.store.session();
     later(() => session.release());
+    const reserver = await opened.store.reserver('billing', 60_000);
+    later(() => reserver.close());
+    await reserver.exchange([], claimOf('warm', ...ids));
     await session.begin(reserved('warm'));
     await session.commit({});
     await session.begin({});
@@ -97,7 +100,7 @@ describe('PostgreSQL store: shared round trips', () => {
   });
 
   it('keeps reserved ids from other workers until they are given up', async () => {
-    const { store, session, url, schema } = await warm();
+    const { store, session, url, schema } = await warm([]);
     const { store: other } = await openStore(later, url, { schema });
     const [mine, theirs] = [await store.reserver('billing', 60_000), await other.reserver('billing', 60_000)];
     later(() => Promise.all([mine.close(), theirs.close()]));
@@ -115,7 +118,7 @@ describe('PostgreSQL store: shared round trips', () => {
   });
 
   it('lets a reserved claim stand when its number is taken meanwhile, unless the reservation has gone', async () => {
-    const { store, session } = await warm();
+    const { store, session } = await warm([]);
     const numbered = (id, number) => ({
       ...claimOf(),
       entries: [{ ...claimOf(id).entries[0], stream: 's', number }],
@@ -134,7 +137,7 @@ describe('PostgreSQL store: shared round trips', () => {
   });
 
   it('calls each handler once for a backlog that two replicas both get, with failures among it', async () => {
-    const { url, schema, addNote } = await warm();
+    const { url, schema, addNote } = await warm([]);
     const brokers = { one: memoryBroker(), two: memoryBroker() };
     const open = async (name, options) => {
       const bus = await txwire({ name, store: postgres(url, { schema }), brokers, ...options });

@@ -39,7 +39,7 @@ export class PostgresReserver implements Reserver {
     for (const id of lock) if (!refused.includes(id)) this.#locked.add(id);
     return {
       ...rest,
-      existing: [...twice, ...refused, ...found.filter((id) => ids.has(id))],
+      existing: [...new Set([...twice, ...refused, ...found.filter((id) => ids.has(id))])],
       found: found.filter((id) => !ids.has(id)),
     };
   }
