@@ -38,7 +38,7 @@ describe('startServer', () => {
     await server.thaw();
     const { rows } = await client.query(`select current_setting('fsync') a, current_setting('max_connections') b`);
     await client.end();
-    assert.deepEqual(rows, [{ a: 'on', b: '300' }]);
+    assert.deepEqual(rows, [{ a: 'on', b: '1000' }]);
   });
 
   it('takes configuration, arguments and files', async () => {
