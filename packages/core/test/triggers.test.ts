@@ -39,6 +39,17 @@ describe('triggers', () => {
     assert.deepEqual(await billing.held.list(), []);
   });
 
+  scenario('a replica that repeats a put gives way at once, as the first did', async (world) => {
+    const replicas = [await world.bus('billing'), await world.bus('billing')];
+    for (const billing of replicas) await billing.subscribe('billing', record());
+    const shop = await world.bus('shop');
+    for (const billing of replicas) await billing.triggers.put(trigger([{ run: run('a') }]));
+    await replicas[0].triggers.start({ modules });
+    for (const body of range(4)) await shop.send('billing', body);
+    await world.settle(4);
+    assert.deepEqual(sorted(world.effects('a')), range(4));
+  });
+
   scenario('the rest of a transaction reaches the application whole, with its ids', async (world) => {
     const seen = [];
     const rules = [{ run: run('see') }, { when: 'transaction.position == 2', consume: true }];

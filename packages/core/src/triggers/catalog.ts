@@ -41,11 +41,14 @@ export const byName = (triggers: readonly StoredTrigger[]): ByName =>
 export const inOrder = (triggers: ByName): StoredTrigger[] =>
   [...triggers.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 
-/** Stores a change, and with it which destinations have enabled triggers. Resolves to those that gained or lost them. */
+/**
+ * Stores a change, and with it which destinations have enabled triggers. Resolves to those that have lost them, and to all
+ * that have them: another replica may have stored the same change first, and this one may not have heard of it yet.
+ */
 export function changeCatalog(
   context: Context,
   change: (triggers: ByName) => void,
-): Promise<{ gained: string[]; lost: string[] }> {
+): Promise<{ fronted: string[]; lost: string[] }> {
   const fronts = frontsOf(context);
   return untilWon(async () => {
     const { triggers: before, version } = await readCatalog(context);
@@ -64,7 +67,7 @@ export function changeCatalog(
         ...changed.map((name) => fronts.put(name, { active: is.has(name), knownAt: read.has(name) ? knownAt : 0 })),
       ],
     });
-    return { gained, lost };
+    return { fronted: [...is], lost };
   });
 }
 
