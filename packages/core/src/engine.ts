@@ -98,6 +98,7 @@ export class Engine {
     this.sender = new Sender(context, this.relay);
     this.subscriptions = new Subscriptions(context, this.relay.committed);
     this.caller = new Caller(context, this.subscriptions, this.relay.committed);
+    if (relay) this.caller.adoptHeld();
     this.once = new Once(context, this.sender);
     this.statistician = new Statistician(context, this.subscriptions);
     const wake = (scope: string): void =>

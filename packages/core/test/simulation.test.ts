@@ -18,6 +18,10 @@ describe('the simulation', () => {
     });
   }
 
+  it('finishes responses that a dead caller left held', async () => {
+    assert.deepEqual((await simulate(6947)).anomalies, []);
+  });
+
   it('replays a seed exactly', async () => {
     const fingerprints = async () => Promise.all(range(6, 1).map(async (seed) => (await simulate(seed)).fingerprint));
     const first = await fingerprints();

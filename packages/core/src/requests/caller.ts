@@ -72,6 +72,16 @@ export class Caller {
     this.#looker = new Job(context, () => this.#look());
   }
 
+  /** Listens without waiting for a request, if an earlier process left responses held. */
+  adoptHeld(): void {
+    const { destinations, name, poller, report } = this.#context;
+    if (destinations.paths.length === 0) return;
+    const call = (): void => {
+      if (!this.#stopped && !this.#listening) this.#listen().catch((error) => this.#stopped || report(error));
+    };
+    poller.on({ when: 'held', scope: scopes.subscription(replyDestination(name), undefined), call });
+  }
+
   async request(destination: string, body: unknown, given: RequestOptions): Promise<unknown> {
     const { store, runtime, destinations, name } = this.#context;
     const { id = newId(runtime), timeoutMs, ...options } = validate(requestSchema, given, 'request');
