@@ -27,22 +27,32 @@ export class Acknowledgements {
     return true;
   }
 
-  /** One frame covers all that lie below the lowest open tag. Each of the others needs its own. */
-  send(): Message[] {
-    const messages = this.#unsent;
-    this.#unsent = [];
+  /** Acknowledgements that wait for an older delivery's. */
+  get scattered(): number {
+    return this.#unsent.length;
+  }
+
+  /**
+   * One frame covers all that lie below the lowest open tag. Each of the others needs its own, for which the server
+   * searches all that is unacknowledged, so they go only with `all`. Returns those that went.
+   */
+  send(all: boolean): Message[] {
     const [lowestOpen = Number.POSITIVE_INFINITY] = this.#open;
+    const covered: Message[] = [];
+    const scattered: Message[] = [];
     let last: Message | undefined;
+    for (const message of this.#unsent) {
+      const tag = message.fields.deliveryTag;
+      (tag > lowestOpen ? scattered : covered).push(message);
+      if (tag < lowestOpen && tag > (last?.fields.deliveryTag ?? 0)) last = message;
+    }
+    this.#unsent = all ? [] : scattered;
     try {
-      for (const message of messages) {
-        const tag = message.fields.deliveryTag;
-        if (tag > lowestOpen) this.#channel.ack(message);
-        else if (!last || tag > last.fields.deliveryTag) last = message;
-      }
       if (last) this.#channel.ack(last, true);
+      if (all) for (const message of scattered) this.#channel.ack(message);
     } catch {
       // The channel is closing, so the server delivers these again.
     }
-    return messages;
+    return all ? covered.concat(scattered) : covered;
   }
 }

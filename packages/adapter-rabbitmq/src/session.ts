@@ -6,6 +6,9 @@ import { IncomingMessage } from './message.ts';
 
 /** How long a resize waits for the server to use up the old prefetch. */
 const QUIET_MS = 100;
+/** How long acknowledgements wait for those of older deliveries, where the prefetch is large enough to spare them. */
+const SCATTERED_MS = 200;
+const LARGE_PREFETCH = 128;
 
 /** One `basic.consume`. Its prefetch is fixed for life. */
 interface Registration {
@@ -36,6 +39,7 @@ export class Session {
   #inHand = 0;
   #stopped = false;
   #flushScheduled = false;
+  #scatteredTimer: NodeJS.Timeout | undefined;
   #reason: Error | undefined;
   #changes: Promise<void> = Promise.resolve();
   /** Set while acknowledgements are held back. Aborts once the server has nothing more to send. */
@@ -52,6 +56,7 @@ export class Session {
     this.ended = new Promise((resolve) => {
       channel.on('close', () => {
         this.revoked = true;
+        clearTimeout(this.#scatteredTimer);
         resolve(this.#reason);
       });
     });
@@ -79,7 +84,7 @@ export class Session {
   /** Closing the channel puts its deliveries back in their places. A nack could send them to the back. */
   async close(): Promise<void> {
     this.#stopped = true;
-    if (!this.revoked) this.#acks.send();
+    if (!this.revoked) this.#acks.send(true);
     this.revoked = true;
     await this.#channel.close().catch(ignore);
   }
@@ -149,14 +154,21 @@ export class Session {
     process.nextTick(() => this.#flush());
   }
 
-  #flush(): void {
+  #flush(overdue = false): void {
     this.#flushScheduled = false;
     while (this.#waiting.length > 0 && this.#hasRoom()) this.#deliver(this.#waiting.shift() as ConsumeMessage);
     if (this.#quieting || this.revoked) return;
     const current = this.#registration;
-    for (const { fields } of this.#acks.send()) {
+    const sent = this.#acks.send(overdue || this.#stopped || this.#prefetch < LARGE_PREFETCH);
+    if (this.#acks.scattered > this.#prefetch / 2) sent.push(...this.#acks.send(true));
+    for (const { fields } of sent) {
       if (current && current.tag === (fields as ConsumeMessage['fields']).consumerTag) current.owed--;
     }
+    if (this.#acks.scattered === 0) return;
+    this.#scatteredTimer ??= setTimeout(() => {
+      this.#scatteredTimer = undefined;
+      this.#flush(true);
+    }, SCATTERED_MS).unref();
   }
 
   #fail(reason: Error): void {

@@ -35,7 +35,9 @@ export class Engine {
   readonly statistician: Statistician;
   /** Further services to stop before the subscriptions. */
   readonly services = new Set<{ stop(): Promise<void> }>();
-  readonly #calls = new Set<Promise<unknown>>();
+  /** Calls in progress that `close` waits for. */
+  #calls = 0;
+  #onNoCalls: (() => void) | undefined;
   #refusing = false;
   #closing: Promise<void> | undefined;
 
@@ -117,12 +119,11 @@ export class Engine {
   /** For calls that `close` waits for. */
   async track<T>(call: string, work: () => Promise<T>): Promise<T> {
     this.enter(call);
-    const result = work();
-    this.#calls.add(result);
+    this.#calls++;
     try {
-      return await result;
+      return await work();
     } finally {
-      this.#calls.delete(result);
+      if (--this.#calls === 0) this.#onNoCalls?.();
     }
   }
 
@@ -141,7 +142,12 @@ export class Engine {
         // Handlers that are finishing may still send, so calls are refused only after them.
         await Promise.all([bounded(services), bounded(this.subscriptions.close(deadline), final)]);
         this.#refusing = true;
-        await bounded(Promise.allSettled(this.#calls));
+        if (this.#calls > 0)
+          await bounded(
+            new Promise<void>((resolve) => {
+              this.#onNoCalls = resolve;
+            }),
+          );
         this.sender.abort(new TxwireError('CLOSED', 'The bus closed before the transaction finished.'));
         await bounded(this.relay.drain());
         poller.stop();

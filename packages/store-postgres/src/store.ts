@@ -7,6 +7,7 @@ import {
   type Joined,
   type OpenStore,
   type Reserver,
+  Roster,
   type Session,
   type Store,
   type StoreContext,
@@ -18,8 +19,8 @@ import { closed } from './errors.ts';
 import { join } from './join.ts';
 import { lease } from './operations/held-reads.ts';
 import { VACUUM_OUTBOX } from './operations/outbox.ts';
-import { forceFlush } from './operations/transactions.ts';
-import { writeCalls } from './operations/writes.ts';
+import { forceFlush, SYNCHRONOUSLY } from './operations/transactions.ts';
+import { surelyLogged, writeCalls } from './operations/writes.ts';
 import { checkOptions, checkSource, type PostgresOptions } from './options.ts';
 import type { Wrap } from './orms/orm.ts';
 import { Reader } from './reads.ts';
@@ -73,7 +74,7 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   readonly maxSessions: number;
   readonly #parts: Parts<Db>;
   readonly #runner: Runner;
-  readonly #sessions = new Set<Session<Db>>();
+  readonly #sessions = new Roster<Session<Db>>();
   #dequeued = 0;
   #vacuuming = false;
 
@@ -85,7 +86,7 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   }
 
   async write(writes: Writes): Promise<void> {
-    await this.#runner.commit([...writeCalls(writes), forceFlush({})]);
+    await this.#runner.commit([...writeCalls(writes), surelyLogged(writes) ? SYNCHRONOUSLY : forceFlush({})]);
     this.#dequeued += writes.dequeue?.positions.length ?? 0;
     if (this.#dequeued >= VACUUM_AFTER_ROWS && !this.#vacuuming) void this.#vacuum();
   }

@@ -18,6 +18,8 @@ export interface EntriesHandler extends Pick<Intake, 'close'> {
   (read: readonly unknown[] | null): Promise<string[]>;
 }
 
+const CLOCK_SKEW_MS = 1000;
+
 const optionsSchema = v.looseObject({
   bodyField: v.optional(bodyFieldSchema, BODY_FIELD),
   onLoss: v.optional(v.function(), () => (error: unknown) => process.emitWarning(error as Error)),
@@ -39,6 +41,7 @@ export async function wrapEntries<Bodies, Db, D extends keyof Bodies & string>(
 ): Promise<EntriesHandler> {
   const { bodyField, onLoss, ...rest } = validate(optionsSchema, options, 'wrapEntries');
   const intake = await bus.intake(destination, handler, rest);
+  const openedAt = Date.now();
 
   async function handle(read: readonly unknown[] | null): Promise<string[]> {
     const [key, entries] = unpack(read ?? [], destination);
@@ -50,8 +53,8 @@ export async function wrapEntries<Bodies, Db, D extends keyof Bodies & string>(
     return Promise.all(
       entries.map(async ([id, fields]) => {
         if (fields) {
-          // A reply does not say whether an entry was delivered before.
-          const { message, redelivered, brokerId } = new Entry({ key, bodyField }, id.toString(), fields, true);
+          const entry = new Entry({ key, bodyField }, id.toString(), fields, !isNewSince(openedAt, id.toString()));
+          const { message, redelivered, brokerId } = entry;
           await intake.accept({ message, redelivered, brokerId });
         }
         return id.toString();
@@ -59,6 +62,15 @@ export async function wrapEntries<Bodies, Db, D extends keyof Bodies & string>(
     );
   }
   return Object.assign(handle, { close: intake.close });
+}
+
+/**
+ * A reply does not say whether an entry was delivered before, which matters only if it kills its process. Such an entry
+ * is older than the process that takes that one's place.
+ */
+function isNewSince(openedAt: number, id: string): boolean {
+  const addedAt = Number.parseInt(id, 10);
+  return addedAt > openedAt && addedAt < Date.now() + CLOCK_SKEW_MS;
 }
 
 function unpack(read: unknown, destination: string): [stream: string, entries: v.InferOutput<typeof entriesSchema>] {

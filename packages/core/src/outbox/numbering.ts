@@ -27,7 +27,10 @@ import { takeVoids } from './voids.ts';
 
 const ROUND_ROWS = 2000;
 const ROUND_BYTES = 768 * 1024;
+/** With room to spare, so that a segment is nearly always small enough to be one pack. */
 const SEGMENT_LENGTH = 200 * 1024;
+/** What naming a predecessor adds to a segment, besides the stream's name. */
+const PREDECESSOR_LENGTH = 90;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */
 const SHARED_MS = 10_000;
 
@@ -76,7 +79,12 @@ export class Numbering {
     const rows = await store.outbox(name, runtime.now(), ROUND_ROWS, ROUND_BYTES);
     if (rows.length === 0) return 'done';
     const runs = runsOf(rows);
-    await Promise.all([...runs.values()].map((run) => this.#loadHeads(run)));
+    await Promise.all(
+      [...runs.values()].flatMap((run) => [
+        this.#loadHeads(run),
+        ...this.#publishersFor(run.destination).map(({ started }) => started),
+      ]),
+    );
 
     const turn = takeTurn(this.#context, this.#turn);
     const counters = new Map<string, Counter>();
@@ -183,12 +191,13 @@ export class Numbering {
     const latest: Head = { stream, number: counter.last + items.length, id: items.at(-1)?.queued.id as string };
     const { voids, ...previous } = this.#heads.swap(destination, headKey(lane), latest) ?? { stream };
     const waiting = new Map(voids?.map((item) => [item.id, item]));
-    for (const { queued, keys, length } of items) {
+    for (const { queued, keys, length: queuedLength } of items) {
       const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = queued;
       const entry: Entry = { id, number: ++counter.last, count, from, letters, expiresAt, chunks, ahead, derivedIds };
       if (keys.length > 0) entry.after = this.#predecessors(destination, keys, { stream, number: counter.last, id });
       if (waiting.size > 0) entry.voids = takeVoids(waiting, entry.after);
       if (segments.length === 0 && previous.stream !== stream) entry.follows = previous as Numbered;
+      const length = queuedLength + (entry.after?.length ?? 0) * (PREDECESSOR_LENGTH + stream.length);
       const open = segments.at(-1);
       // A transaction with chunks has a segment to itself, and they are pruned together.
       if (open && open.length < SEGMENT_LENGTH && !chunks && !open.entries[0]?.chunks) {

@@ -12,7 +12,7 @@ import { type Packing, type Parcel, packedParcels, plainParcels, readyPack } fro
 import type { Slice } from '../wire/slice.ts';
 import { isRepaired } from '../wire/stream.ts';
 import { type Dispatch, dispatchesOf, dispatchKey, isPackText, type Segment, segmentsOf } from './sent.ts';
-import { slicesOf } from './slices.ts';
+import { chunkSlices, slicesOf } from './slices.ts';
 import { holdUnsendable, type Refusal } from './unsendable.ts';
 
 /** A dispatch that this process has leased. */
@@ -42,6 +42,8 @@ export interface Receipts {
 /** Publishes one destination's segments on one path, whatever happens on the others. */
 export class Publisher {
   readonly path: Path;
+  /** Resolves once it has looked for older dispatches. What is offered before then takes the long way, through the store. */
+  readonly started: Promise<void>;
   readonly #context: Context;
   readonly #destination: string;
   readonly #dispatches: Records<Dispatch>;
@@ -66,7 +68,12 @@ export class Publisher {
     this.#destination = destination;
     this.#receipts = receipts;
     this.#dispatches = dispatchesOf(context, destination, path.name);
-    this.#loader = new Job(context, () => this.#load());
+    let onLooked: () => void;
+    this.started = new Promise((resolve) => {
+      onLooked = resolve;
+    });
+    this.#loader = new Job(context, () => this.#load().finally(onLooked));
+    this.#stopped.signal.addEventListener('abort', () => onLooked());
     this.#renewer = new Job(context, () => this.#setDue(context.runtime.now() + context.timing.leaseMs, this.#tasks()));
     const { shelf, scope } = this.#dispatches;
     context.poller.on(
@@ -217,16 +224,22 @@ export class Publisher {
       return true;
     }
     const segment: Segment = parsed ?? JSON.parse(text);
-    const packing = { copy: `${segment.stream.slice(-14)}${dispatch.resend?.id ?? ''}`, type: segment.lane };
-    for await (const slices of slicesOf(this.#context, segment, dispatch)) {
-      const parcels = isRepaired(segment.stream)
-        ? packedParcels(slices, this.path.link.maxMessageBytes, packing)
-        : slices.flatMap((slice) => plainParcels(slice, packing));
-      const refusals = await this.#deliver(parcels, packing);
-      if (!refusals) return false;
-      if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, segment.lane, refusals);
-      if (dispatch.resend) this.#context.counters.of(this.#destination).resent += sum(slices, lettersIn);
-    }
+    const chunks = chunkSlices(this.#context, segment, dispatch);
+    // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
+    if (chunks) for await (const slice of chunks) if (!(await this.#send([slice], segment, dispatch))) return false;
+    return this.#send(slicesOf(segment, dispatch), segment, dispatch);
+  }
+
+  /** Says whether each message is now confirmed, or held as unsendable. */
+  async #send(slices: readonly Slice[], { stream, lane }: Segment, { resend }: Dispatch): Promise<boolean> {
+    const packing = { copy: `${stream.slice(-14)}${resend?.id ?? ''}`, type: lane };
+    const parcels = isRepaired(stream)
+      ? packedParcels(slices, this.path.link.maxMessageBytes, packing)
+      : slices.flatMap((slice) => plainParcels(slice, packing));
+    const refusals = await this.#deliver(parcels, packing);
+    if (!refusals) return false;
+    if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, lane, refusals);
+    if (resend) this.#context.counters.of(this.#destination).resent += sum(slices, lettersIn);
     return true;
   }
 

@@ -21,7 +21,7 @@ const RESENT_PER_MS = 10;
 /** More commits than this in one window are load, under which a round waits a little for more. */
 const BUSY_COMMITS = 40;
 const BUSY_WINDOW_MS = 100;
-const GATHER_MS = 10;
+const GATHER_MS = 15;
 /** A crash sends this much again. It saves a durable write for each confirmation. */
 const RECEIPTS_MS = 25;
 
@@ -78,7 +78,7 @@ export class Relay {
         busy: this.#window.commits > BUSY_COMMITS && now < this.#window.until + BUSY_WINDOW_MS,
       };
     // Under load, a round for every few commits would cost more than the commits themselves.
-    if (++this.#window.commits > BUSY_COMMITS || this.#window.busy) this.#jobs.number.wakeIn(GATHER_MS);
+    if (++this.#window.commits > BUSY_COMMITS || this.#window.busy) this.#jobs.number.gather(GATHER_MS);
     else this.#jobs.number.wake();
     for (const dueAt of dueTimes) {
       if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
@@ -141,7 +141,7 @@ export class Relay {
 
   #publisher(destination: string, path: Path): Publisher {
     const confirmed = (write: RecordWrite): void => {
-      if (this.#confirmed.size === 0) this.#jobs.receipts.wakeIn(RECEIPTS_MS);
+      this.#jobs.receipts.gather(RECEIPTS_MS);
       this.#confirmed.set(`${write.scope} ${write.key}`, write);
     };
     return ensure(
@@ -176,7 +176,6 @@ export class Relay {
     if (entries.length === 0) return;
     await this.#context.store.write({ records: entries.map(([, write]) => write) });
     for (const [id] of entries) this.#confirmed.delete(id);
-    if (this.#confirmed.size > 0) this.#jobs.receipts.wakeIn(RECEIPTS_MS);
   }
 
   async #settleUnsendable(): Promise<void> {

@@ -5,6 +5,7 @@ import type { SendOptions } from '../options.ts';
 import type { Begun, Session } from '../ports/store.ts';
 import type { NewOutboxRow } from '../ports/store-rows.ts';
 import { Job } from '../support/job.ts';
+import { Roster } from '../support/roster.ts';
 import { Draft } from './draft.ts';
 import type { Relay } from './relay.ts';
 import { Scope } from './scope.ts';
@@ -23,7 +24,7 @@ const GROUP_LENGTH = 4 * 1024 * 1024;
 export class Sender {
   readonly #context: Context;
   readonly #relay: Relay;
-  readonly #open = new Set<Scope>();
+  readonly #open = new Roster<Scope>();
   readonly #waiting: Waiting[] = [];
   readonly #writer: Job;
 

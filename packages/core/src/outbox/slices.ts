@@ -11,43 +11,56 @@ export function isOneSlice({ chunks, ahead, after }: Entry): boolean {
   return !chunks && !ahead && (after?.length ?? 0) <= SEAL_PREDECESSORS;
 }
 
-/** What a dispatch must publish, in order and in portions that fit in memory. */
-export async function* slicesOf(
-  context: Context,
-  { stream, slices: entries }: Segment,
-  { resend }: Dispatch,
-): AsyncGenerator<Slice[]> {
-  const wanted = resend?.only
-    ? entries.filter(({ number = 0 }) => resend.only?.some(({ from, to }) => from <= number && number <= to))
-    : entries;
+/** What a dispatch must publish, in order, after any `chunkSlices`. */
+export function slicesOf(segment: Segment, dispatch: Dispatch): Slice[] {
+  const { stream } = segment;
+  const { resend } = dispatch;
   const slices: Slice[] = [];
-  for (const entry of wanted) {
+  for (const entry of wantedIn(segment, dispatch)) {
     entry.stream = stream;
-    const { id, number, expiresAt, chunks, ahead } = entry;
+    const { id, number, ahead } = entry;
     if (entry.discarded) {
       if (isRepaired(stream))
         slices.push({ id, stream, number, letters: [], voids: [...(entry.voids ?? []), ...(resend?.voids ?? [])] });
-      continue;
+    } else if (isOneSlice(entry) && !resend?.voids) slices.push(entry);
+    else {
+      const after = entry.after?.slice(0, sealedPredecessors(entry));
+      const last = prepare({ ...entry, after, voids: resend?.voids ?? entry.voids }, entry, dispatch);
+      last.from = entry.count - last.letters.length + 1;
+      // After parts that travelled ahead, the seal is a commit record of its own: it may be too large for headers.
+      slices.push(...(ahead && last.letters.length > 0 ? cut(last, last.letters.length) : [last]));
     }
-    if (isOneSlice(entry) && !resend?.voids) {
-      slices.push(entry);
-      continue;
-    }
-    const skip = ahead && !ahead.lost && !resend ? ahead.count : 0;
-    const sealed = ahead ? AHEAD_KEYS : SEAL_PREDECESSORS;
-    const overflow = entry.after?.slice(sealed) ?? [];
-    const prepare = (slice: Slice): Slice =>
-      spread(cut(slice, Math.max(0, skip - (slice.from ?? 1) + 1))[1], entry.count, overflow);
-    if (chunks && skip < (entry.from ?? 1) - 1) {
-      for await (const chunk of readChunks(context, chunks, skip))
-        yield [prepare({ id, stream, number, expiresAt, ...chunk })];
-    }
-    const last = prepare({ ...entry, after: entry.after?.slice(0, sealed), voids: resend?.voids ?? entry.voids });
-    last.from = entry.count - last.letters.length + 1;
-    // After parts that travelled ahead, the seal is a commit record of its own: it may be too large for headers.
-    slices.push(...(ahead && last.letters.length > 0 ? cut(last, last.letters.length) : [last]));
   }
-  yield slices;
+  return slices;
+}
+
+/** If the segment is one large transaction: its earlier messages, in portions that fit in memory. */
+export function chunkSlices(context: Context, segment: Segment, dispatch: Dispatch): AsyncIterable<Slice> | undefined {
+  const [entry] = wantedIn(segment, dispatch);
+  if (!entry?.chunks || entry.discarded) return undefined;
+  const { id, number, expiresAt, chunks, from = 1 } = entry;
+  const skip = sentAhead(entry, dispatch);
+  if (skip >= from - 1) return undefined;
+  return (async function* () {
+    for await (const chunk of readChunks(context, chunks, skip))
+      yield prepare({ id, stream: segment.stream, number, expiresAt, ...chunk }, entry, dispatch);
+  })();
+}
+
+function wantedIn({ slices }: Segment, { resend }: Dispatch): Entry[] {
+  const only = resend?.only;
+  return only ? slices.filter(({ number = 0 }) => only.some(({ from, to }) => from <= number && number <= to)) : slices;
+}
+
+const sentAhead = ({ ahead }: Entry, { resend }: Dispatch): number =>
+  ahead && !ahead.lost && !resend ? ahead.count : 0;
+
+const sealedPredecessors = ({ ahead }: Entry): number => (ahead ? AHEAD_KEYS : SEAL_PREDECESSORS);
+
+/** Leaves out the letters that travelled ahead, and gives the others their share of the predecessors. */
+function prepare(slice: Slice, entry: Entry, dispatch: Dispatch): Slice {
+  const [, rest] = cut(slice, Math.max(0, sentAhead(entry, dispatch) - (slice.from ?? 1) + 1));
+  return spread(rest, entry.count, entry.after?.slice(sealedPredecessors(entry)) ?? []);
 }
 
 /** The chunks that have anything after position `skip`. */

@@ -1,6 +1,6 @@
 import { verifiedPages } from '../boundaries/verify.ts';
 import { complaint } from '../destinations.ts';
-import { describeError, TxwireError } from '../errors.ts';
+import { describeError } from '../errors.ts';
 import { type Gate, ownId } from '../gate/gate.ts';
 import type { Message } from '../message.ts';
 import { Scope } from '../outbox/scope.ts';
@@ -20,9 +20,10 @@ export class Call {
   readonly reads: Reads;
   /** How many messages were given out. */
   handled = 0;
+  /** When its handler's time is up. */
+  deadline: number;
   readonly #site: Site;
   readonly #gate: Gate;
-  #deadline = 0;
   #activeAt: number;
   #abort: ((error: Error) => void) | undefined;
   /** Set if it was cut short. Its handler may still be running. */
@@ -32,33 +33,16 @@ export class Call {
     this.#site = site;
     this.#gate = gate;
     this.#activeAt = site.context.runtime.now();
+    this.deadline = this.#activeAt + site.plan.timeoutMs;
     this.reads = session;
     this.scope = new Scope(site.context, db, { write: (writes) => session.write(writes), owned: true });
   }
 
   run(works: readonly Work[]): Promise<void> {
     const { context, plan } = this.#site;
-    const { runtime, nesting } = context;
     return new Promise((resolve, reject) => {
-      const check = (): void => {
-        const leftMs = this.#deadline - runtime.now();
-        if (leftMs > 0) cancel = runtime.after(leftMs, check);
-        else
-          this.abort(
-            new TxwireError(
-              'HANDLER_TIMEOUT',
-              `The handler took more than ${plan.timeoutMs} ms. Raise timeoutMs if it needs to.`,
-            ),
-          );
-      };
-      this.#deadline = this.#activeAt + plan.timeoutMs;
-      let cancel = runtime.after(plan.timeoutMs, check);
-      const fail = (error: unknown): void => {
-        cancel();
-        reject(error);
-      };
-      this.#abort = fail;
-      nesting.inside(() => plan.processor.run(works, this)).then(() => resolve(cancel()), fail);
+      this.#abort = reject;
+      context.nesting.inside(() => plan.processor.run(works, this)).then(resolve, reject);
     });
   }
 
@@ -73,7 +57,7 @@ export class Call {
     if (this.aborted) throw this.aborted;
     const { context, plan } = this.#site;
     const now = context.runtime.now();
-    this.#deadline = now + plan.timeoutMs;
+    this.deadline = now + plan.timeoutMs;
     if (now - this.#activeAt < IDLE_MARGIN_MS / 2) return undefined;
     // Handlers that never use the store would otherwise look to it like a frozen process.
     this.#activeAt = now;

@@ -1,4 +1,4 @@
-import { hasCode, TxwireError } from '../errors.ts';
+import { hasCode } from '../errors.ts';
 import { Gate } from '../gate/gate.ts';
 import { amend } from '../held/row.ts';
 import type { OnCommit } from '../outbox/scope.ts';
@@ -12,10 +12,14 @@ import type { Outcomes } from './outcomes.ts';
 import { Reservations, type Turn } from './reservations.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
+import { Timeouts } from './timeouts.ts';
 import type { Site, Work } from './work.ts';
 
 /** Commits or rolls back. It is a step of its own so that the next claim can share its round trip. */
-type Ending = () => Promise<void>;
+interface Ending {
+  (): Promise<void>;
+  commits?: true;
+}
 
 /** How long a lane keeps a session that others may be waiting for. */
 const TURN_MS = 250;
@@ -31,7 +35,7 @@ export interface LaneParts {
 export class Lanes {
   readonly #site: Site;
   readonly #parts: LaneParts;
-  readonly #calls = new Set<Call>();
+  readonly #timeouts: Timeouts;
   readonly #limit: number;
   readonly #reservations: Reservations;
   #lanes = 0;
@@ -47,6 +51,7 @@ export class Lanes {
   constructor(site: Site, parts: LaneParts) {
     this.#site = site;
     this.#parts = parts;
+    this.#timeouts = new Timeouts(site);
     this.#reservations = new Reservations(site, parts.scheduler, this.wake);
     // One session is left over, so that a handler can wait for work that another subscription must do.
     this.#limit = Math.min(site.plan.concurrency, Math.max(1, site.context.store.maxSessions - 1));
@@ -89,8 +94,7 @@ export class Lanes {
 
   /** Cuts short what is still running. */
   abort(): Promise<void> {
-    for (const call of this.#calls)
-      call.abort(new TxwireError('CLOSED', 'The subscription closed before the handler finished.'));
+    this.#timeouts.close();
     return this.#reservations.stop();
   }
 
@@ -107,7 +111,7 @@ export class Lanes {
     try {
       const session = await store.session().finally(() => this.#starting--);
       const until = runtime.now() + TURN_MS;
-      await this.#runAll(session, () => this.#take(until));
+      await this.#runAll(session, (committing) => this.#take(until, committing));
     } catch (error) {
       this.#outage([], error);
     }
@@ -115,7 +119,7 @@ export class Lanes {
     this.wake();
   }
 
-  #take(until: number): Turn | undefined {
+  #take(until: number, committing: Work | undefined): Turn | undefined {
     const now = this.#site.context.runtime.now();
     if (this.#stopped || this.#holds > 0 || now >= until) return undefined;
     for (let turn = this.#reservations.take(now); turn; turn = this.#reservations.take(now)) {
@@ -124,38 +128,49 @@ export class Lanes {
       if (first.suspect) this.#runSuspect(first);
       else return turn;
     }
-    return undefined;
+    const successor =
+      committing && this.#site.plan.batchSize === 0 && this.#parts.scheduler.takeSuccessor(committing);
+    return successor ? { works: [successor], reserved: false, early: true } : undefined;
   }
 
-  async #runAll(session: Session, next: () => Turn | undefined): Promise<void> {
+  /** `next` is told whose commit is about to go out. */
+  async #runAll(session: Session, next: (committing?: Work) => Turn | undefined): Promise<void> {
     const { plan } = this.#site;
     const idleMs = plan.timeoutMs + IDLE_MARGIN_MS;
     // One flush covers many lazy commits. A batch is already many, and its commit is that flush.
     const lazy = plan.batchSize === 0;
-    let ending: Ending | undefined;
     let ended: Promise<void> | undefined;
     try {
-      for (let turn = next(); turn; turn = ending && next()) {
-        const { works, reserved } = turn;
+      for (let turn = next(); turn; ) {
+        const { works, reserved, early } = turn;
         const gate = new Gate(this.#site, works);
-        ended = ending?.();
-        ending = await session
+        const begun: Begun | 'busy' | undefined = await session
           .begin({ claim: gate.claim, idleMs, lazy, reserved: reserved ? gate.expected(works) : undefined })
-          .then(
-            (begun) => this.#attempt(session, works, gate, begun),
-            (error) => this.#outage(works, error),
-          );
-        if (reserved) ending = this.#thenRelease(ending, works[0] as Work);
+          .catch((error) => this.#outage(works, error));
+        if (early) await ended;
+        const ending: Ending | undefined =
+          begun && (early && !this.#parts.scheduler.confirm(works[0] as Work)
+            ? this.#abandon(session, begun)
+            : await this.#attempt(session, works, gate, begun));
+        turn = ending && next(ending.commits && works[0]);
+        const previous: Promise<void> | undefined = ended;
+        ended = ending?.();
+        if (reserved) this.#releaseAfter(ended, works[0] as Work);
+        if (!turn) await Promise.all([previous, ended]);
       }
-      await Promise.all([ended, ending?.()]);
     } finally {
       session.release();
     }
   }
 
-  #thenRelease(ending: Ending | undefined, work: Work): Ending | undefined {
-    if (!ending) this.#reservations.end(work);
-    return ending && (() => ending().then(() => this.#reservations.end(work)));
+  #releaseAfter(ended: Promise<void> | undefined, work: Work): void {
+    if (ended) ended.then(() => this.#reservations.end(work));
+    else this.#reservations.end(work);
+  }
+
+  /** Gives up the claim of a successor whose predecessor did not commit after all. */
+  #abandon(session: Session, begun: Begun | 'busy'): Ending {
+    return async () => (begun === 'busy' ? undefined : session.rollback().catch((error) => this.#outage([], error)));
   }
 
   /** Resolves to nothing if the session can take no more. */
@@ -192,7 +207,7 @@ export class Lanes {
     const call = new Call(this.#site, session, begun.db, gate);
     const live = works.filter(({ discarded }) => !discarded);
     let writes: Writes;
-    this.#calls.add(call);
+    this.#timeouts.add(call);
     try {
       if (live.length > 0) await call.run(live);
       writes = await call.scope.finish();
@@ -219,9 +234,9 @@ export class Lanes {
       }
       return undefined;
     } finally {
-      this.#calls.delete(call);
+      this.#timeouts.delete(call);
     }
-    return () =>
+    const commit: Ending = () =>
       session.commit(writes).then(
         () => {
           call.scope.committed(onCommit);
@@ -232,6 +247,8 @@ export class Lanes {
           this.#notCommitted(works, error, gate, begun);
         },
       );
+    commit.commits = true;
+    return commit;
   }
 
   #notCommitted(works: readonly Work[], error: unknown, gate: Gate, begun: Begun): void {

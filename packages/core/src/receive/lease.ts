@@ -41,13 +41,14 @@ export class Lease {
   /** Takes the lease if it is free, or renews it. */
   async take(): Promise<void> {
     const { store, runtime, timing, replica } = this.#site.context;
-    const was = this.held;
     const current =
       this.#version === undefined ? await this.#records.get(store, KEY) : { version: this.#version, dueAt: 0 };
     if (current && (current.dueAt ?? 0) > runtime.now()) return;
     const until = runtime.now() + timing.leaseMs;
     const write = this.#records.replace(KEY, current, replica, until);
     const taken = await won(store.write({ records: [write] }));
+    // Only now: if it lapsed during a slow renewal, the receiver has been stopped, and must start again.
+    const was = this.held;
     [this.#version, this.#until] = taken ? [write.version, until] : [undefined, 0];
     if (taken !== was) this.#onChange();
   }

@@ -9,6 +9,8 @@ import type { Site, Work } from './work.ts';
 export interface Turn {
   readonly works: Work[];
   readonly reserved: boolean;
+  /** It waits for the lane's previous turn, whose commit its claim goes out with. */
+  readonly early?: boolean;
 }
 
 /** With fewer than this waiting, asking about them together saves nothing. */
@@ -17,6 +19,8 @@ const BACKLOG = 8;
 const PATIENCE_MS = 1000;
 const REST_MS = 10_000;
 const RELEASE_MS = 10;
+/** Load comes in bursts, and the reserver stays from one to the next. */
+const LINGER_MS = 100;
 
 /**
  * Saves a round trip for each transaction under load. The gate is asked about many at once, and the store keeps other
@@ -34,6 +38,7 @@ export class Reservations {
   #ended: string[] = [];
   #inUse = 0;
   #asking = false;
+  #usedAt = 0;
   #restUntil = 0;
   #stopped = false;
 
@@ -113,8 +118,11 @@ export class Reservations {
     if (works.length + this.#queue.length + this.#inUse === 0) {
       // There is a backlog, of a kind that cannot be reserved.
       if (this.#wanted(now)) this.#restUntil = now + PATIENCE_MS;
-      return this.#close();
+      if (now - this.#usedAt >= LINGER_MS) return this.#close();
+      this.#job.gather(LINGER_MS);
+      if (this.#ended.length === 0) return;
     }
+    if (works.length > 0) this.#usedAt = now;
     const gate = new Gate(this.#site, works);
     let starting: boolean[] = [];
     this.#asking = works.length > 0;

@@ -87,6 +87,26 @@ export class Scheduler {
     return [...batch];
   }
 
+  /**
+   * One that waits for `leader` alone, so that its claim can share a round trip with the leader's commit. It must be
+   * confirmed, or queued again, once that commit's outcome is known.
+   */
+  takeSuccessor(leader: Work): Work | undefined {
+    if (this.#byNumber) return undefined;
+    for (const follower of leader.followers ?? []) {
+      if (follower.state !== 'blocked' || follower.waitingFor?.size !== 1 || follower.suspect) continue;
+      follower.state = 'next';
+      return follower;
+    }
+    return undefined;
+  }
+
+  /** Says whether a successor may run. If not, it goes on waiting, or has been evicted with its leader. */
+  confirm(successor: Work): boolean {
+    if (successor.state === 'next') successor.state = successor.waitingFor?.size ? 'blocked' : 'taken';
+    return successor.state === 'taken';
+  }
+
   /** Up to `most` from the front, for as long as they pass the test. */
   takeWhile(most: number, test: (work: Work) => boolean): Work[] {
     const works: Work[] = [];
@@ -128,7 +148,7 @@ export class Scheduler {
     const visit = (leader: Work): void => {
       for (const follower of leader.followers ?? []) {
         follower.waitingFor?.delete(leader);
-        if (follower.state !== 'blocked') continue;
+        if (follower.state !== 'blocked' && follower.state !== 'next') continue;
         this.#forget(follower);
         evicted.push({ follower, leader });
       }

@@ -78,7 +78,7 @@ export class Settler {
       waiting >= this.#scheduler.size &&
       (this.#site.plan.source === 'app' || waiting >= 16 || this.#waiting[0]?.work.row);
     if (waiting >= GATHER_MOST || awaited || this.#site.plan.order === 'serial') this.#job.wake();
-    else this.#job.wakeIn(GATHER_MS);
+    else this.#job.gather(GATHER_MS);
   }
 
   async #run(): Promise<void> {

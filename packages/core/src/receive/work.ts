@@ -105,7 +105,7 @@ export class Work {
   suspect = false;
 
   /** The rest belongs to the scheduler. */
-  state: 'blocked' | 'ready' | 'taken' | 'committed' | 'gone' = 'taken';
+  state: 'blocked' | 'next' | 'ready' | 'taken' | 'committed' | 'gone' = 'taken';
   waitingFor: Set<Work> | undefined;
   followers: Set<Work> | undefined;
 

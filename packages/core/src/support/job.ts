@@ -19,6 +19,7 @@ export class Job {
   #stopped = false;
   #failures = 0;
   #cancelRetry: (() => void) | undefined;
+  #cancelGather: (() => void) | undefined;
 
   constructor(context: JobContext, work: () => Promise<unknown>) {
     this.#context = context;
@@ -30,9 +31,16 @@ export class Job {
   }
 
   readonly wake = (): void => {
+    this.#endGather();
     this.#wanted = true;
     if (!this.#stopped && !this.#cancelRetry) this.#running ??= this.#run();
   };
+
+  /** Wakes after the delay, unless such a wake is already on its way: all that comes until then shares one run. */
+  gather(delayMs: number): void {
+    if (this.#stopped) return;
+    this.#cancelGather ??= this.#context.runtime.after(delayMs, this.wake);
+  }
 
   /** With 0, wakes after the I/O that is ready now. */
   wakeIn(delayMs: number): void {
@@ -60,8 +68,14 @@ export class Job {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#cancelRetry?.();
+    this.#endGather();
     for (const cancel of this.#timers.values()) cancel();
     await this.#running;
+  }
+
+  #endGather(): void {
+    this.#cancelGather?.();
+    this.#cancelGather = undefined;
   }
 
   async #run(): Promise<void> {

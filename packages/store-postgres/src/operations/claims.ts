@@ -69,6 +69,11 @@ const claimOne = routine({
     );`,
 });
 
+const INSERT_ENTRIES = `
+  insert into @.ledger (id, scope, stream, number, keep_until)
+  select unnest(_id), _scope, unnest(_stream), unnest(_number), unnest(_keepUntil)`;
+
+/** Duplicates are rare, and looking for them first makes an insert half as dear again. So a long list is tried as it is. */
 const claimMany = routine({
   name: 'claim_many',
   takes: { scope: 'text', id: 'text[]', stream: 'text[]', number: 'bigint[]', keepUntil: 'bigint[]', ...SETTINGS },
@@ -76,12 +81,14 @@ const claimMany = routine({
   settings: [BUSY_AFTER, 'plan_cache_mode = force_generic_plan', 'jit = off'],
   declare: '_ignored boolean; _inserted text[];',
   body: `${APPLY_SETTINGS}
-    with inserted as (
-      insert into @.ledger (id, scope, stream, number, keep_until)
-      select id, _scope, stream, number, keep_until
-      from unnest(_id, _stream, _number, _keepUntil) given (id, stream, number, keep_until)
-      on conflict do nothing returning id
-    )
+    if cardinality(_id) >= 32 then
+      begin
+        ${INSERT_ENTRIES};
+        return null;
+      exception when unique_violation then
+      end;
+    end if;
+    with inserted as (${INSERT_ENTRIES} on conflict do nothing returning id)
     select array(select id from inserted) into _inserted;
     if cardinality(_inserted) = cardinality(_id) then return null; end if;
     return json_build_object('existing', array(select unnest(_id) except select unnest(_inserted)));`,

@@ -28,6 +28,11 @@ export function writeCalls(writes: Writes, direct = false): Call[] {
   );
 }
 
+/** Whether they add to the server's log, whatever they find there. */
+export function surelyLogged({ enqueue, ranges, records }: Writes): boolean {
+  return Boolean(enqueue?.length || ranges?.length || records?.some(({ op }) => op === 'put'));
+}
+
 function lockedScopes(writes: Writes): string[] {
   const scopes = new Set<string>();
   for (const items of [writes.ranges, writes.amend, writes.renew, writes.remove, writes.wake]) {

@@ -79,4 +79,6 @@ export const MIGRATIONS: readonly string[] = [
 
     create table @.flushes (slot integer primary key, count bigint not null) with (fillfactor = 50);
     create unlogged table @.runs (id text primary key);`,
+  // Only routines changed.
+  '',
 ];

@@ -1,4 +1,4 @@
-import { Semaphore, TxwireError, within } from '@txwire/core/adapter';
+import { Roster, Semaphore, TxwireError, within } from '@txwire/core/adapter';
 import pg from 'pg';
 import { closed, unavailable } from '../errors.ts';
 import { Link } from './link.ts';
@@ -27,9 +27,9 @@ export class Connections {
   readonly #statements: Statements;
   readonly #timeoutMs: number;
   readonly #shared: Shared;
-  readonly #links = new Set<Link>();
+  readonly #links = new Roster<Link>();
   /** Each rejects one call that is waiting for a place or a connection. */
-  readonly #waiting = new Set<(error: Error) => void>();
+  readonly #waiting = new Roster<(error: Error) => void>();
   /** Every client of the store's own pool whose socket is open. */
   readonly #ownClients: Set<pg.Client> | undefined;
   readonly #watchdog: NodeJS.Timeout;

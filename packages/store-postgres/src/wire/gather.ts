@@ -1,20 +1,18 @@
 import type { Duplex } from 'node:stream';
 
-const corked = new Set<Duplex>();
+let corked: Duplex[] = [];
 
 /**
  * Holds back what is written to the socket until the event loop has dealt with all the answers that are ready. Each write
  * wakes a server process, and on a shared core that would otherwise interrupt this one after every answer.
  */
 export function gather(stream: Duplex): void {
-  if (corked.has(stream)) return;
-  if (corked.size === 0) setImmediate(release);
-  corked.add(stream);
+  if (corked.push(stream) === 1) setImmediate(release);
   stream.cork();
 }
 
 function release(): void {
-  const streams = [...corked];
-  corked.clear();
+  const streams = corked;
+  corked = [];
   for (const stream of streams) stream.uncork();
 }
