@@ -110,8 +110,8 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   }
 
   async reserver(scope: string, idleMs: number): Promise<Reserver | undefined> {
-    const { connections, wrap } = this.#parts;
-    const leave = wrap ? undefined : await connections.placeForReserver();
+    const { connections } = this.#parts;
+    const leave = await connections.placeForReserver();
     if (!leave) return undefined;
     const link = await connections.link().catch((error) => {
       leave();

@@ -2,7 +2,7 @@ import type { Context } from '../context.ts';
 import { complaint, type Destination, requirePaths } from '../destinations.ts';
 import { TxwireError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { padded } from '../names.ts';
+import { isReplyDestination, padded } from '../names.ts';
 import { type SendOptions, sendSchema } from '../options.ts';
 import type { NewOutboxRow, RecordWrite, Writes } from '../ports/store-rows.ts';
 import { newId } from '../runtime.ts';
@@ -61,6 +61,8 @@ export class Draft {
   #state: 'open' | 'finishing' | 'ended' = 'open';
   /** The id of the message that was added last, if that stays the only one. */
   soleId = '';
+  /** It has a request or a response, for which a caller is waiting. */
+  awaited = false;
   /** When each delayed message falls due. */
   readonly dueTimes = new Set<number>();
 
@@ -106,6 +108,7 @@ export class Draft {
     bundle.weight += weight;
     bundle.count++;
     if (letter.id) bundle.ownIds = true;
+    this.awaited ||= letter.meta?.request !== undefined || isReplyDestination(destination.name);
     if (placement.expiresAt) bundle.expiresAt = Math.min(placement.expiresAt, bundle.expiresAt ?? placement.expiresAt);
     bundle.ahead?.add(letter, weight);
     this.soleId = letter.id ?? messageId(bundle.id, 1, 1);

@@ -26,9 +26,9 @@ import { isOneSlice } from './slices.ts';
 import { takeVoids } from './voids.ts';
 
 const ROUND_ROWS = 2000;
-const ROUND_BYTES = 768 * 1024;
-/** With room to spare, so that a segment is nearly always small enough to be one pack. */
-const SEGMENT_LENGTH = 200 * 1024;
+const ROUND_BYTES = 512 * 1024;
+/** Well within one pack, and just under the size at which V8 gives a string pages of its own. */
+const SEGMENT_LENGTH = 120 * 1024;
 /** What naming a predecessor adds to a segment, besides the stream's name. */
 const PREDECESSOR_LENGTH = 90;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */

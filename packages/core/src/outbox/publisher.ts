@@ -30,7 +30,7 @@ interface Task {
 
 /** The most that waits in memory for one path. The rest waits in the store. */
 const QUEUE_WEIGHT = 6 * 1024 * 1024;
-const IN_FLIGHT_WEIGHT = 900 * 1024;
+const IN_FLIGHT_WEIGHT = 512 * 1024;
 const IN_FLIGHT_TASKS = 256;
 const LOAD_MESSAGES = 4000;
 

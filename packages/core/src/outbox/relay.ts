@@ -22,6 +22,7 @@ const RESENT_PER_MS = 10;
 const BUSY_COMMITS = 40;
 const BUSY_WINDOW_MS = 100;
 const GATHER_MS = 15;
+const AWAITED_GATHER_MS = 4;
 /** A crash sends this much again. It saves a durable write for each confirmation. */
 const RECEIPTS_MS = 25;
 
@@ -67,7 +68,7 @@ export class Relay {
     upkeep.wake();
   }
 
-  readonly committed = ({ dueTimes }: Draft): void => {
+  readonly committed = ({ dueTimes, awaited }: Draft): void => {
     if (!this.#enabled) return;
     const { runtime, timing } = this.#context;
     const now = runtime.now();
@@ -78,7 +79,8 @@ export class Relay {
         busy: this.#window.commits > BUSY_COMMITS && now < this.#window.until + BUSY_WINDOW_MS,
       };
     // Under load, a round for every few commits would cost more than the commits themselves.
-    if (++this.#window.commits > BUSY_COMMITS || this.#window.busy) this.#jobs.number.gather(GATHER_MS);
+    const busy = ++this.#window.commits > BUSY_COMMITS || this.#window.busy;
+    if (busy) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
     else this.#jobs.number.wake();
     for (const dueAt of dueTimes) {
       if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());

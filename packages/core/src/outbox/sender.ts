@@ -3,35 +3,23 @@ import { hasCode, TxwireError } from '../errors.ts';
 import type { Tx } from '../message.ts';
 import type { SendOptions } from '../options.ts';
 import type { Begun, Session } from '../ports/store.ts';
-import type { NewOutboxRow } from '../ports/store-rows.ts';
-import { Job } from '../support/job.ts';
 import { Roster } from '../support/roster.ts';
 import { Draft } from './draft.ts';
+import { GroupWriter } from './group-writer.ts';
 import type { Relay } from './relay.ts';
 import { Scope } from './scope.ts';
-
-interface Waiting {
-  readonly rows: readonly NewOutboxRow[];
-  resolve(): void;
-  reject(error: unknown): void;
-}
-
-const SHARED_ROW_LENGTH = 64 * 1024;
-const GROUP_ROWS = 2000;
-const GROUP_LENGTH = 4 * 1024 * 1024;
 
 /** The three ways into the outbox: `transaction`, `send` and `join`. */
 export class Sender {
   readonly #context: Context;
   readonly #relay: Relay;
   readonly #open = new Roster<Scope>();
-  readonly #waiting: Waiting[] = [];
-  readonly #writer: Job;
+  readonly #writer: GroupWriter;
 
   constructor(context: Context, relay: Relay) {
     this.#context = context;
     this.#relay = relay;
-    this.#writer = new Job(context, () => this.#writeGroup());
+    this.#writer = new GroupWriter(context);
   }
 
   async transaction<T>(work: (tx: Tx) => T): Promise<Awaited<T>> {
@@ -73,10 +61,7 @@ export class Sender {
     const draft = new Draft(this.#context);
     draft.send(destination, body, options);
     const { enqueue } = await draft.finish();
-    await new Promise<void>((resolve, reject) => {
-      this.#waiting.push({ rows: enqueue, resolve, reject });
-      this.#writer.wake();
-    });
+    await this.#writer.write(enqueue);
     this.#relay.committed(draft);
     return draft.soleId;
   }
@@ -103,46 +88,6 @@ export class Sender {
   abort(reason: Error): void {
     for (const scope of this.#open) scope.aborter.abort(reason);
   }
-
-  async #writeGroup(): Promise<void> {
-    let length = 0;
-    const overflow = this.#waiting.findIndex(({ rows }, index) => {
-      const full = index >= GROUP_ROWS || length >= GROUP_LENGTH;
-      length += rows[0]?.payload.length ?? 0;
-      return full;
-    });
-    const group = this.#waiting.splice(0, overflow < 0 ? this.#waiting.length : overflow);
-    if (overflow >= 0) this.#writer.wake();
-    if (group.length === 0) return;
-    try {
-      await this.#context.store.write({ enqueue: shareRows(group.flatMap(({ rows }) => rows)) });
-      for (const { resolve } of group) resolve();
-    } catch (error) {
-      for (const { reject } of group) reject(error);
-    }
-  }
-}
-
-/** Each is still a transaction of its own. Sharing rows spares the store a write, a read and a delete for each. */
-function shareRows(rows: readonly NewOutboxRow[]): NewOutboxRow[] {
-  const groups: { length: number; rows: NewOutboxRow[] }[] = [];
-  const open = new Map<string, (typeof groups)[number]>();
-  for (const row of rows) {
-    let group = row.dueAt ? undefined : open.get(row.destination);
-    if (!group || group.length + row.payload.length > SHARED_ROW_LENGTH) {
-      group = { length: 0, rows: [] };
-      groups.push(group);
-      if (!row.dueAt) open.set(row.destination, group);
-    }
-    group.length += row.payload.length;
-    group.rows.push(row);
-  }
-  return groups.map(({ rows: shared }) => {
-    const first = shared[0] as NewOutboxRow;
-    return shared.length === 1
-      ? first
-      : { ...first, messages: shared.length, payload: `[${shared.map(({ payload }) => payload).join()}]` };
-  });
 }
 
 /** The only expectation in a user's transaction is that its chunks are still there. */

@@ -128,8 +128,7 @@ export class Lanes {
       if (first.suspect) this.#runSuspect(first);
       else return turn;
     }
-    const successor =
-      committing && this.#site.plan.batchSize === 0 && this.#parts.scheduler.takeSuccessor(committing);
+    const successor = committing && this.#site.plan.batchSize === 0 && this.#parts.scheduler.takeSuccessor(committing);
     return successor ? { works: [successor], reserved: false, early: true } : undefined;
   }
 
@@ -149,7 +148,8 @@ export class Lanes {
           .catch((error) => this.#outage(works, error));
         if (early) await ended;
         const ending: Ending | undefined =
-          begun && (early && !this.#parts.scheduler.confirm(works[0] as Work)
+          begun &&
+          (early && !this.#parts.scheduler.confirm(works[0] as Work)
             ? this.#abandon(session, begun)
             : await this.#attempt(session, works, gate, begun));
         turn = ending && next(ending.commits && works[0]);

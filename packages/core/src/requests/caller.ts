@@ -4,6 +4,7 @@ import { TxwireError } from '../errors.ts';
 import { replyDestination, scopes } from '../names.ts';
 import { type SendOptions, sendSchema } from '../options.ts';
 import { Draft } from '../outbox/draft.ts';
+import { GroupWriter } from '../outbox/group-writer.ts';
 import type { OnCommit } from '../outbox/scope.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import type { Call } from '../receive/call.ts';
@@ -12,6 +13,7 @@ import type { Subscriptions } from '../receive/subscriptions.ts';
 import { Hold, type Work } from '../receive/work.ts';
 import { newId } from '../runtime.ts';
 import { ensure } from '../support/collections.ts';
+import { GroupReader } from '../support/group-reader.ts';
 import { Job } from '../support/job.ts';
 import { type Records, won } from '../support/records.ts';
 import { validate } from '../support/validate.ts';
@@ -58,6 +60,8 @@ export class Caller {
   readonly #subscriptions: Subscriptions;
   readonly #onCommit: OnCommit;
   readonly #records: Records<RequestRecord>;
+  readonly #reader: GroupReader<RequestRecord>;
+  readonly #writer: GroupWriter;
   readonly #waiters = new Map<string, Set<Waiter>>();
   readonly #looker: Job;
   #listening: Promise<unknown> | undefined;
@@ -69,6 +73,8 @@ export class Caller {
     this.#subscriptions = subscriptions;
     this.#onCommit = onCommit;
     this.#records = requestsOf(context, scopes.asked(context.name));
+    this.#reader = new GroupReader(context, this.#records);
+    this.#writer = new GroupWriter(context);
     this.#looker = new Job(context, () => this.#look());
   }
 
@@ -83,7 +89,7 @@ export class Caller {
   }
 
   async request(destination: string, body: unknown, given: RequestOptions): Promise<unknown> {
-    const { store, runtime, destinations, name } = this.#context;
+    const { runtime, destinations, name } = this.#context;
     const { id = newId(runtime), timeoutMs, ...options } = validate(requestSchema, given, 'request');
     const key = askedKey(id, destinations.named(destination).name);
     // Taken before the first await, since the caller may go on to change its object.
@@ -94,7 +100,7 @@ export class Caller {
     const response = async (): Promise<unknown> =>
       replay(responseFor(await this.#wait(key, id, deadline), id, fingerprint));
     for (;;) {
-      const record = await this.#records.get(store, key);
+      const record = await this.#reader.get(key);
       const same = record?.value.fingerprint === fingerprint;
       if (same && record.value.response) return replay(record.value.response);
       // Where the server itself refused the id, this record is of the reuse, and the first content may still be asked for.
@@ -108,7 +114,7 @@ export class Caller {
       });
       const { enqueue } = await draft.finish();
       const dueAt = keepUntil(this.#context, runtime.now() + (options.ttlMs ?? 0));
-      if (!(await won(store.write({ records: [this.#records.replace(key, record, { fingerprint }, dueAt)], enqueue }))))
+      if (!(await won(this.#writer.write(enqueue, this.#records.replace(key, record, { fingerprint }, dueAt)))))
         continue;
       this.#onCommit(draft);
       return response();

@@ -7,6 +7,7 @@ import {
   TxwireError,
   type Writes,
 } from '@txwire/core/adapter';
+import type { PoolClient } from 'pg';
 import {
   closed,
   commitRejected,
@@ -163,13 +164,24 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
 
   /** Answers a begin whose outcome is known, so that it can share a round trip with the user's first statement. */
   #startEarly(step: Beginning<Db> | undefined, link: Link): boolean {
-    if (!step?.expected || step.started || this.#wrap || !link.direct) return false;
-    const { transaction, expected } = step;
+    if (!step?.expected || step.started || !link.direct) return false;
+    const { transaction, expected, resolve, reject } = step;
     step.started = link;
     step.reject = (error) => transaction.opened(asError(error));
     this.#open = transaction;
-    step.resolve(begun(expected, transaction.startEarly(link) as Db));
+    const client = transaction.startEarly(link);
+    if (!this.#wrap) resolve(begun(expected, client as Db));
+    else {
+      const giveUp = (error: unknown): Promise<void> => this.rollback().finally(() => reject(error));
+      this.#wrapped(client, transaction)
+        .then((db) => resolve(begun(expected, db)), giveUp)
+        .catch(() => {});
+    }
     return true;
+  }
+
+  async #wrapped(client: PoolClient, transaction: Transaction): Promise<Db> {
+    return this.#wrap ? this.#wrap(client, (listener) => transaction.onEnd(listener)) : (client as Db);
   }
 
   async #begun(
@@ -183,8 +195,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     }
     try {
       if (outcome.error) throw expected ? notOpened(outcome.error) : explain(outcome.error);
-      const client = transaction.start(link);
-      const db = this.#wrap ? await this.#wrap(client, (listener) => transaction.onEnd(listener)) : (client as Db);
+      const db = await this.#wrapped(transaction.start(link), transaction);
       this.#open = transaction;
       resolve(begun(expected ?? claimResult(outcome.results), db));
     } catch (error) {

@@ -2,6 +2,7 @@ import { TxwireError } from '@txwire/core/adapter';
 import type { PoolClient } from 'pg';
 import { commitRejected, transactionClosed, unavailable } from '../errors.ts';
 import type { Link } from '../wire/link.ts';
+import type { QueryCallback } from '../wire/rider.ts';
 
 /** The plain ways to end a transaction. The rest are noticed afterwards, from what the server answers. */
 const ENDS_TRANSACTION = /^\s*(commit|end|abort|prepare\s+transaction|rollback(?!(\s+(work|transaction))?\s+to\b))\b/i;
@@ -107,15 +108,21 @@ export class Transaction implements ProxyHandler<PoolClient> {
       );
       return config;
     }
-    if (typeof (config.callback ?? args.at(-1)) === 'function') {
-      early.push(() => this.#issue(args, this.#neverOpened));
+    const callback = config.callback ?? args.at(-1);
+    if (typeof callback === 'function') {
+      this.#board(args, early, callback, () => this.#issue(args, this.#neverOpened));
       return undefined;
     }
     return new Promise((resolve, reject) => {
-      const rider =
-        early.length > 0 ? undefined : link.ride(args, (error, result) => (error ? reject(error) : resolve(result)));
-      early.push(() => (!rider || rider.skipped) && resolve((async () => this.#issue(args, this.#neverOpened))()));
+      const settle: QueryCallback = (error, result) => (error ? reject(error) : resolve(result));
+      this.#board(args, early, settle, () => resolve((async () => this.#issue(args, this.#neverOpened))()));
     }).catch(pointAtCaller);
+  }
+
+  /** Lets the first query ride. Any that cannot, or that the server skipped, goes `later`. */
+  #board(args: unknown[], early: (() => void)[], callback: QueryCallback, later: () => unknown): void {
+    const rider = early.length > 0 ? undefined : (this.#link as Link).ride(args, callback);
+    early.push(() => (!rider || rider.skipped) && later());
   }
 
   #damage(): Error | undefined {
