@@ -3,7 +3,17 @@ import { connect as connectSuccessor } from '@nats-io/transport-node';
 import { sharedServer, startServer, type TcpProxy, tcpProxy, uniqueName, until } from '@txwire/testing';
 import { connect } from 'nats';
 import { nats } from '../src/index.ts';
-import { afterTest, bareConnection, cleanUp, insist, listen, message, open, outcomes } from './support.ts';
+import {
+  afterTest,
+  bareConnection,
+  cleanUp,
+  insist,
+  listen,
+  message,
+  open,
+  outcomes,
+  silentServerCases,
+} from './support.ts';
 
 describe('nats connections', () => {
   let proxy: TcpProxy;
@@ -58,31 +68,9 @@ describe('nats connections', () => {
     assert.deepEqual(await inbox.texts(3), ['a', 'a', 'b']);
   });
 
-  it('replaces a connection that has gone silent', async () => {
-    const { link } = open(nats(proxy.url, { connection: { pingInterval: 300 } }));
-    await insist(link, name, message('a'));
-    const inbox = listen(link, name, { sole: true });
-    const [first] = await inbox.take(1);
-    proxy.stall();
-    await until(() => first.revoked);
-    proxy.restore();
-    assert.deepEqual(await inbox.texts(2), ['a', 'a']);
-  });
-
-  it('hangs on nothing when the server goes silent', async () => {
-    const { link } = open(nats(proxy.url, { timeoutMs: 500 }));
-    await insist(link, name, message('a'));
-    await listen(link, name).take(1);
-    proxy.stall();
-    const [results] = await Promise.all([
-      outcomes(link, name, message('b')),
-      assert.rejects(link.ping(), { code: 'BROKER_UNAVAILABLE' }),
-      assert.rejects(link.backlog(name, undefined), { code: 'BROKER_UNAVAILABLE' }),
-      link.close(),
-    ]);
-    assert.deepEqual(results, ['unknown']);
-    proxy.restore();
-    await until(() => proxy.connections === 0);
+  silentServerCases('nats', {
+    quickToPing: (url) => nats(url, { connection: { pingInterval: 300 } }),
+    quickToGiveUp: (url) => nats(url, { timeoutMs: 500 }),
   });
 
   it('lets no acknowledgement from before a wipe remove the message that has its number now', async () => {

@@ -2,7 +2,17 @@ import assert from 'node:assert/strict';
 import { sharedServer, type TcpProxy, tcpProxy, uniqueName, until } from '@txwire/testing';
 import { connect } from 'amqplib';
 import { rabbitmq } from '../src/index.ts';
-import { afterTest, bareConnection, cleanUp, insist, listen, message, open, outcomes } from './support.ts';
+import {
+  afterTest,
+  bareConnection,
+  cleanUp,
+  insist,
+  listen,
+  message,
+  open,
+  outcomes,
+  silentServerCases,
+} from './support.ts';
 
 describe('rabbitmq connections', () => {
   let proxy: TcpProxy;
@@ -62,31 +72,9 @@ describe('rabbitmq connections', () => {
     });
   }
 
-  it('replaces a connection that has gone silent', async () => {
-    const { link } = open(rabbitmq(`${proxy.url}?heartbeat=1`));
-    await insist(link, name, message('a'));
-    const inbox = listen(link, name, { sole: true });
-    const [first] = await inbox.take(1);
-    proxy.stall();
-    await until(() => first.revoked);
-    proxy.restore();
-    assert.deepEqual(await inbox.texts(2), ['a', 'a']);
-  });
-
-  it('hangs on nothing when the server goes silent', async () => {
-    const { link } = open(rabbitmq(proxy.url, { timeoutMs: 1500 }));
-    await insist(link, name, message('a'));
-    await listen(link, name).take(1);
-    proxy.stall();
-    const [results] = await Promise.all([
-      outcomes(link, name, message('b')),
-      assert.rejects(link.ping(), { code: 'BROKER_UNAVAILABLE' }),
-      assert.rejects(link.backlog(name, undefined), { code: 'BROKER_UNAVAILABLE' }),
-      link.close(),
-    ]);
-    assert.deepEqual(results, ['unknown']);
-    proxy.restore();
-    await until(() => proxy.connections === 0);
+  silentServerCases('rabbitmq', {
+    quickToPing: (url) => rabbitmq(`${url}?heartbeat=1`),
+    quickToGiveUp: (url) => rabbitmq(url, { timeoutMs: 1500 }),
   });
 
   it('publishes to more destinations than a connection has channels', async () => {

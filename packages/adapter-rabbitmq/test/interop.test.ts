@@ -58,6 +58,17 @@ describe('rabbitmq beside plain clients', () => {
     assert.deepEqual([await inbox.texts(2), errors], [['a', 'b'], []]);
   });
 
+  it('acknowledges what overtakes a slow delivery, however large the prefetch', async () => {
+    const { link } = open(rabbitmq(url));
+    await link.publish(
+      name,
+      Array.from({ length: 201 }, (_, index) => message(String(index))),
+    );
+    const inbox = listen(link, name, { prefetch: 200 });
+    (await inbox.take(200))[5].ack();
+    assert.equal((await inbox.texts(201)).at(-1), '200');
+  });
+
   it('carries every kind of character that a name may hold', async () => {
     const destination = `txwire.reply.{é}/a:b-${name}`;
     const { link } = open(rabbitmq(url));

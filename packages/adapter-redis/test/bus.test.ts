@@ -38,6 +38,16 @@ describe('a bus on redis', () => {
       assert.deepEqual((await app.effects()).sort(), [1, 2, { id: '7' }, { id: '7' }]);
     });
 
+    it('takes an entry for a redelivery unless it was added since this process began to read', async () => {
+      const seen = [];
+      const intake = async () => ({ accept: async ({ redelivered }) => seen.push(redelivered) });
+      const before = Date.now();
+      const handle = await wrapEntries({ intake }, name, app.record);
+      const opened = Date.now();
+      await handle([before - 1, opened + 1, opened + 3_600_000].map((time) => [`${time}-0`, ['a', '1']]));
+      assert.deepEqual(seen, [true, false, true]);
+    });
+
     it('reports a trimmed pending entry, and lets the loop acknowledge it', async () => {
       const codes: string[] = [];
       const handle = await wrapEntries(app.bus, name, app.record, { onLoss: (error) => codes.push(error.code) });

@@ -88,7 +88,10 @@ export async function bridge(options: BridgeOptions): Promise<Bridge> {
     [target]: { ...(target === from.destination ? reading : via), exclusive: to.exclusive },
   };
   const brokers = { from: from.broker, to: to.broker };
-  const engine = await Engine.open({ ...rest, name, brokers, destinations }, { receiveVia: ['to'], sendVia: ['from'] });
+  const engine = await Engine.open(
+    { ...rest, name, brokers, destinations },
+    { replies: { receiveVia: ['to'], sendVia: ['from'] }, ordered: target },
+  );
   try {
     await new Crossing(engine, target, ttlMs).start(from.destination, from.group);
   } catch (error) {

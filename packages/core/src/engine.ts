@@ -23,6 +23,14 @@ import { validate } from './support/validate.ts';
 /** What `close` allows for its last writes, after the time for draining. */
 const LAST_WRITES_MS = 2000;
 
+/** What a bridge needs beyond a bus's options. */
+interface Bridging {
+  /** The settings for reply destinations. */
+  readonly replies?: DestinationOptions;
+  /** A destination whose plain consumers must get its messages in order. */
+  readonly ordered?: string;
+}
+
 /** The parts of one bus, started in one order and stopped in the other. */
 export class Engine {
   readonly context: Context;
@@ -41,8 +49,7 @@ export class Engine {
   #refusing = false;
   #closing: Promise<void> | undefined;
 
-  /** `replies` are the settings for reply destinations, which a bridge needs. */
-  static async open(options: BusOptions, replies?: DestinationOptions): Promise<Engine> {
+  static async open(options: BusOptions, { replies, ordered }: Bridging = {}): Promise<Engine> {
     const {
       retention,
       timing,
@@ -85,6 +92,7 @@ export class Engine {
           ...shared,
         },
         relay,
+        ordered,
       );
       await engine.relay.start();
       return engine;
@@ -94,9 +102,9 @@ export class Engine {
     }
   }
 
-  private constructor(context: Context, relay: boolean) {
+  private constructor(context: Context, relay: boolean, ordered: string | undefined) {
     this.context = context;
-    this.relay = new Relay(context, relay);
+    this.relay = new Relay(context, relay, ordered);
     this.sender = new Sender(context, this.relay);
     this.subscriptions = new Subscriptions(context, this.relay.committed);
     this.caller = new Caller(context, this.subscriptions, this.relay.committed);

@@ -33,6 +33,38 @@ describe('order by key', () => {
     });
   }
 
+  scenario('packs reach the broker in order, though only the small ones can go as they are stored', async (world) => {
+    const { shop } = await world.pair({ destinations: { billing: { exclusive: true } } });
+    const bodies = range(130).map((n) => `${n} ${'€'.repeat(1000)}`);
+    await Promise.all(bodies.map((body) => shop.send('billing', body, { key: 'k' })));
+    assert.deepEqual(await world.settle(130), bodies);
+    const packs = world.broker.published.filter(({ message }) => message.headers['txw-kind'] === 'pack');
+    assert.deepEqual(
+      packs.flatMap(({ message }) => JSON.parse(message.body).slices.map(({ number }) => number)),
+      range(130, 1),
+    );
+  });
+
+  for (const when of ['before', 'after']) {
+    scenario(`a successor that is claimed with a commit which breaks ${when} it lands waits for it`, async (world) => {
+      const calls = [];
+      const handler = async (message, tx) => {
+        calls.push([message.body, [...world.effects()]]);
+        await world.pass(50);
+        record()(message, tx);
+      };
+      const { shop, billing } = await world.pair({}, { handler });
+      let commits = 0;
+      world.processOf(billing).onCall = (name, at) => name === 'commit' && at === when && ++commits === 2 && 'fail';
+      await sendKeyed(shop, 'k1', 'k2', 'k3');
+      assert.deepEqual(await world.settle(3), ['k1', 'k2', 'k3']);
+      assert.deepEqual(
+        calls.filter(([body]) => body === 'k3'),
+        [['k3', ['k1', 'k2']]],
+      );
+    });
+  }
+
   scenario('commit A, die before publishing, restart, commit B: A, then B', async (world) => {
     const { shop } = await world.pair();
     world.processOf(shop).onCall = (name) => name === 'publish' && world.kill(shop);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { overriding } from './support/process.ts';
 import { containing, range, record, SECOND, scenario, sorted } from './support/world.ts';
 
 const EXCLUSIVE = { destinations: { billing: { exclusive: true } } };
@@ -268,4 +269,51 @@ describe('a bridge', () => {
       assert.deepEqual([seen[0].contentType, seen[0].headers['odd%20name']], [undefined, 'kept']);
     },
   );
+
+  async function plainCrossing(world) {
+    const far = world.newBroker();
+    const seen = await world.plainConsumer('invoices', far);
+    return {
+      ends: { from: { broker: world.broker, destination: 'billing' }, to: { broker: far, destination: 'invoices' } },
+      publish: (body) => world.publish('billing', { body, id: `m${body}` }),
+      bodies: () => seen.map(({ body }) => Number(body)),
+    };
+  }
+
+  for (const diesAtMs of range(10).map((tenth) => 100 * tenth)) {
+    scenario(`lets nothing pass what a replica died publishing, ${diesAtMs} ms after it renewed`, async (world) => {
+      const { ends, publish, bodies } = await plainCrossing(world);
+      const first = await world.bridge(ends);
+      await world.pass(50);
+      await world.bridge(ends);
+      await publish(0);
+      await world.pass(5 * SECOND + diesAtMs);
+      world.processOf(first).onCall = (name) => name === 'publish' && world.kill(first);
+      await publish(1);
+      await world.until(() => world.processOf(first).dead);
+      await publish(2);
+      await world.until(() => bodies().length === 3);
+      assert.deepEqual(bodies(), [0, 1, 2]);
+    });
+  }
+
+  scenario('reads again after its lease lapsed during a slow renewal', async (world) => {
+    const { ends, publish, bodies } = await plainCrossing(world);
+    let delayMs = 0;
+    async function open(context) {
+      const store = await world.store('bridge').open(context);
+      async function write(writes) {
+        const waitMs = writes.records?.[0]?.scope.startsWith('lease') ? delayMs : 0;
+        delayMs -= waitMs;
+        await world.pass(waitMs);
+        return store.write(writes);
+      }
+      return overriding(store, { write });
+    }
+    await world.bridge({ ...ends, store: { open } });
+    delayMs = 2500;
+    await world.pass(10 * SECOND);
+    await publish(1);
+    await world.until(() => bodies().length === 1);
+  });
 });

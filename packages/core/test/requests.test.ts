@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { PermanentError } from '@txwire/core';
-import { containing, DAY, range, SECOND, scenario } from './support/world.ts';
+import { containing, DAY, range, SECOND, scenario, sorted } from './support/world.ts';
 
 /** Gives another response each time that it runs. */
 const charge = ({ body }, tx) => {
@@ -17,6 +17,21 @@ async function start(world, server = charge, options = {}) {
 const id = 'p1';
 
 describe('request and serve', () => {
+  scenario('callers that share a commit each get their own outcome, though some of their ids clash', async (world) => {
+    const { shop } = await start(world, ({ body }, tx) => {
+      tx.db.append('effects', body);
+      return -body;
+    });
+    const ask = (bus, numbers) => Promise.all(numbers.map((n) => bus.request('charge', n, { id: `p${n}` })));
+    const [mine, theirs] = [[...range(20, 1), 3, 3], range(20, 15)];
+    const other = await world.bus('shop');
+    await Promise.all([ask(shop, [100]), ask(other, [101])]);
+    const responses = await Promise.all([ask(shop, mine), ask(other, theirs)]);
+    assert.deepEqual(responses, [mine.map((n) => -n), theirs.map((n) => -n)]);
+    assert.deepEqual(sorted(await world.settle(36)), [...range(34, 1), 100, 101]);
+    assert.equal(world.broker.published.filter(({ destination }) => destination === 'charge').length, 36);
+  });
+
   scenario('a repeat gets the stored response with no broker traffic', async (world) => {
     const { shop } = await start(world);
     assert.deepEqual(await shop.requests.status(id), { state: 'unknown' });

@@ -50,6 +50,18 @@ describe('triggers', () => {
     assert.deepEqual(sorted(world.effects('a')), range(4));
   });
 
+  scenario('a replica that repeats a disable reads the broker again at once', async (world) => {
+    const timing = { pollMs: 60 * SECOND, leaseMs: 120 * SECOND };
+    const [first, second] = [await world.bus('billing'), await world.bus('billing', { timing })];
+    await first.triggers.put(trigger([{ run: run('a') }]));
+    await second.subscribe('billing', record());
+    await first.triggers.disable('rules');
+    await world.pass(5 * SECOND);
+    await second.triggers.disable('rules');
+    await (await world.bus('shop')).send('billing', 1);
+    await world.until(() => world.effects().length === 1, SECOND);
+  });
+
   scenario('the rest of a transaction reaches the application whole, with its ids', async (world) => {
     const seen = [];
     const rules = [{ run: run('see') }, { when: 'transaction.position == 2', consume: true }];

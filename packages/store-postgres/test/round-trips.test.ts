@@ -136,6 +136,46 @@ describe('PostgreSQL store: shared round trips', () => {
     assert.deepEqual(await store.recorded('billing', ['a', 'b']), ['a']);
   });
 
+  it('rolls back, and goes on, when an ORM fails to wrap a transaction that has already left', async () => {
+    const { url } = await sharedServer('postgres');
+    let broken = true;
+    const orm = { openForTxwire: () => async (client) => (broken ? Promise.reject(new Error('no')) : client) };
+    const { store, addNote, readNotes } = await openStore(later, url, { orm });
+    const session = await store.session();
+    later(() => session.release());
+    await assert.rejects(session.begin({}), { message: 'no' });
+    broken = false;
+    await addNote((await session.begin({})).db, 'next');
+    await session.commit({});
+    assert.deepEqual(await readNotes(), ['next']);
+  });
+
+  it('finds the duplicates in a long claim, and inserts the rest', async () => {
+    const { session, store } = await warm([]);
+    const ids = Array.from({ length: 100 }, (_, index) => `id${index}`);
+    assert.deepEqual((await session.begin({ claim: claimOf(...ids, 'warm') })).existing, ['warm']);
+    await session.commit({});
+    assert.equal((await store.recorded('billing', ids)).length, 100);
+  });
+
+  it("runs no successor whose claim left with its predecessor's refused commit", async () => {
+    const { url, schema, addNote, readNotes } = await warm([]);
+    const bus = await txwire({ name: 'shop', store: postgres(url, { schema }), broker: memoryBroker() });
+    later(() => bus.close());
+    const bodies = ['k1', 'k2', 'k3', 'k4'];
+    await Promise.all(bodies.map((body) => bus.on('held', () => {}).send('billing', body, { key: 'k' })));
+    await until(async () => (await bus.stats()).destinations.billing.paths.default?.confirmed === 4);
+    const calls = [];
+    const handler = async ({ body, attempt }, { db }) => {
+      calls.push(body);
+      await addNote(db, body);
+      if (body === 'k2' && attempt === 1) await addNote(db, body);
+    };
+    await bus.subscribe('billing', handler, { backoffMs: 1 });
+    await until(async () => (await readNotes()).length === 4);
+    assert.deepEqual([calls, await readNotes()], [['k1', 'k2', 'k2', 'k3', 'k4'], bodies]);
+  });
+
   it('calls each handler once for a backlog that two replicas both get, with failures among it', async () => {
     const { url, schema, addNote } = await warm([]);
     const brokers = { one: memoryBroker(), two: memoryBroker() };

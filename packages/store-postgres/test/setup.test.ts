@@ -43,7 +43,18 @@ describe('PostgreSQL store: setting up', () => {
     const schema = uniqueName('Mixed-Case');
     const stores = await Promise.all(Array.from({ length: 6 }, () => postgres(source, { schema }).open(context)));
     await Promise.all(stores.map((store) => store.close()));
-    assert.deepEqual(await sql(url, `select version from "${schema}".migrations`), [{ version: 1 }]);
+    assert.deepEqual(await sql(url, `select version from "${schema}".migrations order by 1`), [
+      { version: 1 },
+      { version: 2 },
+    ]);
+  });
+
+  it('replaces the routines of an older schema, and keeps its rows', async () => {
+    const { store, schema } = await openStore(later, url);
+    await store.write(messages('kept'));
+    await sql(url, `delete from "${schema}".migrations where version > 1; drop function "${schema}".read_outbox`);
+    await assert.rejects(postgres(url, { schema, migrate: 'verify' }).open(context), { message: /at version 1/ });
+    assert.deepEqual(await (await openStore(later, url, { schema })).payloads(), ['kept']);
   });
 
   it('refuses a newer schema, and a missing one when told only to verify', async () => {
@@ -59,7 +70,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, '530da47fa1acaf0d', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, '0671b37b2d0e3477', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {

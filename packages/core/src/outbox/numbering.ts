@@ -58,16 +58,23 @@ export class Numbering {
   readonly #context: Context;
   readonly #routes: Routes;
   readonly #publishersFor: (destination: string) => Publisher[];
+  readonly #onOtherTurn: () => void;
   readonly #heads: Heads;
   readonly #counters = new Map<string, Counter>();
   /** The version of the turn as this process last saw it, if it has. */
   #turn: string | null | undefined;
   #sharedUntil = 0;
 
-  constructor(context: Context, routes: Routes, publishersFor: (destination: string) => Publisher[]) {
+  constructor(
+    context: Context,
+    routes: Routes,
+    publishersFor: (destination: string) => Publisher[],
+    onOtherTurn: () => void,
+  ) {
     this.#context = context;
     this.#routes = routes;
     this.#publishersFor = publishersFor;
+    this.#onOtherTurn = onOtherTurn;
     this.#heads = new Heads(context);
   }
 
@@ -138,6 +145,7 @@ export class Numbering {
     if (this.#turn !== undefined) this.#sharedUntil = runtime.now() + SHARED_MS;
     this.#turn = version;
     this.#heads.forget();
+    this.#onOtherTurn();
   }
 
   #loadHeads({ destination, lane, items }: Run): Promise<void> {

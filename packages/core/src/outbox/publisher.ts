@@ -6,12 +6,20 @@ import { digest } from '../names.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import { type Records, won } from '../support/records.ts';
+import { type Entry, type Records, won } from '../support/records.ts';
 import { backoff, sleep } from '../support/time.ts';
 import { type Packing, type Parcel, packedParcels, plainParcels, readyPack } from '../wire/parcels.ts';
 import type { Slice } from '../wire/slice.ts';
 import { isRepaired } from '../wire/stream.ts';
-import { type Dispatch, dispatchesOf, dispatchKey, isPackText, type Segment, segmentsOf } from './sent.ts';
+import {
+  type Dispatch,
+  dispatchesInOrder,
+  dispatchesOf,
+  dispatchKey,
+  isPackText,
+  type Segment,
+  segmentsOf,
+} from './sent.ts';
 import { chunkSlices, slicesOf } from './slices.ts';
 import { holdUnsendable, type Refusal } from './unsendable.ts';
 
@@ -33,10 +41,14 @@ const QUEUE_WEIGHT = 6 * 1024 * 1024;
 const IN_FLIGHT_WEIGHT = 512 * 1024;
 const IN_FLIGHT_TASKS = 256;
 const LOAD_MESSAGES = 4000;
+const LOAD_DISPATCHES = 200;
+const BLOCKED_MS = 50;
 
 export interface Receipts {
   /** Deletes a confirmed dispatch, soon. */
   confirmed(write: RecordWrite): void;
+  /** Whether that has yet to happen. */
+  pending(dispatch: Pick<RecordWrite, 'scope' | 'key'>): boolean;
 }
 
 /** Publishes one destination's segments on one path, whatever happens on the others. */
@@ -48,6 +60,8 @@ export class Publisher {
   readonly #destination: string;
   readonly #dispatches: Records<Dispatch>;
   readonly #receipts: Receipts;
+  /** It lets nothing pass what another replica is publishing, or died publishing. */
+  readonly #ordered: boolean;
   readonly #loader: Job;
   readonly #renewer: Job;
   readonly #stopped = new AbortController();
@@ -57,13 +71,15 @@ export class Publisher {
   #inFlightWeight = 0;
   /** Older dispatches may be waiting in the store, and new ones must not pass them. */
   #behind = true;
+  #wakes = 0;
   #failures = 0;
   #loadCount = 4;
 
-  constructor(context: Context, destination: string, path: Path, receipts: Receipts) {
+  constructor(context: Context, destination: string, path: Path, receipts: Receipts, ordered: boolean) {
     // Every dispatch in flight may be waiting on it.
     setMaxListeners(0, this.#stopped.signal);
     this.path = path;
+    this.#ordered = ordered;
     this.#context = context;
     this.#destination = destination;
     this.#receipts = receipts;
@@ -86,6 +102,7 @@ export class Publisher {
   /** Looks for due dispatches in the store. */
   readonly wake = (): void => {
     this.#behind = true;
+    this.#wakes++;
     this.#loader.wake();
   };
 
@@ -136,9 +153,12 @@ export class Publisher {
     const { store, runtime, timing } = this.#context;
     if (this.#weight >= QUEUE_WEIGHT / 2) return;
     if (this.#failures > 0 && (this.#weight > 0 || !(await this.#reachable()))) return;
-    const due = await this.#dispatches.due(store, runtime.now(), 200);
+    const wakes = this.#wakes;
+    const { due, blocked } = await this.#findDue();
     if (due.length === 0) {
-      this.#behind = false;
+      // A dispatch that was written during the read is not in it.
+      this.#behind = blocked || wakes !== this.#wakes;
+      if (blocked && (await this.#dispatches.due(store, runtime.now(), 1)).length > 0) this.#loader.gather(BLOCKED_MS);
       return;
     }
     this.#loader.wake();
@@ -164,7 +184,10 @@ export class Publisher {
     );
     const texts = new Map(found.map(({ key, value }) => [key, value]));
     const average = sum(found, ({ value }) => value.length) / leased.length;
-    this.#loadCount = Math.max(1, Math.min(2 * this.#loadCount, 200, Math.floor(QUEUE_WEIGHT / 2 / average)));
+    this.#loadCount = Math.max(
+      1,
+      Math.min(2 * this.#loadCount, LOAD_DISPATCHES, Math.floor(QUEUE_WEIGHT / 2 / average)),
+    );
     const mine = new Set(this.#tasks().map(({ key }) => key));
     for (const { key, value: dispatch, size } of leased) {
       const text = texts.get(dispatch.segment);
@@ -172,6 +195,16 @@ export class Publisher {
       if (text === undefined) this.#receipts.confirmed(this.#dispatches.delete(key));
       else if (!mine.has(key)) this.#take({ key, dispatch, text, size, weight: text.length });
     }
+  }
+
+  async #findDue(): Promise<{ due: Entry<Dispatch>[]; blocked: boolean }> {
+    const { store, runtime } = this.#context;
+    if (!this.#ordered)
+      return { due: await this.#dispatches.due(store, runtime.now(), LOAD_DISPATCHES), blocked: false };
+    const { scope } = this.#dispatches;
+    const inHand = new Set(this.#tasks().map(({ key }) => key));
+    const isOwn = (key: string): boolean => inHand.has(key) || this.#receipts.pending({ scope, key });
+    return dispatchesInOrder(this.#context, this.#dispatches, isOwn, LOAD_DISPATCHES);
   }
 
   #take(task: Task): void {

@@ -8,7 +8,7 @@ import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
 import type { Draft } from './draft.ts';
 import { Numbering } from './numbering.ts';
-import { Publisher } from './publisher.ts';
+import { Publisher, type Receipts } from './publisher.ts';
 import { resendWrites, type Selection, select } from './resend.ts';
 import { Routes, type RouteTable } from './routes.ts';
 import { settleUnsendable } from './unsendable.ts';
@@ -30,21 +30,34 @@ const RECEIPTS_MS = 25;
 export class Relay {
   readonly #context: Context;
   #enabled: boolean;
+  readonly #ordered: string | undefined;
   readonly #routes: Routes;
   readonly #numbering: Numbering;
   readonly #announcer: Announcer;
   readonly #publishers = new Map<string, Publisher>();
   readonly #confirmed = new Map<string, RecordWrite>();
+  readonly #receipts: Receipts = {
+    confirmed: (write) => {
+      this.#jobs.receipts.gather(RECEIPTS_MS);
+      this.#confirmed.set(`${write.scope} ${write.key}`, write);
+    },
+    pending: ({ scope, key }) => this.#confirmed.has(`${scope} ${key}`),
+  };
   #window = { until: 0, commits: 0, busy: false };
   readonly #adoptAt = new Map<string, number>();
   readonly #jobs: Record<'number' | 'receipts' | 'unsendable' | 'upkeep', Job>;
 
-  constructor(context: Context, enabled: boolean) {
+  /** The `ordered` destination gets its messages in order even across replicas, which then cannot publish at once. */
+  constructor(context: Context, enabled: boolean, ordered?: string) {
+    this.#ordered = ordered;
     this.#context = context;
     this.#enabled = enabled && context.destinations.paths.length > 0;
     this.#routes = new Routes(context, (table) => this.#follow(table));
-    this.#numbering = new Numbering(context, this.#routes, (name) =>
-      context.destinations.get(name).sendVia.map((path) => this.#publisher(name, path)),
+    this.#numbering = new Numbering(
+      context,
+      this.#routes,
+      (name) => context.destinations.get(name).sendVia.map((path) => this.#publisher(name, path)),
+      () => ordered !== undefined && this.#wakePublishers(ordered),
     );
     this.#announcer = new Announcer(context, (destination) => this.#wakePublishers(destination));
     this.#jobs = {
@@ -142,14 +155,10 @@ export class Relay {
   }
 
   #publisher(destination: string, path: Path): Publisher {
-    const confirmed = (write: RecordWrite): void => {
-      this.#jobs.receipts.gather(RECEIPTS_MS);
-      this.#confirmed.set(`${write.scope} ${write.key}`, write);
-    };
     return ensure(
       this.#publishers,
       `${destination} ${path.name}`,
-      () => new Publisher(this.#context, destination, path, { confirmed }),
+      () => new Publisher(this.#context, destination, path, this.#receipts, destination === this.#ordered),
     );
   }
 

@@ -1,7 +1,8 @@
 import type { Context } from '../context.ts';
 import { padded, scopes, toLabel } from '../names.ts';
 import type { RecordWrite, StoredRecord } from '../ports/store-rows.ts';
-import { Records } from '../support/records.ts';
+import { paged } from '../support/collections.ts';
+import { Records, type Entry as Stored } from '../support/records.ts';
 import type { Letter, Numbered, Slice, Void } from '../wire/slice.ts';
 
 /** The shapes that the sending side keeps in its store. */
@@ -114,6 +115,27 @@ export function dispatchKey(dispatch: Dispatch): string {
 export async function oldestDispatchAt(context: Context, destination: string, path: string): Promise<number> {
   const [first] = await dispatchesOf(context, destination, path).page(context.store, undefined, 1);
   return first ? readSegmentKey(first.value.segment).numberedAt : Number.POSITIVE_INFINITY;
+}
+
+/**
+ * Up to `limit` due dispatches, oldest first, that pass none which another replica has leased. `blocked` says that such
+ * a one ended the list. A resend neither blocks nor is blocked by its age.
+ */
+export async function dispatchesInOrder(
+  { store, runtime }: Context,
+  dispatches: Records<Dispatch>,
+  isOwn: (key: string) => boolean,
+  limit: number,
+): Promise<{ due: Stored<Dispatch>[]; blocked: boolean }> {
+  const due: Stored<Dispatch>[] = [];
+  for await (const page of paged<Stored<Dispatch>>(limit, (last) => dispatches.page(store, last?.key, limit))) {
+    for (const dispatch of page.filter(({ key }) => !isOwn(key))) {
+      if ((dispatch.dueAt ?? 0) <= runtime.now()) due.push(dispatch);
+      else if (!dispatch.value.resend) return { due, blocked: true };
+      if (due.length === limit) return { due, blocked: false };
+    }
+  }
+  return { due, blocked: false };
 }
 
 /** The segments of a stream, without their contents, from the one that has `number`. */

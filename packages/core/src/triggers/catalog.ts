@@ -42,13 +42,13 @@ export const inOrder = (triggers: ByName): StoredTrigger[] =>
   [...triggers.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 
 /**
- * Stores a change, and with it which destinations have enabled triggers. Resolves to those that have lost them, and to all
- * that have them: another replica may have stored the same change first, and this one may not have heard of it yet.
+ * Stores a change, and with it which destinations have enabled triggers. Resolves to all that have them, and to all others
+ * with a trigger before the change: another replica may have stored the same change first, and this one may not have heard of it yet.
  */
 export function changeCatalog(
   context: Context,
   change: (triggers: ByName) => void,
-): Promise<{ fronted: string[]; lost: string[] }> {
+): Promise<{ fronted: string[]; direct: string[] }> {
   const fronts = frontsOf(context);
   return untilWon(async () => {
     const { triggers: before, version } = await readCatalog(context);
@@ -67,7 +67,8 @@ export function changeCatalog(
         ...changed.map((name) => fronts.put(name, { active: is.has(name), knownAt: read.has(name) ? knownAt : 0 })),
       ],
     });
-    return { fronted: [...is], lost };
+    const known = new Set([...before, ...after].map(({ destination }) => destination));
+    return { fronted: [...is], direct: [...known].filter((destination) => !is.has(destination)) };
   });
 }
 

@@ -139,13 +139,13 @@ export class Triggers<T = Tx> {
 
   async #change(change: (triggers: ByName) => void): Promise<void> {
     const { context, subscriptions } = this.#engine;
-    const { fronted, lost } = await changeCatalog(context, change);
+    const { fronted, direct } = await changeCatalog(context, change);
     // The change is stored, so a failure to follow it at once is not the caller's: the next poll tries again.
     const refresh = (destinations: string[]): Promise<unknown> =>
       Promise.all(destinations.map((destination) => subscriptions.refreshFronts(destination).catch(context.report)));
     // Whoever gives a destination up does so before the other takes it.
     await refresh(fronted);
     await Promise.all([...this.#services].map((service) => service.refresh()));
-    await refresh(lost);
+    await refresh(direct);
   }
 }

@@ -119,3 +119,41 @@ export function networkFieldCases(kind: ServerKind, broker: (url: string) => Bro
     assert.deepEqual(await receiver.handled(2), ['slow', 'next']);
   });
 }
+
+/** `quickToPing` must notice silence within seconds, and `quickToGiveUp` must have a short `timeoutMs`. */
+export function silentServerCases(
+  kind: ServerKind,
+  brokers: Record<'quickToPing' | 'quickToGiveUp', (url: string) => Broker>,
+): void {
+  async function stallWithOneInHand(broker: (url: string) => Broker) {
+    const proxy = await tcpProxy((await sharedServer(kind)).url);
+    afterTest(proxy.close);
+    const name = uniqueName('silent');
+    const { link } = open(broker(proxy.url));
+    await insist(link, name, message('a'));
+    const inbox = listen(link, name, { sole: true });
+    await inbox.take(1);
+    proxy.stall();
+    return { proxy, name, link, inbox };
+  }
+
+  it('replaces a connection that has gone silent', async () => {
+    const { proxy, inbox } = await stallWithOneInHand(brokers.quickToPing);
+    await until(() => inbox.deliveries[0].revoked);
+    proxy.restore();
+    assert.deepEqual(await inbox.texts(2), ['a', 'a']);
+  });
+
+  it('hangs on nothing when the server goes silent', async () => {
+    const { proxy, name, link } = await stallWithOneInHand(brokers.quickToGiveUp);
+    const [results] = await Promise.all([
+      outcomes(link, name, message('b')),
+      assert.rejects(link.ping(), { code: 'BROKER_UNAVAILABLE' }),
+      assert.rejects(link.backlog(name, undefined), { code: 'BROKER_UNAVAILABLE' }),
+      link.close(),
+    ]);
+    assert.deepEqual(results, ['unknown']);
+    proxy.restore();
+    await until(() => proxy.connections === 0);
+  });
+}
