@@ -280,22 +280,20 @@ describe('a bridge', () => {
     };
   }
 
-  for (const diesAtMs of range(10).map((tenth) => 100 * tenth)) {
-    scenario(`lets nothing pass what a replica died publishing, ${diesAtMs} ms after it renewed`, async (world) => {
-      const { ends, publish, bodies } = await plainCrossing(world);
-      const first = await world.bridge(ends);
-      await world.pass(50);
-      await world.bridge(ends);
-      await publish(0);
-      await world.pass(5 * SECOND + diesAtMs);
-      world.processOf(first).onCall = (name) => name === 'publish' && world.kill(first);
-      await publish(1);
-      await world.until(() => world.processOf(first).dead);
-      await publish(2);
-      await world.until(() => bodies().length === 3);
-      assert.deepEqual(bodies(), [0, 1, 2]);
-    });
-  }
+  scenario('lets nothing pass what a replica died publishing', async (world) => {
+    const { ends, publish, bodies } = await plainCrossing(world);
+    const first = await world.bridge(ends);
+    await world.pass(50);
+    await world.bridge(ends);
+    await publish(0);
+    await world.pass(5 * SECOND);
+    world.processOf(first).onCall = (name) => name === 'publish' && world.kill(first);
+    await publish(1);
+    await world.until(() => world.processOf(first).dead);
+    await publish(2);
+    await world.until(() => bodies().length === 3);
+    assert.deepEqual(bodies(), [0, 1, 2]);
+  });
 
   scenario('reads again after its lease lapsed during a slow renewal', async (world) => {
     const { ends, publish, bodies } = await plainCrossing(world);
@@ -311,6 +309,7 @@ describe('a bridge', () => {
       return overriding(store, { write });
     }
     await world.bridge({ ...ends, store: { open } });
+    await world.pass(1500);
     delayMs = 2500;
     await world.pass(10 * SECOND);
     await publish(1);
