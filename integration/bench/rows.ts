@@ -37,14 +37,14 @@ function on(broker: BrokerName, shared?: Details) {
 }
 
 const PACKED = { form: 'batches', exclusive: true } as const;
-const plain = tx(10_000);
-const packed = tx(100_000, PACKED);
-const batches = (broker: BrokerName) => tx(broker === 'bullmq' ? 15_000 : 25_000, { form: 'batches' });
-const BARE_COUNT = { rabbitmq: 35_000, redis: 90_000, nats: 35_000, bullmq: 18_000 };
+const plain = tx(25_000);
+const packed = tx(300_000, PACKED);
+const batches = (broker: BrokerName) => tx(broker === 'bullmq' ? 30_000 : 60_000, { form: 'batches' });
+const BARE_COUNT = { rabbitmq: 120_000, redis: 300_000, nats: 150_000, bullmq: 40_000 };
 
 function drains(broker: BrokerName): Row[] {
   const row = on(broker);
-  const [bare, textbook] = [other('bare', BARE_COUNT[broker]), other('textbook', 6000)];
+  const [bare, textbook] = [other('bare', BARE_COUNT[broker]), other('textbook', 18_000)];
   const nearBare = broker === 'rabbitmq' || broker === 'nats' ? over(bare, 0.7) : { baseline: bare };
   return [
     row('drain/subscribe', 'Drain, `subscribe`', plain, over(textbook, 2)),
@@ -59,12 +59,12 @@ function targets(): Row[] {
   const asPlain: Baseline = ['the plain case', plain];
   const latency = { workload: 'latency' } as const;
   const shared = { work: 'shared-rows' } as const;
-  const sends = tx(50_000, { workload: 'sends', ...PACKED });
+  const sends = tx(150_000, { workload: 'sends', ...PACKED });
   const replicas = (count: number, more: Partial<Trial>) => tx(count, { keys: 1000, perTransaction: 5, ...more });
   const slow = { work: 'wait-20ms' } as const;
   const ahead = (more: Partial<Trial>) => tx(10_000, { workload: 'ahead', form: 'stream', ...more });
   const requests = { workload: 'requests', form: 'serve' } as const;
-  const triggers = (rules: number) => tx(8000, { form: 'triggers', rules });
+  const triggers = (rules: number) => tx(15_000, { form: 'triggers', rules });
   const backlog = (count: number) => tx(count, { ...PACKED, heavy: true });
   const large = tx(500_000, { workload: 'large', form: 'stream', exclusive: true, replicas: 1, heavy: true });
   const idle = tx(10, { workload: 'idle', heavy: true });
@@ -77,28 +77,28 @@ function targets(): Row[] {
 
   // biome-ignore format: one row a line.
   return [
-    row('peer/pg-transactional-outbox', 'Drain, `subscribe`', plain, over(other('pg-transactional-outbox', 1500), 8)),
-    row('peer/pg-boss', 'Drain, `subscribeBatches`, exclusive', packed, over(other('pg-boss', 25_000), 2)),
-    row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 15_000) }),
-    row('apart', 'Drain, `subscribeBatches`, exclusive, sent by `transaction`', { ...packed, count: 30_000, via: 'transaction' }, { baseline: other('bare', BARE_COUNT.rabbitmq) }),
-    row('live', '16 producers, end to end', tx(6000, { workload: 'live' }), over(other('textbook', 3500, { workload: 'live' }), 2)),
+    row('peer/pg-transactional-outbox', 'Drain, `subscribe`', plain, over(other('pg-transactional-outbox', 3000), 8)),
+    row('peer/pg-boss', 'Drain, `subscribeBatches`, exclusive', packed, over(other('pg-boss', 60_000), 2)),
+    row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 30_000) }),
+    row('apart', 'Drain, `subscribeBatches`, exclusive, sent by `transaction`', { ...packed, count: 60_000, via: 'transaction' }, { baseline: other('bare', BARE_COUNT.rabbitmq) }),
+    row('live', '16 producers, end to end', tx(10_000, { workload: 'live' }), over(other('textbook', 10_000, { workload: 'live' }), 2)),
     row('send/transaction', '`bus.send`, 256 callers', sends, over(['`bus.transaction`', { ...sends, count: 12_000, via: 'transaction' }], 5)),
     row('send/insert', '`bus.send`, 256 callers', sends, { baseline: ['one `INSERT` each', other('textbook', 8000, { workload: 'sends' })[1]] }),
     row('latency/p50', 'Commit to handler at 200/s, p50', tx(600, latency), over(other('textbook', 600, latency), 1, 'p50Ms')),
     row('latency/p99', 'Commit to handler at 200/s, p99', tx(600, latency), over(other('textbook', 600, latency), 1, 'p99Ms')),
     row('shape/keys', 'Drain, 1,000 keys', { ...plain, keys: 1000 }, over(asPlain, 0.8)),
-    row('shape/transactions', 'Drain, 10 messages a transaction', tx(15_000, { perTransaction: 10 }), over(asPlain, 0.8)),
+    row('shape/transactions', 'Drain, 10 messages a transaction', tx(30_000, { perTransaction: 10 }), over(asPlain, 0.8)),
     row('shape/paths', 'Drain, on Redis too', { ...plain, secondPath: 'redis' }, over(asPlain, 0.6)),
-    row('replicas/fast', 'Three replicas, keyed, 5 messages a transaction', replicas(10_000, { replicas: 3 }), over(['one replica', replicas(10_000, { replicas: 1 })], 0.6)),
-    row('replicas/slow', 'Three replicas, with a 20 ms handler', replicas(5000, { ...slow, replicas: 3 }), over(['one replica', replicas(2000, { ...slow, replicas: 1 })], 2.5)),
-    row('shared-rows/rate', 'Handlers update 2 of 100 rows', tx(6000, shared), over(other('textbook', 4000, shared), 1.5)),
-    row('shared-rows/deadlocks', 'Handlers update 2 of 100 rows: deadlocks', tx(6000, shared), under('deadlocks', 0)),
+    row('replicas/fast', 'Three replicas, keyed, 5 messages a transaction', replicas(25_000, { replicas: 3 }), over(['one replica', replicas(25_000, { replicas: 1 })], 0.6)),
+    row('replicas/slow', 'Three replicas, with a 20 ms handler', replicas(9000, { ...slow, replicas: 3 }), over(['one replica', replicas(3000, { ...slow, replicas: 1 })], 2.5)),
+    row('shared-rows/rate', 'Handlers update 2 of 100 rows', tx(12_000, shared), over(other('textbook', 12_000, shared), 1.5)),
+    row('shared-rows/deadlocks', 'Handlers update 2 of 100 rows: deadlocks', tx(12_000, shared), under('deadlocks', 0)),
     row('optimistic/default', 'Commit to handler, 10,000 messages sent over 2 s', ahead({ exclusive: true }), over(['not exclusive', ahead({})], 5, 'toHandlerMs')),
     row('optimistic/packed', 'Commit to handler, 10,000 messages sent over 2 s', ahead({ exclusive: true }), over(['packed, none sent ahead', ahead({ exclusive: true, via: 'join' })], 5, 'toHandlerMs')),
-    row('requests', 'A repeated request', tx(20_000, { ...requests, via: 'repeat' }), over(['a first request', tx(2000, requests)], 10)),
+    row('requests', 'A repeated request', tx(150_000, { ...requests, via: 'repeat' }), over(['a first request', tx(5000, requests)], 10)),
     row('triggers', '100 trigger rules', triggers(100), over(['one rule', triggers(1)], 0.8)),
     growth('held rows', 'held', 5000, plain),
-    growth('keys', 'keys', 5000, { ...packed, count: 50_000 }),
+    growth('keys', 'keys', 5000, { ...packed, count: 150_000 }),
     growth('streams', 'senders', 10, { ...plain, workload: 'receive' }),
     row('backlog/rate', 'Drain, exclusive, a backlog of 1,000,000', backlog(1_000_000), over(['100,000', backlog(100_000)], 0.9)),
     row('backlog/memory', 'Peak memory, a backlog of 1,000,000', backlog(1_000_000), under('peakMiB', 256)),
@@ -115,46 +115,56 @@ function targets(): Row[] {
   ];
 }
 
+const STORES = { sqlite: 'SQLite', redis: 'Redis' };
+const ORMS: Record<OrmName, string> = {
+  kysely: 'Kysely',
+  drizzle: 'Drizzle',
+  knex: 'Knex',
+  typeorm: 'TypeORM',
+  prisma: 'Prisma',
+};
+
 /** What differs by broker runs on each, and the rest on RabbitMQ. */
 function survey(broker: BrokerName): Row[] {
   const line = (id: string, title: string, count: number, more?: Partial<Trial>) =>
     on(broker, { optIn: true })(`survey/${id}`, title, tx(count, more));
   const everywhere = [
-    line('form/subscribe', '`subscribe`', 4000),
-    line('form/transactions', '`subscribeTransactions`', 4000, { form: 'transactions' }),
-    line('form/batches', '`subscribeBatches`', 10_000, { form: 'batches' }),
-    line('form/exclusive', '`subscribeBatches`, exclusive', 40_000, PACKED),
-    line('form/subscribe-exclusive', '`subscribe`, exclusive', 4000, { exclusive: true }),
-    line('wrapper', 'The wrapper for an existing consumer', 3000, { form: 'wrapper' }),
-    line('bridge', 'Across the bridge, into batches', 6000, { form: 'batches', bridge: true }),
-    line('requests', 'Requests, 64 callers', 1000, { workload: 'requests', form: 'serve' }),
-    line('bytes/512k', 'Bodies of 512 KiB', 100, { bytes: 512 * 1024 }),
-    line('destinations/200', '200 destinations', 4000, { destinations: 200 }),
-    line('delay/subscribe', '1 ms a round trip, `subscribe`', 3000, { delayMs: 1 }),
-    line('delay/exclusive', '1 ms a round trip, exclusive batches', 40_000, { ...PACKED, delayMs: 1 }),
+    line('form/subscribe', '`subscribe`', 12_000),
+    line('form/transactions', '`subscribeTransactions`', 12_000, { form: 'transactions' }),
+    line('form/batches', '`subscribeBatches`', 25_000, { form: 'batches' }),
+    line('form/exclusive', '`subscribeBatches`, exclusive', 120_000, PACKED),
+    line('form/subscribe-exclusive', '`subscribe`, exclusive', 15_000, { exclusive: true }),
+    line('wrapper', 'The wrapper for an existing consumer', 10_000, { form: 'wrapper' }),
+    line('bridge', 'Across the bridge, into batches', 12_000, { form: 'batches', bridge: true }),
+    line('requests', 'Requests, 64 callers', 3000, { workload: 'requests', form: 'serve' }),
+    line('triggers', 'Triggers, one rule', 10_000, { form: 'triggers', rules: 1 }),
+    ...(['sqlite', 'redis'] as const).flatMap((store) => [
+      line(`store/${store}`, `The ${STORES[store]} store`, 10_000, { store }),
+      line(`store/${store}-exclusive`, `The ${STORES[store]} store, exclusive batches`, 80_000, { store, ...PACKED }),
+    ]),
+    line('bytes/512k', 'Bodies of 512 KiB', 200, { bytes: 512 * 1024 }),
+    line('keys/10', '10 keys', 8000, { keys: 10 }),
+    line('destinations/200', '200 destinations', 10_000, { destinations: 200 }),
+    line('delay/subscribe', '1 ms a round trip', 8000, { delayMs: 1 }),
+    line('delay/exclusive', '1 ms a round trip, exclusive batches', 100_000, { ...PACKED, delayMs: 1 }),
   ];
   if (broker !== 'rabbitmq') return everywhere;
-  const orms: OrmName[] = ['kysely', 'drizzle', 'knex', 'typeorm', 'prisma'];
   return [
     ...everywhere,
-    line('delay/live', '1 ms a round trip, 16 producers', 2000, { workload: 'live', delayMs: 1 }),
-    line('triggers', 'Triggers, one rule', 3000, { form: 'triggers', rules: 1 }),
-    line('cli-send', '`txwire send`, from its start to the last effect', 30_000, { workload: 'cliSend', ...PACKED }),
-    ...orms.map((orm) => line(`orm/${orm}`, `\`subscribe\` with ${orm}`, 3000, { orm })),
-    ...(['sqlite', 'redis'] as const).flatMap((store) => [
-      line(`store/${store}`, `The ${store} store, \`subscribe\``, 4000, { store }),
-      line(`store/${store}-exclusive`, `The ${store} store, exclusive batches`, 30_000, { store, ...PACKED }),
-    ]),
-    line('bytes/32', 'Bodies of 32 bytes', 4000, { bytes: 32 }),
-    line('bytes/4k', 'Bodies of 4 KiB', 3000, { bytes: 4096 }),
-    line('bytes/64k', 'Bodies of 64 KiB', 600, { bytes: 65_536 }),
-    line('bytes/4k-exclusive', 'Bodies of 4 KiB, exclusive batches', 10_000, { bytes: 4096, ...PACKED }),
-    line('keys/1', 'One key', 2000, { keys: 1 }),
-    line('keys/10', '10 keys', 4000, { keys: 10 }),
-    line('keys/1-exclusive', 'One key, exclusive batches', 30_000, { keys: 1, ...PACKED }),
-    line('keys/1k-exclusive', '1,000 keys, exclusive batches', 30_000, { keys: 1000, ...PACKED }),
+    line('delay/live', '1 ms a round trip, 16 producers', 4000, { workload: 'live', delayMs: 1 }),
+    line('join', '16 producers that `join`', 6000, { workload: 'live', via: 'join' }),
+    line('once', '`once`, 64 callers', 5000, { workload: 'once' }),
+    line('cli-send', '`txwire send`, from its start to the last effect', 60_000, { workload: 'cliSend', ...PACKED }),
+    ...Object.entries(ORMS).map(([orm, name]) => line(`orm/${orm}`, name, 8000, { orm: orm as OrmName })),
+    line('bytes/32', 'Bodies of 32 bytes', 12_000, { bytes: 32 }),
+    line('bytes/4k', 'Bodies of 4 KiB', 8000, { bytes: 4096 }),
+    line('bytes/64k', 'Bodies of 64 KiB', 1500, { bytes: 65_536 }),
+    line('bytes/4k-exclusive', 'Bodies of 4 KiB, exclusive batches', 20_000, { bytes: 4096, ...PACKED }),
+    line('keys/1', 'One key', 6000, { keys: 1 }),
+    line('keys/1-exclusive', 'One key, exclusive batches', 100_000, { keys: 1, ...PACKED }),
+    line('keys/1k-exclusive', '1,000 keys, exclusive batches', 100_000, { keys: 1000, ...PACKED }),
     line('keys/million', 'A million keys, exclusive batches', 1_000_000, { keys: 1_000_000, ...PACKED, heavy: true }),
-    line('destinations/20', '20 destinations', 4000, { destinations: 20 }),
+    line('destinations/20', '20 destinations', 10_000, { destinations: 20 }),
   ];
 }
 

@@ -14,6 +14,7 @@ export type WorkloadName =
   | 'ahead'
   | 'large'
   | 'requests'
+  | 'once'
   | 'retention'
   | 'idle'
   | 'operate'

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { PoolClient } from 'pg';
+import type { Pool, PoolClient } from 'pg';
 import * as library from 'pg-transactional-outbox';
 import { openClient } from '../clients/client.ts';
 import { handlers, inTransaction } from '../handlers.ts';
@@ -45,9 +45,18 @@ async function box(run: Run, outboxOrInbox: library.OutboxOrInbox) {
   return {
     store: (id: string, payload: Body) =>
       inTransaction(pool, (db) => store({ ...kind, id, aggregateId: id, payload, concurrency: 'parallel' }, db)),
-    listen(handle: library.GeneralMessageHandler['handle']): void {
+    listen(handle: (message: library.StoredTransactionalMessage, db: Pool | PoolClient) => Promise<void>): void {
+      // Replication can show a row before its commit is visible, and the library then skips it for good.
+      const warn = (message: library.StoredTransactionalMessage, text?: string) =>
+        text?.endsWith('MESSAGE_NOT_FOUND') && handle(message, pool);
+      const rescuing = { ...logger, warn } as typeof logger;
       const concurrencyStrategy = library.createReplicationSemaphoreConcurrencyController(PARALLEL);
-      const [stop] = library.initializeReplicationMessageListener(config, { handle }, logger, { concurrencyStrategy });
+      const [stop] = library.initializeReplicationMessageListener(
+        config,
+        { handle } as library.GeneralMessageHandler,
+        rescuing,
+        { concurrencyStrategy },
+      );
       run.defer(stop);
     },
   };
@@ -56,7 +65,7 @@ async function box(run: Run, outboxOrInbox: library.OutboxOrInbox) {
 export async function open(run: Run): Promise<Side> {
   const [outbox, inbox] = [await box(run, 'outbox'), await box(run, 'inbox')];
   const { one } = handlers(run);
-  inbox.listen(({ payload }, db) => one(db as PoolClient, payload as Body));
+  inbox.listen(({ payload }, db) => one(db, payload as Body));
   await (await openClient(run)).consume(({ id, json }) => inbox.store(id, JSON.parse(json)));
   const publisher = await openClient(run);
   return {

@@ -1,5 +1,6 @@
-import { type Broker, type Bus, bridge } from '@txwire/core';
-import { placeOrder } from '../handlers.ts';
+import { type Broker, type Bus, bridge, type Tx } from '@txwire/core';
+import type { PoolClient } from 'pg';
+import { inTransaction, placeOrder } from '../handlers.ts';
 import type { Run } from '../run.ts';
 import { inParallel, range } from '../trial.ts';
 import { Buses } from './buses.ts';
@@ -44,6 +45,13 @@ export async function open(run: Run): Promise<TxwireSide> {
     });
   }
 
+  const app = via === 'join' && run.pool(20);
+
+  async function order(tx: Tx, n: number): Promise<void> {
+    await placeOrder(tx.db as PoolClient, n);
+    tx.send(...buses.message(n));
+  }
+
   return {
     buses,
     sender,
@@ -58,9 +66,8 @@ export async function open(run: Run): Promise<TxwireSide> {
       await Promise.all(idle.map((bus) => bus.close()));
     },
     order: (n) =>
-      sender().transaction(async (tx) => {
-        await placeOrder(tx.db, n);
-        tx.send(...buses.message(n));
-      }),
+      app
+        ? inTransaction(app, (client) => sender().join(client, (tx) => order(tx, n)))
+        : sender().transaction((tx) => order(tx, n)),
   };
 }

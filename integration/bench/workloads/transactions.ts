@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Tx } from '@txwire/core';
-import { inTransaction } from '../handlers.ts';
+import { handlers, inTransaction } from '../handlers.ts';
 import type { Run } from '../run.ts';
 import { openSide } from '../sides/side.ts';
 import type { TxwireSide } from '../sides/txwire.ts';
@@ -80,4 +80,16 @@ export async function requests(run: Run): Promise<void> {
   await inParallel(earlier, 64, request);
   run.expected = via === 'repeat' ? earlier : earlier + count;
   await run.timed(() => inParallel(count, 64, (n) => request(via === 'repeat' ? n % earlier : earlier + n)));
+}
+
+/** 64 callers, each time with a new id. */
+export async function once(run: Run): Promise<void> {
+  const { sender } = await openRelaying(run);
+  const { one } = handlers(run);
+  await run.timed(() =>
+    inParallel(run.trial.count, 64, (n) => {
+      const body = run.body(n);
+      return sender().once(`once-${n}`, { fingerprint: body }, ({ db }) => one(db, body));
+    }),
+  );
 }
