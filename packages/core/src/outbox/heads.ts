@@ -3,7 +3,7 @@ import type { RecordWrite } from '../ports/store-rows.ts';
 import { ensure } from '../support/collections.ts';
 import { type Head, headsKeptMs, headsOf } from './sent.ts';
 
-const CACHED_HEADS = 50_000;
+const CACHED_HEADS = 100_000;
 
 /** The latest transaction of each key, remembered for as long as no other replica has numbered anything. */
 export class Heads {
@@ -35,7 +35,10 @@ export class Heads {
 
   /** The writes for every swap since the last call. */
   takeWrites(): RecordWrite[] {
-    const dueAt = this.#context.runtime.now() + headsKeptMs(this.#context);
+    const keptMs = headsKeptMs(this.#context);
+    // While a busy key's time stays the same, a store need not touch its index.
+    const grainMs = Math.ceil(keptMs / 64);
+    const dueAt = Math.ceil((this.#context.runtime.now() + keptMs) / grainMs) * grainMs;
     const writes = [...this.#changed].flatMap(([destination, heads]) => {
       const records = headsOf(this.#context, destination);
       return [...heads].map(([key, head]) => records.put(key, head, { dueAt }));

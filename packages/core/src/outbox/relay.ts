@@ -7,6 +7,7 @@ import { ensure, sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
 import type { Draft } from './draft.ts';
+import { Load } from './load.ts';
 import { Numbering } from './numbering.ts';
 import { Publisher, type Receipts } from './publisher.ts';
 import { resendWrites, type Selection, select } from './resend.ts';
@@ -18,9 +19,7 @@ import { adoptDispatches, pruneSent } from './upkeep.ts';
 const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
 /** A long resend falls due at this pace, so that new messages get their turns in between. */
 const RESENT_PER_MS = 10;
-/** More commits than this in one window are load, under which a round waits a little for more. */
-const BUSY_COMMITS = 40;
-const BUSY_WINDOW_MS = 100;
+/** How long a round waits for more commits under load; and how long if a caller is waiting for a response. */
 const GATHER_MS = 15;
 const AWAITED_GATHER_MS = 4;
 /** A crash sends this much again. It saves a durable write for each confirmation. */
@@ -43,7 +42,7 @@ export class Relay {
     },
     pending: ({ scope, key }) => this.#confirmed.has(`${scope} ${key}`),
   };
-  #window = { until: 0, commits: 0, busy: false };
+  readonly #load = new Load();
   readonly #adoptAt = new Map<string, number>();
   readonly #jobs: Record<'number' | 'receipts' | 'unsendable' | 'upkeep', Job>;
 
@@ -84,16 +83,8 @@ export class Relay {
   readonly committed = ({ dueTimes, awaited }: Draft): void => {
     if (!this.#enabled) return;
     const { runtime, timing } = this.#context;
-    const now = runtime.now();
-    if (now >= this.#window.until)
-      this.#window = {
-        until: now + BUSY_WINDOW_MS,
-        commits: 0,
-        busy: this.#window.commits > BUSY_COMMITS && now < this.#window.until + BUSY_WINDOW_MS,
-      };
     // Under load, a round for every few commits would cost more than the commits themselves.
-    const busy = ++this.#window.commits > BUSY_COMMITS || this.#window.busy;
-    if (busy) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
+    if (this.#load.count(runtime.now())) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
     else this.#jobs.number.wake();
     for (const dueAt of dueTimes) {
       if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
@@ -101,7 +92,15 @@ export class Relay {
   };
 
   readonly expectCommit = (): void => {
-    if (this.#enabled) for (const delayMs of JOIN_LOOKS_MS) this.#jobs.number.wakeIn(delayMs);
+    if (!this.#enabled) return;
+    const now = this.#context.runtime.now();
+    const busy = this.#load.count(now);
+    if (busy) this.#jobs.number.gather(GATHER_MS);
+    // Under load the next commit makes the look, so only the last of a window needs its own.
+    const delays = busy
+      ? JOIN_LOOKS_MS.slice(-3).map((delayMs) => this.#load.windowEnd - now + delayMs)
+      : JOIN_LOOKS_MS;
+    for (const delayMs of delays) this.#jobs.number.wakeIn(delayMs);
   };
 
   readonly wakeUnsendable = (): void => {

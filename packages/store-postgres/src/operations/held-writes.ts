@@ -51,25 +51,25 @@ const stageRows = routine({
     do update set seal = excluded.seal, version = excluded.version where h.seal is null and excluded.seal is not null;`,
 });
 
-/** Each row's parts are the next `_count[i]` items of `_position` and `_payload`. */
+/** `_owner` gives each part's place in `_transaction`. */
 const stageParts = routine({
   name: 'stage_parts',
-  takes: { ...KEYS, version: 'text[]', count: 'bigint[]', position: 'bigint[]', payload: 'text[]' },
-  declare: '_id text; _first integer; _last integer := 0; _parts bigint; _bytes bigint;',
+  takes: { ...KEYS, version: 'text[]', owner: 'bigint[]', position: 'bigint[]', payload: 'text[]' },
+  declare: '_ids text[]; _grown record;',
   body: `
-    for i in 1 .. cardinality(_transaction) loop
-      _first := _last + 1;
-      _last := _last + _count[i];
-      select id into strict _id from @.held where ${ROW};
+    _ids := array(select (select id from @.held where scope = _scope and transaction = given) from unnest(_transaction) given);
+    for _grown in
       with added as (
         insert into @.parts (held_id, position, payload)
-        select _id, _position[j], _payload[j] from generate_series(_first, _last) j
-        on conflict do nothing returning octet_length(payload) as bytes
+        select _ids[owner], position, payload from unnest(_owner, _position, _payload) given (owner, position, payload)
+        on conflict do nothing returning held_id as id, octet_length(payload) as bytes, null::text as version
       )
-      select count(*), sum(bytes) into _parts, _bytes from added;
-      if _parts > 0 then
-        update @.held set parts = parts + _parts, bytes = bytes + _bytes, version = _version[i] where id = _id;
-      end if;
+      select id, count(bytes) as parts, sum(bytes) as bytes, max(version) as version
+      from (table added union all select unnest(_ids), null, unnest(_version)) merged
+      group by id having count(bytes) > 0
+    loop
+      update @.held set parts = parts + _grown.parts, bytes = bytes + _grown.bytes, version = _grown.version
+      where id = _grown.id;
     end loop;`,
 });
 
@@ -157,7 +157,6 @@ export function stage(stagings: Writes['stage'] = []): Call[] {
       transaction,
       version,
       run,
-      count: run.length,
     })),
   );
   // A part counts for a few hundred characters besides its own, so that a chunk of tiny parts is still quick.
@@ -166,7 +165,8 @@ export function stage(stagings: Writes['stage'] = []): Call[] {
       const parts = chunk.flatMap(({ run }) => run);
       return stageParts({
         scope,
-        ...columns(chunk, 'transaction', 'version', 'count'),
+        ...columns(chunk, 'transaction', 'version'),
+        owner: chunk.flatMap(({ run }, index) => run.map(() => index + 1)),
         ...columns(parts, 'position', 'payload'),
       });
     },

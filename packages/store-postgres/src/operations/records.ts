@@ -22,6 +22,8 @@ function routinesOf(shelf: Shelf) {
   const insert = `
     insert into ${table} (scope, key, value, version, due_at, size)
     values (_scope, _key[i], _value[i], _version[i], _dueAt[i], coalesce(_size[i], 0))`;
+  const orReplace = `on conflict (scope, key) do update
+    set value = excluded.value, version = excluded.version, due_at = excluded.due_at, size = excluded.size`;
   const conflict = raiseConflict(`a record of ${shelf} is not as expected`);
   return {
     write: routine({
@@ -38,6 +40,13 @@ function routinesOf(shelf: Shelf) {
         size: 'bigint[]',
       },
       body: `
+        if cardinality(_key) >= 16 and 'put' = all (_op) and false = all (_absent) and array_remove(_expect, null) = '{}'
+        then
+          insert into ${table} (scope, key, value, version, due_at, size)
+          select _scope, key, value, version, due_at, coalesce(size, 0)
+          from unnest(_key, _value, _version, _dueAt, _size) given (key, value, version, due_at, size) ${orReplace};
+          return;
+        end if;
         for i in 1 .. cardinality(_key) loop
           if _absent[i] and _op[i] = 'put' then
             ${insert} on conflict do nothing;
@@ -45,8 +54,7 @@ function routinesOf(shelf: Shelf) {
           elsif _absent[i] then
             if exists (select from ${table} where ${record}) then ${conflict} end if;
           elsif _op[i] = 'put' and _expect[i] is null then
-            ${insert} on conflict (scope, key) do update
-            set value = excluded.value, version = excluded.version, due_at = excluded.due_at, size = excluded.size;
+            ${insert} ${orReplace};
           else
             if _op[i] = 'put' then
               update ${table} set value = _value[i], version = _version[i], due_at = _dueAt[i],

@@ -79,6 +79,9 @@ export const MIGRATIONS: readonly string[] = [
 
     create table @.flushes (slot integer primary key, count bigint not null) with (fillfactor = 50);
     create unlogged table @.runs (id text primary key);`,
-  // Only routines changed.
-  '',
+  `
+    -- Room for a row's next version on its own page.
+    alter table @.keys set (fillfactor = 50);
+    -- A routine whose parameters have new names cannot be replaced.
+    drop function if exists @.stage_parts;`,
 ];
