@@ -295,22 +295,37 @@ describe('a bridge', () => {
     assert.deepEqual(bodies(), [0, 1, 2]);
   });
 
-  scenario('reads again after its lease lapsed during a slow renewal', async (world) => {
-    const { ends, publish, bodies } = await plainCrossing(world);
-    let delayMs = 0;
+  /** A bridge's store, on which the next write of the lease waits for `delayMs`. */
+  function slowLease(world) {
+    const slow = { delayMs: 0, open };
     async function open(context) {
       const store = await world.store('bridge').open(context);
       async function write(writes) {
-        const waitMs = writes.records?.[0]?.scope.startsWith('lease') ? delayMs : 0;
-        delayMs -= waitMs;
-        await world.pass(waitMs);
+        if (!writes.records?.[0]?.scope.startsWith('lease')) return store.write(writes);
+        const { delayMs } = slow;
+        slow.delayMs = 0;
+        await world.pass(delayMs);
         return store.write(writes);
       }
       return overriding(store, { write });
     }
-    await world.bridge({ ...ends, store: { open } });
+    return slow;
+  }
+
+  scenario('is reading once it has opened, though a poll came while it took its lease', async (world) => {
+    const { ends, publish, bodies } = await plainCrossing(world);
+    const store = Object.assign(slowLease(world), { delayMs: 1500 });
+    await world.bridge({ ...ends, store, timing: { leaseMs: 30 * SECOND } });
+    await publish(1);
+    await world.until(() => bodies().length === 1, SECOND);
+  });
+
+  scenario('reads again after its lease lapsed during a slow renewal', async (world) => {
+    const { ends, publish, bodies } = await plainCrossing(world);
+    const store = slowLease(world);
+    await world.bridge({ ...ends, store });
     await world.pass(1500);
-    delayMs = 2500;
+    store.delayMs = 2500;
     await world.pass(10 * SECOND);
     await publish(1);
     await world.until(() => bodies().length === 1);

@@ -1,6 +1,7 @@
 import { scopes } from '../names.ts';
 import { Job } from '../support/job.ts';
 import { Records, won } from '../support/records.ts';
+import { Semaphore } from '../support/semaphore.ts';
 import type { Site } from './work.ts';
 
 const KEY = 'holder';
@@ -12,6 +13,7 @@ export class Lease {
   readonly #records: Records<string>;
   readonly #job: Job;
   readonly #off: () => void;
+  readonly #attempting = new Semaphore(1);
   #version: string | undefined;
   #until = 0;
 
@@ -38,8 +40,22 @@ export class Lease {
     return this.#site.context.runtime.now() < this.#until;
   }
 
-  /** Takes the lease if it is free, or renews it. */
+  /** Takes the lease if it is free, or renews it. Two attempts at once would each take the other for another replica's. */
   async take(): Promise<void> {
+    const release = await this.#attempting.acquire();
+    await this.#attempt().finally(release);
+  }
+
+  /** Frees it for a replica that stands by. */
+  async release(): Promise<void> {
+    this.#off();
+    await this.#job.stop();
+    this.#until = 0;
+    if (this.#version !== undefined)
+      await won(this.#site.context.store.write({ records: [this.#records.touch(KEY, 0, this.#version)] }));
+  }
+
+  async #attempt(): Promise<void> {
     const { store, runtime, timing, replica } = this.#site.context;
     const current =
       this.#version === undefined ? await this.#records.get(store, KEY) : { version: this.#version, dueAt: 0 };
@@ -51,14 +67,5 @@ export class Lease {
     const was = this.held;
     [this.#version, this.#until] = taken ? [write.version, until] : [undefined, 0];
     if (taken !== was) this.#onChange();
-  }
-
-  /** Frees it for a replica that stands by. */
-  async release(): Promise<void> {
-    this.#off();
-    await this.#job.stop();
-    this.#until = 0;
-    if (this.#version !== undefined)
-      await won(this.#site.context.store.write({ records: [this.#records.touch(KEY, 0, this.#version)] }));
   }
 }

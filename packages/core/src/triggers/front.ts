@@ -3,6 +3,7 @@ import { scopes } from '../names.ts';
 import type { Subscriber } from '../receive/subscription.ts';
 import type { Plan } from '../receive/work.ts';
 import { Job } from '../support/job.ts';
+import { Semaphore } from '../support/semaphore.ts';
 import { frontsOf, noticeMs } from './catalog.ts';
 import { Passing } from './passing.ts';
 
@@ -16,6 +17,7 @@ export class Front {
   readonly #add: (plan: Plan) => Subscriber;
   readonly #job: Job;
   readonly #off: () => void;
+  readonly #refreshing = new Semaphore(1);
   #behind: { passing: Passing; passed: Subscriber; passer: Subscriber } | undefined;
   /** Until when another replica may still be passing messages on. */
   #quietAt = 0;
@@ -34,7 +36,19 @@ export class Front {
     this.#off = context.poller.on({ when: 'version', scope: scopes.fronts, key: main.plan.destination.name, call });
   }
 
+  /** One at a time, or an older reading could be acted on last. */
   async refresh(): Promise<void> {
+    const release = await this.#refreshing.acquire();
+    await this.#follow().finally(release);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#off();
+    await Promise.all([this.#job.stop(), this.#behind?.passing.stop()]);
+  }
+
+  async #follow(): Promise<void> {
     const { store } = this.#context;
     const record = await frontsOf(this.#context).get(store, this.#main.plan.destination.name);
     const state = !record ? 'direct' : record.value.active ? 'triggers' : await this.#aftermath(record.value.knownAt);
@@ -45,12 +59,6 @@ export class Front {
     passer?.setPaused('triggers', state !== 'stuck');
     await Promise.all([this.#main.apply(), passed?.apply(), passer?.apply()]);
     this.#version = state === 'direct' || state === 'triggers' ? (record?.version ?? null) : undefined;
-  }
-
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    this.#off();
-    await Promise.all([this.#job.stop(), this.#behind?.passing.stop()]);
   }
 
   #standBehind(): { passing: Passing; passed: Subscriber; passer: Subscriber } {
