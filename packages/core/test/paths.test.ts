@@ -295,16 +295,14 @@ describe('a bridge', () => {
     assert.deepEqual(bodies(), [0, 1, 2]);
   });
 
-  /** A bridge's store, on which the next write of the lease waits for `delayMs`. */
+  /** A bridge's store, on which the next writes of the lease wait for `delays`, in milliseconds. */
   function slowLease(world) {
-    const slow = { delayMs: 0, open };
+    const slow = { delays: [], open };
     async function open(context) {
       const store = await world.store('bridge').open(context);
       async function write(writes) {
         if (!writes.records?.[0]?.scope.startsWith('lease')) return store.write(writes);
-        const { delayMs } = slow;
-        slow.delayMs = 0;
-        await world.pass(delayMs);
+        await world.pass(slow.delays.shift() ?? 0);
         return store.write(writes);
       }
       return overriding(store, { write });
@@ -314,10 +312,23 @@ describe('a bridge', () => {
 
   scenario('is reading once it has opened, though a poll came while it took its lease', async (world) => {
     const { ends, publish, bodies } = await plainCrossing(world);
-    const store = Object.assign(slowLease(world), { delayMs: 1500 });
+    const store = Object.assign(slowLease(world), { delays: [1500] });
     await world.bridge({ ...ends, store, timing: { leaseMs: 30 * SECOND } });
     await publish(1);
     await world.until(() => bodies().length === 1, SECOND);
+  });
+
+  scenario('stops reading when its lease lapses and is lost between two polls', async (world) => {
+    const { ends, publish, bodies } = await plainCrossing(world);
+    const store = slowLease(world);
+    const first = await world.bridge({ ...ends, store });
+    store.delays = [1200, 0, 2700];
+    await world.pass(500);
+    await world.bridge(ends);
+    await world.pass(20 * SECOND);
+    for (const n of range(20)) await publish(n);
+    await world.until(() => bodies().length === 20);
+    assert.deepEqual([bodies(), (await first.stats()).process.billing?.handled ?? 0], [range(20), 0]);
   });
 
   scenario('reads again after its lease lapsed during a slow renewal', async (world) => {
@@ -325,7 +336,7 @@ describe('a bridge', () => {
     const store = slowLease(world);
     await world.bridge({ ...ends, store });
     await world.pass(1500);
-    store.delayMs = 2500;
+    store.delays = [2500];
     await world.pass(10 * SECOND);
     await publish(1);
     await world.until(() => bodies().length === 1);

@@ -70,7 +70,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, 'ef414fe6ee20ec76', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, '988ad8687ce7c6d1', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {

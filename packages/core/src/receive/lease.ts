@@ -17,6 +17,7 @@ export class Lease {
   #version: string | undefined;
   #until = 0;
 
+  /** `onChange` is called whenever `held` may have changed. */
   constructor(site: Site, onChange: () => void) {
     const { context, plan } = site;
     this.#site = site;
@@ -63,9 +64,8 @@ export class Lease {
     const until = runtime.now() + timing.leaseMs;
     const write = this.#records.replace(KEY, current, replica, until);
     const taken = await won(store.write({ records: [write] }));
-    // Only now: if it lapsed during a slow renewal, the receiver has been stopped, and must start again.
-    const was = this.held;
     [this.#version, this.#until] = taken ? [write.version, until] : [undefined, 0];
-    if (taken !== was) this.#onChange();
+    // Every time: during a slow write the lease may have lapsed, whether or not a tick saw that.
+    this.#onChange();
   }
 }

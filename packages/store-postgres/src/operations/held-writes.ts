@@ -53,7 +53,7 @@ const stageRows = routine({
 
 /** `_owner` gives each part's place in `_transaction`. */
 const stageParts = routine({
-  name: 'stage_parts',
+  name: 'add_parts',
   takes: { ...KEYS, version: 'text[]', owner: 'bigint[]', position: 'bigint[]', payload: 'text[]' },
   declare: '_ids text[]; _grown record;',
   body: `

@@ -31,7 +31,8 @@ function shelf(name: string, options: string): string {
 
 /**
  * Migration n is item n - 1, as PL/pgSQL. A released one never changes. The routines are replaced after any
- * migration, so a change to one of them needs a new item here, even an empty one.
+ * migration, so a change to one of them needs a new item here, even an empty one. Replicas that are still running
+ * go on calling them, so one whose parameters change their meaning needs a new name.
  */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -79,9 +80,6 @@ export const MIGRATIONS: readonly string[] = [
 
     create table @.flushes (slot integer primary key, count bigint not null) with (fillfactor = 50);
     create unlogged table @.runs (id text primary key);`,
-  `
-    -- Room for a row's next version on its own page.
-    alter table @.keys set (fillfactor = 50);
-    -- A routine whose parameters have new names cannot be replaced.
-    drop function if exists @.stage_parts;`,
+  // Leaves room for a row's next version on its own page.
+  'alter table @.keys set (fillfactor = 50);',
 ];
