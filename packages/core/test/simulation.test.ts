@@ -22,6 +22,10 @@ describe('the simulation', () => {
     assert.deepEqual((await simulate(6947)).anomalies, []);
   });
 
+  it('makes no cycle of a transaction that was staged long before its commit', async () => {
+    assert.deepEqual((await simulate(2951)).anomalies, []);
+  });
+
   it('replays a seed exactly', async () => {
     const fingerprints = async () => Promise.all(range(6, 1).map(async (seed) => (await simulate(seed)).fingerprint));
     const first = await fingerprints();

@@ -16,6 +16,17 @@ function slowly(world, shop, count, end = () => undefined) {
 }
 
 describe('optimistic staging', () => {
+  scenario('one that began long ago and commits last does not hold up those of its key before it', async (world) => {
+    const { shop } = await world.pair({ ...EXCLUSIVE, retention: { sentMs: 8 * SECOND } });
+    await shop.transaction(async (tx) => {
+      tx.send('billing', 'last', { key: 'k' });
+      await world.pass(20 * SECOND);
+      await shop.send('billing', 'first', { key: 'k' });
+      await world.until(() => world.effects().length === 1, SECOND);
+    });
+    assert.deepEqual(await world.settle(2), ['first', 'last']);
+  });
+
   scenario('messages travel ahead over three replicas, unseen until the commit, and only once', async (world) => {
     await world.pair(EXCLUSIVE);
     await world.pair(EXCLUSIVE);

@@ -1,4 +1,4 @@
-import { keyLabel } from '../held/row.ts';
+import { committedBy, keyLabel } from '../held/row.ts';
 import type { HeldRow } from '../ports/store-held.ts';
 import type { Placed, Site, Work } from '../receive/work.ts';
 import { paged } from '../support/collections.ts';
@@ -7,13 +7,18 @@ import type { Predecessor, Slice } from '../wire/slice.ts';
 const MAX_OLD_KEYS = 100_000;
 const ROWS_AT_START = 2000;
 
+interface OldRow {
+  readonly transaction: string;
+  readonly committedBy: number;
+}
+
 /** Works out what each transaction must wait for. */
 export class Order {
   readonly #site: Site;
   /** The last unnumbered transactions to arrive. Two, so that a duplicate in between does not break the chain. */
   #latest: string[] = [];
   /** By sender and key, the newest row that has been held for so long that the sender may forget its key. */
-  #oldKeys = new Map<string, HeldRow>();
+  #oldKeys = new Map<string, OldRow>();
   #refreshedAt = Number.NEGATIVE_INFINITY;
 
   constructor(site: Site) {
@@ -42,14 +47,16 @@ export class Order {
   async refresh(mostRows = Number.POSITIVE_INFINITY): Promise<void> {
     const { store, runtime, retention } = this.#site.context;
     const now = runtime.now();
-    const oldKeys = new Map<string, HeldRow>();
+    const oldKeys = new Map<string, OldRow>();
+    const before = now - retention.sentMs / 2;
     const filter = { scope: this.#site.plan.scope };
     let read = 0;
     for await (const page of paged<HeldRow>(200, (last, limit) => store.heldList(filter, { after: last?.id, limit }))) {
-      const old = page.filter(({ createdAt }) => createdAt < now - retention.sentMs / 2);
-      for (const row of old)
-        for (const key of row.keys)
-          oldKeys.set(`${row.sender} ${key}`, { ...row, detail: '', seal: null, error: null });
+      const old = page.filter(({ createdAt }) => createdAt < before);
+      for (const row of old) {
+        const entry = { transaction: row.transaction, committedBy: committedBy(row) };
+        if (entry.committedBy < before) for (const key of row.keys) oldKeys.set(`${row.sender} ${key}`, entry);
+      }
       read += old.length;
       if (old.length < page.length || read >= mostRows || oldKeys.size >= MAX_OLD_KEYS) break;
     }
@@ -82,8 +89,8 @@ export class Order {
       if (letter.after) work.after.push(...letter.after);
       if (letter.key === undefined || this.#oldKeys.size === 0) continue;
       const row = this.#oldKeys.get(`${work.sender} ${keyLabel(letter.key)}`);
-      // Only what was sent long after that row came can be sure to follow it, and not to precede it.
-      const later = row && (work.sentAt ?? 0) > row.createdAt + this.#site.context.retention.sentMs / 2;
+      // Only what was sent long after that row had committed can be sure to follow it, and not to precede it.
+      const later = row && (work.sentAt ?? 0) > row.committedBy + this.#site.context.retention.sentMs / 2;
       if (later && work.after.at(-1)?.id !== row.transaction) work.after.push({ id: row.transaction });
     }
   }

@@ -112,9 +112,10 @@ export class Review {
     this.#countCopies(row, slices);
   }
 
-  async #open(row: HeldRow, notes: Notes, seal: Seal | undefined, news: Case): Promise<void> {
+  async #open(row: HeldRow, stored: Notes, seal: Seal | undefined, news: Case): Promise<void> {
     const { slices, held, voided } = news;
     const committed = slices.find(({ uncommitted }) => !uncommitted);
+    const notes = row.reason === 'staged' && (committed || seal) ? { ...stored, committedAt: this.#now } : stored;
     const place = seal ?? committed ?? row;
     const known = {
       stream: place.stream ?? null,

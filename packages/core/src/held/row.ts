@@ -32,6 +32,8 @@ export interface Notes {
   whole?: true | undefined;
   /** How many parts it had at the last look, to tell slow from stuck. */
   partsSeen?: number | undefined;
+  /** For one whose parts travelled ahead: when word came that it had committed. */
+  committedAt?: number | undefined;
   attempts?: number | undefined;
   /** Processes that died while it ran apart from other suspects. */
   crashes?: number | undefined;
@@ -61,6 +63,10 @@ const LISTED_KEYS = 64;
 const PAGE_BYTES = 512 * 1024;
 
 export const notesOf = (row: Pick<HeldRow, 'detail'>): Notes => JSON.parse(row.detail);
+
+/** By when its transaction had surely taken its place in its keys' order. */
+export const committedBy = (row: HeldRow): number =>
+  row.reason === 'staged' ? Number.POSITIVE_INFINITY : (notesOf(row).committedAt ?? row.createdAt);
 
 export function newRow(
   context: Context,
