@@ -6,10 +6,16 @@ import pg from 'pg';
 import { childPids } from './proc.ts';
 import type { BrokerName, Job, Trial } from './trial.ts';
 
+/** A server that has run for a while reuses its log files. A new one would make each of them during the first runs. */
+const KEEP_WAL = 'min_wal_size = 1GB';
+const MAKE_WAL = `do $$ begin
+  for i in 1 .. 40 loop perform pg_logical_emit_message(false, 'bench', ''), pg_switch_wal(); end loop;
+end $$`;
+
 /** Logical decoding is for one peer alone: it would make every other side write more WAL. */
 const SERVERS = {
-  postgres: { kind: 'postgres' },
-  logical: { kind: 'postgres', config: 'wal_level = logical' },
+  postgres: { kind: 'postgres', config: KEEP_WAL },
+  logical: { kind: 'postgres', config: `${KEEP_WAL}\nwal_level = logical` },
   rabbitmq: { kind: 'rabbitmq' },
   redis: { kind: 'redis' },
   nats: { kind: 'nats' },
@@ -61,6 +67,7 @@ export class Servers {
       const others = childPids();
       const server = await startServer<ServerKind>(kind, options);
       const pids = server.backend === 'process' ? childPids().filter((pid) => !others.includes(pid)) : [];
+      if (kind === 'postgres') await administer(server.url, MAKE_WAL).then(() => administer(server.url, 'checkpoint'));
       running = { server, pids };
       this.#running.set(role, running);
     }

@@ -68,7 +68,7 @@ export class Feed {
     if (deliveries > 0)
       this.#typical = { messages: Math.max(1, messages / deliveries), bytes: Math.max(1, bytes / deliveries) };
     const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / this.#typical.messages);
-    const inHand = Math.max(1.5 * least * this.#typical.messages, MOST_FOR_SINGLES);
+    const inHand = Math.max(least * this.#typical.messages, MOST_FOR_SINGLES);
     const most = Math.min(MOST_DELIVERIES, inHand / this.#typical.messages, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
     const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
