@@ -4,7 +4,7 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import { type Bar, chart } from './chart.ts';
 import { judge, type Result, round } from './result.ts';
 import { isSurvey, ROWS, type Row } from './rows.ts';
-import { BROKERS } from './trial.ts';
+import { BROKERS, type Figures } from './trial.ts';
 
 const RESULTS = new URL('results.json', import.meta.url);
 const PAGE = new URL('../../docs/performance.md', import.meta.url);
@@ -15,6 +15,8 @@ const FORMS: Record<string, string> = {
   'drain/batches': 'txwire subscribeBatches',
   'drain/exclusive': 'txwire subscribeBatches, exclusive',
 };
+
+const COSTED = /^(drain\/|(live|shared-rows\/rate|replicas\/fast|latency\/p50)@)/;
 
 type Measured = readonly { row: Row; result: Result }[];
 
@@ -35,6 +37,7 @@ export async function writePage(results: ReadonlyMap<Row, Result | Error>): Prom
       ...(groups.length > 0 ? ['![Messages a second for txwire and each baseline, by broker](performance.svg)'] : []),
       targets(all.filter(({ row }) => !isSurvey(row))),
     ].join('\n\n'),
+    costs: costs(all.filter(({ row }) => COSTED.test(row.id))),
     survey: survey(all.filter(({ row }) => isSurvey(row))),
   };
   let page = await readFile(PAGE, 'utf8');
@@ -60,6 +63,25 @@ function targets(measured: Measured): string {
       return [row.title, NAMES[row.broker], value, baseline, ratio, target, mark, String(result.runs)];
     }),
   );
+}
+
+/** Each side once for each broker and workload. */
+function costs(measured: Measured): string {
+  const lines = new Map<string, string[]>();
+  function add(row: Row, workload: string, side: string, figures: Figures | undefined): void {
+    if (!figures) return;
+    const amounts = ['nodeUs', 'postgresUs', 'brokerUs', 'walBytes'].map((name) =>
+      round(Math.round(figures[name] ?? 0)),
+    );
+    lines.set(`${row.broker} ${workload} ${side}`, [workload, NAMES[row.broker], side, ...amounts]);
+  }
+  for (const { row, result } of measured) {
+    const form = FORMS[row.id.replace(/(-bare)?@.*/, '')];
+    const workload = form ? 'Drain' : row.title.replace(/, p50$/, '');
+    add(row, workload, row.baseline?.[0] ?? '', result.baseline);
+    add(row, workload, form ?? 'txwire', result.subject);
+  }
+  return table(['Workload', 'Broker', 'Side', 'Node', 'PostgreSQL', 'The broker', 'WAL'], [...lines.values()]);
 }
 
 function survey(measured: Measured): string {
