@@ -49,7 +49,7 @@ export class Run {
 
   pool(max: number): pg.Pool {
     const pool = new pg.Pool({ connectionString: this.job.urls.postgres, max });
-    this.defer(() => end(pool));
+    this.defer(() => pool.end());
     return pool;
   }
 
@@ -117,11 +117,6 @@ export class Run {
       walBytes: await this.number(`select pg_current_wal_insert_lsn() - '0/0'`),
     };
   }
-}
-
-/** `end` resolves before the sockets have closed, and dropping the database would then make them fail. */
-export function end(pool: pg.Pool): Promise<void> {
-  return pool.on('error', () => {}).end();
 }
 
 async function startProfile(path: string): Promise<() => Promise<void>> {

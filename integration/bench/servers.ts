@@ -51,7 +51,9 @@ export class Servers {
     } finally {
       for (const close of proxies) close();
       // This forces a checkpoint, so no run pays for the one before. It fails until replication slots are free.
-      await until(() => administer(database.server.url, `drop database ${name} with (force)`));
+      const drop = (how: string) => administer(database.server.url, `drop database ${name} ${how}`);
+      // A pool's `end` resolves before its sockets close, and force would make them fail. Without it, the server waits.
+      await until(() => drop('').catch(() => drop('with (force)')));
     }
   }
 

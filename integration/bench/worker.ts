@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { answer } from './child.ts';
 import { TABLES } from './handlers.ts';
 import { peakMiB } from './proc.ts';
-import { end, Run } from './run.ts';
+import { Run } from './run.ts';
 import type { Job, WorkloadName } from './trial.ts';
 import * as command from './workloads/command.ts';
 import * as flow from './workloads/flow.ts';
@@ -30,6 +30,6 @@ answer(async (job: Job) => {
       'select deadlocks from pg_stat_database where datname = current_database()',
     );
   }
-  await end(run.admin);
+  await run.admin.end();
   return run.figures;
 });
