@@ -9,7 +9,7 @@ function table(title: string, rows: readonly (readonly [label: string, value: st
 const mebibytes = (bytes: number | undefined) =>
   (bytes ? `${Math.round(bytes / 2 ** 20)} MiB` : 'no sample').padStart(9);
 
-export function report({ history, anomalies, faults, memory, cutShort }: ChaosResult): string {
+export function report({ history, anomalies, faults, resends, memory, cutShort }: ChaosResult): string {
   const { transactions = [], subscriptions = [] } = history;
   const committed = transactions.filter(({ stateCommitted }) => stateCommitted);
   const count = <T>(items: readonly T[], test: (item: T) => boolean) => items.filter(test).length;
@@ -35,6 +35,7 @@ export function report({ history, anomalies, faults, memory, cutShort }: ChaosRe
         `${mebibytes(earlyBytes)} ${mebibytes(lateBytes)}`,
       ]),
     ),
+    `Resends of nats-plain: ${resends}`,
     cutShort && `Cut short: ${cutShort}`,
     `Anomalies: ${anomalies.length}\n${describeAnomalies(anomalies, 20)}`.trim(),
   ]

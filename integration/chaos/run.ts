@@ -7,6 +7,7 @@ import type { Route } from '../support/fleet/workload.ts';
 import { type ScheduledFault, scheduleFaults } from './faults.ts';
 import { type Site, startSite, stopSite, throughProxies } from './ground.ts';
 import { MemoryLog, type MemoryUse } from './memory.ts';
+import { resendWhenStalled } from './operator.ts';
 
 export interface ChaosOptions {
   readonly messages: number;
@@ -24,6 +25,8 @@ export interface ChaosResult {
   readonly anomalies: readonly Anomaly[];
   /** The kind of each fault that was injected. */
   readonly faults: readonly string[];
+  /** How often nats-plain had to be resent. */
+  readonly resends: number;
   readonly memory: readonly MemoryUse[];
   /** Why the run ended before it had done what was asked. */
   readonly cutShort: string | undefined;
@@ -39,16 +42,22 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const deadline = Date.now() + options.timeoutMs;
   const sites = await Promise.all((['postgres', ...options.brokers] as const).map(startSite));
   let fleet: Fleet | undefined;
+  const finished = new AbortController();
   try {
     fleet = await startFleet(options, sites);
+    // The replicas of a NATS 2.9 stream can diverge. No other broker gets this help.
+    const resends = options.brokers.includes('nats') ? resendWhenStalled(fleet, 'nats-plain', finished.signal) : 0;
     const storm = new Storm(options, fleet, deadline);
     const faults = scheduleFaults(options.seed, options.faults, sites, fleet);
     const cutShort = await storm.blow(faults).then(() => undefined, describeError);
     options.log('The faults have stopped. Waiting for all work to finish.');
     const memory = storm.memory.summary();
     const history = await fleet.finish({ timeoutMs: PATIENCE_MS });
-    return { history, anomalies: checkHistory(history), faults: storm.injected, memory, cutShort };
+    finished.abort();
+    const anomalies = checkHistory(history);
+    return { history, anomalies, faults: storm.injected, resends: await resends, memory, cutShort };
   } finally {
+    finished.abort();
     await fleet?.close();
     await Promise.all(sites.map(stopSite));
   }
