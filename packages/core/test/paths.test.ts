@@ -10,6 +10,28 @@ async function sendAll(shop, numbers) {
 
 const resent = async (shop) => (await shop.stats()).destinations.billing.resent;
 
+describe('slow replicas whose polls coincide', () => {
+  scenario('each get to say what they have in hand, so neither reports a gap', async (world) => {
+    // Every write takes a while, so the second replica has read before the first one's lands.
+    const shared = world.store('billing', { latencyMs: 0 });
+    async function open(context) {
+      const store = await shared.open(context);
+      return overriding(store, { write: (writes) => world.pass(50).then(() => store.write(writes)) });
+    }
+    const replicas = [];
+    for (const _ of range(2)) {
+      replicas.push(await world.bus('billing', { ...EXCLUSIVE, store: { open } }));
+      await world.pass(10);
+    }
+    const handler = (message, tx) => world.pass(20 * SECOND).then(() => record()(message, tx));
+    await Promise.all(replicas.map((billing) => billing.subscribe('billing', handler)));
+    const shop = await world.bus('shop', EXCLUSIVE);
+    for (const n of range(8)) await shop.send('billing', n).then(() => world.pass(20));
+    await world.settle(8);
+    assert.deepEqual([await resent(shop), world.logged], [0, []]);
+  });
+});
+
 describe('redundant paths', () => {
   scenario(
     'ten messages over two brokers, one of which stops after five and comes back: each once, in order',

@@ -48,4 +48,8 @@ describe('startProcess', () => {
 
   it('shows the output of a program that ends before it is ready', () =>
     assert.rejects(startProcess('sh', ['-c', 'echo broken >&2'], { ready: /fine/ }), /ended while starting.*broken/s));
+
+  it('takes a program that ends just after it is ready to have started', async () => {
+    assert.match((await startProcess('sh', ['-c', 'echo fine'], { ready: /fine/ })).logs(), /fine/);
+  });
 });

@@ -217,12 +217,12 @@ export class Watcher {
       newlyWaived.length > 0 ||
       (late && record?.value.since !== state.since)
     ) {
-      if (
-        !(await won(
-          store.write({ records: [this.#records.replace(stream, record, state, dueAt)], ranges: newlyWaived }),
-        ))
-      )
+      const records = [this.#records.replace(stream, record, state, dueAt)];
+      if (!(await won(store.write({ records, ranges: newlyWaived })))) {
+        // A replica whose polls come just after another's would otherwise lose every time, and never say what it has.
+        this.#job.wake();
         return false;
+      }
     }
     if (newlyWaived.length > 0) this.#onWaived();
     if (gap && (gap.at(-1)?.to ?? 0) > reported) this.#reportGap(stream, gap);

@@ -111,7 +111,7 @@ export async function untilReady(
     },
     { timeoutMs: 120_000, intervalMs: 50, what: () => `${name} to start. ${printed()}` },
   );
-  if (seen.ended) throw new Error(`${name} ended while starting. ${printed()}`);
+  if (!ready.test(seen.output)) throw new Error(`${name} ended while starting. ${printed()}`);
 }
 
 async function descendants(ps: string, root: number): Promise<number[]> {
