@@ -1,6 +1,7 @@
 packages:
   - packages/*
   - integration
+  - integration/oldest
   - examples
 
 # .npmrc turns install scripts off, for npm only.

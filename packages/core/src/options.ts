@@ -190,7 +190,7 @@ export const busSchema = v.pipe(
       {},
     ),
     maxStagedBytes: v.optional(countSchema, 2 * LIMITS.transactionBytes),
-    runtime: v.optional(having<Runtime>('after', 'a Runtime')),
+    runtime: v.optional(having<Runtime>('elapsed', 'a Runtime')),
   }),
   v.check((options) => !(options.broker && options.brokers), 'takes broker or brokers, not both'),
 );

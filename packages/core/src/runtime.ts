@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 
 /** All the time and randomness that core uses, so that a test can supply its own. */
 export interface Runtime {
-  /** Whole milliseconds since 1970. */
+  /** Whole milliseconds since 1970, for times that are stored or sent. It can step either way. */
   now(): number;
+  /** Whole milliseconds since some start, for deadlines and durations in this process. It never steps. */
+  elapsed(): number;
   /** Calls back once, and returns a way to cancel. A delay of 0 means after the I/O that is ready now. */
   after(delayMs: number, callback: () => void): () => void;
   /** From 0 up to, but not including, 1. */
@@ -16,6 +18,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const systemRuntime: Runtime = {
   now: () => Date.now(),
+  elapsed: () => Math.floor(performance.now()),
   random: Math.random,
   uuid: randomUUID,
   after(delayMs, callback) {

@@ -95,6 +95,11 @@ export interface Consumer {
    * is still trying. Rejects if the server refuses for good, such as for a route that does not exist.
    */
   readonly ready: Promise<boolean>;
+  /**
+   * Set for as long as the server is there and will not serve this consumer, which goes on trying: its queue is gone, it
+   * lacks a permission, or a setting keeps a message from it. Not set for an outage.
+   */
+  readonly refusal?: Error | undefined;
   /** Changes the prefetch, between 1 and 4,096. It takes effect soon, and causes no redelivery. */
   resize(prefetch: number): void;
   /** Ends new deliveries. Those already made can still be acknowledged. Resolves within a bounded time. */

@@ -45,7 +45,7 @@ export class Job {
   /** With 0, wakes after the I/O that is ready now. */
   wakeIn(delayMs: number): void {
     const { runtime } = this.#context;
-    const now = runtime.now();
+    const now = runtime.elapsed();
     // Nearby times share a timer, and the further off, the more of them.
     const grainMs = Math.max(5, 2 ** Math.floor(Math.log2(delayMs / 32)));
     const at = delayMs > 0 ? Math.ceil((now + delayMs) / grainMs) * grainMs : 0;

@@ -34,6 +34,7 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
     },
     runtime: {
       now: () => clock.now() + skewMs,
+      elapsed: () => clock.elapsed(),
       random: () => clock.random(),
       uuid: () => clock.uuid(),
       after(delayMs, callback) {

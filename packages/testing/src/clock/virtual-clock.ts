@@ -24,6 +24,8 @@ export interface VirtualClock extends Runtime {
   readonly timers: number;
   /** Moves time on by exactly this much, firing the timers on the way. */
   advance(ms: number): Promise<void>;
+  /** Sets `now()` forward or back by this much, as when a machine's clock is corrected. Timers do not notice. */
+  step(ms: number): void;
   /** Fires timers until the promise settles, and settles as it does. Rejects if it is stuck, or the limit passes. */
   run<T>(work: Promise<T> | (() => Promise<T>), options?: RunOptions): Promise<T>;
   /** Fires timers until the condition holds. Rejects if the timers run out, or the limit passes. */
@@ -37,6 +39,7 @@ export function virtualClock(options: VirtualClockOptions = {}): VirtualClock {
   const { seed = 1, startMs = Date.UTC(2030, 0) } = options;
   const heap = new TimerHeap();
   let nowMs = wholeMs(startMs, 'virtualClock(): "startMs"');
+  let steppedMs = 0;
   let everSet = 0;
   let pending = 0;
   let firedThisInstant = 0;
@@ -80,7 +83,11 @@ export function virtualClock(options: VirtualClockOptions = {}): VirtualClock {
 
   return {
     ...seededRandom(seed),
-    now: () => nowMs,
+    now: () => nowMs + steppedMs,
+    elapsed: () => nowMs - startMs,
+    step(ms) {
+      steppedMs += ms;
+    },
     get timers() {
       return pending;
     },
