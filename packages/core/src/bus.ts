@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { Engine } from './engine.ts';
+import type { Engine } from './engine.ts';
 import type { BusEvents } from './events.ts';
 import type { Held } from './held/admin.ts';
 import type { Message, MessageStream, Name, Tx } from './message.ts';
@@ -10,14 +10,7 @@ import { type ResendOptions, resend } from './operate/resend.ts';
 import type { Stats } from './operate/stats.ts';
 import { type TailedMessage, type TailOptions, tail } from './operate/tail.ts';
 import { type Trace, traceMessage } from './operate/trace.ts';
-import {
-  type BatchOptions,
-  type BusOptions,
-  countSchema,
-  type SendOptions,
-  type SubscribeOptions,
-  subscribeSchema,
-} from './options.ts';
+import { type BatchOptions, countSchema, type SendOptions, type SubscribeOptions, subscribeSchema } from './options.ts';
 import { DEFAULT_BATCH_SIZE, planOf, requireFunction, type Settings } from './receive/plan.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
@@ -45,14 +38,6 @@ const serveSchema = v.omit(subscribeSchema, ['group', 'partial', 'types']);
 const closeSchema = v.strictObject({
   timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), CLOSE_TIMEOUT_MS),
 });
-
-/** Opens the store and starts the relay. It does not wait for brokers: what is sent while they are down stays in the outbox. */
-// biome-ignore lint/suspicious/noExplicitAny: an untyped bus takes any body, and naming Bodies must not hide the store's client.
-export async function txwire<Bodies = Record<string, any>, Db = any>(
-  options: BusOptions<NoInfer<Bodies>, Db>,
-): Promise<Bus<Bodies, Db>> {
-  return new Bus(await Engine.open(options as BusOptions));
-}
 
 // biome-ignore lint/suspicious/noExplicitAny: the same defaults as txwire().
 export class Bus<Bodies = Record<string, any>, Db = any> {

@@ -1,5 +1,5 @@
 export { type Bridge, type BridgeOptions, bridge } from './bridge.ts';
-export { type Bus, type Handler, txwire } from './bus.ts';
+export type { Bus, Handler } from './bus.ts';
 export { type ErrorCode, PermanentError, TxwireError } from './errors.ts';
 export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './events.ts';
 export type { Held, HeldFilter } from './held/admin.ts';
@@ -41,3 +41,4 @@ export type { Program } from './triggers/program.ts';
 export type { TriggerModule, TriggerService, TriggerServiceOptions } from './triggers/service.ts';
 export type { Action, Rule, StoredTrigger, Trigger } from './triggers/trigger.ts';
 export type { DryRunOptions, Triggers } from './triggers/triggers.ts';
+export { txwire } from './txwire.ts';
