@@ -1,3 +1,5 @@
+import './signature.ts';
+
 export type { RedisSource } from './connection.ts';
 export { diagnoseRedis } from './diagnose.ts';
 export type { RedisDb } from './store/db.ts';

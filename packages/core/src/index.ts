@@ -41,4 +41,4 @@ export type { Program } from './triggers/program.ts';
 export type { TriggerModule, TriggerService, TriggerServiceOptions } from './triggers/service.ts';
 export type { Action, Rule, StoredTrigger, Trigger } from './triggers/trigger.ts';
 export type { DryRunOptions, Triggers } from './triggers/triggers.ts';
-export { txwire } from './txwire.ts';
+export { type OptionsWithBodies, type Txwire, txwire } from './txwire.ts';

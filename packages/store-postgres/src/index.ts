@@ -1,3 +1,5 @@
+import './signature.ts';
+
 export type { PostgresOptions, SchemaSqlOptions } from './options.ts';
 export { drizzle } from './orms/drizzle.ts';
 export { knex } from './orms/knex.ts';

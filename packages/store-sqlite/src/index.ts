@@ -1,1 +1,3 @@
+import './signature.ts';
+
 export { type SqliteOptions, sqlite } from './store.ts';
