@@ -1,5 +1,5 @@
-import { describeError } from '@txwire/core/adapter';
-import { Connection, type ConnectionEvents } from './connection.ts';
+import { describeError, within } from '@txwire/core/adapter';
+import { type ChannelSource, CLOSE_TIMEOUT_MS, Connection, type ConnectionEvents } from './connection.ts';
 import { ignore, unavailable } from './failures.ts';
 import type { AmqpConnection } from './options.ts';
 
@@ -23,20 +23,21 @@ export class BorrowedConnection extends Connection {
     this.#model = model;
     for (const [event, listener] of this.#listeners) model.addListener(event, listener);
     // Only using a connection shows whether it is still open.
-    this.withChannel(async () => {}).then(
+    this.roundTrip().then(
       () => this.#closed || this.connected(),
       (cause) => cause?.name === 'IllegalOperationError' && this.#ended(cause),
     );
   }
 
-  protected async model(): Promise<AmqpConnection> {
-    return this.#model;
+  protected async model(): Promise<ChannelSource> {
+    return this.#model as unknown as ChannelSource;
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     this.down = unavailable('link is closed');
     for (const [event, listener] of this.#listeners) this.#model.removeListener(event, listener);
+    await within(CLOSE_TIMEOUT_MS, this.closeStandingChannel(), ignore);
   }
 
   #ended(cause: Error | undefined): void {

@@ -1,20 +1,18 @@
-import type { Duplex } from 'node:stream';
-import { sleep, type TxwireError } from '@txwire/core/adapter';
+import type { TxwireError } from '@txwire/core/adapter';
 import type { Channel, ChannelModel, ConfirmChannel } from 'amqplib';
 import { ignore, unavailable } from './failures.ts';
-import type { AmqpConnection } from './options.ts';
 
 export const CLOSE_TIMEOUT_MS = 2000;
+
+/** What a socket takes at the least while a question and its answer cross it. */
+const BYTES_PER_ROUND_TRIP = 64 * 1024;
 
 export interface ConnectionEvents {
   onConnect(): void;
   onError(error: Error): void;
 }
 
-/** amqplib keeps the socket on its connection, and leaves it out of its types. */
-export function socketOf(owner: Channel | ChannelModel): Duplex {
-  return (owner.connection as unknown as { stream: Duplex }).stream;
-}
+export type ChannelSource = Pick<ChannelModel, 'createChannel' | 'createConfirmChannel'>;
 
 /** A source of channels. What it returns can take as long as the connection lives, so callers set the deadlines. */
 export abstract class Connection {
@@ -23,14 +21,16 @@ export abstract class Connection {
   /** Why the server has stopped reading from this connection. */
   blocked: TxwireError | undefined;
   protected readonly events: ConnectionEvents;
-  #flushed: Promise<void> | undefined;
+  /** A channel on which nothing can fail, so that the server can be asked without opening another. */
+  #standing: Promise<Channel> | undefined;
+  readonly #flushes = new Set<Promise<void>>();
 
   constructor(events: ConnectionEvents) {
     this.events = events;
   }
 
   abstract close(): Promise<void>;
-  protected abstract model(): Promise<AmqpConnection>;
+  protected abstract model(): Promise<ChannelSource>;
 
   channel(): Promise<Channel> {
     return this.#open((model) => model.createChannel());
@@ -46,8 +46,28 @@ export abstract class Connection {
     try {
       return await work(channel);
     } finally {
-      await channel.close().catch(ignore);
+      await closeChannel(channel);
     }
+  }
+
+  /** Resolves once the server has answered a question that changes nothing. */
+  async roundTrip(): Promise<void> {
+    await (await this.#standingChannel()).prefetch(1);
+  }
+
+  /**
+   * amqplib reuses a failed channel's number while that channel's frames may still wait to be written, and opening a
+   * channel before they have gone costs the whole connection. It gives no sign of when they have, so no channel opens
+   * until enough round trips have passed to carry these bytes out.
+   */
+  flush(bytes: number): void {
+    const roundTrips = async (): Promise<void> => {
+      for (let left = bytes; left >= 0; left -= BYTES_PER_ROUND_TRIP) await this.roundTrip();
+    };
+    const flush: Promise<void> = roundTrips()
+      .catch(ignore)
+      .then(() => void this.#flushes.delete(flush));
+    this.#flushes.add(flush);
   }
 
   protected readonly onBlocked = (reason: string): void => {
@@ -71,23 +91,41 @@ export abstract class Connection {
     if (!repeated) this.events.onError(error);
   }
 
-  async #open<C extends Channel>(create: (model: AmqpConnection) => Promise<C>): Promise<C> {
+  protected async closeStandingChannel(): Promise<void> {
+    await this.#standing?.then(closeChannel, ignore);
+  }
+
+  async #standingChannel(): Promise<Channel> {
     if (this.down) throw this.down;
+    const forget = (): void => {
+      this.#standing = undefined;
+    };
+    this.#standing ??= this.model()
+      .then((model) => model.createChannel())
+      .then(
+        (channel) => channel.on('error', ignore).once('close', forget),
+        (error) => {
+          forget();
+          throw error;
+        },
+      );
+    return this.#standing;
+  }
+
+  async #open<C extends Channel>(create: (model: ChannelSource) => Promise<C>): Promise<C> {
+    await this.#standingChannel();
     const model = await this.model();
-    await this.#flushed;
+    while (this.#flushes.size > 0) await Promise.all(this.#flushes);
     const channel = await create(model);
-    channel.on('error', () => {
-      this.#flushed = flushed(socketOf(channel));
-    });
+    channel.on('error', () => this.flush(0));
     return channel;
   }
 }
 
-/**
- * amqplib reuses a failed channel's number while that channel's frames may still wait to be written. Opening another
- * channel before they have gone would cost the whole connection.
- */
-async function flushed(socket: Duplex): Promise<void> {
-  do await sleep(2);
-  while (socket.writableNeedDrain);
+/** Never rejects. amqplib 0.10 leaves `close` pending for ever if the connection ends first, but does emit the event. */
+export function closeChannel(channel: Channel): Promise<void> {
+  return new Promise((resolve) => {
+    channel.once('close', resolve);
+    channel.close().then(resolve, () => resolve());
+  });
 }

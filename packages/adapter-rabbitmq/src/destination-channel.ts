@@ -1,10 +1,16 @@
-import { type Outgoing, type PublishResult, TxwireError } from '@txwire/core/adapter';
+import { hasCode, type Outgoing, type PublishResult, TxwireError } from '@txwire/core/adapter';
 import type { ConfirmChannel, Message } from 'amqplib';
-import { failure, ignore, isRefusal, unavailable } from './failures.ts';
+import { type Connection, closeChannel } from './connection.ts';
+import { failure, isRefusal, unavailable } from './failures.ts';
 import { publishOptions } from './message.ts';
 import type { Topology } from './topology.ts';
 
 const CONFIRMED: PublishResult = { outcome: 'confirmed' };
+
+type Settle = (result: PublishResult) => void;
+
+/** A generous guess at a message's properties and framing. */
+const OVERHEAD_BYTES = 1024;
 
 /** One destination's channel. Each has its own, so that a refusal on one leaves the others' confirms alone. */
 export class DestinationChannel {
@@ -17,10 +23,13 @@ export class DestinationChannel {
   readonly #topology: Topology;
   /** How many times each message was returned and has not been confirmed yet. */
   readonly #returns = new Map<string, number>();
-  #unconfirmed = 0;
+  /** The size of each message that awaits its confirm, by the function that settles it. */
+  readonly #unconfirmed = new Map<Settle, number>();
   #interrupted: PublishResult | undefined;
+  /** amqplib 0.10 counts a publish that it failed to encode, and would give each later message the next one's confirm. */
+  #miscounted = false;
 
-  constructor(channel: ConfirmChannel, destination: string, topology: Topology) {
+  constructor(channel: ConfirmChannel, connection: Connection, destination: string, topology: Topology) {
     this.#channel = channel;
     this.#destination = destination;
     this.#topology = topology;
@@ -30,31 +39,42 @@ export class DestinationChannel {
     });
     channel.on('error', (error) => {
       if (isRefusal(error)) this.refusal = failure(`publish to "${destination}"`, error);
+      connection.flush([...this.#unconfirmed.values()].reduce((sum, bytes) => sum + bytes, 0));
     });
-    // This must run before amqplib's own listener, which fails the outstanding confirms.
+    // amqplib's own listener fails the outstanding confirms as if they were nacked, and 0.10 forgets some of them.
     channel.prependListener('close', () => {
       this.usable = false;
       const error = this.refusal ?? unavailable(`channel closed before a publish to "${destination}" was confirmed`);
       this.#interrupted = { outcome: 'unknown', error };
+      for (const settle of this.#unconfirmed.keys()) settle(this.#interrupted);
+      this.#unconfirmed.clear();
     });
   }
 
   get idle(): boolean {
-    return this.#unconfirmed === 0;
+    return this.#unconfirmed.size === 0;
   }
 
-  /** Calls `settle` exactly once, unless the server never answers. */
-  publish(message: Outgoing, settle: (result: PublishResult) => void): void {
+  /** Calls `settle` exactly once, unless the server never answers. Each message needs a function of its own. */
+  publish(message: Outgoing, settle: Settle): void {
+    let writing = false;
     try {
       const routingKey = this.#topology.routingKey(this.#destination, message.type);
       const exchange = this.#topology.exchange(this.#destination);
-      this.#channel.publish(exchange, routingKey, message.body, publishOptions(message), (error) => {
+      const options = publishOptions(message);
+      if (this.#miscounted) throw unavailable(`channel of "${this.#destination}" is being replaced`);
+      writing = true;
+      this.#channel.publish(exchange, routingKey, message.body, options, (error) => {
+        if (!this.#unconfirmed.delete(settle)) return;
         settle(error ? this.#notConfirmed() : this.#confirmed(routingKey, message.id));
-        if (--this.#unconfirmed === 0 && !this.usable) this.retire();
+        if (this.idle && !this.usable) this.retire();
       });
-      this.#unconfirmed++;
+      this.#unconfirmed.set(settle, message.body.length + OVERHEAD_BYTES);
     } catch (cause) {
       settle(this.#notSent(cause));
+      if (!writing) return;
+      this.#miscounted = true;
+      this.retire();
     }
   }
 
@@ -65,7 +85,7 @@ export class DestinationChannel {
   }
 
   async close(): Promise<void> {
-    if (!this.#interrupted) await this.#channel.close().catch(ignore);
+    if (!this.#interrupted) await closeChannel(this.#channel);
   }
 
   /** The server confirms a message that reached no queue too, after returning it. */
@@ -86,7 +106,6 @@ export class DestinationChannel {
   }
 
   #notConfirmed(): PublishResult {
-    if (this.#interrupted) return this.#interrupted;
     const error = unavailable(`did not take a message for "${this.#destination}": a queue is full or has no leader`);
     return { outcome: 'unknown', error };
   }
@@ -94,7 +113,7 @@ export class DestinationChannel {
   #notSent(cause: unknown): PublishResult {
     const error = failure(`publish to "${this.#destination}"`, cause);
     if ((cause as Error).name === 'IllegalOperationError') return this.#interrupted ?? { outcome: 'unknown', error };
-    return { outcome: 'refused', error };
+    return { outcome: hasCode(cause, 'BROKER_UNAVAILABLE') ? 'unknown' : 'refused', error };
   }
 }
 

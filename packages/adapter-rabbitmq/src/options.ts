@@ -1,15 +1,23 @@
+import type { EventEmitter } from 'node:events';
 import { TxwireError, validate } from '@txwire/core/adapter';
-import type { ChannelModel, RecoveringChannelModel, SocketOptions } from 'amqplib';
 import * as v from 'valibot';
 
-export type AmqpConnection = ChannelModel | RecoveringChannelModel;
+/** What amqplib's `connect` resolves to. Its type has had three names, so it is described here and not imported. */
+export interface AmqpConnection extends Pick<EventEmitter, 'addListener' | 'removeListener'> {
+  createChannel(): PromiseLike<unknown>;
+  createConfirmChannel(): PromiseLike<unknown>;
+  close(): PromiseLike<void>;
+}
+
+/** Give `socketOptions` to amqplib's `connect`: its signal lets txwire drop the socket of a server that has frozen. */
+export type ConnectFunction = (socketOptions: { signal: AbortSignal }) => PromiseLike<AmqpConnection>;
 
 /**
  * How to reach the server. From a URL or a function, txwire opens one connection for publishing and one for consuming,
  * replaces them when they fail, and closes them. The app's own connection serves both, is never closed, and comes back
  * after a failure only if it was opened with amqplib's `recovery`.
  */
-export type RabbitmqSource = string | AmqpConnection | (() => Promise<ChannelModel>);
+export type RabbitmqSource = string | AmqpConnection | ConnectFunction;
 
 /** Maps a destination onto what exists already. Nothing is declared or bound for it. */
 export interface RabbitmqRoute {
@@ -34,7 +42,7 @@ export interface RabbitmqOptions {
   /** The longest wait for a connection, an answer or a confirm. Default: 10,000. */
   timeoutMs?: number;
   /** With a URL: amqplib's socket options, such as `ca`, `cert`, `key` and `credentials`. */
-  socket?: SocketOptions;
+  socket?: object;
 }
 
 /** The limit of an AMQP short string. */

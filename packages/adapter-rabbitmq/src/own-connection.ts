@@ -1,24 +1,8 @@
-import type { Duplex } from 'node:stream';
 import { backoff, describeError, sleep, TxwireError, within } from '@txwire/core/adapter';
-import { type ChannelModel, connect } from 'amqplib';
-import { CLOSE_TIMEOUT_MS, Connection, type ConnectionEvents, socketOf } from './connection.ts';
+import type { ChannelModel } from 'amqplib';
+import { CLOSE_TIMEOUT_MS, Connection, type ConnectionEvents } from './connection.ts';
+import type { Dial } from './dial.ts';
 import { ignore, unavailable } from './failures.ts';
-import type { Settings } from './options.ts';
-
-const HEARTBEAT_SECONDS = '10';
-
-/** Opens one connection. The signal aborts once that connection is no longer wanted. */
-export type Dial = (signal: AbortSignal) => Promise<ChannelModel>;
-
-export function dialUrl(source: string, label: string, { socket }: Settings): Dial {
-  const url = new URL(source);
-  // The server's default leaves a dead peer unnoticed for two minutes.
-  if (!url.searchParams.has('heartbeat')) url.searchParams.set('heartbeat', HEARTBEAT_SECONDS);
-  return (signal) => {
-    const options = { noDelay: true, clientProperties: { connection_name: label }, ...socket, signal };
-    return connect(url.href, options);
-  };
-}
 
 /** A connection that txwire opens, and replaces whenever it fails. */
 export class OwnConnection extends Connection {
@@ -40,6 +24,7 @@ export class OwnConnection extends Connection {
     this.down = unavailable('link is closed');
     const closed = this.#model.then((model) => model.close());
     await within(CLOSE_TIMEOUT_MS, closed.catch(ignore), ignore);
+    // amqplib only half-closes its socket, which would stay open for ever if the peer is frozen or blocked.
     this.#attempt.abort();
   }
 
@@ -75,25 +60,11 @@ async function open(dial: Dial, signal: AbortSignal): Promise<ChannelModel> {
     throw new Error('the function must connect without "recovery"; txwire calls it again after a failure');
   }
   model.on('error', ignore);
-  gatherWrites(socketOf(model));
-  // amqplib only half-closes its socket, which stays open for ever if the peer is frozen or blocked.
-  const destroy = () => socketOf(model).destroy(new Error('abandoned'));
-  if (signal.aborted) destroy();
-  else signal.addEventListener('abort', destroy);
+  // The app's function may have kept the signal from its socket.
+  const close = (): void => void model.close().catch(ignore);
+  if (signal.aborted) close();
+  else signal.addEventListener('abort', close);
   return model;
-}
-
-/** amqplib writes each message by itself. What it writes in one go costs both ends far less as one system call. */
-function gatherWrites(socket: Duplex): void {
-  const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
-  const uncork = (): void => socket.uncork();
-  socket.write = (...args: unknown[]): boolean => {
-    if (socket.writableCorked === 0) {
-      socket.cork();
-      process.nextTick(uncork);
-    }
-    return write(...args);
-  };
 }
 
 /** The cause is left out: an error from the app's own function could hold its URL. */

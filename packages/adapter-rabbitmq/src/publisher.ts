@@ -152,7 +152,12 @@ export class Publisher {
     await this.#topology.declare(this.#connection, destination, undefined);
     await this.#topology.saved(destination);
     if (old?.usable) return old;
-    return new DestinationChannel(await this.#connection.confirmChannel(), destination, this.#topology);
+    return new DestinationChannel(
+      await this.#connection.confirmChannel(),
+      this.#connection,
+      destination,
+      this.#topology,
+    );
   }
 
   #tooLarge({ body }: Outgoing): PublishResult {

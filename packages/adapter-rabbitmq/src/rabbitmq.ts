@@ -12,14 +12,16 @@ import {
   type WireMessage,
   within,
 } from '@txwire/core/adapter';
+import type { ChannelModel } from 'amqplib';
 import { BorrowedConnection } from './borrowed-connection.ts';
 import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
 import { QueueConsumer } from './consumer.ts';
 import { diagnose } from './diagnose.ts';
+import { type Dial, dialUrl } from './dial.ts';
 import { failure, ignore, unavailable } from './failures.ts';
 import { checkMessage } from './message.ts';
 import { type RabbitmqOptions, type RabbitmqSource, readSettings, type Settings } from './options.ts';
-import { dialUrl, OwnConnection } from './own-connection.ts';
+import { OwnConnection } from './own-connection.ts';
 import { Publisher } from './publisher.ts';
 import { watch } from './tail.ts';
 import { findQueue, Topology } from './topology.ts';
@@ -52,8 +54,10 @@ class RabbitmqLink implements Link {
       this.#publishing = this.#consuming = new BorrowedConnection(source, context);
     } else {
       const connect = (role: string) => {
-        const dial =
-          typeof source === 'string' ? dialUrl(source, `${context.name} (${role})`, settings) : () => source();
+        const dial: Dial =
+          typeof source === 'string'
+            ? dialUrl(source, `${context.name} (${role})`, settings)
+            : async (signal) => (await source({ signal })) as ChannelModel;
         return new OwnConnection(dial, settings.timeoutMs, context);
       };
       this.#publishing = connect('txwire publisher');
@@ -105,7 +109,7 @@ class RabbitmqLink implements Link {
 
   async ping(): Promise<void> {
     if (this.#publishing.blocked) throw this.#publishing.blocked;
-    const answers = [this.#publishing, this.#consuming].map((connection) => connection.withChannel(async () => {}));
+    const answers = [this.#publishing, this.#consuming].map((connection) => connection.roundTrip());
     await this.#ask('answer', Promise.all(answers));
   }
 

@@ -1,6 +1,7 @@
 import { type ConsumeOptions, type Delivery, sleep } from '@txwire/core/adapter';
 import type { Channel, ConsumeMessage, Options } from 'amqplib';
 import { Acknowledgements } from './acknowledgements.ts';
+import { closeChannel } from './connection.ts';
 import { ignore } from './failures.ts';
 import { IncomingMessage } from './message.ts';
 
@@ -86,7 +87,7 @@ export class Session {
     this.#stopped = true;
     if (!this.revoked) this.#acks.send(true);
     this.revoked = true;
-    await this.#channel.close().catch(ignore);
+    await closeChannel(this.#channel);
   }
 
   ack(message: ConsumeMessage): void {

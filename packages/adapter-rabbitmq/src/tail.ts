@@ -1,5 +1,6 @@
 import type { WireMessage } from '@txwire/core/adapter';
 import type { Channel } from 'amqplib';
+import { closeChannel } from './connection.ts';
 import { IncomingMessage } from './message.ts';
 import { declareExchange, EXCHANGE } from './topology.ts';
 
@@ -19,6 +20,6 @@ export async function watch(
   return async () => {
     // The server nacks a publish that meets a queue while it is being deleted.
     await channel.unbindQueue(queue, EXCHANGE, destination);
-    await channel.close();
+    await closeChannel(channel);
   };
 }

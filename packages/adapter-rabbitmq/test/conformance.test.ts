@@ -3,7 +3,7 @@ import { connect } from 'amqplib';
 import { rabbitmq } from '../src/index.ts';
 
 async function deleteDestination(url: string, destination: string): Promise<void> {
-  const connection = await connect(url);
+  const connection = await connect(`${url}?frameMax=131072`);
   await (await connection.createChannel()).deleteQueue(destination);
   await connection.close();
 }

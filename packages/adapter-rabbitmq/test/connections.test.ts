@@ -51,16 +51,19 @@ describe('rabbitmq connections', () => {
   });
 
   const sources = {
-    'a function that connects': async () => () => connect(proxy.url),
+    'a function that connects': async () => () => connect(`${proxy.url}?frameMax=131072`),
     "the app's recovering connection": async () => {
-      const connection = await connect(proxy.url, { recovery: true });
+      const connection = await connect(`${proxy.url}?frameMax=131072`, { recovery: true });
       afterTest(() => connection.close());
       return connection;
     },
   };
   for (const [title, source] of Object.entries(sources)) {
-    it(`revokes deliveries at a cut and carries on, given ${title}`, async () => {
-      const { link } = open(rabbitmq(await source()));
+    it(`revokes deliveries at a cut and carries on, given ${title}`, async function () {
+      const given = await source();
+      // amqplib 0.10 has no `recovery`.
+      if (typeof given === 'object' && !('waitForConnect' in given)) this.skip();
+      const { link } = open(rabbitmq(given));
       await link.publish(name, [message('a')]);
       const inbox = listen(link, name);
       const [first] = await inbox.take(1);
@@ -75,6 +78,30 @@ describe('rabbitmq connections', () => {
   silentServerCases('rabbitmq', {
     quickToPing: (url) => rabbitmq(`${url}?heartbeat=1`),
     quickToGiveUp: (url) => rabbitmq(url, { timeoutMs: 1500 }),
+  });
+
+  it("drops a silent server's socket at close, given a function that passes its socket options on", async () => {
+    let aborted: AbortSignal | undefined;
+    const dial = (options: { signal: AbortSignal }) => {
+      aborted = options.signal;
+      return connect(`${proxy.url}?frameMax=131072`, options);
+    };
+    const sockets = () => process.getActiveResourcesInfo().filter((kind) => kind === 'TCPSocketWrap').length;
+    const { link } = open(rabbitmq(dial));
+    await link.ping();
+    proxy.stall();
+    const before = sockets();
+    await link.close();
+    assert.equal(aborted?.aborted, true);
+    await until(() => sockets() <= before - 2);
+  });
+
+  it('confirms no message in the place of one that amqplib could not encode', async () => {
+    const { link } = open(rabbitmq(proxy.url));
+    const [bad, good] = [message('bad', { body: 'text' as never }), message('good')];
+    assert.equal((await outcomes(link, name, bad, good))[0], 'refused');
+    await insist(link, name, good, 5000);
+    assert.deepEqual(await listen(link, name).texts(1), ['good']);
   });
 
   it('publishes to more destinations than a connection has channels', async () => {
