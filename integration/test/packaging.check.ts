@@ -1,46 +1,49 @@
 // Installs txwire as its users do, outside the checkout. It needs a registry and a build: run `pnpm test:packaging`.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { tempFolder } from '@txwire/testing';
-import { createApp, reuseSqliteBuild, run } from './packaging/app.ts';
-import { ALL_CLIENTS, manifestIn, PACKAGES, ROOT } from './packaging/workspace.ts';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { sharedServer, tempFolder } from '@txwire/testing';
+import { build } from 'esbuild';
+import { OLDEST_CLIENTS } from '../../packages/core/src/support/clients.ts';
+import { createApp, environment, reuseSqliteBuild, run } from './packaging/project.ts';
+import { WAYS } from './packaging/ways.ts';
+import { CLIENTS, entryPointsOf, manifestIn, PACKAGES, ROOT } from './packaging/workspace.ts';
 
-const fixture = (path: string) => readFileSync(new URL(path, import.meta.url), 'utf8');
-const ENTRY_POINTS = PACKAGES.flatMap(({ name, exports }) =>
-  Object.keys(exports).map((path) => posix.join(name, path)),
-);
+const ENTRY_POINTS = PACKAGES.flatMap(entryPointsOf);
+const USED = ['amqplib', 'bullmq', 'ioredis', 'pg'];
 const tested = (...names: string[]) =>
   names.map((name) => `${name}@${manifestIn(join(ROOT, 'node_modules', name)).version}`);
 
-/** Each gives what to install first, for the demo, and what to add for every other package. */
-const WAYS = {
-  async tarballs(scratch: string) {
-    await run(ROOT, 'pnpm', '--filter', '@txwire/*', 'pack', '--pack-destination', scratch);
-    const tarball = ({ folder, version }) => join(scratch, `txwire-${folder}-${version}.tgz`);
-    const first = PACKAGES.filter(({ folder }) => ['core', 'store-sqlite', 'cli'].includes(folder));
-    return { first: first.map(tarball), rest: PACKAGES.map(tarball), homes: PACKAGES.map(({ name }) => name) };
-  },
+const OLDEST = [
+  ...USED.map((name) => `${name}@${OLDEST_CLIENTS[name]}`),
+  ...['@opentelemetry/api@1.4.1', '@types/amqplib@0.10.0', '@types/node@20.11.0', '@types/pg@8.11.0'],
+  // The types of later releases of this part of pg need TypeScript 5.7.
+  'pg-protocol@1.6.0',
+  ...['jest@29.7.0', 'typescript@5.4.5'],
+];
+const NEWEST = [
+  ...tested(...CLIENTS, '@types/better-sqlite3', '@types/node', '@types/pg'),
+  ...['jest@30.5.2', 'typescript@5.9.3', 'vitest@4'],
+];
+/** Each client, in a version that txwire cannot use, and the package that would load it. */
+const TOO_OLD = [
+  ['amqplib', '0.8.0', 'adapter-rabbitmq'],
+  ['better-sqlite3', '7.6.2', 'store-sqlite'],
+  ['bullmq', '4.18.0', 'adapter-bullmq'],
+  ['ioredis', '4.28.5', 'adapter-redis'],
+  ['nats', '1.4.12', 'adapter-nats'],
+  ['pg', '8.7.3', 'store-postgres'],
+];
 
-  async 'a git URL'(scratch: string) {
-    // The files as they are now, committed or not.
-    const repository = join(scratch, 'repository');
-    const files = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-    for (const file of files.split('\0')) {
-      if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
-    }
-    await run(repository, 'git', 'init');
-    await run(repository, 'git', 'add', '.');
-    await run(repository, 'git', '-c', 'user.name=test', '-c', 'user.email=test@localhost', 'commit', '-m', 'Snapshot');
-    const rest = tested('amqplib', 'bullmq', 'ioredis', 'nats', 'pg');
-    return { first: [`git+${pathToFileURL(repository)}`], rest, homes: ['txwire'] };
-  },
-};
+before(async () => {
+  const servers = await Promise.all(['rabbitmq', 'postgres', 'redis'].map((kind) => sharedServer(kind)));
+  [environment.AMQP_URL, environment.DATABASE_URL, environment.REDIS_URL] = servers.map(({ url }) => url);
+});
 
 for (const [way, prepare] of Object.entries(WAYS)) {
+  // One app goes through the three sets of clients, as an install from a git URL is slow.
   describe(`installed from ${way}`, function () {
-    this.timeout(900_000);
+    this.timeout(300_000);
     let scratch, app, source;
 
     before(async () => {
@@ -48,61 +51,134 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       await reuseSqliteBuild(scratch.path);
       source = await prepare(scratch.path);
       app = createApp(join(scratch.path, 'app'));
-      await app.install(...source.first);
     });
     after(() => scratch?.remove());
 
-    it('brings no client but SQLite', () => {
-      const clients = [...ALL_CLIENTS, 'testcontainers'].filter((name) =>
-        existsSync(join(app.path, 'node_modules', name)),
-      );
-      assert.deepEqual(clients, ['better-sqlite3']);
-    });
+    async function compile(compiler: string, module: string, files: string[], target = 'es2022') {
+      const compilerOptions = { module, target, types: ['node'], strict: true, esModuleInterop: true, noEmit: true };
+      app.write('tsconfig.json', JSON.stringify({ compilerOptions, files }));
+      assert.equal(await app.run(compiler), '');
+    }
 
-    it('runs txwire demo', async () => {
-      const report = JSON.parse(await app.run('npx', '--no', 'txwire', 'demo', '--json'));
-      assert.deepEqual([report.ok, report.store], [true, 'sqlite']);
-      assert.ok(report.without.doubled > 0);
-    });
-
-    it('sends and receives', async () => {
-      app.write('send.cjs', fixture('packaging/send.cjs'));
-      assert.deepEqual(JSON.parse(await app.run('node', 'send.cjs')), { cents: 900 });
-    });
-
-    describe('with every client', () => {
-      before(() => app.install(...source.rest, ...tested('@types/node', '@types/pg', '@types/better-sqlite3')));
-
-      it("gives the sources' exports to both import and require", async () => {
-        app.write('load.cjs', fixture('packaging/load.cjs'));
-        const expected = {};
-        for (const entry of ENTRY_POINTS) expected[entry] = Object.keys(await import(entry));
-        assert.deepEqual(JSON.parse(await app.run('node', 'load.cjs', ...ENTRY_POINTS)), expected);
+    describe('beside the oldest clients', () => {
+      before(async () => {
+        await app.install(...OLDEST);
+        await app.install(...source.specs);
       });
 
-      it('has types in both, with no error in a declaration file', async () => {
-        const everyEntry = ENTRY_POINTS.map((entry, index) => `export * as entry${index} from '${entry}';`);
-        const files = ['app.mts', 'app.cts'];
-        for (const file of files) app.write(file, [fixture('types/public.ts'), ...everyEntry].join('\n'));
-        const compilerOptions = { module: 'nodenext', target: 'es2023', types: ['node'], strict: true, noEmit: true };
-        app.write('tsconfig.json', JSON.stringify({ compilerOptions, files }));
-        assert.equal(await app.run(join(ROOT, 'node_modules/.bin/tsc')), '');
+      it("brings no client, and shares the app's OpenTelemetry API", async () => {
+        assert.deepEqual(CLIENTS.filter(app.has), USED);
+        const copies = await app.run('npm', 'ls', '--all', '--parseable', '@opentelemetry/api');
+        assert.equal(copies.trim().split('\n').length, 1, copies);
       });
 
-      it('carries the licence and the assets, and no tests', () => {
+      it('runs under Jest 29', () => app.tool('jest', 'jest.test.js'));
+
+      for (const module of ['commonjs', 'node16', 'nodenext']) {
+        it(`compiles under TypeScript 5.4 as ${module}, with no error in a declaration file`, async () => {
+          cpSync(join(app.path, 'typed.ts'), join(app.path, 'typed.mts'));
+          const files = module === 'commonjs' ? ['typed.ts'] : ['typed.ts', 'typed.mts'];
+          await compile('node_modules/.bin/tsc', module, files, 'es2020');
+        });
+      }
+
+      for (const [format, file, js] of [
+        ['cjs', 'main.cjs', ''],
+        // The clients are CommonJS, and require Node's own modules.
+        ['esm', 'main.mjs', "const require = process.getBuiltinModule('module').createRequire(import.meta.url);"],
+      ]) {
+        it(`runs from an esbuild bundle in ${format}, with no node_modules`, async () => {
+          const folder = join(scratch.path, format);
+          const options = { bundle: true, platform: 'node', format, banner: { js }, outfile: join(folder, file) };
+          const { warnings } = await build({ ...options, entryPoints: [join(app.path, 'main.js')] });
+          assert.deepEqual(warnings, []);
+          cpSync(join(app.path, 'triggers.yaml'), join(folder, 'triggers.yaml'));
+          assert.equal(await run(folder, 'node', file), '7\n');
+        });
+      }
+
+      it('needs SQLite for no command but the demo, which says so', async () => {
+        const order = '{"cents":500,"lines":[{"sku":"tea-1"}]}';
+        const verdict = await app.tool('txwire', 'triggers', 'test', 'orders', order, '--file', 'triggers.yaml');
+        assert.match(verdict, /review/);
+        await assert.rejects(app.tool('txwire', 'demo'), /npm install .*better-sqlite3/);
+      });
+
+      it('carries the licences, and no tests', () => {
         for (const home of source.homes) {
           const folder = join(app.path, 'node_modules', home);
           assert.equal(readFileSync(join(folder, 'LICENSE'), 'utf8'), readFileSync(join(ROOT, 'LICENSE'), 'utf8'));
           const strays = readdirSync(folder, { recursive: true, encoding: 'utf8' })
             .filter((path) => !path.includes('node_modules'))
-            .filter((path) => /(^|\/)(test|src)\/|\.test\.|\.tsbuildinfo$/.test(path));
+            .filter((path) => /(^|\/)(test|src)\/|\.test\.|tsbuildinfo$/.test(path));
           assert.deepEqual(strays, []);
         }
-        for (const { name, files } of PACKAGES) {
-          for (const file of files)
-            assert.ok(existsSync(join(app.path, 'node_modules', name, file)), `${name}/${file}`);
-        }
+        const others = readFileSync(join(app.path, 'node_modules/@txwire/core/dist/THIRD-PARTY-LICENSES'), 'utf8');
+        assert.match(others, /cel-js.*Copyright/s);
       });
+    });
+
+    describe('beside the newest clients', () => {
+      before(async () => {
+        await app.run('npm', 'pkg', 'delete', 'dependencies.@types/amqplib', 'dependencies.pg-protocol');
+        await app.install(...NEWEST);
+      });
+
+      it("gives the sources' exports to both import and require", async () => {
+        const expected = {};
+        for (const entry of ENTRY_POINTS) expected[entry] = Object.keys(await import(entry));
+        assert.deepEqual(JSON.parse(await app.run('node', 'load.js', ...ENTRY_POINTS)), expected);
+      });
+
+      it('runs under Jest 30', () => app.tool('jest', 'jest.test.js', '--testNamePattern', '^(?!.*is missing)'));
+
+      it('runs under Vitest', () => app.tool('vitest', 'run', 'vitest.spec.mjs'));
+
+      for (const [version, compiler] of [
+        ['5.9', 'node_modules/.bin/tsc'],
+        ['7', join(ROOT, 'node_modules/.bin/tsc')],
+      ]) {
+        it(`has every public type under TypeScript ${version}, with no error in a declaration file`, async () => {
+          const everyEntry = ENTRY_POINTS.map((entry, index) => `export * as entry${index} from '${entry}';`);
+          const text = readFileSync(new URL('types/public.ts', import.meta.url), 'utf8');
+          const files = ['public.mts', 'public.cts'];
+          for (const file of files) app.write(file, [text, ...everyEntry].join('\n'));
+          await compile(compiler, 'nodenext', files);
+        });
+      }
+
+      it("runs from a bundle that has no `require`, and knows another copy's PermanentError", async () => {
+        const options = { bundle: true, platform: 'node', format: 'esm', external: ['better-sqlite3'] };
+        await build({ ...options, entryPoints: [join(app.path, 'sqlite.mjs')], outfile: join(app.path, 'bundle.mjs') });
+        assert.deepEqual(JSON.parse(await app.run('node', 'bundle.mjs')), { reason: 'failed', attempts: 1 });
+      });
+
+      it('runs txwire demo', async () => {
+        const report = JSON.parse(await app.run('npx', '--no', 'txwire', 'demo', '--json'));
+        assert.deepEqual([report.ok, report.store], [true, 'sqlite']);
+        assert.ok(report.without.doubled > 0);
+      });
+    });
+
+    describe('beside clients that are too old', () => {
+      before(async () => {
+        await app.run('npm', 'pkg', 'delete', 'dependencies.vitest', 'dependencies.jest');
+        const clients = TOO_OLD.map(([client, version]) => `${client}@${version}`);
+        // That better-sqlite3 does not compile on today's Node, and is never loaded.
+        await app.install('--ignore-scripts', ...clients, '@opentelemetry/api@1.0.4', 'testcontainers@9.12.0');
+      });
+
+      it('is in conflict with none of them', () => app.run('npm', 'ls', '--all'));
+
+      it('loads the packages that need none of them', () =>
+        app.run('node', 'load.js', '@txwire/core', '@txwire/http', '@txwire/cli', '@txwire/testing'));
+
+      for (const [client, version, folder] of TOO_OLD) {
+        it(`names the version of ${client} that @txwire/${folder} needs`, async () => {
+          const message = `txwire needs ${client} ${OLDEST_CLIENTS[client]} or later, and ${version} is installed`;
+          await assert.rejects(app.run('node', 'load.js', `@txwire/${folder}`), new RegExp(message));
+        });
+      }
     });
   });
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
@@ -11,14 +11,6 @@ export const PACKAGES = readdirSync(join(ROOT, 'packages')).map((folder) => ({
   ...manifestIn(join(ROOT, 'packages', folder)),
 }));
 
-/** The clients that each package needs. The others need none. */
-export const CLIENTS = {
-  'adapter-bullmq': ['bullmq', 'ioredis'],
-  'adapter-nats': ['nats'],
-  'adapter-rabbitmq': ['amqplib'],
-  'adapter-redis': ['ioredis'],
-  'store-postgres': ['pg'],
-  'store-sqlite': ['better-sqlite3'],
-};
+export const entryPointsOf = ({ name, exports }) => Object.keys(exports).map((path) => posix.join(name, path));
 
-export const ALL_CLIENTS = [...new Set(Object.values(CLIENTS).flat())];
+export const CLIENTS = ['amqplib', 'better-sqlite3', 'bullmq', 'ioredis', 'nats', 'pg'];

@@ -43,7 +43,7 @@ async function optional<T>(loading: Promise<T>, packages: string): Promise<T> {
   try {
     return await loading;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
+    if (!(error as NodeJS.ErrnoException).code?.endsWith('MODULE_NOT_FOUND')) throw error;
     throw new Failure(`A package is not installed. Add it with: npm install ${packages}`);
   }
 }
@@ -80,7 +80,7 @@ export async function storeAt({ url, options }: Endpoint, create: boolean): Prom
 
 /** For a command that needs a bus, and keeps nothing. */
 export async function scratchStore(): Promise<Store> {
-  return (await load.sqlite()).sqlite(':memory:');
+  return (await import('./scratch-store.ts')).scratchStore();
 }
 
 function brokerScheme(url: string): { kind: BrokerKind; port: number } {

@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import type { Bus, MetricsOptions } from '@txwire/core';
 import { describeError, hasCode, validate } from '@txwire/core/adapter';
 import * as v from 'valibot';
 import { routesOf } from './api.ts';
+import { ASSETS } from './assets.ts';
 import { admit, Refusal } from './guard.ts';
 
 export interface DashboardOptions extends MetricsOptions {
@@ -32,8 +32,6 @@ const optionsSchema = v.strictObject({
   counters: v.optional(v.picklist(['process', 'replicas'])),
 });
 
-/** The same folder from src and from dist. */
-const ASSETS = new URL('../../assets/', import.meta.url);
 const ASSET_TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
@@ -90,8 +88,9 @@ export function dashboard(bus: Bus<any, any>, options: DashboardOptions): Dashbo
 
 const notFound = (): Refusal => new Refusal(404, 'There is nothing at this address.');
 
-async function asset(name: string): Promise<Reply> {
-  const body = await readFile(new URL(name, ASSETS)).catch(() => Promise.reject(notFound()));
+function asset(name: string): Reply {
+  const body = ASSETS.get(name);
+  if (body === undefined) throw notFound();
   return { body, headers: { 'content-type': ASSET_TYPES[extname(name)] } };
 }
 

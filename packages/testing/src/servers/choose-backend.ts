@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { describeError, TxwireError } from '@txwire/core/adapter';
+import { requireImage } from './docker-backend.ts';
 
 type Backend = 'process' | 'docker';
 
@@ -15,15 +16,14 @@ export async function chooseBackend(option: Backend | undefined, image: string):
   }
   if (wanted === 'process' || (!wanted && !mayHaveDocker())) return 'process';
 
-  if (!refusals.has(image)) refusals.set(image, askDocker(image));
+  if (!refusals.has(image))
+    refusals.set(
+      image,
+      requireImage(image).then(() => undefined, describeError),
+    );
   const refusal = await refusals.get(image);
   if (refusal && wanted) throw new TxwireError('UNSUPPORTED', `Docker cannot supply ${image}: ${refusal}`);
   return refusal ? 'process' : 'docker';
-}
-
-async function askDocker(image: string): Promise<string | undefined> {
-  const { requireImage } = await import('./docker-backend.ts');
-  return requireImage(image).then(() => undefined, describeError);
 }
 
 /** Loading Testcontainers is slow, so first look for any of the places where it would find an engine. */

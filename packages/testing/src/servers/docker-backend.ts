@@ -1,13 +1,9 @@
 import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import {
-  GenericContainer,
-  getContainerRuntimeClient,
-  ImageName,
-  type StartedTestContainer,
-  Wait,
-} from 'testcontainers';
+import { checkClient } from '@txwire/core/adapter';
+import type { StartedTestContainer } from 'testcontainers';
 import { atExit } from './janitor.ts';
+import { loadPeer } from './peers.ts';
 import { untilReady } from './process.ts';
 import type { Command, Instance, Plan, Recipe } from './types.ts';
 
@@ -15,21 +11,21 @@ const SEED = '/txwire-seed';
 const DIR = '/tmp/txwire';
 const STARTING = 'txwire: starting';
 
+async function loadTestcontainers() {
+  const name = 'testcontainers';
+  const library = await loadPeer<typeof import('testcontainers')>(name);
+  const { default: manifest } = await import(`${name}/package.json`, { with: { type: 'json' } });
+  checkClient(name, manifest.version);
+  return library;
+}
+
 /** Rejects unless an engine on this machine has the image, or can pull it. */
 export async function requireImage(image: string): Promise<void> {
+  const { getContainerRuntimeClient, ImageName } = await loadTestcontainers();
   const client = await getContainerRuntimeClient();
   const { host } = client.info.containerRuntime;
   if (host !== 'localhost' && host !== '127.0.0.1') throw new Error(`its ports are on ${host}, not on loopback`);
   await client.image.pull(ImageName.fromString(image));
-}
-
-/** Testcontainers would publish the port on every interface, and these servers have no secret password. */
-class LoopbackContainer extends GenericContainer {
-  withLoopbackPort(port: number): this {
-    this.withExposedPorts({ container: port, host: port });
-    this.hostConfig.PortBindings = { [`${port}/tcp`]: [{ HostIp: '127.0.0.1', HostPort: String(port) }] };
-    return this;
-  }
 }
 
 /** Runs a server in a container. The image needs only `sh` and the server's programs on its PATH. */
@@ -39,6 +35,17 @@ export async function dockerInstance(
   image: string,
   port: number,
 ): Promise<Instance> {
+  const { GenericContainer, getContainerRuntimeClient, Wait } = await loadTestcontainers();
+
+  /** Testcontainers would publish the port on every interface, and these servers have no secret password. */
+  class LoopbackContainer extends GenericContainer {
+    withLoopbackPort(port: number): this {
+      this.withExposedPorts({ container: port, host: port });
+      this.hostConfig.PortBindings = { [`${port}/tcp`]: [{ HostIp: '127.0.0.1', HostPort: String(port) }] };
+      return this;
+    }
+  }
+
   const { dockerode } = (await getContainerRuntimeClient()).container;
   const plan = planAt(DIR, '0.0.0.0');
   let current: { started: StartedTestContainer; cancelCleanup(): void } | undefined;

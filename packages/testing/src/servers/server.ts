@@ -1,6 +1,7 @@
 import { refuseUnknown, Semaphore, TxwireError } from '@txwire/core/adapter';
 import { freePort } from '../free-port.ts';
 import { chooseBackend } from './choose-backend.ts';
+import { dockerInstance } from './docker-backend.ts';
 import { processInstance } from './process-backend.ts';
 import { recipes } from './recipes.ts';
 import type { Instance, Plan, Recipe, ServerKind, ServerOf, ServerOptions, Site } from './types.ts';
@@ -18,9 +19,7 @@ export async function startServer<K extends ServerKind>(kind: K, options: Server
   const port = options.port ?? (await freePort());
   const planAt = (dir: string, host: string) => plan(recipe, { dir, host, port }, options);
   const instance =
-    backend === 'process'
-      ? await processInstance(recipe, planAt)
-      : await (await import('./docker-backend.ts')).dockerInstance(recipe, planAt, image, port);
+    backend === 'process' ? await processInstance(recipe, planAt) : await dockerInstance(recipe, planAt, image, port);
 
   const controls = lifecycle(instance);
   await controls.restart().catch(async (error) => {

@@ -1,8 +1,9 @@
 import { memoryBroker } from '@txwire/core';
 import type { Broker } from '@txwire/core/adapter';
+import { loadPeer } from '../servers/peers.ts';
 import type { Server } from '../servers/types.ts';
 import { uniqueName } from '../unique-name.ts';
-import { commonServer, type Ground, optional, privateServer, withPath } from './ground.ts';
+import { commonServer, type Ground, privateServer, withPath } from './ground.ts';
 
 export type BrokerKind = 'memory' | 'rabbitmq' | 'redis' | 'nats' | 'bullmq';
 
@@ -26,7 +27,10 @@ export const brokers: Record<BrokerKind, (ground: Ground, options: object) => Pr
   },
 
   async rabbitmq(ground, options) {
-    const { rabbitmq } = await optional(import('@txwire/adapter-rabbitmq'), '@txwire/adapter-rabbitmq amqplib');
+    const { rabbitmq } = await loadPeer<typeof import('@txwire/adapter-rabbitmq')>(
+      '@txwire/adapter-rabbitmq',
+      'amqplib',
+    );
     if (!ground.shared) return onPrivateServer('rabbitmq', rabbitmq, ground, options);
     const server = await commonServer('rabbitmq', ground);
     const vhost = uniqueName('testbed');
@@ -38,17 +42,20 @@ export const brokers: Record<BrokerKind, (ground: Ground, options: object) => Pr
   },
 
   async redis(ground, options) {
-    const { redis } = await optional(import('@txwire/adapter-redis'), '@txwire/adapter-redis ioredis');
+    const { redis } = await loadPeer<typeof import('@txwire/adapter-redis')>('@txwire/adapter-redis', 'ioredis');
     return onPrivateServer('redis', redis, ground, options);
   },
 
   async nats(ground, options) {
-    const { nats } = await optional(import('@txwire/adapter-nats'), '@txwire/adapter-nats nats');
+    const { nats } = await loadPeer<typeof import('@txwire/adapter-nats')>('@txwire/adapter-nats', 'nats');
     return onPrivateServer('nats', nats, ground, options);
   },
 
   async bullmq(ground, options) {
-    const { bullmq } = await optional(import('@txwire/adapter-bullmq'), '@txwire/adapter-bullmq bullmq ioredis');
+    const { bullmq } = await loadPeer<typeof import('@txwire/adapter-bullmq')>(
+      '@txwire/adapter-bullmq',
+      'bullmq ioredis',
+    );
     return onPrivateServer('redis', bullmq, ground, options);
   },
 };

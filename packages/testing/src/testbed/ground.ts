@@ -1,4 +1,3 @@
-import { TxwireError } from '@txwire/core/adapter';
 import { sharedServer, startServer } from '../servers/server.ts';
 import type { Server, ServerKind, ServerOptions } from '../servers/types.ts';
 
@@ -26,14 +25,4 @@ export function commonServer<K extends ServerKind>(kind: K, { images }: Ground) 
 
 export function withPath(url: string, path: string): string {
   return new URL(`/${path}`, url).href;
-}
-
-/** Adapters and stores are optional peer dependencies, so a missing one gets the line that installs it. */
-export async function optional<T>(loading: Promise<T>, packages: string): Promise<T> {
-  try {
-    return await loading;
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw cause;
-    throw new TxwireError('UNSUPPORTED', `testbed(): a package is missing. Run: npm install -D ${packages}`, { cause });
-  }
 }

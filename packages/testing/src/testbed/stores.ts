@@ -4,10 +4,11 @@ import type { Store } from '@txwire/core/adapter';
 import type { sqlite } from '@txwire/store-sqlite';
 import type { PoolClient } from 'pg';
 import { type MemoryStore, memoryStore } from '../memory-store.ts';
+import { loadPeer } from '../servers/peers.ts';
 import { tempFolder } from '../servers/temp-folder.ts';
 import type { Server } from '../servers/types.ts';
 import { uniqueName } from '../unique-name.ts';
-import { commonServer, type Ground, optional, privateServer, withPath } from './ground.ts';
+import { commonServer, type Ground, privateServer, withPath } from './ground.ts';
 
 export interface StorePlace<S = Store> {
   readonly server?: Server | undefined;
@@ -34,7 +35,7 @@ export const stores: { [K in StoreKind]: (ground: Ground, options: object) => Pr
   },
 
   async sqlite(ground, options) {
-    const { sqlite } = await optional(import('@txwire/store-sqlite'), '@txwire/store-sqlite better-sqlite3');
+    const { sqlite } = await loadPeer<typeof import('@txwire/store-sqlite')>('@txwire/store-sqlite', 'better-sqlite3');
     const folder = await tempFolder();
     ground.defer(folder.remove);
     return {
@@ -46,8 +47,8 @@ export const stores: { [K in StoreKind]: (ground: Ground, options: object) => Pr
   },
 
   async postgres(ground, options) {
-    const loading = Promise.all([import('@txwire/store-postgres'), import('pg')]);
-    const [{ postgres }, { default: pg }] = await optional(loading, '@txwire/store-postgres pg');
+    const { postgres } = await loadPeer<typeof import('@txwire/store-postgres')>('@txwire/store-postgres', 'pg');
+    const { default: pg } = await loadPeer<typeof import('pg')>('pg');
     const server = ground.shared ? undefined : await privateServer('postgres', ground);
     const { url: adminUrl } = server ?? (await commonServer('postgres', ground));
 
@@ -70,7 +71,7 @@ export const stores: { [K in StoreKind]: (ground: Ground, options: object) => Pr
   },
 
   async redis(ground, options) {
-    const { redisStore } = await optional(import('@txwire/adapter-redis'), '@txwire/adapter-redis ioredis');
+    const { redisStore } = await loadPeer<typeof import('@txwire/adapter-redis')>('@txwire/adapter-redis', 'ioredis');
     const server = await privateServer('redis', ground, { config: 'databases 1024' });
     let databases = 0;
     return {

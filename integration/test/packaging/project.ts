@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { manifestIn } from './workspace.ts';
@@ -7,12 +7,19 @@ import { manifestIn } from './workspace.ts';
 // pnpm hands its own settings to scripts, and a user's shell has none of them.
 const PNPM_SETTING = /^(npm_(?!config_)|npm_config_(user_agent|frozen_lockfile|ignore_scripts|overrides)$|NODE_PATH$)/;
 
-export const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !PNPM_SETTING.test(name)));
+export const environment: Record<string, string> = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !PNPM_SETTING.test(name))),
+  // None of these has a bearing on what npm accepts.
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_save_exact: 'true',
+};
 
 /** Resolves to what the command printed, and rejects with all of it. */
 export function run(cwd: string, command: string, ...args: string[]): Promise<string> {
+  const timeout = command === 'npm' ? 240_000 : 60_000;
   return new Promise((resolve, reject) => {
-    execFile(command, args, { cwd, env: environment, timeout: 600_000 }, (error, stdout) =>
+    execFile(command, args, { cwd, env: environment, timeout }, (error, stdout) =>
       error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
     );
   });
@@ -27,14 +34,16 @@ export async function reuseSqliteBuild(folder: string): Promise<void> {
   environment.npm_config_better_sqlite3_local_prebuilds = folder;
 }
 
-/** A user's project, in a new folder. */
+/** A user's CommonJS project, in a new folder. */
 export function createApp(path: string) {
-  mkdirSync(path);
+  cpSync(new URL('app', import.meta.url), path, { recursive: true });
   writeFileSync(join(path, 'package.json'), '{}');
   return {
     path,
+    has: (name: string) => existsSync(join(path, 'node_modules', name)),
     write: (name: string, text: string) => writeFileSync(join(path, name), text),
     run: (command: string, ...args: string[]) => run(path, command, ...args),
-    install: (...specs: string[]) => run(path, 'npm', 'install', '--prefer-offline', '--no-audit', ...specs),
+    tool: (name: string, ...args: string[]) => run(path, join(path, 'node_modules/.bin', name), ...args),
+    install: (...specs: string[]) => run(path, 'npm', 'install', ...specs),
   };
 }

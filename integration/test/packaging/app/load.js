@@ -3,7 +3,7 @@ async function main(entries) {
   const names = {};
   for (const entry of entries) {
     const [required, imported] = [require(entry), await import(entry)];
-    names[entry] = Object.keys(imported).filter((name) => required[name] === imported[name]);
+    names[entry] = Object.keys(required).filter((name) => required[name] === imported[name]);
   }
   console.log(JSON.stringify(names));
 }
