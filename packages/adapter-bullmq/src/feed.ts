@@ -1,34 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Batch, Feed, RedisClient, Upkeep } from '@txwire/adapter-redis/shared';
-import { describeError, TxwireError } from '@txwire/core/adapter';
-import { ErrorCode, type JobJson, JobScheduler, type MinimalJob, type RedisQueueBackend } from 'bullmq';
-import { backendOf } from './backend.ts';
+import { describeError, hasCode, TxwireError } from '@txwire/core/adapter';
+import { type Job, UnrecoverableError } from 'bullmq';
 import { TakenJob } from './job.ts';
 import type { Settings } from './options.ts';
+import { END_DEDUPLICATION, GIVE_BACK } from './scripts.ts';
 import type { Topology } from './topology.ts';
+import { IGNORED_LIMITS, ManualWorker } from './worker.ts';
 
 /** Each job costs a command, even when there is none to take. So a read starts small, and grows while it finds jobs. */
 const FIRST_READ = 2;
-const MAX_READ = 256;
-const STALL_FAILURE = 'job stalled more than allowable limit';
-/** BullMQ's token for "whoever has it". */
-const ANY_TOKEN = '0';
-const TAKEN_BACK = [
-  ErrorCode.JobNotExist,
-  ErrorCode.JobLockNotExist,
-  ErrorCode.JobNotInState,
-  ErrorCode.JobLockMismatch,
-];
-
-/** KEYS: the active list. ARGV: the queue's key prefix, and a token. Returns the jobs locked with it, newest first. */
-const LOCKED_WITH = `
-local ids = {}
-for _, id in ipairs(redis.call('LRANGE', KEYS[1], 0, -1)) do
-  if redis.call('GET', ARGV[1] .. id .. ':lock') == ARGV[2] then ids[#ids + 1] = id end
-end
-return ids`;
-
-type NextJob = [job: JobJson | null, id: string, rateLimitMs: number, delayedUntil: number];
+const MAX_READ = 250;
+/** How BullMQ says that a job is no longer this consumer's. Early releases give these errors no code. */
+const TAKEN_BACK = /^(Missing key for job|Missing lock for job|Lock mismatch for job|Job .* is not in the \w+ state)/;
 
 export interface QueueFeedOptions {
   readonly topology: Topology;
@@ -39,11 +23,12 @@ export interface QueueFeedOptions {
   onError(error: Error): void;
 }
 
-/** Does a Worker's part of BullMQ's protocol for one queue: takes and locks jobs, renews the locks, and completes. */
+/** Processes one queue's jobs manually: takes and locks them, renews the locks, and completes. */
 export class QueueFeed implements Feed<TakenJob> {
   readonly watchKey: string;
   readonly #options: QueueFeedOptions;
   readonly #token = randomUUID();
+  #current: { readonly client: RedisClient; readonly worker: ManualWorker } | undefined;
   #opened = false;
   #readSize = FIRST_READ;
 
@@ -54,58 +39,71 @@ export class QueueFeed implements Feed<TakenJob> {
 
   async open(client: RedisClient): Promise<void> {
     await this.#join(client);
-    // Reading the list also shows, from the start, whether Redis lets this user near the queue.
-    const inherited = await client.lrange(this.#key('active'), 0, -1);
-    if (this.#options.sole && !this.#opened) await this.#giveBack(client, inherited, ANY_TOKEN);
+    // This shows, from the start, whether Redis lets this user near the queue, and whether it is a queue.
+    await Promise.all([client.llen(this.#key('active')), client.llen(this.#key('wait'))]);
+    if (this.#options.sole && !this.#opened) await client.eval(GIVE_BACK, 1, this.#key(''));
+    this.release();
+    const worker = this.#worker(client);
+    await worker.waitUntilReady();
+    await worker.startStalledCheckTimer();
     this.#opened = true;
   }
 
   async take(client: RedisClient, room: number): Promise<Batch<TakenJob>> {
-    const backend = this.#backend(client);
+    const worker = this.#worker(client);
     const length = Math.min(room, this.#readSize);
-    const replies = (await Promise.all(Array.from({ length }, () => backend.moveToActive(this.#token)))) as NextJob[];
+    const replies = await Promise.allSettled(
+      Array.from({ length }, () => worker.getNextJob(this.#token, { block: false })),
+    );
     const items: TakenJob[] = [];
-    for (const [job, id] of replies) {
-      if (!job) continue;
-      const ordinary = job.name !== undefined && !job.repeatJobKey && !job.deferredFailure;
-      if (ordinary || (await this.#prepare(client, id, job))) items.push(new TakenJob(id, job));
+    let drained = false;
+    for (const reply of replies) {
+      drained = reply.status === 'fulfilled' && !reply.value;
+      // A job that could not be made ready stays locked, and the next upkeep gives it back.
+      if (reply.status === 'rejected') this.#onFailure(reply.reason);
+      else if (reply.value) {
+        const job = reply.value;
+        if (job.name === undefined || job.deferredFailure) await this.#dispose(job);
+        else items.push(new TakenJob(String(job.id), job));
+      }
     }
-    const [last, , rateLimitMs, delayedUntil] = replies.at(-1) as NextJob;
-    this.#readSize = last ? Math.min(this.#readSize * 4, MAX_READ) : FIRST_READ;
-    if (last) return { items };
+    this.#readSize = drained ? FIRST_READ : Math.min(this.#readSize * 4, MAX_READ);
+    if (!drained) return { items };
     // Anything later than the next upkeep is found by that.
-    const waitMs = rateLimitMs || (delayedUntil ? Math.max(1, delayedUntil - Date.now()) : Number.POSITIVE_INFINITY);
-    return {
-      items,
-      drained: { cursor: '', retryInMs: waitMs < this.#options.settings.claimAfterMs ? waitMs : undefined },
-    };
+    const { retryInMs = Number.POSITIVE_INFINITY } = worker;
+    const soon = retryInMs < this.#options.settings.claimAfterMs;
+    return { items, drained: { cursor: '', retryInMs: soon ? retryInMs : undefined } };
   }
 
-  async ack(client: RedisClient, jobs: readonly Pick<TakenJob, 'id' | 'opts'>[]): Promise<void> {
-    const backend = this.#backend(client);
-    await this.#finish(
-      jobs.map((job) =>
-        backend.moveToCompleted(job as MinimalJob, null, job.opts.removeOnComplete as boolean, this.#token, false),
-      ),
-    );
+  async ack(client: RedisClient, taken: readonly TakenJob[]): Promise<void> {
+    const worker = this.#worker(client);
+    for (const { id, opts } of taken) {
+      // The option keeps its stored name only under a BullMQ from before deduplication, which would never end it.
+      const { de } = opts as { de?: { id: string } };
+      if (de) await client.eval(END_DEDUPLICATION, 1, this.#key(`de:${de.id}`), id);
+    }
+    await this.#finish(taken.map(({ id, opts }) => worker.jobOf(id, opts).moveToCompleted(null, this.#token, false)));
   }
 
   async keep(client: RedisClient, held: readonly string[]): Promise<Upkeep> {
-    const [inUse] = await Promise.all([
-      client.exists(['active', 'wait', 'prioritized', 'delayed'].map((name) => this.#key(name))),
-      this.#options.group !== undefined && this.#join(client),
+    const worker = this.#worker(client);
+    const { claimAfterMs } = this.#options.settings;
+    const [renewed, inUse] = await Promise.all([
+      Promise.all(held.map((id) => worker.jobOf(id).extendLock(this.#token, claimAfterMs))),
+      client.exists(['wait', 'prioritized', 'delayed', 'active'].map((name) => this.#key(name))),
+      this.#giveBackExcept(client, held),
+      this.#join(client),
     ]);
-    if (!inUse) return { revoked: held, waiting: false };
-    const backend = this.#backend(client);
-    const tokens = held.map(() => this.#token);
-    const revoked = await backend.extendLocks([...held], tokens, this.#options.settings.claimAfterMs);
-    await this.#giveBackExcept(client, new Set(held));
-    await backend.moveStalledJobsToWait();
-    return { revoked, waiting: true };
+    return { revoked: held.filter((_, i) => !renewed[i]), waiting: inUse > 0 };
   }
 
   async close(client: RedisClient): Promise<void> {
-    if (this.#opened) await this.#giveBackExcept(client, new Set());
+    if (this.#opened) await this.#giveBackExcept(client, []);
+  }
+
+  release(): void {
+    this.#current?.worker.close(true).catch(() => {});
+    this.#current = undefined;
   }
 
   async #join(client: RedisClient): Promise<void> {
@@ -113,65 +111,55 @@ export class QueueFeed implements Feed<TakenJob> {
     if ((await topology.join(client, queue, group)) && this.#opened) {
       this.#report('BROKER_LOST_DATA', 'its group had vanished, and was registered again');
     }
-  }
-
-  /** Does what a Worker does before it runs an unusual job, and says whether the job is to be delivered. */
-  async #prepare(client: RedisClient, id: string, job: JobJson): Promise<boolean> {
-    if (job.name === undefined) {
-      this.#report('BROKER_LOST_DATA', `the data of job ${id} was evicted or deleted`);
-      await this.ack(client, [{ id, opts: { removeOnComplete: true } }]);
-      return false;
+    for (const { field, name } of IGNORED_LIMITS) {
+      if (!(await client.hexists(this.#key('meta'), field))) continue;
+      const problem = `The queue "${queue}" has a ${name}, which the installed BullMQ would ignore. Upgrade BullMQ`;
+      throw new TxwireError('BROKER_REFUSED', problem);
     }
-    if (job.repeatJobKey) await this.#scheduleNext(client, id, job, job.repeatJobKey);
-    if (!job.deferredFailure || job.deferredFailure === STALL_FAILURE) return true;
-    // A flow's parent whose child has failed must not run.
-    const parent = { id, opts: job.opts } as MinimalJob;
-    const keep = job.opts.removeOnFail as boolean;
-    await this.#finish([this.#backend(client).moveToFailed(parent, job.deferredFailure, keep, this.#token, false)]);
-    return false;
   }
 
-  /** A job scheduler goes on only if whoever takes one of its jobs adds the next. */
-  async #scheduleNext(client: RedisClient, id: string, job: JobJson, schedulerId: string): Promise<void> {
-    const { queue, settings } = this.#options;
-    const backend = this.#backend(client);
-    const scheduler = new JobScheduler(queue, { connection: client, prefix: settings.prefix }, () => backend);
-    // The backend outlives the scheduler, which would leave two listeners on it for every job.
-    backend.removeAllListeners();
-    if (!(await scheduler.isJobScheduler(schedulerId))) return;
-    const { repeat = {} } = job.opts as { repeat?: object };
-    const next = { override: false, producerId: id };
-    await scheduler.upsertJobScheduler(schedulerId, repeat, job.name, JSON.parse(job.data), job.opts, next);
+  /** Finishes a job that must not be delivered: its data is gone, or it is a flow's parent whose child has failed. */
+  #dispose(job: Job): Promise<void> {
+    if (job.deferredFailure) {
+      return this.#finish([job.moveToFailed(new UnrecoverableError(job.deferredFailure), this.#token, false)]);
+    }
+    this.#report('BROKER_LOST_DATA', `the data of job ${job.id} was evicted or deleted`);
+    job.opts.removeOnComplete = true;
+    return this.#finish([job.moveToCompleted(null, this.#token, false)]);
   }
 
-  async #giveBackExcept(client: RedisClient, held: ReadonlySet<string>): Promise<void> {
-    const locked = (await client.eval(LOCKED_WITH, 1, this.#key('active'), this.#key(''), this.#token)) as string[];
-    const strays = locked.filter((id) => !held.has(id));
-    await this.#giveBack(client, strays, this.#token);
-  }
-
-  /** Each goes to the front of the queue, so passing the newest first restores their order. */
-  #giveBack(client: RedisClient, ids: readonly string[], token: string): Promise<void> {
-    const backend = this.#backend(client);
-    return this.#finish(ids.map((id) => backend.moveJobFromActiveToWait(id, token)));
+  async #giveBackExcept(client: RedisClient, held: readonly string[]): Promise<void> {
+    await client.call('eval', [GIVE_BACK, 1, this.#key(''), this.#token, ...held]);
   }
 
   /** Waits for moves out of the active state. A job that is no longer ours is another consumer's to finish. */
   async #finish(moves: readonly Promise<unknown>[]): Promise<void> {
     for (const result of await Promise.allSettled(moves)) {
-      if (result.status === 'fulfilled') continue;
-      const { code } = result.reason;
-      if (typeof code !== 'number') throw result.reason;
-      if (!TAKEN_BACK.includes(code)) this.#report('BROKER_REFUSED', describeError(result.reason));
+      if (result.status === 'rejected' && !TAKEN_BACK.test(result.reason.message)) this.#onFailure(result.reason);
     }
+  }
+
+  /** Redis's failures fail the whole call. BullMQ's concern one job, and the others go on. */
+  #onFailure(error: unknown): void {
+    if (hasCode(error, 'BROKER_UNAVAILABLE', 'BROKER_REFUSED')) throw error;
+    this.#report('BROKER_REFUSED', describeError(error));
   }
 
   #report(code: 'BROKER_LOST_DATA' | 'BROKER_REFUSED', what: string): void {
     this.#options.onError(new TxwireError(code, `BullMQ queue "${this.#options.queue}": ${what}`));
   }
 
-  #backend(client: RedisClient): RedisQueueBackend {
-    return backendOf(client, this.#options.queue, this.#options.settings);
+  #worker(client: RedisClient): ManualWorker {
+    if (this.#current?.client !== client) {
+      this.release();
+      const worker = new ManualWorker(client, this.#options.queue, this.#options.settings);
+      // An outage is the link's to report.
+      worker.on('error', (error) => {
+        if (!hasCode(error, 'BROKER_UNAVAILABLE')) this.#report('BROKER_REFUSED', describeError(error));
+      });
+      this.#current = { client, worker };
+    }
+    return this.#current.worker;
   }
 
   #key(name: string): string {

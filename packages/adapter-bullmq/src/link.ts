@@ -2,7 +2,6 @@ import {
   BLOCK_MS,
   type Block,
   CONFIRMED,
-  gatherWrites,
   publishFailure,
   type RedisClient,
   RedisLink,
@@ -17,10 +16,10 @@ import {
   TxwireError,
   type WireMessage,
 } from '@txwire/core/adapter';
-import { backendOf } from './backend.ts';
 import { QueueFeed } from './feed.ts';
 import { checkNative, encodeJob, type TakenJob } from './job.ts';
 import type { Settings } from './options.ts';
+import { addJob, queueOf } from './producer.ts';
 import { QueueTail } from './tail.ts';
 import { Topology } from './topology.ts';
 
@@ -51,19 +50,18 @@ export class BullmqLink extends RedisLink implements Link {
     destination: string,
     messages: readonly Outgoing[],
   ): Promise<PublishResult[]> {
-    const queues = await this.#topology(destination).targets(client);
-    const backends = queues.map((queue) => backendOf(client, queue, this.#settings));
+    const names = await this.#topology(destination).targets(client);
+    const queues = names.map((name) => queueOf(client, this.#settings.prefix, name));
     const now = Date.now();
     const add = async (message: Outgoing): Promise<PublishResult> => {
       try {
         const { job, jobId } = encodeJob(message, this.#settings.keepCompleted, now);
-        await Promise.all(backends.map((backend) => backend.addJob(job, jobId)));
+        await Promise.all(queues.map((queue) => addJob(queue, job.name, job.data, { ...job.opts, jobId })));
         return CONFIRMED;
       } catch (error) {
         return publishFailure(error);
       }
     };
-    gatherWrites(client);
     return Promise.all(messages.map(add));
   }
 
@@ -89,6 +87,7 @@ export class BullmqLink extends RedisLink implements Link {
     const counts = await this.connection.run((client) =>
       Promise.all([
         client.llen(key('wait')),
+        client.llen(key('paused')),
         client.llen(key('active')),
         client.zcard(key('prioritized')),
         client.zcard(key('delayed')),

@@ -41,6 +41,7 @@ export function copyClient(template: RedisClient, name: string): RedisClient {
     ...shared,
     connectionName: `txwire:${name.replace(/[^!-~]/g, '_')}`,
     retryStrategy: () => null,
+    maxRetriesPerRequest: null,
     reconnectOnError: null,
     autoResendUnfulfilledCommands: false,
     disconnectTimeout: 0,

@@ -54,7 +54,7 @@ export function open(broker: Broker) {
       onDelivery,
       ...options,
     });
-    assert.equal(await consumer.ready, true);
+    assert.equal(await consumer.ready, true, errors.at(-1));
     const bodies = () => deliveries.map((delivery) => JSON.parse(delivery.message.body.toString()));
     const received = async (count: number) => {
       await until(() => deliveries.length >= count, { what: () => `${count} deliveries, not ${deliveries.length}` });

@@ -106,7 +106,10 @@ export class PullConsumer<T extends Item> implements Consumer {
   close(): Promise<void> {
     this.#closed ??= within(CLOSE_MS, this.#giveBack(), () => {})
       .catch(() => {})
-      .finally(this.#host.onClose);
+      .finally(() => {
+        this.#feed.release?.();
+        this.#host.onClose();
+      });
     return this.#closed;
   }
 

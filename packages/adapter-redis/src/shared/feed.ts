@@ -35,4 +35,6 @@ export interface Feed<T extends Item> {
   keep(client: RedisClient, held: readonly string[]): Promise<Upkeep>;
   /** Gives back all that this consumer has. */
   close(client: RedisClient): Promise<void>;
+  /** Ends the feed's timers. Called last, even if Redis is out of reach. */
+  release?(): void;
 }

@@ -1,5 +1,5 @@
 /** What @txwire/adapter-bullmq shares with this package. Not for applications: it can change in any release. */
-export { gatherWrites, isCluster, keyPrefixOf, type RedisClient, type RedisSource, templateOf } from '../connection.ts';
+export { brokerError, isCluster, keyPrefixOf, type RedisClient, type RedisSource, templateOf } from '../connection.ts';
 export type { Batch, Feed, Item, Upkeep } from './feed.ts';
 export {
   CONFIRMED,
