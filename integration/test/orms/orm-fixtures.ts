@@ -52,6 +52,10 @@ async function makeProject() {
   return folder;
 }
 
+export async function prismaClient() {
+  return (await import(pathToFileURL(join((await appProject()).path, 'generated/client.ts')).href)).PrismaClient;
+}
+
 /** Each ORM as an app would set it up, with a mapping of names that `tx.db` must keep. */
 export const ORMS = {
   async Kysely(url) {
@@ -89,7 +93,8 @@ export const ORMS = {
       transaction: (work) => db.transaction(work),
       add: (tx, note) => tx('orm_notes').insert({ note_text: note }),
       read: (tx) => tx('orm_notes').select({ noteText: 'note_text' }),
-      nested: (tx, work) => tx.transaction(work),
+      nested: (tx, work, isolationLevel?) => tx.transaction(work, { isolationLevel }),
+      levels: { weak: 'read committed', strong: 'serializable' },
       close: () => db.destroy(),
     };
   },
@@ -107,13 +112,14 @@ export const ORMS = {
       transaction: (work) => dataSource.transaction(work),
       add: (manager, noteText) => manager.save(Note, { noteText }),
       read: (manager) => manager.find(Note),
-      nested: (manager, work) => manager.transaction(work),
+      nested: (manager, work, level?) => (level ? manager.transaction(level, work) : manager.transaction(work)),
+      levels: { weak: 'READ COMMITTED', strong: 'SERIALIZABLE' },
       close: () => dataSource.destroy(),
     };
   },
 
   async Prisma(url) {
-    const { PrismaClient } = await import(pathToFileURL(join((await appProject()).path, 'generated/client.ts')).href);
+    const PrismaClient = await prismaClient();
     const adapter = new PrismaPg({ connectionString: url });
     const db = new PrismaClient({ adapter });
     return {
@@ -122,7 +128,8 @@ export const ORMS = {
       transaction: (work) => db.$transaction(work),
       add: (tx, noteText) => tx.note.create({ data: { noteText } }),
       read: (tx) => tx.note.findMany(),
-      nested: (tx, work) => tx.$transaction(work),
+      nested: (tx, work, isolationLevel?) => tx.$transaction(work, { isolationLevel }),
+      levels: { weak: 'ReadCommitted', strong: 'Serializable' },
       close: () => db.$disconnect(),
     };
   },

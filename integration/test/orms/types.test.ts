@@ -7,6 +7,7 @@ const fromHere = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 const APP = `
 import { PrismaPg } from '@prisma/adapter-pg';
+import { txwire } from '@txwire/core';
 import type { Store } from '@txwire/core/adapter';
 import type { NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { pgTable, text } from 'drizzle-orm/pg-core';
@@ -32,6 +33,12 @@ is<PoolClient>()(dbOf(postgres(url, { schema: 'a' }))) satisfies true;
 is<Transaction<Tables>>()(dbOf(postgres(url, { orm: kysely(apps.kysely) }))) satisfies true;
 is<Knex.Transaction>()(dbOf(postgres(url, { orm: knex(apps.knex) }))) satisfies true;
 is<EntityManager>()(dbOf(postgres(url, { orm: typeorm(apps.typeorm) }))) satisfies true;
+
+const bus = await txwire<{ billing: number }>()({ name: 'shop', store: postgres(url, { orm: kysely(apps.kysely) }) });
+await bus.subscribe('billing', ({ body }, tx) => {
+  is<number>()(body) satisfies true;
+  is<Transaction<Tables>>()(tx.db) satisfies true;
+});
 
 const drizzleTx = dbOf(postgres(url, { orm: drizzle(apps.drizzle) }));
 is<{ note: string }[]>()(await drizzleTx.query.notes.findMany()) satisfies true;

@@ -1,11 +1,13 @@
 import { Semaphore } from '@txwire/core/adapter';
 import { demand } from '../errors.ts';
-import { classOf, hasMethods, type Orm, type Recognise } from './orm.ts';
+import { classOf, hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
+import { expectShape, promptly, rehearse } from './shape.ts';
 
 type Consumer = (connection: object) => Promise<unknown>;
 
 interface Internals {
   readonly introspection: object;
+  withoutPlugins(): Internals;
   executeQuery(query: object): Promise<{ rows: unknown[] }>;
   getExecutor(): {
     provideConnection(consumer: Consumer): Promise<unknown>;
@@ -27,11 +29,14 @@ export function kysely<Tx>(db: KyselyLike<Tx>): Orm<Tx> {
   return {
     async openForTxwire() {
       const executor = db.getExecutor();
-      const Transaction = classOf((await db.transaction().execute(async (transaction) => transaction)) as Tx);
-      const Connection = classOf(await executor.provideConnection(async (connection) => connection));
+      const canLend = hasMethods<typeof executor>(executor, 'provideConnection', 'withConnectionProvider');
+      expectShape(canLend, 'Kysely', 'its executor cannot be given a connection');
+      const itself = async <T>(value: T): Promise<T> => value;
+      const Transaction = classOf((await promptly('Kysely', db.transaction().execute(itself))) as Tx);
+      const Connection = classOf(await promptly('Kysely', executor.provideConnection(itself)));
       const Introspector = classOf(db.introspection);
       const dialect = { createIntrospector: (on: unknown) => new Introspector(on) };
-      return (client) => {
+      const wrap: Wrap<Tx> = (client) => {
         const connection = new Connection(client, {}) as object;
         // As in Kysely's own transactions, queries take turns.
         const turn = new Semaphore(1);
@@ -42,14 +47,21 @@ export function kysely<Tx>(db: KyselyLike<Tx>): Orm<Tx> {
         const own = executor.withConnectionProvider({ provideConnection });
         return new Transaction({ config: {}, driver: {}, dialect, executor: own });
       };
+      return rehearse('Kysely', wrap, async (transaction, { statements }) => {
+        await (transaction as Internals).withoutPlugins().executeQuery(compiled('select 1', []));
+        const fault = 'its queries do not go to the client that it is given, as those of PostgresDialect do';
+        expectShape(String(statements) === 'select 1', 'Kysely', fault);
+      });
     },
   };
 }
 
 export const recogniseKysely: Recognise = (handle) => {
   if (!isKysely(handle)) return undefined;
-  return async (sql, parameters) => {
-    const query = { kind: 'RawNode', sqlFragments: [sql], parameters: [] };
-    return (await handle.executeQuery({ sql, parameters, query, queryId: { queryId: 'txwire' } })).rows;
-  };
+  return async (sql, parameters) => (await handle.executeQuery(compiled(sql, parameters))).rows;
 };
+
+function compiled(sql: string, parameters: readonly unknown[]): object {
+  const query = { kind: 'RawNode', sqlFragments: [sql], parameters: [] };
+  return { sql, parameters, query, queryId: { queryId: 'txwire' } };
+}
