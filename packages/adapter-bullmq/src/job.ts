@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { unescape as percentDecode } from 'node:querystring';
 import type { Item } from '@txwire/adapter-redis/shared';
-import { type Outgoing, validate, type WireMessage } from '@txwire/core/adapter';
+import { type Original, type Outgoing, validate, type WireMessage } from '@txwire/core/adapter';
 import { type JobJson, type JobsOptions, PRIORITY_LIMIT } from 'bullmq';
 import * as v from 'valibot';
 
@@ -20,6 +21,7 @@ export type StoredJob = Pick<JobJson, 'name' | 'data' | 'timestamp' | 'attemptsS
 };
 
 const UNTYPED_NAME = 'message';
+const JOB_PREFIX = 'txw-';
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\b/i;
 /** JSON needs six bytes for a control character, which could take a text past the size that base64 keeps to. */
 const MAX_GROWTH = 4 / 3;
@@ -58,22 +60,48 @@ export function encodeJob(
   keepCompleted: number,
   timestamp: number,
 ): { job: JobJson; jobId: string } {
-  const { data, encoding } = encodeBody(message);
-  const txwire: { -readonly [K in keyof JobEnvelope]: JobEnvelope[K] } = { id: message.id, headers: message.headers };
+  const { data, encoding, reformatted } = encodeBody(message);
+  const original = message.original?.system === 'bullmq' ? message.original : undefined;
+  const headers = reformatted ? unchecked(message.headers) : message.headers;
+  const txwire: { -readonly [K in keyof JobEnvelope]: JobEnvelope[K] } = { id: message.id, headers };
   if (message.contentType !== undefined) txwire.contentType = message.contentType;
   if (encoding) txwire.encoding = encoding;
   if (message.type === undefined) txwire.untyped = true;
-  const opts = { attempts: 0, removeOnComplete: keepCompleted || true, ...checkNative(message.native), txwire };
+  const given = original ? restored(original) : checkNative(message.native);
+  const opts = { attempts: 0, removeOnComplete: keepCompleted || true, ...given, txwire };
   if (typeof opts.backoff === 'number') opts.backoff = { type: 'fixed', delay: opts.backoff };
   const job: Partial<JobJson> = { name: message.type ?? UNTYPED_NAME, data, opts, timestamp };
   // The prefix keeps the id from being a number or the name of a queue's key, and the encoding removes colons.
-  return { job: job as JobJson, jobId: `txw-${encodeURIComponent(message.copyId)}` };
+  return { job: job as JobJson, jobId: JOB_PREFIX + encodeURIComponent(message.copyId) };
 }
 
-function encodeBody({ body, contentType = '' }: Outgoing): { data: string; encoding?: JobEnvelope['encoding'] } {
+/** A bridged job's options, of those that `native` may set. */
+function restored({ native }: Original): JobsOptions {
+  const opts = Object(native?.opts);
+  const settable = Object.entries(nativeSchema.entries).filter(
+    ([name, schema]) => opts[name] !== undefined && v.is(schema, opts[name]),
+  );
+  return Object.fromEntries(settable.map(([name]) => [name, opts[name]]));
+}
+
+/** An app's own Worker has only parsed data. Where that is written again differently, it must not pass for another body. */
+function unchecked({ 'txw-check': _, ...headers }: Outgoing['headers']): Outgoing['headers'] {
+  return headers;
+}
+
+interface Data {
+  readonly data: string;
+  readonly encoding?: JobEnvelope['encoding'];
+  /** Parsing it and writing it again gives other text. */
+  readonly reformatted?: boolean;
+}
+
+function encodeBody({ body, contentType = '' }: Outgoing): Data {
   if (JSON_TYPE.test(contentType) && isUtf8(body)) {
     const data = body.toString();
-    if (isJson(data)) return { data };
+    const value = parse(data);
+    // A Worker cannot even fail a job whose data it cannot parse, so no such job may be added.
+    if (value !== undefined) return { data, reformatted: JSON.stringify(value) !== data };
   } else if (contentType.startsWith('text/') && isUtf8(body)) {
     const data = JSON.stringify(body.toString());
     const fits = body.length < SHORT_TEXT_BYTES || Buffer.byteLength(data) <= body.length * MAX_GROWTH;
@@ -82,9 +110,12 @@ function encodeBody({ body, contentType = '' }: Outgoing): { data: string; encod
   return { data: `"${body.toString('base64')}"`, encoding: 'base64' };
 }
 
-/** A Worker cannot even fail a job whose data it cannot parse, so no such job may be added. */
-function isJson(text: string): boolean {
-  return parse(text) !== undefined;
+function decodeBody(data: string, encoding: 'utf8' | 'base64'): Buffer | undefined {
+  const text = parse(data);
+  if (typeof text !== 'string') return undefined;
+  const bytes = Buffer.from(text, encoding);
+  // Node skips what is not base64.
+  return encoding === 'utf8' || bytes.toString('base64') === text ? bytes : undefined;
 }
 
 function parse(text: string): unknown {
@@ -98,6 +129,7 @@ function parse(text: string): unknown {
 class JobMessage implements WireMessage {
   /** A job id is no message id: producers name jobs after entities, and reuse the name once a job is gone. */
   readonly id: string | undefined;
+  readonly copyId: string | undefined;
   readonly body: Buffer;
   readonly contentType: string | undefined;
   readonly type: string | undefined;
@@ -105,13 +137,15 @@ class JobMessage implements WireMessage {
   readonly #jobId: string;
   readonly #job: StoredJob;
 
-  constructor(jobId: string, job: StoredJob) {
+  constructor(jobId: string, brokerId: string, job: StoredJob) {
     const envelope = v.is(envelopeSchema, job.opts.txwire) ? job.opts.txwire : undefined;
-    const text = envelope?.encoding && parse(job.data);
+    // A service may have copied the envelope to a job of its own, so it counts only where it fits the job.
+    const decoded = envelope?.encoding && decodeBody(job.data, envelope.encoding);
     this.id = envelope?.id;
-    this.body = typeof text === 'string' ? Buffer.from(text, envelope?.encoding) : Buffer.from(job.data);
-    this.contentType = envelope ? envelope.contentType : 'application/json';
-    this.type = envelope?.untyped ? undefined : job.name;
+    this.copyId = envelope && (jobId.startsWith(JOB_PREFIX) ? percentDecode(jobId.slice(JOB_PREFIX.length)) : brokerId);
+    this.body = decoded ?? Buffer.from(job.data);
+    this.contentType = envelope && (decoded || !envelope.encoding) ? envelope.contentType : 'application/json';
+    this.type = envelope?.untyped && job.name === UNTYPED_NAME ? undefined : job.name;
     this.headers = envelope?.headers ?? {};
     this.#jobId = jobId;
     this.#job = job;
@@ -141,9 +175,9 @@ export class TakenJob implements Item {
   constructor(id: string, job: StoredJob) {
     this.id = id;
     this.opts = job.opts;
-    this.message = new JobMessage(id, job);
     this.redelivered = job.attemptsStarted > 1;
     this.#timestamp = job.timestamp;
+    this.message = new JobMessage(id, this.brokerId, job);
   }
 
   /** Job ids start again at 1 after a wipe, and a custom one is free again once its job is removed. */

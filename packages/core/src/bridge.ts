@@ -10,7 +10,6 @@ import {
   destinationSchema,
   durationSchema,
 } from './options.ts';
-import { carriable } from './outbox/letter.ts';
 import type { Broker } from './ports/broker.ts';
 import type { Call } from './receive/call.ts';
 import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from './receive/plan.ts';
@@ -19,6 +18,7 @@ import { Job } from './support/job.ts';
 import { Records } from './support/records.ts';
 import { validate } from './support/validate.ts';
 import { type Letter, messageId } from './wire/slice.ts';
+import { forCrossing } from './wire/source.ts';
 
 export interface BridgeOptions extends Pick<BusOptions, 'store' | 'logger' | 'retention' | 'timing' | 'runtime'> {
   from: { broker: Broker; destination: string; group?: string } & Pick<DestinationOptions, 'plain' | 'boundaries'>;
@@ -93,7 +93,7 @@ export async function bridge(options: BridgeOptions): Promise<Bridge> {
     { replies: { receiveVia: ['to'], sendVia: ['from'] }, ordered: target },
   );
   try {
-    await new Crossing(engine, target, ttlMs).start(from.destination, from.group);
+    await new Crossing(engine, from.broker.system, target, ttlMs).start(from.destination, from.group);
   } catch (error) {
     await engine.close(0);
     throw error;
@@ -103,15 +103,17 @@ export async function bridge(options: BridgeOptions): Promise<Bridge> {
 
 class Crossing {
   readonly #engine: Engine;
+  readonly #system: string;
   readonly #target: string;
   readonly #ttlMs: number;
   readonly #records: Records<true>;
   readonly #replies: Job;
   #listening = false;
 
-  constructor(engine: Engine, target: string, ttlMs: number) {
+  constructor(engine: Engine, system: string, target: string, ttlMs: number) {
     const { context } = engine;
     this.#engine = engine;
+    this.#system = system;
     this.#target = target;
     this.#ttlMs = ttlMs;
     this.#records = new Records(context.runtime, 'state', scopes.relay(context.name));
@@ -147,7 +149,8 @@ class Crossing {
       const { count, expiresAt = now + this.#ttlMs } = work.seal;
       for await (const letters of call.letters(work)) {
         for (const { letter, position } of letters) {
-          const { body, base64, contentType, key, type, meta } = letter;
+          const { body, base64, contentType, key, type, meta, foreign } = letter;
+          if (letter.portion) throw new Hold({ reason: 'unreadable', error: 'It is too large to cross the bridge.' });
           if (work.isExpired(now) && !meta?.request)
             throw new Hold({ reason: 'expired', error: 'It expired before it crossed the bridge.' });
           if (meta?.replyTo) this.#expectReplies(call);
@@ -162,7 +165,8 @@ class Crossing {
             id,
             key,
             type,
-            headers: carriable(letter.headers),
+            foreign,
+            ...forCrossing(letter, this.#system, destination),
             meta: { ...meta, origin, replyTo },
           };
           const placement = {

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { type Outgoing, TxwireError, validate, type WireMessage } from '@txwire/core/adapter';
 import * as v from 'valibot';
 import type { Item } from '../shared/feed.ts';
+import { asJson, asResp, asText, listFields, pairsOf, restoreFields } from './fields.ts';
 
 /** An entry as Redis sends it: its id, then names and values in turn. A deleted one has no fields. */
 export type RawEntry = readonly [id: Buffer, fields: readonly Buffer[] | null];
@@ -21,6 +22,8 @@ const CONTENT_TYPE_FIELD = 'content-type';
 const ESCAPE = 'header:';
 /** Lua passes at most 8,000 values to a command. */
 const MAX_FIELDS = 3900;
+/** The most that the fields besides the body may have in all. They are read as text, which must fit in the heap. */
+const MAX_TEXT_BYTES = 8 * 1024 * 1024;
 
 export const bodyFieldSchema = v.pipe(
   v.string(),
@@ -46,21 +49,42 @@ export function checkEntry({ bodyField }: Layout, message: Pick<WireMessage, 'he
   }
 }
 
+type Value = string | Buffer;
+
 /** Appends the number of values in the message's entry, and then those values. */
-export function appendEntry(args: (string | Buffer)[], { bodyField }: Layout, message: Outgoing): void {
+export function appendEntry(args: Value[], { bodyField }: Layout, message: Outgoing): void {
   const start = args.push('');
-  args.push(bodyField, message.body, ID_FIELD, message.id);
-  if (message.type !== undefined) args.push(TYPE_FIELD, message.type);
-  if (message.contentType !== undefined) args.push(CONTENT_TYPE_FIELD, message.contentType);
-  for (const [name, value] of Object.entries(message.headers)) {
-    args.push(isTaken(name, bodyField) ? ESCAPE + name : name, value);
+  const original = message.original?.system === 'redis' ? message.original : undefined;
+  const fields = original && restoreFields(original.exact?.fields, message.body);
+  if (fields && fields.length <= MAX_FIELDS) appendRestored(args, bodyField, message, fields);
+  else {
+    args.push(bodyField, message.body, ID_FIELD, message.id);
+    if (message.type !== undefined) args.push(TYPE_FIELD, message.type);
+    if (message.contentType !== undefined) args.push(CONTENT_TYPE_FIELD, message.contentType);
+    for (const [name, value] of Object.entries((original ?? message).headers)) {
+      args.push(isTaken(name, bodyField) ? ESCAPE + name : name, value);
+    }
+    if (message.native?.fields) args.push(...Object.entries<string>({ ...message.native.fields }).flat());
   }
-  if (message.native?.fields) args.push(...Object.entries<string>({ ...message.native.fields }).flat());
   args[start - 1] = String(args.length - start);
 }
 
-function* pairs(fields: readonly Buffer[]): Generator<[name: string, value: Buffer]> {
-  for (let i = 0; i + 1 < fields.length; i += 2) yield [String(fields[i]), fields[i + 1] as Buffer];
+/** A bridged entry has its producer's fields in their order, and then those that a txwire receiver needs. */
+function appendRestored(args: Value[], bodyField: string, message: Outgoing, fields: [Value, Value | null][]): void {
+  const { id, body, type, contentType, original } = message;
+  for (const [name, value] of fields) {
+    if (value === null) args.push(bodyField, body);
+    else if (name !== ID_FIELD && !name.toString().startsWith('txw-')) args.push(name, value);
+  }
+  // A reader takes the last field of each name.
+  const last = new Map(fields.map(([name, value]) => [value === null ? bodyField : name, value]));
+  if (last.get(bodyField) !== null) args.push(bodyField, body);
+  args.push(ID_FIELD, id);
+  if (type !== undefined && !last.has(TYPE_FIELD)) args.push(TYPE_FIELD, type);
+  if (contentType !== undefined && last.get(CONTENT_TYPE_FIELD) !== contentType)
+    args.push(CONTENT_TYPE_FIELD, contentType);
+  for (const [name, value] of Object.entries(original?.headers ?? {}))
+    if (name.startsWith('txw-')) args.push(name, value);
 }
 
 class EntryMessage implements WireMessage {
@@ -68,44 +92,74 @@ class EntryMessage implements WireMessage {
   readonly body: Buffer;
   readonly contentType: string | undefined;
   readonly type: string | undefined;
-  readonly headers: Record<string, string> = {};
+  readonly inexact: string | undefined;
+  headers: Record<string, string> = {};
   readonly #stream: string;
   readonly #entryId: string;
   readonly #fields: readonly Buffer[];
-  readonly #bodyField: string;
+  /** The value of the field that has the body. */
+  readonly #body: Buffer | undefined;
+  #repeats = false;
 
   constructor({ key, bodyField }: Layout, entryId: string, fields: readonly Buffer[]) {
     this.#stream = key;
     this.#entryId = entryId;
     this.#fields = fields;
-    this.#bodyField = bodyField;
-    let body: Buffer | undefined;
+    const bodyNameBytes = Buffer.byteLength(bodyField);
+    let textBytes = 0;
     for (let i = 0; i + 1 < fields.length; i += 2) {
-      const name = (fields[i] as Buffer).toString();
-      const value = fields[i + 1] as Buffer;
-      if (name === bodyField) body = value;
-      else if (name === ID_FIELD) this.id = value.toString();
-      else if (name === TYPE_FIELD) this.type = value.toString();
-      else if (name === CONTENT_TYPE_FIELD) this.contentType = value.toString();
-      else if (name === '__proto__') this.headers = { ...this.headers, [name]: value.toString() };
-      else this.headers[name.startsWith(ESCAPE) ? name.slice(ESCAPE.length) : name] = value.toString();
+      const [name, value] = [fields[i] as Buffer, fields[i + 1] as Buffer];
+      textBytes += name.length + value.length;
+      if (name.length === bodyNameBytes && name.toString() === bodyField) this.#body = value;
     }
-    if (!body) {
-      body = Buffer.from(JSON.stringify(Object.fromEntries(Array.from(pairs(fields), ([n, text]) => [n, `${text}`]))));
-      this.contentType = 'application/json';
-      this.headers = {};
+    if (textBytes - (this.#body?.length ?? 0) > MAX_TEXT_BYTES) {
+      this.inexact = `An entry with more than ${MAX_TEXT_BYTES} bytes outside its "${bodyField}" field`;
+      this.body = asResp(fields);
+      this.#fields = [];
+      return;
     }
-    this.body = body;
+    for (let i = 0; i + 1 < fields.length; i += 2) {
+      if (fields[i + 1] === this.#body) continue;
+      const [name, value] = [asText(fields[i] as Buffer), asText(fields[i + 1] as Buffer)];
+      if (name === ID_FIELD) this.id = value;
+      else if (name === TYPE_FIELD) this.type = value;
+      else if (name === CONTENT_TYPE_FIELD) this.contentType = value;
+      else if (this.#body) this.#addHeader(isEscaped(name, bodyField) ? name.slice(ESCAPE.length) : name, value);
+    }
+    this.body = this.#body ?? asJson(pairsOf(fields));
+    if (!this.#body) this.contentType = 'application/json';
   }
 
-  /** `base64` has a plain producer's fields that text cannot hold, so that their bytes are never lost. */
+  #addHeader(name: string, value: string): void {
+    if (Object.hasOwn(this.headers, name)) {
+      this.headers[name] += `, ${value}`;
+      this.#repeats = true;
+    } else if (name === '__proto__') this.headers = { ...this.headers, [name]: value };
+    else this.headers[name] = value;
+  }
+
+  /** `base64` has a plain producer's fields that are not text. */
   get native(): Record<string, unknown> {
     const native = { stream: this.#stream, entryId: this.#entryId };
-    if (this.id !== undefined) return native;
-    const binary = [...pairs(this.#fields)].filter(([name, value]) => name !== this.#bodyField && !isUtf8(value));
-    const base64 = Object.fromEntries(binary.map(([name, value]) => [name, value.toString('base64')]));
+    if (this.#isRegular) return native;
+    const binary = pairsOf(this.#fields).filter(([, value]) => value !== this.#body && !isUtf8(value));
+    const base64 = Object.fromEntries(binary.map(([name, value]) => [asText(name), value.toString('base64')]));
     return binary.length > 0 ? { ...native, base64 } : native;
   }
+
+  get exact(): Record<string, unknown> | undefined {
+    if (this.#isRegular || this.#fields.length === 0) return undefined;
+    return { fields: listFields(pairsOf(this.#fields), this.#body) };
+  }
+
+  /** Whether it is as txwire writes entries, so that its body and headers say everything. */
+  get #isRegular(): boolean {
+    return this.id !== undefined && this.id === this.headers['txw-id'] && !this.#repeats;
+  }
+}
+
+function isEscaped(name: string, bodyField: string): boolean {
+  return name.startsWith(ESCAPE) && isTaken(name.slice(ESCAPE.length), bodyField);
 }
 
 export class Entry implements Item {

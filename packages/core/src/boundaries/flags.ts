@@ -9,7 +9,7 @@ import { groupBy } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { Records, won } from '../support/records.ts';
 import { HEADER, isSet } from '../wire/headers.ts';
-import { type Arrival, readPlain, unreadableDelivery } from '../wire/read.ts';
+import { type Arrival, isOversized, oversized, readPlain, unreadableDelivery } from '../wire/read.ts';
 import { type Fault, type Letter, NO_SENDER, type Slice } from '../wire/slice.ts';
 
 /** Where the reader has got to. It moves in the same commit that keeps the messages. */
@@ -52,6 +52,10 @@ export class FlagReader {
   }
 
   add(receipt: Receipt): void {
+    const { message } = receipt.delivery;
+    if (isOversized(message))
+      for (const arrival of oversized(message, this.#site.context.runtime))
+        this.#holder.stage(arrival, receipt.share());
     this.#waiting.push(receipt);
     this.#job.wakeIn(0);
   }
@@ -106,7 +110,8 @@ export class FlagReader {
     };
     let arrival: Arrival;
     try {
-      arrival = readPlain(delivery, { id: plan.destination.plain.id }, context.runtime);
+      const { id, decode } = plan.destination.plain;
+      arrival = isOversized(message) ? this.#standIn(delivery) : readPlain(delivery, { id, decode }, context.runtime);
     } catch (error) {
       arrival = unreadableDelivery(delivery, error, context.runtime);
     }
@@ -116,6 +121,16 @@ export class FlagReader {
       ...flags,
       mark: `part:${digest(JSON.stringify(arrival.content ? [arrival.content, flags] : arrival.slice.id))}`,
     };
+  }
+
+  /** Takes the place of a message that is too large to read, so that its transaction is held and not handled without it. */
+  #standIn({ message }: Delivery): Arrival {
+    const fault = {
+      reason: 'unreadable',
+      error: 'One of its messages is too large to read, and is held apart.',
+    } as const;
+    const letter: Letter = { body: '', portion: true, type: message.type, fault };
+    return { slice: { id: newId(this.#site.context.runtime), count: 1, letters: [letter] }, sender: NO_SENDER };
   }
 
   #place(messages: readonly Flagged[], seen: Set<string>, cursor: Cursor): Slice[] {

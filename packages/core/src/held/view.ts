@@ -37,6 +37,7 @@ export interface HeldMessage {
   readonly key: string | undefined;
   readonly type: string | undefined;
   readonly headers: Readonly<Record<string, string>>;
+  readonly native: Readonly<Record<string, unknown>> | undefined;
 }
 
 export interface HeldDetail extends HeldItem {
@@ -67,9 +68,9 @@ export function detailOf(row: HeldRow, parts: readonly Part[]): HeldDetail {
   const count = sealIn(row)?.count;
   const messages = parts.map(readPart).flatMap(({ position, slice }) =>
     slice.letters.map((letter) => {
-      const { key, type, headers = {} } = letter;
+      const { key, type, headers = {}, native } = letter;
       const id = letter.id ?? messageId(row.transaction, position, count ?? slice.count);
-      return { id, position, body: bodyOrBytes(letter), bytes: toBytes(letter), key, type, headers };
+      return { id, position, body: bodyOrBytes(letter), bytes: toBytes(letter), key, type, headers, native };
     }),
   );
   return { ...itemOf(row), parts: messages };

@@ -6,7 +6,7 @@ import type { WireMessage } from '../ports/broker.ts';
 import { validate } from '../support/validate.ts';
 import { toBytes } from '../wire/body.ts';
 import { letterOf } from '../wire/headers.ts';
-import { type Arrival, hasFlags, readDelivery } from '../wire/read.ts';
+import { type Arrival, hasFlags, isOversized, readDelivery } from '../wire/read.ts';
 import { messageId, NO_SENDER } from '../wire/slice.ts';
 
 export interface TailOptions {
@@ -49,8 +49,8 @@ export async function tail(
   requirePaths(paths, 'tail');
 
   function arrivalsIn(message: WireMessage): Arrival[] {
-    if (destination.flags && hasFlags(message)) {
-      const slice = { id: message.id ?? '', count: 1, letters: [letterOf(message)] };
+    if (destination.flags && hasFlags(message) && !isOversized(message)) {
+      const slice = { id: message.id ?? '', count: 1, letters: [{ ...letterOf(message), plain: true as const }] };
       return [{ slice, sender: NO_SENDER, content: message.id ? undefined : '' }];
     }
     const reading = readDelivery({ message }, destination.plain, runtime);

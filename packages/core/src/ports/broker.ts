@@ -2,7 +2,7 @@ import type { Finding } from './finding.ts';
 
 /** A broker's settings, as an adapter function returns them. One value can serve several buses. */
 export interface Broker {
-  /** The OpenTelemetry `messaging.system`. It labels reports, and nothing decides by it. */
+  /** The OpenTelemetry `messaging.system`. It labels reports and bridged messages. Core decides nothing by it. */
   readonly system: string;
   /** Returns at once. The link connects in the background, and reconnects for ever. */
   open(context: LinkContext): Link;
@@ -51,13 +51,33 @@ export interface WireMessage {
   readonly body: Buffer;
   readonly contentType?: string | undefined;
   readonly type?: string | undefined;
+  /** Incoming only, where the broker has a property for it. */
+  readonly contentEncoding?: string | undefined;
+  /**
+   * Incoming only, where `id` travels among headers that a service may copy to other messages: what the broker itself
+   * knows this one by. That is the `copyId` that it was published with, and empty if there is none.
+   */
+  readonly copyId?: string | undefined;
   /**
    * Outgoing names are HTTP tokens. Outgoing values are not empty, and have no control characters and no white space
-   * at either end. Incoming headers leave out those that only carry `id`, `contentType` and `type`.
+   * at either end. Incoming headers leave out those that only carry `id`, `contentType` and `type`. A value that is not
+   * UTF-8 is `base64:` and its bytes, so that different values never read the same.
    */
   readonly headers: Readonly<Record<string, string>>;
   /** The broker's own fields, as data that survives JSON. */
   readonly native?: Readonly<Record<string, unknown>> | undefined;
+  /** Incoming only: whatever else the adapter needs to publish it again as it was, such as the types of headers. */
+  readonly exact?: Readonly<Record<string, unknown>> | undefined;
+  /** Incoming only: names a header or property that the client may have changed in reading it. */
+  readonly inexact?: string | undefined;
+}
+
+/** A bridged message as an adapter first read it. It has been on the wire, so the adapter checks what it uses. */
+export interface Original extends Pick<WireMessage, 'native' | 'exact'> {
+  /** Only an adapter of this `system` can use it. */
+  readonly system: string;
+  /** To use in place of the message's headers: the producer's, with no name or value escaped, and txwire's. */
+  readonly headers: Readonly<Record<string, string>>;
 }
 
 export interface Outgoing extends WireMessage {
@@ -67,6 +87,7 @@ export interface Outgoing extends WireMessage {
    * destination and each deliberate resend.
    */
   readonly copyId: string;
+  readonly original?: Original | undefined;
 }
 
 export type PublishResult =

@@ -1,58 +1,38 @@
 import { isUtf8 } from 'node:buffer';
-import { describeError, TxwireError } from '../errors.ts';
-import type { Letter } from './slice.ts';
+import { isUint8Array } from 'node:util/types';
+import { TxwireError } from '../errors.ts';
+import { LONG_ESCAPE, unserialisable, writeJson } from './json.ts';
+import { BODY_ROOM, type Room, requireRoom } from './size.ts';
+import { isFromPlain, type Letter } from './slice.ts';
+import { readText, unreadable } from './text.ts';
 
 export const JSON_TYPE = 'application/json';
 const TEXT_TYPE = 'text/plain; charset=utf-8';
 const BYTES_TYPE = 'application/octet-stream';
+const LARGE_BYTES = 1024 * 1024;
 
 export type Body = Pick<Letter, 'body' | 'base64' | 'contentType'>;
 
-/** Refuses a value that would not come back as it went in. `toJSON` is honoured, and `undefined` properties are left out. */
-export function encodeBody(value: unknown): Body {
-  if (value instanceof Uint8Array) {
-    return { ...fromBytes(Buffer.from(value.buffer, value.byteOffset, value.byteLength)), contentType: BYTES_TYPE };
-  }
+/**
+ * Refuses a value that is too large or would not come back as it went in. `toJSON` is honoured, and `undefined`
+ * properties are left out.
+ */
+export function encodeBody(value: unknown, room: Room = BODY_ROOM): Body {
   if (typeof value === 'string') {
+    requireRoom(value, room);
     if (!value.isWellFormed()) throw unserialisable('the text has half of a surrogate pair, which UTF-8 cannot carry');
     return { body: value, contentType: TEXT_TYPE };
   }
-  let body: string;
-  try {
-    body = JSON.stringify(value);
-  } catch (error) {
-    throw unserialisable(describeError(error));
-  }
-  const loss = lossIn(value);
-  if (loss) throw unserialisable(`body${loss}, which JSON cannot carry`);
-  return { body };
-}
-
-function unserialisable(cause: string): TxwireError {
-  return new TxwireError('INVALID_MESSAGE', `A body must be a JSON value, a string or bytes: ${cause}.`);
-}
-
-/** Finds what `JSON.stringify` drops or changes without a word. */
-function lossIn(value: unknown, converted = false): string | undefined {
-  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return undefined;
-  if (typeof value === 'number') return Number.isFinite(value) ? undefined : ` is ${value}`;
-  if (typeof value !== 'object') return value === undefined ? ' is undefined' : ` is a ${typeof value}`;
-  if (ArrayBuffer.isView(value)) return ' is bytes inside JSON';
-  if (value instanceof Date && Number.isNaN(value.valueOf())) return ' is an invalid Date';
-  if (!converted && 'toJSON' in value && typeof value.toJSON === 'function') return lossIn(value.toJSON(), true);
-  const isArray = Array.isArray(value);
-  const tag = Object.prototype.toString.call(value);
-  if (!isArray && tag !== '[object Object]') return ` is of type ${tag.slice(8, -1)}`;
-  for (const name of isArray ? value.keys() : Object.keys(value)) {
-    const item = (value as Record<string, unknown>)[name];
-    const loss = item === undefined && !isArray ? undefined : lossIn(item);
-    if (loss) return `.${name}${loss}`;
-  }
-  return undefined;
+  if (!isUint8Array(value)) return { body: writeJson(value, room) };
+  requireRoom(value, room);
+  return { ...fromBytes(Buffer.from(value.buffer, value.byteOffset, value.byteLength)), contentType: BYTES_TYPE };
 }
 
 export function fromBytes(bytes: Buffer): Body {
-  return isUtf8(bytes) ? { body: bytes.toString() } : { body: bytes.toString('base64'), base64: true };
+  const text = isUtf8(bytes) ? bytes.toString() : undefined;
+  // A buffer of zeros is valid UTF-8, and would be stored at six times its size.
+  if (text !== undefined && (bytes.length < LARGE_BYTES || text.search(LONG_ESCAPE) < 0)) return { body: text };
+  return { body: bytes.toString('base64'), base64: true };
 }
 
 export function toBytes({ body, base64 }: Body): Buffer {
@@ -71,21 +51,38 @@ function formatOf(contentType: string | undefined): BodyFormat {
   return /^text\//i.test(contentType) ? 'text' : 'bytes';
 }
 
-export function decodeBody(letter: Body, format: BodyFormat = formatOf(letter.contentType)): unknown {
+/** Bytes come as they arrived. Text and JSON are read as their producer declared them, exactly or not at all. */
+export function decodeBody(letter: Letter, format: BodyFormat = formatOf(letter.contentType)): unknown {
+  if (letter.portion) throw new TxwireError('UNREADABLE', letter.fault?.error ?? 'The message is too large to read.');
   if (format === 'bytes') return toBytes(letter);
-  if (letter.base64) throw unreadable('is not UTF-8 text');
-  if (format === 'text') return letter.body;
+  if (format === 'text') {
+    // A string that was given to `send` comes back as it went, even if it starts with a byte-order mark.
+    return letter.contentType === TEXT_TYPE && !isForeign(letter) ? textOf(letter) : withoutMark(textOf(letter));
+  }
+  const text = withoutMark(textOf(letter));
+  const value = parseBody(text);
+  return value;
+}
+
+/** A JSON body, for a caller that wants only its strings. Its numbers may be rounded. */
+export function peekJson(letter: Letter): unknown {
+  return parseBody(withoutMark(textOf(letter)));
+}
+
+const isForeign = (letter: Letter): boolean => letter.foreign || isFromPlain(letter);
+
+function textOf(letter: Letter): string {
+  const { base64, encoding, contentType } = letter;
+  const isUtf8Text = !base64 && !encoding && (!contentType || contentType === TEXT_TYPE || !contentType.includes(';'));
+  return isUtf8Text ? letter.body : readText(toBytes(letter), contentType, encoding);
+}
+
+const withoutMark = (text: string): string => (text.startsWith('\ufeff') ? text.slice(1) : text);
+
+function parseBody(text: string): unknown {
   try {
-    // Programs on Windows often start their JSON with a byte-order mark.
-    return JSON.parse(letter.body.startsWith('\ufeff') ? letter.body.slice(1) : letter.body);
+    return JSON.parse(text);
   } catch {
     throw unreadable('is not valid JSON');
   }
-}
-
-function unreadable(cause: string): TxwireError {
-  return new TxwireError(
-    'UNREADABLE',
-    `The body ${cause}. If a plain producer means it that way, set plain.decode for the destination.`,
-  );
 }

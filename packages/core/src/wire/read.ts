@@ -5,9 +5,13 @@ import { digest, nameSchema, toLabel } from '../names.ts';
 import type { PlainMessage, PlainOptions } from '../options.ts';
 import type { Delivery, WireMessage } from '../ports/broker.ts';
 import { newId, type Runtime } from '../runtime.ts';
-import { decodeBody, JSON_TYPE, toBytes } from './body.ts';
+import { JSON_TYPE, toBytes } from './body.ts';
 import { type Control, readControl } from './control.ts';
+import { asCopy } from './copies.ts';
 import { fromPlain, HEADER, letterOf, malformed, numberIn, readAs, readJson, readSlice } from './headers.ts';
+import { exactName, plainId } from './identity.ts';
+import { inPortions } from './oversized.ts';
+import { MAX_BODY_BYTES } from './size.ts';
 import { type Fault, type Letter, NO_SENDER, type Slice, wholeNumberSchema } from './slice.ts';
 import { originStream, senderOf } from './stream.ts';
 
@@ -35,11 +39,14 @@ const packSchema = v.object({
 export function readDelivery(delivery: Received, plain: PlainOptions, runtime: Runtime): Reading {
   const { message } = delivery;
   const { headers } = message;
+  if (isOversized(message)) return { arrivals: oversized(message, runtime) };
   try {
     const kind = headers[HEADER.kind];
     if (kind === 'control') return { control: readControl(message) };
     if (kind === 'pack') return { arrivals: readPack(message, runtime) };
     if (kind !== undefined) throw malformed(`${HEADER.kind} is not one that this version knows`);
+    const copy = asCopy(message);
+    if (copy) return { arrivals: [readPlain(delivery, plain, runtime, copy)] };
     if (HEADER.id in headers || HEADER.transaction in headers) return { arrivals: [arrivalOf(fromPlain(message))] };
     if (hasFlags(message))
       throw malformed(`it has boundary flags and no ${HEADER.id}; set boundaries: 'flags' for the destination`);
@@ -53,6 +60,14 @@ export function readDelivery(delivery: Received, plain: PlainOptions, runtime: R
 export function hasFlags({ headers }: WireMessage): boolean {
   if (HEADER.id in headers || HEADER.transaction in headers) return false;
   return HEADER.counter in headers || HEADER.first in headers || HEADER.last in headers;
+}
+
+export const isOversized = ({ body }: WireMessage): boolean => body.length > MAX_BODY_BYTES;
+
+export function oversized(message: WireMessage, runtime: Runtime): Arrival[] {
+  const { id, body, contentType, contentEncoding, type, headers, native } = message;
+  const rest = letterOf({ body: Buffer.alloc(0), contentType, contentEncoding, type, headers, native }, true);
+  return inPortions(newId(runtime), body, { ...rest, nativeId: id }).map((slice) => ({ slice, sender: NO_SENDER }));
 }
 
 function arrivalOf(slice: Slice, sender?: string | null): Arrival {
@@ -77,18 +92,17 @@ function unreadable(letter: Letter, error: unknown, runtime: Runtime, delivery?:
 }
 
 export function unreadableDelivery({ message, brokerId }: Received, error: unknown, runtime: Runtime): Arrival {
-  return unreadable(letterOf(message, true), error, runtime, { id: message.id, brokerId });
+  return unreadable(letterOf(message, true), error, runtime, { id: message.id, brokerId, copyId: message.copyId });
 }
 
 /** The delivery that an unreadable letter was made from. `name` stands in for an id if it had none. */
 export function restoreDelivery(letter: Letter, name: string): Received | undefined {
-  const { fault, contentType = JSON_TYPE, type, headers = {}, native } = letter;
+  const { fault, contentType = JSON_TYPE, encoding, type, headers = {}, native, exact } = letter;
   if (!fault?.delivery) return undefined;
-  const { id, brokerId = name } = fault.delivery;
-  return {
-    message: { id, body: toBytes(letter), contentType: contentType || undefined, type, headers, native },
-    brokerId,
-  };
+  const { id, copyId, brokerId = name } = fault.delivery;
+  const declared = { contentType: contentType || undefined, contentEncoding: encoding };
+  // `inexact` is left out: an operator's retry accepts the message as it was read.
+  return { message: { id, copyId, body: toBytes(letter), ...declared, type, headers, native, exact }, brokerId };
 }
 
 export function plainMessage(letter: Letter, bytes: Buffer, id: string | undefined): PlainMessage {
@@ -96,21 +110,34 @@ export function plainMessage(letter: Letter, bytes: Buffer, id: string | undefin
   return { id, bytes, type, headers, native, contentType: letter.contentType ?? JSON_TYPE };
 }
 
-export function readPlain({ message, brokerId }: Received, plain: PlainOptions, runtime: Runtime): Arrival {
+/** `copy` is for a message with headers that were copied from one of txwire's. */
+export function readPlain(
+  { message, brokerId }: Received,
+  plain: PlainOptions,
+  runtime: Runtime,
+  copy?: { id: string | undefined },
+): Arrival {
+  if (!plain.decode && message.inexact) {
+    throw new Error(
+      `${message.inexact} cannot be read exactly. Retry to take it as it was read, or set plain.decode for the destination to take all such.`,
+    );
+  }
   const letter = letterOf(message);
   letter.plain = true;
-  const view = plainMessage(letter, message.body, message.id);
-  const ownId = (plain.id ? plain.id(view) : (cloudEventId(letter) ?? message.id))?.toString() || undefined;
+  const view = plainMessage(letter, message.body, copy ? copy.id : message.id);
+  const ownId = plainId(letter, view, plain, copy !== undefined);
   const id = ownId && toLabel(ownId, LIMITS.idBytes);
+  // A longer one could not be another broker's message id.
+  if (view.id && view.id !== id && Buffer.byteLength(view.id) <= 255) letter.nativeId = view.id;
   const slice: Slice = {
     id: id ?? '',
     count: 1,
     letters: [letter],
-    expiresAt: numberIn(message.headers, HEADER.expires),
+    expiresAt: copy ? undefined : numberIn(message.headers, HEADER.expires),
   };
   const sequence = plain.sequence?.(view);
   if (sequence !== undefined) {
-    const sender = toLabel(String(plain.origin?.(view) ?? 'plain'), LIMITS.nameBytes);
+    const sender = toLabel(originOf(plain.origin?.(view)), LIMITS.nameBytes);
     const number = /^\d+$/.test(String(sequence)) ? Number(sequence) : Number.NaN;
     if (!v.is(wholeNumberSchema, number)) throw new Error('plain.sequence did not give a whole number of 0 or more.');
     const stream = originStream(sender);
@@ -125,17 +152,4 @@ export function readPlain({ message, brokerId }: Received, plain: PlainOptions, 
   return { slice: { ...slice, id: newId(runtime) }, sender: NO_SENDER, content };
 }
 
-const CLOUD_EVENT_PREFIXES = ['ce-', 'ce_', 'cloudEvents_', 'cloudEvents:'];
-
-/** A CloudEvent's identity is its source and id together, in headers or in a structured body. */
-function cloudEventId(letter: Letter): string | undefined {
-  const identity = (source: unknown, id: unknown): string | undefined =>
-    typeof source === 'string' && typeof id === 'string' ? JSON.stringify([source, id]) : undefined;
-  for (const prefix of CLOUD_EVENT_PREFIXES) {
-    const found = identity(letter.headers?.[`${prefix}source`], letter.headers?.[`${prefix}id`]);
-    if (found) return found;
-  }
-  if (!letter.contentType?.startsWith('application/cloudevents+json')) return undefined;
-  const event = decodeBody(letter) as { source?: unknown; id?: unknown } | null;
-  return identity(event?.source, event?.id);
-}
+const originOf = (given: unknown): string => exactName(given ?? 'plain', 'What plain.origin gave') ?? '';

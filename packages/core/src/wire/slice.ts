@@ -9,6 +9,8 @@ export interface Letter {
   base64?: true | undefined;
   /** Left out for JSON. Empty if a plain producer stated none. */
   contentType?: string | undefined;
+  /** The content encoding that another program declared, such as `gzip`. */
+  encoding?: string | undefined;
   /** Only an id of its own. Most messages derive theirs; see `messageId`. */
   id?: string | undefined;
   key?: string | undefined;
@@ -16,12 +18,35 @@ export interface Letter {
   headers?: Record<string, string> | undefined;
   native?: Readonly<Record<string, unknown>> | undefined;
   meta?: Meta | undefined;
+  /** Set by a bridge. */
+  source?: Source | undefined;
   /** Predecessors of its transaction that did not fit in the seal. */
   after?: Predecessor[] | undefined;
   /** Set by the receiver. */
   fault?: Fault | undefined;
   /** Set by the receiver: a plain producer sent it. */
   plain?: true | undefined;
+  /** A program other than txwire wrote its body, in txwire's wire format. */
+  foreign?: true | undefined;
+  /** Set by the receiver: the broker's message id, where it is known by another. */
+  nativeId?: string | undefined;
+  /** Set by the receiver. See `WireMessage`. */
+  exact?: Readonly<Record<string, unknown>> | undefined;
+  /** Set by the receiver: it is some of the bytes of a message that is too large to read. */
+  portion?: true | undefined;
+}
+
+export const isFromPlain = (letter: Letter): boolean => letter.plain || letter.meta?.origin === '';
+
+/** What a bridged message had on its first broker, besides its body and the headers that travel with it. */
+export interface Source {
+  system: string;
+  /** Its message id there, if that is not the id that it is deduplicated by. */
+  id?: string | undefined;
+  native?: Readonly<Record<string, unknown>> | undefined;
+  exact?: Readonly<Record<string, unknown>> | undefined;
+  /** Headers that could not travel under their own names, and `null` for those that the bridge added. */
+  headers?: Record<string, string | null> | undefined;
 }
 
 /** Why a transaction must not be handled as it stands. */
@@ -29,7 +54,7 @@ export interface Fault {
   reason: 'torn' | 'unreadable' | 'maybe-duplicate';
   error: string;
   /** Set if the letter is a whole delivery as it came, which can be read again. This is the rest of it. */
-  delivery?: { id: string | undefined; brokerId: string | undefined } | undefined;
+  delivery?: { id: string | undefined; brokerId: string | undefined; copyId?: string | undefined } | undefined;
 }
 
 export interface Meta {
@@ -137,10 +162,27 @@ const replyToSchema = v.pipe(
   v.check((name) => isReplyDestination(name) && v.is(nameSchema, name.split('.').slice(2).join('.'))),
 );
 
+const objectSchema = v.custom<Record<string, unknown>>(isObject);
+
+export const sourceSchema: v.GenericSchema<unknown, Source> = v.object({
+  system: v.string(),
+  id: v.optional(v.string()),
+  native: v.optional(objectSchema),
+  exact: v.optional(objectSchema),
+  headers: v.optional(
+    v.custom<Record<string, string | null>>(
+      (value) => isObject(value) && Object.values(value).every((item) => item === null || typeof item === 'string'),
+    ),
+  ),
+});
+
 const letterSchema = v.object({
   body: v.string(),
   base64: v.optional(v.literal(true)),
   contentType: v.optional(v.string()),
+  encoding: v.optional(v.string()),
+  foreign: v.optional(v.literal(true)),
+  source: v.optional(sourceSchema),
   id: v.optional(idSchema),
   key: v.optional(v.string()),
   type: v.optional(v.string()),
@@ -155,9 +197,12 @@ const letterSchema = v.object({
   ),
 });
 
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
 export function isHeaders(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return false;
-  return Object.values(value).every((item) => typeof item === 'string');
+  return isObject(value) && Object.values(value).every((item) => typeof item === 'string');
 }
 
 /** What a slice from the wire must look like. It drops the fields that only a receiver may set. */

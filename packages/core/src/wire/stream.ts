@@ -8,6 +8,10 @@ export function openStream(runtime: Runtime, sender: string, repaired: boolean):
   return `${sender}@${runtime.now()}-${runtime.uuid().slice(-12)}${repaired ? '-x' : ''}`;
 }
 
+/** Whether `openStream` named it. Any other is that of a producer in another language. */
+export const isOpenedByTxwire = (stream: string | undefined): boolean =>
+  stream !== undefined && /@\d+-[\da-f]{12}(-x)?$/.test(stream);
+
 /** The stream of a plain producer that numbers its own messages. */
 export const originStream = (origin: string): string => `${origin}@`;
 

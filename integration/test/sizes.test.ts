@@ -1,0 +1,39 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { bareClient } from '../support/bare.ts';
+import { scenes } from '../support/scenes.ts';
+
+const MAIN = fileURLToPath(new URL('sizes/main.ts', import.meta.url));
+const FLAGS = ['--max-old-space-size=128', '--conditions=txwire-source', '--import=tsx/esm'];
+const ARRIVING_BYTES = 14e6;
+
+async function underSmallHeap(scene, role, held = 0) {
+  const task = { role, held, store: await scene.store('billing'), broker: scene.place, to: scene.to };
+  const { stdout } = await promisify(execFile)(process.execPath, [...FLAGS, MAIN, JSON.stringify(task)]);
+  return JSON.parse(stdout);
+}
+
+// Redis would take 512 MB, so its limit protects nothing.
+scenes('under a heap of 128 MB', (test) => {
+  test('100 MB in any part of a message is refused, with the limit', ['redis'], async (scene) => {
+    for (const [what, outcome] of Object.entries(await underSmallHeap(scene, 'send')))
+      assert.match(outcome, /^(MESSAGE_TOO_LARGE: .* the limit is \d+|INVALID_OPTION: .* \d+ bytes)/, what);
+  });
+
+  for (const field of ['body', 'note']) {
+    test(`an entry with a huge ${field} is held whole, and the next is handled`, ['redis'], async (scene) => {
+      const bare = await bareClient(scene);
+      const huge = Buffer.alloc(ARRIVING_BYTES, randomBytes(999).toString('base64'));
+      await bare.put(scene.to, [[field, huge]]);
+      await bare.put(scene.to, [['body', '"next"']]);
+      assert.deepEqual(await underSmallHeap(scene, 'receive', 1), ['next']);
+      const { held } = await scene.bus('billing');
+      const [{ id, error }] = await held.list();
+      assert.match(error, /the limit is \d+/);
+      assert.ok(Buffer.concat((await held.get(id)).parts.map(({ bytes }) => bytes)).includes(huge));
+    });
+  }
+});
