@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeader, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { type Answer, changedHeaders, problem } from './answer.ts';
+import { type Answer, problem } from './answer.ts';
 
 export interface Capture {
   /** Resolves when the route has ended its response. */
@@ -30,7 +30,7 @@ export function capture(response: ServerResponse, before: OutgoingHttpHeaders, m
     const copy = Buffer.from(chunk as string, typeof encoding === 'string' ? (encoding as BufferEncoding) : undefined);
     bytes += copy.length;
     if (bytes <= maxBytes) chunks.push(copy);
-    else resolve(problem(500, `The response is over maxResponseBytes, which is ${maxBytes}.`));
+    else resolve(problem(500, `The response is over maxResponseBytes, which is ${maxBytes}.`, before));
   }
 
   // A route that waits for its response to finish would otherwise wait for the commit, which waits for the route.
@@ -59,11 +59,11 @@ export function capture(response: ServerResponse, before: OutgoingHttpHeaders, m
     end(...args: unknown[]): ServerResponse {
       take(args);
       ended = true;
-      const headers = changedHeaders(before, response.getHeaders());
+      const headers = structuredClone(response.getHeaders());
       const status = Number(response.statusCode);
       // Node would refuse it only when it is sent, by which time it would be stored.
-      if (status >= 200 && status <= 999) resolve({ status, headers, body: Buffer.concat(chunks).toString('base64') });
-      else resolve(problem(500, `The route's status, ${status}, cannot end a response.`));
+      if (status >= 200 && status <= 999) resolve({ status, headers, body: Buffer.concat(chunks) });
+      else resolve(problem(500, `The route's status, ${status}, cannot end a response.`, before));
       process.nextTick(tellRoute);
       return response;
     },

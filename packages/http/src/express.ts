@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Bus, Tx } from '@txwire/core';
 import { asError } from '@txwire/core/adapter';
+import { replaceHeaders } from './answer.ts';
 import { guard, type IdempotencyOptions } from './guard.ts';
 
 interface ExpressRequest extends IncomingMessage {
@@ -23,13 +24,15 @@ export function expressIdempotency<Caller extends ExpressRequest, Bodies, Db>(
     route: (request: Request, response: Response, tx: Tx<Bodies, Db>) => unknown,
   ) =>
     (request: Request, response: Response, next: (error?: unknown) => void): void => {
+      const headers = structuredClone(response.getHeaders());
       answer({
         request,
         incoming: request,
         response,
         url: request.originalUrl,
         body: request.body,
-        headers: structuredClone(response.getHeaders()),
+        headers,
+        reset: () => replaceHeaders(response, headers),
         route: (tx) => route(request, response, tx),
         // Express would take a falsy error for leave to go on to the next route.
       }).catch((error) => next(error || asError(error)));

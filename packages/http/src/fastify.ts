@@ -1,5 +1,6 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { Bus, Tx } from '@txwire/core';
+import { type FastifyReply, HandlerHeaders, headersOf, resetHeaders, throughHooks } from './fastify-hooks.ts';
 import { guard, type IdempotencyOptions } from './guard.ts';
 
 interface FastifyRequest {
@@ -8,18 +9,10 @@ interface FastifyRequest {
   readonly body: unknown;
 }
 
-interface FastifyReply {
-  readonly raw: ServerResponse;
-  readonly sent: boolean;
-  send(payload?: never): unknown;
-  getHeaders(): object;
-  removeHeader(name: string): unknown;
-}
-
 /**
  * Returns a wrapper for Fastify handlers. A wrapped handler runs once for each caller and `Idempotency-Key`, in a
- * transaction that it gets as its third argument. Its response is stored in that transaction, as the serializer and hooks
- * left it, and sent only after the commit. A throw or a 5xx rolls back and is not stored.
+ * transaction that it gets as its third argument. Its response is stored in that transaction, with the body as the
+ * serializer and hooks left it, and sent only after the commit. A throw or a 5xx rolls back and is not stored.
  */
 export function fastifyIdempotency<Caller extends FastifyRequest, Bodies, Db>(
   bus: Bus<Bodies, Db>,
@@ -31,22 +24,33 @@ export function fastifyIdempotency<Caller extends FastifyRequest, Bodies, Db>(
     handler: (request: Request, reply: Reply, tx: Tx<Bodies, Db>) => unknown,
   ) =>
     async function (this: unknown, request: Request, reply: Reply): Promise<void> {
+      const headers = headersOf(reply);
+      let own: HandlerHeaders | undefined;
       const route = async (tx: Tx<Bodies, Db>): Promise<void> => {
+        own = new HandlerHeaders(reply, headers);
         const result = handler.call(this, request, reply, tx);
         // As in Fastify itself, a handler that returns nothing, not even a promise, will send by itself.
         if (result === undefined) return;
         const payload = await result;
         if (!reply.sent) reply.send(payload as never);
       };
-      const headers = structuredClone(reply.getHeaders()) as OutgoingHttpHeaders;
       const { raw: incoming, url, body } = request;
-      try {
-        await answer({ request, incoming, response: reply.raw, url, body, headers, route });
-      } catch (error) {
-        // Fastify keeps a list of its own beside Node's, which has been put back already.
-        for (const name of Object.keys(reply.getHeaders())) reply.removeHeader(name);
-        for (const [name, value] of Object.entries(headers)) if (value !== undefined) reply.raw.setHeader(name, value);
-        throw error;
-      }
+      await answer({
+        request,
+        incoming,
+        response: reply.raw,
+        url,
+        body,
+        headers,
+        route,
+        reset() {
+          own?.stop();
+          resetHeaders(reply, headers);
+        },
+        hooks: {
+          without: (finished) => own?.within(finished) ?? finished,
+          apply: (replay, written) => throughHooks(reply, replay, written),
+        },
+      });
     };
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { type Bus, type Tx, TxwireError } from '@txwire/core';
-import { hasCode, refuseUnknown, within } from '@txwire/core/adapter';
-import { type Answer, deliver, problem, replaceHeaders } from './answer.ts';
-import { type Capture, capture } from './capture.ts';
+import { hasCode, refuseUnknown } from '@txwire/core/adapter';
+import { type Answer, problem } from './answer.ts';
+import { type Exchange, Rollback, Turn } from './exchange.ts';
+import type { Stored } from './stored.ts';
 
 export interface IdempotencyOptions<Request> {
   /** Names the authenticated user or tenant. Each has keys of its own, so none can be given another's response. */
@@ -18,28 +18,6 @@ export interface IdempotencyOptions<Request> {
   maxResponseBytes?: number;
 }
 
-/** One request, in terms that both frameworks have. */
-export interface Exchange<Request, T> {
-  readonly request: Request;
-  readonly incoming: IncomingMessage;
-  readonly response: ServerResponse;
-  readonly url: string;
-  readonly body: unknown;
-  /** The response's headers before the route. */
-  readonly headers: OutgoingHttpHeaders;
-  route(tx: T): unknown;
-}
-
-/** Carries an outcome that is not to be stored out of the transaction, past all that `once` makes of errors. */
-class Rollback extends Error {
-  readonly outcome: { answer: Answer } | { thrown: unknown };
-
-  constructor(outcome: Rollback['outcome']) {
-    super('The route was rolled back.');
-    this.outcome = outcome;
-  }
-}
-
 const KEY = /^[\x20-\x7e]{1,255}$/;
 
 /** Answers each request, or rejects with nothing sent, which leaves the answer to the framework's error handler. */
@@ -52,68 +30,48 @@ export function guard<Request, Bodies, Db>(
   check(bus, options, call);
   const { required = true, timeoutMs = 30_000, maxResponseBytes = 2 ** 20 } = options;
 
-  async function run({ route }: Current, captured: Capture, tx: Tx<Bodies, Db>): Promise<Answer> {
-    // Both, since a route can still write to the database, or throw, after it has responded.
-    const done = Promise.all([captured.answer, (async () => route(tx))()]);
-    const late = (): [Answer] => [problem(503, 'The request took too long, and was rolled back. Try again.')];
-    const [answer] = await within(timeoutMs, done, late).catch((thrown) => Promise.reject(new Rollback({ thrown })));
-    if (answer.status >= 500) throw new Rollback({ answer });
-    return answer;
-  }
-
-  async function decide(exchange: Current, work: (tx: Tx<Bodies, Db>) => Promise<Answer>): Promise<Answer> {
-    const { request, incoming, url } = exchange;
+  async function decide(exchange: Current, turn: Turn<Tx<Bodies, Db>>): Promise<Answer> {
+    const { request, incoming, url, headers } = exchange;
     const header = incoming.headers['idempotency-key'];
-    if (header === undefined)
-      return required ? problem(400, 'This request needs an Idempotency-Key header.') : bus.transaction(work);
+    if (header === undefined) {
+      if (required) return problem(400, 'This request needs an Idempotency-Key header.', headers);
+      return bus.transaction((tx) => turn.run(tx));
+    }
     // The IETF draft has the key in quotes, and most clients send it bare.
     const key = String(header).replace(/^"(.*)"$/, '$1');
-    if (!KEY.test(key)) return problem(400, 'The Idempotency-Key must be 1 to 255 printable ASCII characters.');
+    if (!KEY.test(key))
+      return problem(400, 'The Idempotency-Key must be 1 to 255 printable ASCII characters.', headers);
     const caller: unknown = await options.caller(request);
     if (!(typeof caller === 'string' ? caller : Number.isFinite(caller)))
       throw new TxwireError('INVALID_OPTION', `${call}: "caller" gave no name. Authenticate before this route.`);
     if (!options.fingerprint && isUnread(exchange))
-      return problem(415, 'This route does not read a body of that Content-Type.');
+      return problem(415, 'This route does not read a body of that Content-Type.', headers);
     const content = options.fingerprint ? await options.fingerprint(request) : exchange.body;
     const fingerprint = {
       method: incoming.method,
       url,
       ...(content instanceof Uint8Array ? { bytes: digest(content) } : { content }),
     };
-    let ran = false;
     try {
       const id = `http:${digest(JSON.stringify([String(caller), key]))}`;
-      const answer = await bus.once(id, { fingerprint, timeoutMs: 0 }, (tx) => {
-        ran = true;
-        return work(tx);
-      });
-      return ran ? answer : { ...answer, headers: { ...answer.headers, 'idempotent-replayed': 'true' } };
+      // A repeat is told at once that the first is in progress, so `once` must not wait for it.
+      const stored: Stored = await bus.once(id, { fingerprint, timeoutMs: 0 }, (tx) => turn.runToStore(tx));
+      return await turn.answerWith(stored);
     } catch (error) {
-      if (hasCode(error, 'ID_REUSED')) return problem(422, 'This Idempotency-Key was used for a different request.');
+      if (hasCode(error, 'ID_REUSED'))
+        return problem(422, 'This Idempotency-Key was used for a different request.', headers);
       if (!hasCode(error, 'NOT_READY')) throw error;
-      return problem(409, 'A request with this Idempotency-Key is in progress. Try again.', { 'retry-after': '1' });
+      const detail = 'A request with this Idempotency-Key is in progress. Try again.';
+      return problem(409, detail, { ...headers, 'retry-after': '1' });
     }
   }
 
-  return async (exchange) => {
-    const { response, headers } = exchange;
-    const { statusCode } = response;
-    let captured: Capture | undefined;
-    const work = (tx: Tx<Bodies, Db>): Promise<Answer> => {
-      captured = capture(response, headers, maxResponseBytes);
-      return run(exchange, captured, tx);
-    };
-    const outcome = await decide(exchange, work).then(
-      (answer) => ({ answer }),
-      (thrown) => (thrown instanceof Rollback ? thrown.outcome : { thrown }),
+  return (exchange) => {
+    const turn = new Turn(exchange, { timeoutMs, maxResponseBytes });
+    return decide(exchange, turn).then(
+      (answer) => turn.end({ answer }),
+      (thrown) => turn.end(thrown instanceof Rollback ? thrown.outcome : { thrown }),
     );
-    // Only now, and with no await before the answer goes: a route that was given up may still be writing.
-    captured?.release();
-    if ('answer' in outcome) return deliver(response, headers, outcome.answer);
-    // The error's response must not carry the Location or cookies of work that was undone.
-    replaceHeaders(response, headers);
-    response.statusCode = statusCode;
-    throw outcome.thrown;
   };
 }
 

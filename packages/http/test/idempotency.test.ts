@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { PermanentError, TxwireError } from '@txwire/core';
-import { expressIdempotency, fastifyIdempotency } from '@txwire/http';
+import { fastifyIdempotency } from '@txwire/http';
 import { testbed, until } from '@txwire/testing';
-import compression from 'compression';
-import express from 'express';
 import Fastify from 'fastify';
+import { frameworks } from './frameworks.ts';
 
 const caller = (request) => request.headers['x-user'];
 const gate = () => {
@@ -15,42 +15,7 @@ const gate = () => {
   return Object.assign(new Promise((resolve) => (open = resolve)), { open });
 };
 
-/** Each serves `route` at /pay, behind middleware that sets a header of its own for each request. */
-const frameworks = {
-  express: {
-    idempotency: expressIdempotency,
-    raw: (response) => response,
-    respond: (response, status, body) => response.status(status).set('location', '/payments/1').json(body),
-    async serve(route) {
-      let requests = 0;
-      const app = express().use(compression({ threshold: 0 }), express.json(), express.raw());
-      app.use((_, response, next) => next(void response.set('x-request', String(++requests))));
-      app.all('/pay', route);
-      app.use((error, _, response, _next) => response.status(error.status ?? 500).json({ message: error.message }));
-      const server = app.listen(0, '127.0.0.1');
-      await once(server, 'listening');
-      return server;
-    },
-  },
-  fastify: {
-    idempotency: fastifyIdempotency,
-    raw: (reply) => reply.raw,
-    respond: (reply, status, body) => reply.code(status).header('location', '/payments/1').send(body),
-    async serve(route) {
-      let requests = 0;
-      const app = Fastify();
-      app.addContentTypeParser('application/octet-stream', { parseAs: 'buffer' }, async (_, body) => body);
-      app.addContentTypeParser('application/xml', (_, _payload, done) => done(null));
-      app.addHook('onRequest', async (_, reply) => void reply.header('x-request', String(++requests)));
-      app.addHook('onSend', async (_, _reply, payload) => payload);
-      app.all('/pay', route);
-      await app.listen({ port: 0, host: '127.0.0.1' });
-      return app.server;
-    },
-  },
-};
-
-for (const [name, { idempotency, serve, respond, raw }] of Object.entries(frameworks)) {
+for (const [name, { idempotency, serve, respond, raw, append }] of Object.entries(frameworks)) {
   describe(`Idempotency-Key on ${name}`, () => {
     let bed;
     let store;
@@ -101,6 +66,43 @@ for (const [name, { idempotency, serve, respond, raw }] of Object.entries(framew
       }
       assert.equal((await post({ body: '{"a":1,"b":2}' })).headers.get('x-request'), '4');
       assert.equal(payments().length, 1);
+    });
+
+    it('replays only what the route added to the headers of middleware', async () => {
+      const post = await replica((_, response) => {
+        append(response, 'set-cookie', 'receipt=r');
+        append(response, 'link', '</receipt>');
+        response.header('x-list', `first, ${response.getHeader('x-list')}, last`);
+        response.header('x-policy', `${response.getHeader('x-policy')}; img-src *`);
+        response.header('x-replaced', 'by the route');
+        response.removeHeader('x-removed');
+        return respond(response, 201, {});
+      });
+      for (const request of [1, 2, 3]) {
+        const { headers } = await post();
+        assert.deepEqual(headers.getSetCookie().sort(), [`late=${request}`, 'receipt=r', `session=${request}`]);
+        assert.deepEqual(
+          ['link', 'x-list', 'x-policy', 'x-replaced', 'x-removed', 'x-late'].map((name) => headers.get(name)),
+          [
+            `</${request}>, </receipt>`,
+            `first, ${request}, last`,
+            `nonce-${request}; img-src *`,
+            'by the route',
+            null,
+            `${request}`,
+          ],
+        );
+      }
+    });
+
+    it("leaves out of a replay the middleware's cookie that the route replaced", async () => {
+      const post = await replica((_, response) => {
+        response.removeHeader('set-cookie');
+        append(response, 'set-cookie', 'session=new');
+        return respond(response, 201, {});
+      });
+      for (const request of [1, 2])
+        assert.deepEqual((await post()).headers.getSetCookie().sort(), [`late=${request}`, 'session=new']);
     });
 
     it("never gives one caller another's response", async () => {
@@ -189,7 +191,7 @@ for (const [name, { idempotency, serve, respond, raw }] of Object.entries(framew
       const post = await replica(route, { maxResponseBytes: 100 });
       for (const { bytes, headers } of [await post({ body: '{"cents":2}' }), await post({ body: '{"cents":2}' })])
         assert.deepEqual(
-          [[...bytes], headers.getSetCookie()],
+          [[...bytes], headers.getSetCookie().filter((cookie) => !cookie.startsWith('late='))],
           [
             [0, 255, 0, 255],
             ['a=1', 'b=2'],
@@ -251,6 +253,42 @@ describe("Idempotency-Key with Fastify's serializer", () => {
     const post = () => app.inject({ method: 'POST', url: '/', headers: { 'idempotency-key': 'k' }, payload: {} });
     try {
       assert.deepEqual([(await post()).body, (await post()).body], ['{"calls":1}', '{"calls":1}']);
+    } finally {
+      await bed.close();
+    }
+  });
+});
+
+describe("Idempotency-Key with Fastify's hooks", () => {
+  it("replays the body as hooks left it and the handler's deferred cookie, with each request's own session", async () => {
+    const bed = await testbed();
+    const idempotent = fastifyIdempotency(await bed.bus('shop'), { caller: () => 7 });
+    let requests = 0;
+    // As in @fastify/cookie, no cookie is a header until the onSend hook.
+    const app = Fastify()
+      .decorateReply('setCookie', function (name, value) {
+        this.jar.push(`${name}=${value}`);
+        return this;
+      })
+      .addHook('onRequest', async (_, reply) => void Object.assign(reply, { jar: [] }).setCookie('csrf', ++requests))
+      .addHook('onSend', async (_, reply, payload) => {
+        reply.setCookie('session', requests).header('set-cookie', reply.jar).header('content-encoding', 'gzip');
+        return gzipSync(payload);
+      })
+      .post(
+        '/',
+        idempotent(async (_, reply) => reply.setCookie('receipt', requests).send({ paid: requests })),
+      );
+    try {
+      for (const request of [1, 2]) {
+        const { headers, rawPayload } = await app.inject({
+          method: 'POST',
+          url: '/',
+          headers: { 'idempotency-key': 'k' },
+        });
+        assert.deepEqual(headers['set-cookie'].toSorted(), [`csrf=${request}`, 'receipt=1', `session=${request}`]);
+        assert.deepEqual([headers['content-encoding'], `${gunzipSync(rawPayload)}`], ['gzip', '{"paid":1}']);
+      }
     } finally {
       await bed.close();
     }
