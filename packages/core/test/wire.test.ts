@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { systemRuntime } from '../src/runtime.ts';
 import { decodeBody, encodeBody } from '../src/wire/body.ts';
 import { HEADER } from '../src/wire/headers.ts';
+import { hasInexactNumber } from '../src/wire/json.ts';
 import { packedParcels, plainParcels } from '../src/wire/parcels.ts';
 import { readDelivery } from '../src/wire/read.ts';
 import { range, record, SECOND, scenario } from './support/world.ts';
@@ -60,6 +61,60 @@ describe('the wire format', () => {
       );
     });
   }
+});
+
+describe('copied headers', () => {
+  const stream = 'shop@1798761600000-3fa85f6457b2';
+  const slice = { id: 't', stream, number: 2, count: 1, expiresAt: 5, letters: [{ body: '1', key: 'k' }] };
+  const [{ message: sent }] = plainParcels(slice, { copy: 'copy' });
+  const { [HEADER.check]: _, ...unchecked } = sent.headers;
+  const placeOf = (changes) => {
+    const { id, number, expiresAt } = read({ ...sent, ...changes }).arrivals[0].slice;
+    return [id, number, expiresAt];
+  };
+
+  it('are known by the id alone from a sender that sets no check', () => {
+    assert.deepEqual(placeOf({ headers: unchecked }), ['t', 2, 5]);
+    assert.deepEqual(placeOf({ headers: unchecked, id: 'own' }), ['own', undefined, undefined]);
+    assert.deepEqual(placeOf({ headers: unchecked, copyId: 'own' }), ['own', undefined, undefined]);
+  });
+
+  it('do not make one CloudEvent of several bodies', () => {
+    const headers = { ...sent.headers, 'ce-id': '1', 'ce-source': '/shop' };
+    const [a, b, again] = ['2', '3', '2'].map(
+      (body) => placeOf({ headers, id: undefined, body: Buffer.from(body) })[0],
+    );
+    assert.deepEqual([a === b, a === again], [false, true]);
+  });
+
+  it("do not make txwire's own text pass for compressed", () => {
+    const letters = [{ ...encodeBody('\ufeffé'), headers: { 'content-encoding': 'gzip' } }];
+    const [{ message }] = plainParcels({ ...slice, letters }, { copy: 'copy' });
+    assert.equal(decodeBody(read(message).arrivals[0].slice.letters[0]), '\ufeffé');
+  });
+});
+
+describe('a number in JSON', () => {
+  it('is exact if a double keeps every digit of it', () => {
+    const exact = '0 -0 19.99 1.10 1e3 1E+21 5e-324 9007199254740991 0.10000000000000001 1.500000000000000000000';
+    for (const number of exact.split(' ')) assert.equal(hasInexactNumber(`[${number}]`), false, number);
+    const inexact =
+      '9007199254740992 9007199254740993 -9007199254740993.0 1152921504606846976 99999999999999.99 1e400 1e-400';
+    for (const number of [...inexact.split(' '), '0.1234567890123456789']) {
+      assert.equal(hasInexactNumber(`{"\\\\":${number}}`), true, number);
+      assert.equal(hasInexactNumber(`{"a":"\\"${number}"}`), false, number);
+    }
+  });
+
+  it('is exact whenever JavaScript wrote it, unless it is whole and past 2^53', () => {
+    const finite = fc
+      .double({ noNaN: true, noDefaultInfinity: true })
+      .filter((number) => !/^-?\d{16,}$/.test(`${number}`));
+    fc.assert(
+      fc.property(finite, (number) => !hasInexactNumber(JSON.stringify(number))),
+      settings,
+    );
+  });
 });
 
 const numbers = fc.oneof(
@@ -138,6 +193,7 @@ const headers = fc.record(
     [HEADER.follows]: asJson(junk(numbered)),
     [HEADER.voids]: asJson(few(numbered)),
     [HEADER.meta]: asJson(meta),
+    [HEADER.source]: asJson(some({ system: ids, id: ids, native: meta, headers: fc.dictionary(ids, junk(ids)) })),
   },
   { requiredKeys: [] },
 );

@@ -107,10 +107,12 @@ export function hasInexactNumber(json: string): boolean {
 
 function isExact(written: string): boolean {
   const number = Number(written);
+  // A whole number this large is refused even if it fits, since a client may have rounded it already.
+  if (isInteger(written)) return Number.isSafeInteger(number);
   if (!Number.isFinite(number)) return false;
   const shortest = String(number);
   if (written === shortest || compareNumber(written, shortest) === 0) return true;
-  if (isInteger(written) || Math.abs(number) > Number.MAX_SAFE_INTEGER) return false;
+  if (Math.abs(number) > Number.MAX_SAFE_INTEGER) return false;
   // Some programs write a double with more digits than it needs, such as 0.10000000000000001 for 0.1.
   const digits = splitNumber(written).digits.length;
   return digits <= 100 && compareNumber(written, number.toPrecision(digits)) === 0;

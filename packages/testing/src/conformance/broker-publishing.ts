@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
-import type { Outgoing, WireMessage } from '@txwire/core/adapter';
+import type { Delivery, Outgoing, WireMessage } from '@txwire/core/adapter';
 import { type Check, message, numbered, type Rig } from './broker-rig.ts';
 
 function portable({ id, body, contentType, type, headers }: WireMessage) {
@@ -53,7 +53,19 @@ export const publishingChecks: readonly Check[] = [
         message('c', { headers: { text: 'żółć 日本語 🙂', marks: 'a: b, "c"; 100%25 \\ +  d' } }),
         message('d', { headers: { large: 'x'.repeat(30_000) } }),
         message('e', { headers: { id: 'mine', type: 'mine', body: 'mine', data: 'mine', constructor: 'mine' } }),
+        message('f', { headers: { ['__proto__']: 'mine' } }),
       ]),
+  },
+  {
+    title: 'reports a copyId only as it was given, and ignores the original of a message from another kind of broker',
+    async run(rig) {
+      const link = rig.open();
+      const original = { system: 'another', headers: { there: 'x' }, native: { priority: 'high' } };
+      const sent = message('a', { copyId: 'é 100%:t:1', headers: { here: 'x' }, original });
+      await rig.send(link, [sent]);
+      const [{ message: got }] = (await (await rig.consume(link)).take(1)) as [Delivery];
+      assert.deepEqual([portable(got), got.copyId ?? sent.copyId], [portable(sent), sent.copyId]);
+    },
   },
   {
     title: 'keeps messages published before any consumer, after their link has closed',
