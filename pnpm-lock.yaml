@@ -460,6 +460,9 @@ importers:
         specifier: ^1.16.1
         version: 1.16.1
     devDependencies:
+      '@opentelemetry/api':
+        specifier: ~1.9.0
+        version: 1.9.1
       '@opentelemetry/instrumentation-pg':
         specifier: ^0.76.0
         version: 0.76.0(@opentelemetry/api@1.9.1)
@@ -521,6 +524,9 @@ importers:
       '@txwire/store-sqlite':
         specifier: workspace:*
         version: link:../store-sqlite
+      '@types/better-sqlite3':
+        specifier: ^7.6.13
+        version: 7.6.13
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1

@@ -135,7 +135,7 @@ function writeTypes(outdir, folder, dependencies) {
   for (const file of readdirSync(outdir, { recursive: true }).filter((name) => name.endsWith('.d.ts'))) {
     const types = readFileSync(join(outdir, file), 'utf8').replace(/^import .* from '(.*)';$/gm, excuse);
     // An app's target may be older than this type.
-    const lib = /\bErrorOptions\b/.test(types) ? '/// <reference lib="es2022.error" />\n' : '';
+    const lib = /\bErrorOptions\b/.test(types) ? '/// <reference lib="es2022" />\n' : '';
     write(outdir, file, lib + types);
   }
 }

@@ -23,7 +23,7 @@ const OLDEST = [
 ];
 const NEWEST = [
   ...tested(...CLIENTS, '@types/better-sqlite3', '@types/node', '@types/pg'),
-  ...['jest@30.5.2', 'typescript@5.9.3', 'vitest@4'],
+  ...['@opentelemetry/api@1.10.0', 'jest@30.5.2', 'typescript@5.9.3', 'vitest@4.1.12'],
 ];
 /** Each client, in a version that txwire cannot use, and the package that would load it. */
 const TOO_OLD = [
@@ -41,7 +41,7 @@ before(async () => {
 });
 
 for (const [way, prepare] of Object.entries(WAYS)) {
-  // One app goes through the three sets of clients, as an install from a git URL is slow.
+  // One app goes through each set of clients, as an install from a git URL is slow.
   describe(`installed from ${way}`, function () {
     this.timeout(300_000);
     let scratch, app, source;
@@ -51,6 +51,8 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       await reuseSqliteBuild(scratch.path);
       source = await prepare(scratch.path);
       app = createApp(join(scratch.path, 'app'));
+      await app.install(...OLDEST);
+      await app.install(...source.specs);
     });
     after(() => scratch?.remove());
 
@@ -61,11 +63,6 @@ for (const [way, prepare] of Object.entries(WAYS)) {
     }
 
     describe('beside the oldest clients', () => {
-      before(async () => {
-        await app.install(...OLDEST);
-        await app.install(...source.specs);
-      });
-
       it("brings no client, and shares the app's OpenTelemetry API", async () => {
         assert.deepEqual(CLIENTS.filter(app.has), USED);
         const copies = await app.run('npm', 'ls', '--all', '--parseable', '@opentelemetry/api');
@@ -118,9 +115,15 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       });
     });
 
+    describe('beside pg alone', () => {
+      before(() => app.run('npm', 'uninstall', 'amqplib', '@types/amqplib', 'bullmq', 'ioredis'));
+
+      it('keeps the type of tx.db', () => compile('node_modules/.bin/tsc', 'commonjs', ['typed-postgres.ts']));
+    });
+
     describe('beside the newest clients', () => {
       before(async () => {
-        await app.run('npm', 'pkg', 'delete', 'dependencies.@types/amqplib', 'dependencies.pg-protocol');
+        await app.run('npm', 'pkg', 'delete', 'dependencies.pg-protocol');
         await app.install(...NEWEST);
       });
 
@@ -143,7 +146,8 @@ for (const [way, prepare] of Object.entries(WAYS)) {
           const text = readFileSync(new URL('types/public.ts', import.meta.url), 'utf8');
           const files = ['public.mts', 'public.cts'];
           for (const file of files) app.write(file, [text, ...everyEntry].join('\n'));
-          await compile(compiler, 'nodenext', files);
+          cpSync(new URL('types/clients.ts', import.meta.url), join(app.path, 'clients.ts'));
+          await compile(compiler, 'nodenext', [...files, 'clients.ts']);
         });
       }
 

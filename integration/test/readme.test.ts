@@ -4,10 +4,19 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { testbed, until } from '@txwire/testing';
 import pg from 'pg';
+import { OLDEST_CLIENTS } from '../../packages/core/src/support/clients.ts';
+
+const README = readFileSync(new URL('../../README.md', import.meta.url), 'utf8');
 
 describe('the README', () => {
+  it('names the oldest version of each client that txwire accepts', () => {
+    const rows = [...README.matchAll(/^\| `@txwire\/\S+` \| `(\S+)` \| (\S+) \|/gm)];
+    const { testcontainers, ...clients } = OLDEST_CLIENTS;
+    assert.deepEqual(Object.fromEntries(rows.map(([, client, oldest]) => [client, oldest])), clients);
+  });
+
   it('opens with a send and a receive, in at most 25 lines, that run', async () => {
-    const [, code] = /```js\n(.*?)\n```/s.exec(readFileSync(new URL('../../README.md', import.meta.url), 'utf8'));
+    const [, code] = /```js\n(.*?)\n```/s.exec(README);
     assert.ok(code.split('\n').length <= 25);
 
     await using bed = await testbed({ broker: 'rabbitmq', store: 'postgres', shared: true });

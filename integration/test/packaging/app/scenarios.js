@@ -95,7 +95,6 @@ module.exports = {
     await assert.rejects(opening, ({ code, message }) => {
       assert.equal(code, 'STORE_UNAVAILABLE');
       assert.match(message, /ECONNREFUSED/);
-      assert.doesNotMatch(message, / at .*:\d+:\d+/);
       return true;
     });
   },

@@ -18,7 +18,7 @@ export async function main(pool: Pool, ioredis: Redis) {
   const brokers: Broker[] = [rabbitmq(await connect('amqp://mq')), redis(ioredis), bullmq(ioredis)];
   // @ts-expect-error Not amqplib's.
   rabbitmq(pool);
-  const bus = await txwire({ name: 'shop', store: postgres(pool), broker: brokers[0] });
+  const bus = await txwire<{ billing: number }>({ name: 'shop', store: postgres(pool), broker: brokers[0] });
   await bus.transaction(async (tx) => {
     await tx.db.query('select 1');
     // @ts-expect-error Not a method of pg's client.

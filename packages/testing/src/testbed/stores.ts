@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { redisStore } from '@txwire/adapter-redis';
 import type { Store } from '@txwire/core/adapter';
-import type { sqlite } from '@txwire/store-sqlite';
+import type { Database } from 'better-sqlite3';
 import type { PoolClient } from 'pg';
 import { type MemoryStore, memoryStore } from '../memory-store.ts';
 import { loadPeer } from '../servers/peers.ts';
@@ -18,7 +18,8 @@ export interface StorePlace<S = Store> {
 
 interface Stores {
   memory: MemoryStore;
-  sqlite: ReturnType<typeof sqlite>;
+  // Not the store package's own type. Where SQLite's types are absent, its signature for `txwire` would fit any store.
+  sqlite: Store<Database>;
   postgres: Store<PoolClient>;
   redis: ReturnType<typeof redisStore>;
 }
