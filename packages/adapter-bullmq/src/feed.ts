@@ -4,7 +4,7 @@ import { describeError, hasCode, TxwireError } from '@txwire/core/adapter';
 import { type Job, UnrecoverableError } from 'bullmq';
 import { TakenJob } from './job.ts';
 import type { Settings } from './options.ts';
-import { END_DEDUPLICATION, GIVE_BACK } from './scripts.ts';
+import { CHECK_QUEUE, END_DEDUPLICATION, GIVE_BACK } from './scripts.ts';
 import type { Topology } from './topology.ts';
 import { IGNORED_LIMITS, ManualWorker } from './worker.ts';
 
@@ -28,7 +28,8 @@ export class QueueFeed implements Feed<TakenJob> {
   readonly watchKey: string;
   readonly #options: QueueFeedOptions;
   readonly #token = randomUUID();
-  #current: { readonly client: RedisClient; readonly worker: ManualWorker } | undefined;
+  #current: { readonly client: RedisClient; readonly worker: ManualWorker; checksStalls?: true } | undefined;
+  #released = false;
   #opened = false;
   #readSize = FIRST_READ;
 
@@ -39,13 +40,10 @@ export class QueueFeed implements Feed<TakenJob> {
 
   async open(client: RedisClient): Promise<void> {
     await this.#join(client);
-    // This shows, from the start, whether Redis lets this user near the queue, and whether it is a queue.
-    await Promise.all([client.llen(this.#key('active')), client.llen(this.#key('wait'))]);
+    await client.eval(CHECK_QUEUE, 1, this.#key(''));
     if (this.#options.sole && !this.#opened) await client.eval(GIVE_BACK, 1, this.#key(''));
-    this.release();
-    const worker = this.#worker(client);
-    await worker.waitUntilReady();
-    await worker.startStalledCheckTimer();
+    this.#closeWorker();
+    await this.#worker(client).waitUntilReady();
     this.#opened = true;
   }
 
@@ -94,6 +92,7 @@ export class QueueFeed implements Feed<TakenJob> {
       this.#giveBackExcept(client, held),
       this.#join(client),
     ]);
+    await this.#checkStallsIf(inUse > 0 && !this.#released);
     return { revoked: held.filter((_, i) => !renewed[i]), waiting: inUse > 0 };
   }
 
@@ -102,6 +101,20 @@ export class QueueFeed implements Feed<TakenJob> {
   }
 
   release(): void {
+    this.#released = true;
+    this.#closeWorker();
+  }
+
+  /** Each check writes to Redis, so an empty queue is spared them. Only closing a Worker ends its checks. */
+  async #checkStallsIf(wanted: boolean): Promise<void> {
+    const current = this.#current;
+    if (!current || wanted === Boolean(current.checksStalls)) return;
+    if (!wanted) return this.#closeWorker();
+    current.checksStalls = true;
+    await current.worker.startStalledCheckTimer();
+  }
+
+  #closeWorker(): void {
     this.#current?.worker.close(true).catch(() => {});
     this.#current = undefined;
   }
@@ -151,7 +164,7 @@ export class QueueFeed implements Feed<TakenJob> {
 
   #worker(client: RedisClient): ManualWorker {
     if (this.#current?.client !== client) {
-      this.release();
+      this.#closeWorker();
       const worker = new ManualWorker(client, this.#options.queue, this.#options.settings);
       // An outage is the link's to report.
       worker.on('error', (error) => {

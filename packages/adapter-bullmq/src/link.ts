@@ -38,7 +38,11 @@ export class BullmqLink extends RedisLink implements Link {
 
   /** Leaves room for base64 and its quotes. */
   get maxMessageBytes(): number {
-    return Math.floor(this.maxValueBytes / 4) * 3 - 3;
+    return Math.floor(this.sizeLimit.maxBytes / 4) * 3 - 3;
+  }
+
+  protected storedBytes(bytes: number): number {
+    return Math.ceil(bytes / 3) * 4 + 2;
   }
 
   check(_destination: string, message: Pick<WireMessage, 'native'>): void {

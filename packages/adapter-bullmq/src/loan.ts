@@ -1,9 +1,9 @@
 import { brokerError, type RedisClient } from '@txwire/adapter-redis/shared';
 import { NOTE_PAUSE, SHELTER_PAUSED } from './scripts.ts';
 
-/** Redis serves nobody else during a transaction, so each is kept short. */
+/** Redis serves nobody else during a transaction, and counts all of it against its limit on a client's input. */
 const BATCH_CALLS = 250;
-const BATCH_BYTES = 4 * 2 ** 20;
+const BATCH_BYTES = 2 ** 19;
 
 /** The link watches the connection and decides when it ends, so BullMQ's calls to do either are ignored. */
 const IGNORED = new Set<unknown>(['on', 'once', 'off', 'removeListener', 'setMaxListeners', 'disconnect', 'quit']);
@@ -64,10 +64,11 @@ export class Loan {
   }
 
   #enqueue(script: string, args: unknown[]): Promise<unknown> {
+    const bytes = args.flat().reduce((sum: number, arg) => sum + ((arg as string | Buffer)?.length ?? 0), 0);
+    if (this.#calls.length === BATCH_CALLS || this.#bytes + bytes > BATCH_BYTES) void this.#flush();
+    this.#bytes += bytes;
     return new Promise((resolve, reject) => {
       if (this.#calls.push({ script, args, resolve, reject }) === 1) process.nextTick(() => void this.#flush());
-      for (const arg of args.flat()) if (typeof arg === 'string') this.#bytes += arg.length;
-      if (this.#calls.length === BATCH_CALLS || this.#bytes > BATCH_BYTES) void this.#flush();
     });
   }
 

@@ -1,3 +1,5 @@
+import { MAY_RUN } from '@txwire/adapter-redis/shared';
+
 // What BullMQ has no call for, or none that every supported release has. Each script takes a queue's key prefix as
 // KEYS[1], which also gives a cluster the slot.
 
@@ -44,6 +46,13 @@ for _, id in ipairs(redis.call('LRANGE', queue .. 'active', 0, -1)) do
     redis.call('XADD', queue .. 'events', '*', 'event', 'waiting', 'jobId', id, 'prev', 'active')
   end
 end`;
+
+/** Fails unless this user may take jobs, and the keys are a queue's. */
+export const CHECK_QUEUE = `${MAY_RUN}
+local wait, active = KEYS[1] .. 'wait', KEYS[1] .. 'active'
+redis.call('LLEN', wait)
+redis.call('LLEN', active)
+return refusal({ { 'RPOPLPUSH', wait, active }, { 'LREM', active, '1', '1' } })`;
 
 /** KEYS: a deduplication id's key instead. ARGV: a job's id. Frees the id, if it was to last as long as that job. */
 export const END_DEDUPLICATION = `

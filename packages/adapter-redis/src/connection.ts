@@ -11,6 +11,7 @@ export const DEFAULT_TIMEOUT_MS = 10_000;
 
 /** Checks what the user passed to `call`, and returns a client to copy settings from. Connects to nothing. */
 export function templateOf(source: RedisSource, call: string): RedisClient {
+  if (typeof Redis !== 'function') throw new TxwireError('UNSUPPORTED', `${call}: needs ioredis 5.3 or later`);
   if (typeof source === 'object' && typeof source?.duplicate === 'function' && 'defineCommand' in source) return source;
   if (typeof source === 'string' && /^rediss?:\/\/./.test(source)) {
     try {
@@ -35,7 +36,7 @@ export function keyPrefixOf(client: RedisClient): string {
  * An unconnected client with the template's address, credentials and TLS settings. It serves one connection, and never
  * reconnects or resends by itself.
  */
-export function copyClient(template: RedisClient, name: string): RedisClient {
+export function copyClient(template: RedisClient, { name, timeoutMs }: ConnectionOptions): RedisClient {
   const shared = { lazyConnect: true, keyPrefix: '', enableAutoPipelining: false, enableReadyCheck: true };
   const node = {
     ...shared,
@@ -51,7 +52,9 @@ export function copyClient(template: RedisClient, name: string): RedisClient {
     stringNumbers: false,
     replyMapping: 'legacy',
   } satisfies RedisOptions;
-  if (!isCluster(template)) return template.duplicate({ ...node, enableOfflineQueue: false });
+  if (!isCluster(template)) {
+    return template.duplicate({ ...node, ...sentinelOptions(template.options, timeoutMs), enableOfflineQueue: false });
+  }
   return template.duplicate([], {
     ...shared,
     clusterRetryStrategy: () => null,
@@ -62,11 +65,29 @@ export function copyClient(template: RedisClient, name: string): RedisClient {
   });
 }
 
+/** ioredis asks the sentinels in turn, and by itself would wait for the first for longer than txwire waits for them all. */
+function sentinelOptions({ sentinels }: RedisOptions, timeoutMs: number): RedisOptions {
+  if (!sentinels) return {};
+  const turnMs = Math.ceil(timeoutMs / (sentinels.length + 1));
+  return {
+    role: 'master',
+    connectTimeout: turnMs,
+    sentinelCommandTimeout: turnMs,
+    sentinelRetryStrategy: () => null,
+    // The old primary takes writes for some seconds after a failover, and then discards them.
+    failoverDetector: true,
+  };
+}
+
+/** Redis gave no answer in time. */
+export class Silence extends TxwireError {}
+
 /** Redis turned the credentials down. That is no fault of any one message. */
 export class LoginError extends TxwireError {}
 
 const BAD_LOGIN = /WRONGPASS|NOAUTH|DB index is out of range/;
-const REFUSAL = /WRONGTYPE|NOPERM|CROSSSLOT|NOROUTE|user executing the script|ACL failure|non local key/;
+const REFUSAL =
+  /WRONGTYPE|NOPERM|CROSSSLOT|NOROUTE|user executing the script|ACL failure|non local key|unknown (Redis )?command/i;
 
 /** Has no `cause`, because ioredis attaches the command to its errors, with any body or password in it. */
 export function brokerError(thrown: unknown): TxwireError {
@@ -75,6 +96,11 @@ export function brokerError(thrown: unknown): TxwireError {
   if (BAD_LOGIN.test(reason)) return new LoginError('BROKER_REFUSED', `Redis refused the login: ${reason}`);
   if (REFUSAL.test(reason)) return new TxwireError('BROKER_REFUSED', `Redis refused: ${reason}`);
   return new TxwireError('BROKER_UNAVAILABLE', `Redis is unavailable: ${reason}`);
+}
+
+/** Whether Redis answered with this error. An app can have two copies of ioredis, so the class does not tell. */
+export function isReply(error: unknown): error is Error {
+  return (error as Error | undefined)?.name === 'ReplyError';
 }
 
 export interface ConnectionOptions {
@@ -113,7 +139,9 @@ export class Connection {
     gatherWrites(client);
     return new Promise((resolve, reject) => {
       const reply = work(client);
-      const timer = setTimeout(() => drop(this.#silence()), this.#options.timeoutMs + blockMs);
+      // If this process was too busy to read, the answer may be waiting. Node reads before it runs an immediate.
+      const expire = () => setImmediate(() => this.#calls.has(timer) && drop(this.#silence()));
+      const timer: NodeJS.Timeout = setTimeout(expire, this.#options.timeoutMs + blockMs);
       const fail = (error: unknown): void => {
         reject(brokerError(error));
         // A failover made this server a replica. Connecting again finds the new primary.
@@ -134,9 +162,9 @@ export class Connection {
 
   async #maintain(template: RedisClient, attempted: () => void): Promise<void> {
     const { signal } = this.#closing;
-    const { name, timeoutMs, onConnect, onError } = this.#options;
+    const { timeoutMs, onConnect, onError } = this.#options;
     for (let failures = 1; !signal.aborted; failures++) {
-      const client = copyClient(template, name);
+      const client = copyClient(template, this.#options);
       const dropped = new Promise<unknown>((resolve) => {
         this.#drop = (reason) => {
           if (this.#client === client) this.#fail(reason);
@@ -184,7 +212,7 @@ export class Connection {
   }
 
   #silence(): TxwireError {
-    return brokerError(`no answer within ${this.#options.timeoutMs} ms`);
+    return new Silence('BROKER_UNAVAILABLE', `Redis is unavailable: no answer within ${this.#options.timeoutMs} ms`);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Finding } from '@txwire/core/adapter';
-import { isCluster, type RedisClient } from './connection.ts';
+import { isCluster, isReply, type RedisClient } from './connection.ts';
 
 /** The settings that can lose acknowledged writes, on the server or on any primary of a cluster. */
 export async function diagnoseRedis(client: RedisClient): Promise<Finding[]> {
@@ -40,7 +40,7 @@ export async function unlessRefused<T>(reply: Promise<T>): Promise<T | undefined
   try {
     return await reply;
   } catch (error) {
-    if (error instanceof Error && error.name === 'ReplyError') return undefined;
+    if (isReply(error)) return undefined;
     throw error;
   }
 }

@@ -4,6 +4,7 @@ import {
   type Consumer,
   type Delivery,
   hasCode,
+  type TxwireError,
   type WireMessage,
   within,
 } from '@txwire/core/adapter';
@@ -65,6 +66,7 @@ export class PullConsumer<T extends Item> implements Consumer {
   #mayHaveNews = true;
   #retry: NodeJS.Timeout | undefined;
   #stopped = false;
+  readonly #refusals: { taking?: Error | undefined; acking?: Error | undefined } = {};
   #running: Promise<void> | undefined;
   #closed: Promise<void> | undefined;
 
@@ -78,6 +80,10 @@ export class PullConsumer<T extends Item> implements Consumer {
       this.#running = this.#run(resolve, reject);
     });
     this.ready.catch(() => this.close());
+  }
+
+  get refusal(): Error | undefined {
+    return this.#refusals.taking ?? this.#refusals.acking;
   }
 
   resize(prefetch: number): void {
@@ -131,14 +137,20 @@ export class PullConsumer<T extends Item> implements Consumer {
         else if (this.#mayHaveNews && !this.#stopped && this.#unsettled < this.#prefetch) {
           await this.#take();
           failures = 0;
-        } else await this.#bell.wait();
+          this.#refusals.taking = undefined;
+        } else {
+          this.#refusals.taking = undefined;
+          await this.#bell.wait();
+        }
         onAttempt(true);
       } catch (thrown) {
         const error = brokerError(thrown);
         if (first && hasCode(error, 'BROKER_REFUSED')) return onRefusal(error);
         onAttempt(false);
         if (this.#closed) return;
-        if (failures++ === 0) this.#host.onError(error);
+        const refusal = asRefusal(error);
+        if (failures++ === 0 || (refusal && !this.#refusals.taking)) this.#host.onError(error);
+        this.#refusals.taking = refusal;
         this.#opened = false;
         await this.#bell.wait(backoff(failures, 25, 2000));
       }
@@ -211,11 +223,13 @@ export class PullConsumer<T extends Item> implements Consumer {
     const items = deliveries.map((delivery) => delivery.item);
     try {
       await this.#host.connection.run((client) => this.#feed.ack(client, items));
+      this.#refusals.acking = undefined;
       for (const delivery of deliveries) {
         if (this.#held.get(delivery.item.id) === delivery) this.#held.delete(delivery.item.id);
       }
     } catch (error) {
       this.#acked = deliveries.concat(this.#acked);
+      this.#refusals.acking = asRefusal(brokerError(error));
       if (!this.#closed) this.#host.onError(brokerError(error));
     }
   }
@@ -227,4 +241,9 @@ export class PullConsumer<T extends Item> implements Consumer {
     this.#unsettled--;
     this.#held.delete(delivery.item.id);
   }
+}
+
+/** Redis is there and says no: for good, or until someone frees its memory or its disk, or brings a replica back. */
+function asRefusal(error: TxwireError): TxwireError | undefined {
+  return error.code === 'BROKER_REFUSED' || /\b(OOM|MISCONF|NOREPLICAS)\b/.test(error.message) ? error : undefined;
 }

@@ -10,4 +10,5 @@ export {
   timingEntries,
   UPKEEPS_PER_CLAIM,
 } from './link.ts';
+export { MAY_RUN } from './may-run.ts';
 export { BLOCK_MS, type Block } from './watcher.ts';

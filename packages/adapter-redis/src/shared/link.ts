@@ -12,9 +12,10 @@ import {
 } from '@txwire/core/adapter';
 import * as v from 'valibot';
 import { brokerError, Connection, DEFAULT_TIMEOUT_MS, isCluster, LoginError, type RedisClient } from '../connection.ts';
-import { diagnoseRedis, readSetting } from '../diagnose.ts';
+import { diagnoseRedis } from '../diagnose.ts';
 import { PullConsumer } from './consumer.ts';
 import type { Feed, Item } from './feed.ts';
+import { longestValue, SizeLimit } from './size-limit.ts';
 import { type Block, Watcher } from './watcher.ts';
 
 export interface TimingOptions {
@@ -36,8 +37,6 @@ export type Timing = Readonly<Record<keyof TimingOptions, number>>;
 /** A consumer can miss three upkeeps in a row and still keep its messages. */
 export const UPKEEPS_PER_CLAIM = 4;
 
-/** Redis takes more, but serves nobody else while it copies a value. */
-const MAX_VALUE_BYTES = 64 * 2 ** 20;
 const CHUNK_MESSAGES = 250;
 const CHUNK_BYTES = 4 * 2 ** 20;
 
@@ -53,8 +52,7 @@ export function publishFailure(thrown: unknown): PublishResult {
 export abstract class RedisLink {
   protected readonly connection: Connection;
   protected readonly name: string;
-  /** The longest argument that the server takes. A longer one would cost the connection. */
-  protected maxValueBytes = MAX_VALUE_BYTES;
+  protected readonly sizeLimit: SizeLimit;
   readonly #context: LinkContext;
   readonly #connect: () => Connection;
   readonly #watcher: Watcher;
@@ -62,6 +60,8 @@ export abstract class RedisLink {
   readonly #reported = new Set<string>();
   readonly #ticker: NodeJS.Timeout;
   readonly #closing = new AbortController();
+  /** A publish whose size must be tried first keeps its place ahead of later ones. */
+  #measuring: Promise<unknown> = Promise.resolve();
 
   constructor(template: RedisClient, timing: Timing, context: LinkContext, block: Block) {
     const settings = { name: context.name, timeoutMs: timing.timeoutMs };
@@ -73,6 +73,7 @@ export abstract class RedisLink {
       onError: this.report,
       onConnect: () => this.#onConnect(),
     });
+    this.sizeLimit = new SizeLimit(this.connection, this.#connect);
     this.#watcher = new Watcher(!isCluster(template), {
       block,
       main: this.connection,
@@ -83,6 +84,9 @@ export abstract class RedisLink {
   }
 
   abstract readonly maxMessageBytes: number;
+
+  /** The most bytes that Redis is sent for a value of this length. */
+  protected abstract storedBytes(bytes: number): number;
 
   /** Sends at once, so that overlapping calls keep their order. A rejection stands for every message. */
   protected abstract publishChunk(
@@ -96,12 +100,23 @@ export abstract class RedisLink {
   }
 
   async publish(destination: string, messages: readonly Outgoing[]): Promise<PublishResult[]> {
-    const results = chunk(messages).map((part) =>
+    const sizes = messages.map((message) => this.storedBytes(longestValue(message)));
+    const measuring = this.#measuring.then(() => this.sizeLimit.leastRefused(sizes));
+    this.#measuring = measuring.catch(() => {});
+    let refusedBytes: number;
+    try {
+      refusedBytes = await measuring;
+    } catch (error) {
+      return messages.map(() => publishFailure(error));
+    }
+    const fits = (i: number) => (sizes[i] as number) < refusedBytes;
+    const sending = chunk(messages.filter((_, i) => fits(i))).map((part) =>
       this.connection
-        .run((client) => this.#publishIfFitting(client, destination, part))
+        .run((client) => this.publishChunk(client, destination, part))
         .catch((error) => new Array<PublishResult>(part.length).fill(publishFailure(error))),
     );
-    return (await Promise.all(results)).flat();
+    const results = (await Promise.all(sending)).flat().values();
+    return sizes.map((bytes, i) => (fits(i) ? (results.next().value as PublishResult) : tooLarge(bytes)));
   }
 
   async ping(): Promise<void> {
@@ -161,27 +176,21 @@ export abstract class RedisLink {
     }
   }
 
-  async #publishIfFitting(client: RedisClient, destination: string, part: Outgoing[]): Promise<PublishResult[]> {
-    const limit = this.maxMessageBytes;
-    if (part.every((message) => message.body.length <= limit)) return this.publishChunk(client, destination, part);
-    const fitting = part.filter((message) => message.body.length <= limit);
-    const results = await this.publishChunk(client, destination, fitting);
-    const tooLarge = publishFailure(new TxwireError('MESSAGE_TOO_LARGE', `Redis takes at most ${limit} bytes`));
-    return part.map((message) => (message.body.length <= limit && results.shift()) || tooLarge);
-  }
-
   #onConnect(): void {
     // This may be another server, where the blocked connection's id belongs to somebody else.
     this.#watcher.reset();
     this.#reported.clear();
     for (const consumer of this.#consumers) consumer.reopen();
-    this.connection
-      .run((client) => readSetting(client, 'proto-max-bulk-len'))
-      .then((bytes) => {
-        this.maxValueBytes = Math.min(MAX_VALUE_BYTES, Number(bytes ?? MAX_VALUE_BYTES));
-      }, this.report);
+    this.sizeLimit.read().catch(this.report);
     this.#context.onConnect();
   }
+}
+
+function tooLarge(bytes: number): PublishResult {
+  const settings = 'proto-max-bulk-len and client-query-buffer-limit';
+  return publishFailure(
+    new TxwireError('MESSAGE_TOO_LARGE', `Redis takes no value of ${bytes} bytes. See its ${settings}`),
+  );
 }
 
 /** Small enough that Redis works on one while the next is encoded, and is never kept from other clients for long. */

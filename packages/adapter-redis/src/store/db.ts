@@ -1,8 +1,9 @@
 import { describeError, TxwireError } from '@txwire/core/adapter';
 import type { Redis } from 'ioredis';
+import { isReply } from '../connection.ts';
 import { READS, type ReadName, ruleOf, TAKE_KEYS, WRITES, type WriteName } from './commands.ts';
 import type { Keyspace } from './keyspace.ts';
-import { type Blobs, isReply, type Runner, wasTurnedDown } from './runner.ts';
+import { type Blobs, type Runner, wasTurnedDown } from './runner.ts';
 
 /** Lua can pass a command only so many arguments. */
 const MAX_ARGUMENTS = 7000;

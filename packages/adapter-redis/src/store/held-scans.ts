@@ -30,21 +30,38 @@ async function* walk(runner: Asker, stretch: Stretch, firstLimit = PAGE_ROWS): A
 async function* candidates(runner: Asker, filter: HeldFilter, page: Page): AsyncGenerator<HeldRow> {
   const { id, scope, transaction, stream, number } = filter;
   const { after, limit, newestFirst: reverse } = page;
-  let few: HeldRow[] = [];
-  if (id !== undefined) {
-    for await (const row of walk(runner, { index: 'order', low: `[${id}`, high: `[${id}` })) few.push(row);
-  } else if (scope !== undefined && transaction !== undefined) {
-    few = (await runner.ask<string[]>('held', { scope, transactions: [transaction] })).map(decodeHeld);
-  } else if (scope !== undefined && stream !== undefined) {
-    const start = number === undefined ? stream : `${stream}\0${number}`;
-    const stretch = { index: 'numbers', scope, low: `[${start}\0`, high: `(${start}\x01` } as const;
-    for await (const row of walk(runner, stretch)) few.push(row);
-  } else {
+  if (id === undefined && (scope === undefined || (transaction ?? stream) === undefined)) {
     const past = after === undefined ? {} : { [reverse ? 'high' : 'low']: `(${after}` };
     yield* walk(runner, { index: 'order', scope, low: '-', high: '+', reverse, ...past }, limit);
+  } else if (id !== undefined) {
+    yield* firstInOrder(walk(runner, { index: 'order', low: `[${id}`, high: `[${id}` }), filter, page);
+  } else if (transaction !== undefined) {
+    const rows = await runner.ask<string[]>('held', { scope, transactions: [transaction] });
+    yield* firstInOrder(rows.map(decodeHeld), filter, page);
+  } else {
+    const start = number === undefined ? stream : `${stream}\0${number}`;
+    yield* firstInOrder(
+      walk(runner, { index: 'numbers', scope, low: `[${start}\0`, high: `(${start}\x01` }),
+      filter,
+      page,
+    );
   }
-  const order = (a: string, b: string): number => (reverse ? -1 : 1) * Buffer.from(a).compare(Buffer.from(b));
-  yield* few.filter((row) => after === undefined || order(row.id, after) > 0).sort((a, b) => order(a.id, b.id));
+}
+
+/** Sorts rows into a page, keeping no more of them in memory than two pages' worth. */
+async function* firstInOrder(
+  rows: AsyncIterable<HeldRow> | HeldRow[],
+  filter: HeldFilter,
+  { after, limit, newestFirst }: Page,
+): AsyncGenerator<HeldRow> {
+  const order = (a: string, b: string): number => (newestFirst ? -1 : 1) * Buffer.from(a).compare(Buffer.from(b));
+  const first = (some: HeldRow[]) => some.sort((a, b) => order(a.id, b.id)).slice(0, limit);
+  let kept: HeldRow[] = [];
+  for await (const row of rows) {
+    if (!matchesHeld(row, filter) || (after !== undefined && order(row.id, after) <= 0)) continue;
+    if (kept.push(row) >= 2 * limit) kept = first(kept);
+  }
+  yield* first(kept);
 }
 
 export async function heldList(runner: Asker, filter: HeldFilter, page: Page): Promise<HeldRow[]> {

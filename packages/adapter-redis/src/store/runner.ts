@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { describeError, type ErrorCode, hasCode, sleep, TxwireError } from '@txwire/core/adapter';
-import type { Connection, RedisClient } from '../connection.ts';
+import { describeError, type ErrorCode, hasCode, sleep, TxwireError, within } from '@txwire/core/adapter';
+import { type Connection, isReply, type RedisClient } from '../connection.ts';
 import { FORMAT } from './lua/common.ts';
 import { SCRIPTS, type ScriptName, USED_COMMANDS } from './scripts.ts';
 
@@ -15,7 +15,11 @@ export class Blobs {
 }
 
 const RESEND_EVERY_MS = 50;
-const RESEND_FOR_MS = 1000;
+
+/** The end of a call's time is kept for asking again, on a new connection, about a commit whose answer did not come. */
+export function resendMsOf(timeoutMs: number): number {
+  return Math.min(1000, Math.floor(timeoutMs / 4));
+}
 
 /** The answers with which Redis turns a script down before it starts. */
 const NOT_RUN =
@@ -42,10 +46,6 @@ function failure(outcome: string, detail = ''): TxwireError {
   return new ScriptRefusal(code, explain(describeError(detail)));
 }
 
-export function isReply(error: unknown): error is Error {
-  return error instanceof Error && error.name === 'ReplyError';
-}
-
 export function wasTurnedDown(error: unknown): boolean {
   return isReply(error) && NOT_RUN.test(error.message);
 }
@@ -54,11 +54,13 @@ export function wasTurnedDown(error: unknown): boolean {
 export class Runner {
   readonly #connection: Connection;
   readonly #prefix: string;
+  readonly #resendMs: number;
   readonly #freeLanes: { lane: string; turn: number }[] = [];
 
-  constructor(connection: Connection, prefix: string) {
+  constructor(connection: Connection, prefix: string, resendMs: number) {
     this.#connection = connection;
     this.#prefix = prefix;
+    this.#resendMs = resendMs;
   }
 
   /** A command that is denied halfway through a commit would tear it, so all are checked at the start. */
@@ -84,7 +86,7 @@ export class Runner {
   }
 
   /** Runs a script that keeps a receipt, and resolves to what follows `ok` in its answer. */
-  async change(name: 'commit' | 'rollback' | 'lease', input: object, blobs = new Blobs()): Promise<string[]> {
+  async change(name: 'commit' | 'tidy' | 'rollback' | 'lease', input: object, blobs = new Blobs()): Promise<string[]> {
     const ticket = this.#freeLanes.pop() ?? { lane: randomUUID(), turn: 0 };
     ticket.turn++;
     const send = (client: RedisClient) => this.#evaluate(client, name, { ...input, ticket }, blobs.values);
@@ -105,7 +107,7 @@ export class Runner {
       let sent = false;
       let reply: Error | undefined;
       try {
-        return await this.use((client) => {
+        const attempt = this.use((client) => {
           const answer = send(client);
           sent = true;
           return answer.catch((error) => {
@@ -113,12 +115,16 @@ export class Runner {
             throw error;
           });
         });
+        if (deadline === undefined) return await attempt;
+        return await within(deadline - performance.now(), attempt, () => {
+          throw new Error('Redis gave no answer.');
+        });
       } catch (error) {
         const ranNow = sent && !wasTurnedDown(reply);
         if (deadline === undefined && !ranNow) throw error;
-        deadline ??= performance.now() + RESEND_FOR_MS;
+        deadline ??= performance.now() + this.#resendMs;
         // A script that failed halfway left no receipt, and must not run again.
-        if ((ranNow && reply) || hasCode(error, 'CLOSED') || performance.now() > deadline) {
+        if ((ranNow && reply) || hasCode(error, 'CLOSED') || performance.now() + RESEND_EVERY_MS > deadline) {
           throw new TxwireError(
             'COMMIT_UNKNOWN',
             `The writes may or may not have been applied. ${describeError(error)}`,

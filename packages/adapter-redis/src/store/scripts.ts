@@ -16,6 +16,14 @@ function reader(libraries: string[], main: string): string {
   return script('no-writes', libraries, main);
 }
 
+function committer(flags: '' | 'allow-oom'): string {
+  return script(
+    flags,
+    [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_INDEXES, HELD_PLAN, USER_COMMANDS, COMMIT],
+    'return once(input.ticket, function() return commit(input.claim, input.commands, input.writes) end)',
+  );
+}
+
 const OPEN = `
 -- Redis 8 answers only for a number of arguments that the command takes.
 local function allowed(command)
@@ -67,17 +75,18 @@ export const SCRIPTS = {
   open: script('allow-oom', [], OPEN),
   begin: script('', [LEDGER, CLAIMS, HELD], BEGIN),
   renew: script('allow-oom', [LEDGER, CLAIMS], 'renewClaims(input)'),
-  commit: script(
-    '',
-    [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_INDEXES, HELD_PLAN, USER_COMMANDS, COMMIT],
-    'return once(input.ticket, function() return commit(input.claim, input.commands, input.writes) end)',
-  ),
+  commit: committer(''),
+  tidy: committer('allow-oom'),
   rollback: script(
     'allow-oom',
     [ONCE, LEDGER, CLAIMS],
     `return once(input.ticket, function() return { releaseClaims(input.claim) and 'ok' or 'lapsed' } end)`,
   ),
-  lease: script('', [ONCE, HELD, HELD_INDEXES, LEASE], 'return once(input.ticket, function() return lease(input) end)'),
+  lease: script(
+    'allow-oom',
+    [ONCE, HELD, HELD_INDEXES, LEASE],
+    'return once(input.ticket, function() return lease(input) end)',
+  ),
 
   outbox: reader([OUTBOX], 'return readOutbox(input)'),
   records: reader([RECORDS], 'return readRecords(input)'),

@@ -15,7 +15,7 @@ import type { RedisDb } from './db.ts';
 import { decodeHeld, encodeWrites } from './encode.ts';
 import { Keyspace } from './keyspace.ts';
 import { reads } from './reads.ts';
-import { Blobs, Runner } from './runner.ts';
+import { Blobs, Runner, resendMsOf } from './runner.ts';
 import { openSession } from './session.ts';
 
 /** How long `close` waits for Redis to take back the claims of open sessions. */
@@ -26,7 +26,7 @@ export interface RedisStoreOptions {
   readonly prefix?: string | undefined;
   /** How many transactions one bus can have open. They share one connection. Default 64. */
   readonly maxSessions?: number | undefined;
-  /** How long Redis may take to accept a connection or to answer. Default 10,000. */
+  /** How long a call may wait for Redis. Default 10,000. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -48,16 +48,17 @@ export function redisStore(source: RedisSource, options: RedisStoreOptions = {})
   const { prefix, maxSessions, timeoutMs } = validate(OPTIONS, options, 'redisStore');
   const template = templateOf(source, 'redisStore');
   const keyspace = new Keyspace(template, prefix);
+  const resendMs = resendMsOf(timeoutMs);
   return {
     async open(context) {
       let opened = false;
       const connection = new Connection(template, {
         name: 'store',
-        timeoutMs,
+        timeoutMs: timeoutMs - resendMs,
         onConnect: () => claims.reconnected(),
         onError: (error) => opened && context.onError(new TxwireError('STORE_UNAVAILABLE', error.message)),
       });
-      const runner = new Runner(connection, keyspace.prefix);
+      const runner = new Runner(connection, keyspace.prefix, resendMs);
       const claims = new Claims(runner);
       try {
         await runner.checkServer();
@@ -88,7 +89,9 @@ function openStore(
     maxSessions,
     async write(writes) {
       const blobs = new Blobs();
-      await runner.change('commit', { claim: NO_HOLDING, commands: [], writes: encodeWrites(writes, blobs) }, blobs);
+      // Pruning and relaying must go on when Redis is full, since only they free memory. New messages must wait.
+      const script = writes.enqueue?.length || writes.stage?.length ? 'commit' : 'tidy';
+      await runner.change(script, { claim: NO_HOLDING, commands: [], writes: encodeWrites(writes, blobs) }, blobs);
     },
     lease: async (lease) => (await runner.change('lease', lease)).map(decodeHeld),
     async session() {

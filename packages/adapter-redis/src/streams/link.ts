@@ -42,7 +42,11 @@ export class StreamsLink extends RedisLink implements Link {
   }
 
   get maxMessageBytes(): number {
-    return this.maxValueBytes;
+    return this.sizeLimit.maxBytes;
+  }
+
+  protected storedBytes(bytes: number): number {
+    return bytes;
   }
 
   check(destination: string, message: Pick<WireMessage, 'headers' | 'native'>): void {

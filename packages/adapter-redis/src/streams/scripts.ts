@@ -1,3 +1,4 @@
+import { MAY_RUN } from '../shared/may-run.ts';
 import { OWN_GROUP } from './options.ts';
 
 // Each script touches one stream, KEYS[1], so all of them run in a cluster. They are sent whole with EVAL: that costs
@@ -47,8 +48,16 @@ end
 return failures`;
 
 /** ARGV: the group, and whether it may be created. Forgets consumers long dead. Returns 1 if it made the group. */
-export const OPEN = `${PRELUDE}
+export const OPEN = `${PRELUDE}${MAY_RUN}
 local group = ARGV[1]
+local refused = refusal({
+  { 'XREADGROUP', 'GROUP', group, 'any', 'STREAMS', key, '>' },
+  { 'XACK', key, group, '0' },
+  { 'XPENDING', key, group },
+  { 'XCLAIM', key, group, 'any', '0', '0' },
+  { 'XAUTOCLAIM', key, group, 'any', '0', '0' },
+})
+if refused then return refused end
 if groups()[group] then
   for _, list in ipairs(redis.call('XINFO', 'CONSUMERS', key, group)) do
     local consumer = record(list)
