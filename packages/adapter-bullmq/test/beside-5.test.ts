@@ -94,15 +94,17 @@ for (const release of ['bullmq', 'bullmq-last-5']) {
       });
     }
 
-    it('hands a series back to a Worker, and lets its owner end it', async () => {
+    it('hands a series back to a Worker', async () => {
       await queue.add('tick', { n: 1 }, { repeat: { every: 100 } });
       const listener = await bus.listen(name);
       await listener.received(2);
       await listener.consumer.close();
-      await workOn(name, 2);
-      await cleanUp();
-      [queue, bus] = [bare('Queue', name, {}), open(bullmq(url))];
-      await bus.listen(name);
+      assert.deepEqual((await workOn(name, 3)).slice(0, 3), [{ n: 1 }, { n: 1 }, { n: 1 }]);
+    });
+
+    it('ends a series that its owner removes', async () => {
+      await queue.add('tick', { n: 1 }, { repeat: { every: 100 } });
+      await (await bus.listen(name)).received(2);
       assert.ok(await queue.removeRepeatable('tick', { every: 100 }));
       await bus.drained(name);
     });
