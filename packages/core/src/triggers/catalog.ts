@@ -14,6 +14,8 @@ export interface FrontState {
   readonly active: boolean;
   /** By when whoever read the destination before this change has heard of it. */
   readonly knownAt: number;
+  /** How long after the change that was. */
+  readonly noticeMs?: number;
 }
 
 /** By destination. Once written it stays, so that what triggers passed on is never left behind. */
@@ -21,6 +23,12 @@ export const frontsOf = ({ runtime }: Context): Records<FrontState> => new Recor
 
 /** How long it takes every replica to notice a change in the store. */
 export const noticeMs = ({ timing }: Context): number => 2 * timing.pollMs;
+
+/** `knownAt` on the monotonic clock. However the wall clock has stepped, that is at most one notice away. */
+export function knownAfter(context: Context, front: FrontState): number {
+  const { runtime } = context;
+  return runtime.elapsed() + Math.min(front.knownAt - runtime.now(), front.noticeMs ?? noticeMs(context));
+}
 
 export type ByName = Map<string, StoredTrigger>;
 
@@ -60,11 +68,13 @@ export function changeCatalog(
     const lost = [...was].filter((destination) => !is.has(destination));
     const changed = [...gained, ...lost];
     const read = await registrationsOf(context).getMany(context.store, changed);
-    const knownAt = context.runtime.now() + noticeMs(context);
+    const notice = { knownAt: context.runtime.now() + noticeMs(context), noticeMs: noticeMs(context) };
     await context.store.write({
       records: [
         recordsOf(context).put(CATALOG.key, after, { expect: version }),
-        ...changed.map((name) => fronts.put(name, { active: is.has(name), knownAt: read.has(name) ? knownAt : 0 })),
+        ...changed.map((name) =>
+          fronts.put(name, { active: is.has(name), ...(read.has(name) ? notice : { knownAt: 0 }) }),
+        ),
       ],
     });
     const known = new Set([...before, ...after].map(({ destination }) => destination));

@@ -4,7 +4,7 @@ import type { Subscriber } from '../receive/subscription.ts';
 import type { Plan } from '../receive/work.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
-import { frontsOf, noticeMs } from './catalog.ts';
+import { frontsOf, knownAfter, noticeMs } from './catalog.ts';
 import { Passing } from './passing.ts';
 
 /**
@@ -19,8 +19,10 @@ export class Front {
   readonly #off: () => void;
   readonly #refreshing = new Semaphore(1);
   #behind: { passing: Passing; passed: Subscriber; passer: Subscriber } | undefined;
-  /** Until when another replica may still be passing messages on. */
+  /** Until when another replica may still be passing messages on, on the monotonic clock. */
   #quietAt = 0;
+  /** The version whose notice `#quietAt` covers. */
+  #noticed: string | undefined;
   /** The version that has been acted on in full. */
   #version: string | null | undefined;
   #stopped = false;
@@ -51,7 +53,11 @@ export class Front {
   async #follow(): Promise<void> {
     const { store } = this.#context;
     const record = await frontsOf(this.#context).get(store, this.#main.plan.destination.name);
-    const state = !record ? 'direct' : record.value.active ? 'triggers' : await this.#aftermath(record.value.knownAt);
+    if (record && !record.value.active && record.version !== this.#noticed) {
+      this.#noticed = record.version;
+      this.#quietAt = Math.max(this.#quietAt, knownAfter(this.#context, record.value));
+    }
+    const state = !record ? 'direct' : record.value.active ? 'triggers' : await this.#aftermath();
     if (this.#stopped) return;
     if (record) this.#behind ??= this.#standBehind();
     const { passed, passer } = this.#behind ?? {};
@@ -72,16 +78,16 @@ export class Front {
    * After the last trigger goes, what it passed on is handled first, or newer messages would overtake it. While some of
    * that is stuck, the newer ones take the same way, so that only their own keys wait.
    */
-  async #aftermath(knownAt: number): Promise<'stuck' | 'draining' | 'direct'> {
+  async #aftermath(): Promise<'stuck' | 'draining' | 'direct'> {
     const { store, runtime, timing } = this.#context;
     const scope = scopes.passed(this.#main.plan.destination.name);
-    const now = runtime.now();
+    const [now, elapsed] = [runtime.now(), runtime.elapsed()];
     // In this order: a row that is no longer due has been handled, or is stuck by the next read.
     const question = { now: now + 2 * timing.leaseMs, sender: '', heldScopes: [scope], recordScopes: [], watch: [] };
     const [due] = (await store.poll(question)).heldScopes;
     const stuck = await store.heldList({ scope, reasons: ['retrying', 'failed', 'unreadable'] }, { limit: 1 });
-    if (stuck.length === 0) return due || now < Math.max(knownAt, this.#quietAt) ? 'draining' : 'direct';
-    this.#quietAt = now + noticeMs(this.#context);
+    if (stuck.length === 0) return due || elapsed < this.#quietAt ? 'draining' : 'direct';
+    this.#quietAt = Math.max(this.#quietAt, elapsed + noticeMs(this.#context));
     return 'stuck';
   }
 }

@@ -8,7 +8,7 @@ import { Hold, type Placed, type Processor, type Work } from '../receive/work.ts
 import { Job } from '../support/job.ts';
 import { Records, won } from '../support/records.ts';
 import { type Letter, messageId, type Seal } from '../wire/slice.ts';
-import { frontsOf } from './catalog.ts';
+import { frontsOf, knownAfter } from './catalog.ts';
 
 const SWEEP_MS = 600_000;
 const SWEEP_PAGE = 500;
@@ -27,6 +27,7 @@ export class Passing {
   readonly #sweeper: Job;
   readonly #off: () => void;
   readonly #onPassed: () => void;
+  /** On the monotonic clock. */
   #handoverAt: number | undefined;
 
   constructor(context: Context, destination: string, wake: (scope: string) => void) {
@@ -42,13 +43,14 @@ export class Passing {
   /** For the trigger service, which has a destination only while it has triggers. Call it before consuming. */
   async takeOver(): Promise<void> {
     const front = await frontsOf(this.#context).get(this.#context.store, this.#destination);
-    this.#handoverAt = front?.value.knownAt ?? 0;
+    this.#handoverAt = front ? knownAfter(this.#context, front.value) : 0;
   }
 
   /** A replica of the application that still reads the broker would handle a key's next message before this one. */
   awaitHandover(work: Work): void {
-    const dueAt = this.#handoverAt ?? 0;
-    if (dueAt <= this.#context.runtime.now()) return;
+    const { runtime } = this.#context;
+    const leftMs = (this.#handoverAt ?? 0) - runtime.elapsed();
+    if (leftMs <= 0) return;
     if (
       work.letters &&
       chainsOf(
@@ -57,6 +59,7 @@ export class Passing {
       ).length === 0
     )
       return;
+    const dueAt = runtime.now() + leftMs;
     throw new Hold({ reason: 'waiting', dueAt, error: 'New triggers are taking over from the application.' });
   }
 

@@ -83,7 +83,7 @@ export class Service {
     });
   }
 
-  /** Rejects if a stored rule names what this service lacks, or a destination cannot be read. */
+  /** Rejects if a stored rule is not valid or names what this service lacks, or a destination cannot be read. */
   async start(): Promise<void> {
     const call = (version: string | null): void => {
       if (version !== this.#version) this.#job.wake();
@@ -132,12 +132,19 @@ export class Service {
   async #follow(onFault: (fault: TxwireError) => void): Promise<void> {
     const { triggers, version } = await readCatalog(this.#context);
     if (version === this.#version) return;
-    const sources = triggers
-      .filter(({ enabled, destination }) => enabled && this.#covers(destination))
-      .map((trigger) => given(trigger, 'In the store'));
-    const compiled = compileAll(await loadCel(), sources);
-    for (const fault of compiled.map((each) => this.faultIn(each))) if (fault) onFault(fault);
-    const wanted = groupBy(compiled, ({ trigger }) => trigger.destination);
+    const cel = await loadCel();
+    const covered = triggers.filter(({ enabled, destination }) => enabled && this.#covers(destination));
+    const wanted = new Map<string, Compiled[]>();
+    for (const [destination, stored] of groupBy(covered, (trigger) => trigger.destination)) {
+      try {
+        const sources = stored.map((trigger) => given(trigger, 'In the store'));
+        wanted.set(destination, compileAll(cel, sources));
+      } catch (fault) {
+        // The destination is not read until this is mended: its messages must not slip past a rule that cannot be checked.
+        onFault(fault as TxwireError);
+      }
+    }
+    for (const fault of [...wanted.values()].flat().map((each) => this.faultIn(each))) if (fault) onFault(fault);
     // One destination that cannot be read must not keep the others from following.
     const results = await Promise.allSettled(
       [...new Set([...this.#posts.keys(), ...wanted.keys()])].map((destination) =>

@@ -1,4 +1,5 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import { MATCHES } from './stand-ins.ts';
 
 /** Why an expression has no value for a message. */
 export class Lack {
@@ -26,7 +27,18 @@ const COMPARISONS: Record<string, (a: Scalar, b: Scalar) => boolean> = {
   '>=': (a, b) => a >= b,
 };
 const OPERATORS = ['in', '+', '-', '*', '/', '%'];
-const FUNCTIONS = ['startsWith', 'endsWith', 'contains', 'matches', 'exists', 'all', 'size', 'int', 'double', 'string'];
+const FUNCTIONS = [
+  'startsWith',
+  'endsWith',
+  'contains',
+  'exists',
+  'all',
+  'size',
+  'int',
+  'double',
+  'string',
+  ...Object.values(MATCHES),
+];
 const ABSENT = Symbol('absent');
 
 /**

@@ -74,7 +74,8 @@ export class Triggers<T = Tx> {
       const place = context.destinations.named(destination);
       const { file, triggers } = validate(dryRunSchema, options, call);
       const cel = await loadCel();
-      const inputs = triggers ?? (file === undefined ? (await readCatalog(context)).triggers : []);
+      const stored = triggers || file !== undefined ? [] : (await readCatalog(context)).triggers;
+      const inputs = triggers ?? stored.filter((trigger) => trigger.enabled && trigger.destination === destination);
       const sources = inputs
         .map((input) => given(input, call))
         .concat(file === undefined ? [] : await readTriggers(file));
