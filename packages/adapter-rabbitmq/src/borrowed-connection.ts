@@ -1,5 +1,5 @@
 import { describeError, within } from '@txwire/core/adapter';
-import { type ChannelSource, CLOSE_TIMEOUT_MS, Connection, type ConnectionEvents } from './connection.ts';
+import { type ChannelSource, CLOSE_TIMEOUT_MS, Connection, type ConnectionContext } from './connection.ts';
 import { ignore, unavailable } from './failures.ts';
 import type { AmqpConnection } from './options.ts';
 
@@ -18,8 +18,8 @@ export class BorrowedConnection extends Connection {
   });
   #closed = false;
 
-  constructor(model: AmqpConnection, events: ConnectionEvents) {
-    super(events);
+  constructor(model: AmqpConnection, context: ConnectionContext) {
+    super(context);
     this.#model = model;
     for (const [event, listener] of this.#listeners) model.addListener(event, listener);
     // Only using a connection shows whether it is still open.

@@ -1,13 +1,16 @@
-import type { TxwireError } from '@txwire/core/adapter';
+import { backoff, describeError, sleep, TxwireError } from '@txwire/core/adapter';
 import type { Channel, ChannelModel, ConfirmChannel } from 'amqplib';
 import { ignore, unavailable } from './failures.ts';
+import type { FrameLimit } from './frames.ts';
 
 export const CLOSE_TIMEOUT_MS = 2000;
 
 /** What a socket takes at the least while a question and its answer cross it. */
 const BYTES_PER_ROUND_TRIP = 64 * 1024;
 
-export interface ConnectionEvents {
+export interface ConnectionContext {
+  readonly frames: FrameLimit;
+  readonly timeoutMs: number;
   onConnect(): void;
   onError(error: Error): void;
 }
@@ -20,13 +23,21 @@ export abstract class Connection {
   down: TxwireError | undefined;
   /** Why the server has stopped reading from this connection. */
   blocked: TxwireError | undefined;
-  protected readonly events: ConnectionEvents;
+  /** Called while the connection has no channel left, with how many of them are txwire's. */
+  onCrowded: (channels: number) => void = ignore;
+  protected readonly context: ConnectionContext;
   /** A channel on which nothing can fail, so that the server can be asked without opening another. */
   #standing: Promise<Channel> | undefined;
   readonly #flushes = new Set<Promise<void>>();
+  #lastingTurn: Promise<unknown> = Promise.resolve();
+  #channels = 0;
 
-  constructor(events: ConnectionEvents) {
-    this.events = events;
+  constructor(context: ConnectionContext) {
+    this.context = context;
+  }
+
+  get frames(): FrameLimit {
+    return this.context.frames;
   }
 
   abstract close(): Promise<void>;
@@ -34,6 +45,18 @@ export abstract class Connection {
 
   channel(): Promise<Channel> {
     return this.#open((model) => model.createChannel());
+  }
+
+  /** For a consumer, which keeps its channel. It never takes the last one, which commands and publishes need. */
+  lastingChannel(): Promise<Channel> {
+    const deadline = this.#deadline();
+    const open = () => this.#open((model) => model.createChannel(), deadline);
+    const channel = this.#lastingTurn.then(async () => {
+      const spare = await open();
+      return open().finally(() => closeChannel(spare));
+    });
+    this.#lastingTurn = channel.catch(ignore);
+    return channel;
   }
 
   confirmChannel(): Promise<ConfirmChannel> {
@@ -72,7 +95,7 @@ export abstract class Connection {
 
   protected readonly onBlocked = (reason: string): void => {
     this.blocked = unavailable(`has blocked publishing until its alarm clears: ${reason}`);
-    this.events.onError(this.blocked);
+    this.context.onError(this.blocked);
   };
 
   protected readonly onUnblocked = (): void => {
@@ -81,14 +104,15 @@ export abstract class Connection {
 
   protected connected(): void {
     this.down = undefined;
-    this.events.onConnect();
+    this.context.onConnect();
   }
 
   protected lost(error: TxwireError): void {
+    this.context.frames.learnFrom(error);
     const repeated = error.message === this.down?.message;
     this.down = error;
     this.blocked = undefined;
-    if (!repeated) this.events.onError(error);
+    if (!repeated) this.context.onError(error);
   }
 
   protected async closeStandingChannel(): Promise<void> {
@@ -112,13 +136,35 @@ export abstract class Connection {
     return this.#standing;
   }
 
-  async #open<C extends Channel>(create: (model: ChannelSource) => Promise<C>): Promise<C> {
-    await this.#standingChannel();
-    const model = await this.model();
-    while (this.#flushes.size > 0) await Promise.all(this.#flushes);
-    const channel = await create(model);
-    channel.on('error', () => this.flush(0));
-    return channel;
+  /** Leaves the caller time to report why there was no channel. */
+  #deadline(): number {
+    return performance.now() + this.context.timeoutMs / 2;
+  }
+
+  async #open<C extends Channel>(
+    create: (model: ChannelSource) => Promise<C>,
+    deadline = this.#deadline(),
+  ): Promise<C> {
+    for (let tries = 1; ; tries++) {
+      await this.#standingChannel();
+      const model = await this.model();
+      while (this.#flushes.size > 0) await Promise.all(this.#flushes);
+      this.#channels++;
+      try {
+        const channel = await create(model);
+        channel.on('error', () => this.flush(0)).once('close', () => this.#channels--);
+        return channel;
+      } catch (error) {
+        this.#channels--;
+        if (!describeError(error).includes('No channels left')) throw error;
+      }
+      this.onCrowded(this.#channels);
+      if (performance.now() > deadline) {
+        const problem = 'RabbitMQ allows no more channels on this connection, and each subscription needs one';
+        throw new TxwireError('BROKER_REFUSED', `${problem}. Raise channel_max, or use another bus`);
+      }
+      await sleep(backoff(tries, 2, 50));
+    }
   }
 }
 

@@ -1,9 +1,10 @@
 import { backoff, type ConsumeOptions, type Consumer, hasCode, sleep, within } from '@txwire/core/adapter';
 import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
-import { failure, ignore } from './failures.ts';
+import { failure, ignore, unavailable } from './failures.ts';
 import { Session } from './session.ts';
 import { SilenceGuard } from './silence-guard.ts';
-import type { Topology } from './topology.ts';
+import { isStream, namesStream, streamRefusal } from './stream-queue.ts';
+import { majorVersion, type Topology } from './topology.ts';
 
 export interface ConsumerContext {
   readonly connection: Connection;
@@ -17,6 +18,7 @@ export interface ConsumerContext {
 export class QueueConsumer implements Consumer {
   readonly ready: Promise<boolean>;
   readonly queue: string;
+  refusal: Error | undefined;
   readonly #context: ConsumerContext;
   readonly #options: ConsumeOptions;
   readonly #stopping = new AbortController();
@@ -63,7 +65,11 @@ export class QueueConsumer implements Consumer {
     const { signal } = this.#stopping;
     for (let attempt = first, failures = 1; ; attempt = this.#open(), failures++) {
       try {
-        const session = await attempt;
+        const session = await within(this.#context.timeoutMs, attempt, () => {
+          // Another attempt would only wait behind this one, which ends with the connection at the latest.
+          if (!signal.aborted) this.#context.onError(unavailable(`has not started a consumer of "${this.queue}" yet`));
+          return attempt;
+        });
         failures = 1;
         const reason = await session.ended;
         if (reason) throw failure(`go on consuming "${this.queue}"`, reason);
@@ -82,7 +88,7 @@ export class QueueConsumer implements Consumer {
     let session: Session | undefined;
     try {
       await topology.declare(connection, destination, group);
-      const channel = await connection.channel();
+      const channel = await connection.lastingChannel();
       session = new Session(channel, {
         queue: this.queue,
         consume: this.#guard.consumeOptions(channel),
@@ -90,15 +96,19 @@ export class QueueConsumer implements Consumer {
         prefetch: this.#prefetch,
         onDelivery: (delivery) => this.#options.onDelivery(delivery),
       });
+      if (majorVersion(channel) >= 4 && (await isStream(connection, this.queue))) throw streamRefusal(this.queue);
       this.#stopping.signal.throwIfAborted();
       this.#session = session;
       await session.start();
       this.#guard.watch(session);
+      this.refusal = undefined;
       return session;
     } catch (cause) {
       void session?.close();
-      if (this.#guard.learnFrom(cause)) return this.#open();
-      throw failure(`consume "${this.queue}"`, cause);
+      if (!namesStream(cause) && this.#guard.learnFrom(cause)) return this.#open();
+      const error = namesStream(cause) ? streamRefusal(this.queue) : failure(`consume "${this.queue}"`, cause);
+      this.refusal = hasCode(error, 'BROKER_REFUSED') ? error : undefined;
+      throw error;
     }
   }
 }

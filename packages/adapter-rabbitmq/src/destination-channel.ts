@@ -2,15 +2,13 @@ import { hasCode, type Outgoing, type PublishResult, TxwireError } from '@txwire
 import type { ConfirmChannel, Message } from 'amqplib';
 import { type Connection, closeChannel } from './connection.ts';
 import { failure, isRefusal, unavailable } from './failures.ts';
+import type { FrameLimit } from './frames.ts';
 import { publishOptions } from './message.ts';
 import type { Topology } from './topology.ts';
 
 const CONFIRMED: PublishResult = { outcome: 'confirmed' };
 
 type Settle = (result: PublishResult) => void;
-
-/** A generous guess at a message's properties and framing. */
-const OVERHEAD_BYTES = 1024;
 
 /** One destination's channel. Each has its own, so that a refusal on one leaves the others' confirms alone. */
 export class DestinationChannel {
@@ -19,18 +17,21 @@ export class DestinationChannel {
   /** Why the server closed the channel, if it objected to a message. */
   refusal: TxwireError | undefined;
   readonly #channel: ConfirmChannel;
+  readonly #frames: FrameLimit;
   readonly #destination: string;
   readonly #topology: Topology;
   /** How many times each message was returned and has not been confirmed yet. */
   readonly #returns = new Map<string, number>();
   /** The size of each message that awaits its confirm, by the function that settles it. */
   readonly #unconfirmed = new Map<Settle, number>();
+  #closed: Promise<void> | undefined;
   #interrupted: PublishResult | undefined;
   /** amqplib 0.10 counts a publish that it failed to encode, and would give each later message the next one's confirm. */
   #miscounted = false;
 
   constructor(channel: ConfirmChannel, connection: Connection, destination: string, topology: Topology) {
     this.#channel = channel;
+    this.#frames = connection.frames;
     this.#destination = destination;
     this.#topology = topology;
     channel.on('return', ({ fields, properties }: Message) => {
@@ -62,6 +63,7 @@ export class DestinationChannel {
       const routingKey = this.#topology.routingKey(this.#destination, message.type);
       const exchange = this.#topology.exchange(this.#destination);
       const options = publishOptions(message);
+      const bytes = this.#frames.measure(options) + message.body.length;
       if (this.#miscounted) throw unavailable(`channel of "${this.#destination}" is being replaced`);
       writing = true;
       this.#channel.publish(exchange, routingKey, message.body, options, (error) => {
@@ -69,7 +71,7 @@ export class DestinationChannel {
         settle(error ? this.#notConfirmed() : this.#confirmed(routingKey, message.id));
         if (this.idle && !this.usable) this.retire();
       });
-      this.#unconfirmed.set(settle, message.body.length + OVERHEAD_BYTES);
+      this.#unconfirmed.set(settle, bytes);
     } catch (cause) {
       settle(this.#notSent(cause));
       if (!writing) return;
@@ -84,8 +86,9 @@ export class DestinationChannel {
     if (this.idle) void this.close();
   }
 
-  async close(): Promise<void> {
-    if (!this.#interrupted) await closeChannel(this.#channel);
+  close(): Promise<void> {
+    this.#closed ??= closeChannel(this.#channel);
+    return this.#closed;
   }
 
   /** The server confirms a message that reached no queue too, after returning it. */

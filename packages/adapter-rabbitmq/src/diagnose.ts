@@ -1,10 +1,15 @@
 import { describeError, type Finding } from '@txwire/core/adapter';
 import type { Connection } from './connection.ts';
 import { isRefusal } from './failures.ts';
-import { findQueue, majorVersion } from './topology.ts';
+import { classicConfirmsEarly, findQueue, majorVersion } from './topology.ts';
 
 /** A queue's flags and arguments, under the names that the server gives them. */
 type Declaration = Record<string, string | number | boolean>;
+
+interface Server {
+  readonly version: number;
+  readonly confirmsEarly: boolean;
+}
 
 const MISMATCH = /inequivalent arg '([\w-]+)'.* current is (?:the value )?'([^']*)'(?: of type '(\w+)')?/;
 
@@ -16,11 +21,14 @@ const POLICIES: Finding = {
 };
 
 export async function diagnose(connection: Connection, queues: readonly string[]): Promise<Finding[]> {
-  const version = await connection.withChannel(async (channel) => majorVersion(channel));
+  const server = await connection.withChannel(async (channel) => ({
+    version: majorVersion(channel),
+    confirmsEarly: classicConfirmsEarly(channel),
+  }));
   const findings: Finding[] = [];
   for (const queue of new Set(queues)) {
     try {
-      if (await findQueue(connection, queue)) findings.push(...judge(queue, await read(connection, queue), version));
+      if (await findQueue(connection, queue)) findings.push(...judge(queue, await read(connection, queue), server));
     } catch (error) {
       if (!isRefusal(error)) throw error;
       findings.push({
@@ -59,7 +67,7 @@ function parse(value: string): Declaration[string] {
   return /^-?\d+$/.test(value) ? Number(value) : value;
 }
 
-function judge(queue: string, declared: Declaration, version: number): Finding[] {
+function judge(queue: string, declared: Declaration, { version, confirmsEarly }: Server): Finding[] {
   const findings: Finding[] = [];
   const report = (name: string, problem: string, fix: string, severity: Finding['severity'] = 'danger'): void => {
     findings.push({ severity, setting: `${name} of queue "${queue}"`, problem, fix });
@@ -76,8 +84,11 @@ function judge(queue: string, declared: Declaration, version: number): Finding[]
     if (!(limit in declared) || String(declared['x-overflow']).startsWith('reject-publish')) continue;
     report(limit, `When the queue is full, its oldest messages are ${fate}.`, 'Set its overflow to reject-publish.');
   }
-  if (type === 'classic' && version >= 4) {
+  if (type === 'classic' && confirmsEarly) {
     report('x-queue-type', 'A classic queue confirms before fsync, so a power cut loses messages.', 'Use quorum.');
+  }
+  if (type === 'stream') {
+    report('x-queue-type', 'A stream confirms before fsync, and txwire cannot subscribe to one.', 'Use quorum.');
   }
   const limit = declared['x-delivery-limit'];
   if (type === 'quorum' && (version >= 4 ? !(Number(limit) < 0) : limit !== undefined)) {

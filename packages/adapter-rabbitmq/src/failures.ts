@@ -2,6 +2,7 @@ import { describeError, TxwireError } from '@txwire/core/adapter';
 
 export const ACCESS_REFUSED = 403;
 export const NOT_FOUND = 404;
+export const RESOURCE_LOCKED = 405;
 export const PRECONDITION_FAILED = 406;
 
 /** The reply code with which the server closed a channel, if that is what happened. */
@@ -14,7 +15,7 @@ export function isRefusal(error: unknown): boolean {
   const code = replyCode(error);
   // A queue whose node is down is reported as not found, in other words than one that does not exist.
   if (code === NOT_FOUND) return /NOT_FOUND - no (queue|exchange) /.test(describeError(error));
-  return code === ACCESS_REFUSED || code === PRECONDITION_FAILED;
+  return code === ACCESS_REFUSED || code === RESOURCE_LOCKED || code === PRECONDITION_FAILED;
 }
 
 export function unavailable(problem: string): TxwireError {

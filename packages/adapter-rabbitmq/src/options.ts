@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { TxwireError, validate } from '@txwire/core/adapter';
 import * as v from 'valibot';
+import { SMALLEST_FRAME_BYTES } from './frames.ts';
 
 /** What amqplib's `connect` resolves to. Its type has had three names, so it is described here and not imported. */
 export interface AmqpConnection extends Pick<EventEmitter, 'addListener' | 'removeListener'> {
@@ -10,14 +11,15 @@ export interface AmqpConnection extends Pick<EventEmitter, 'addListener' | 'remo
 }
 
 /** Give `socketOptions` to amqplib's `connect`: its signal lets txwire drop the socket of a server that has frozen. */
-export type ConnectFunction = (socketOptions: { signal: AbortSignal }) => PromiseLike<AmqpConnection>;
+export type ConnectFunction = (socketOptions: { noDelay: boolean; signal: AbortSignal }) => PromiseLike<AmqpConnection>;
 
 /**
  * How to reach the server. From a URL or a function, txwire opens one connection for publishing and one for consuming,
  * replaces them when they fail, and closes them. The app's own connection serves both, is never closed, and comes back
- * after a failure only if it was opened with amqplib's `recovery`.
+ * after a failure only if it was opened with amqplib's `recovery`. Several URLs, in an array or joined by commas, are
+ * nodes of one cluster, and are tried in order.
  */
-export type RabbitmqSource = string | AmqpConnection | ConnectFunction;
+export type RabbitmqSource = string | readonly string[] | AmqpConnection | ConnectFunction;
 
 /** Maps a destination onto what exists already. Nothing is declared or bound for it. */
 export interface RabbitmqRoute {
@@ -35,10 +37,15 @@ export interface RabbitmqRoute {
 
 export interface RabbitmqOptions {
   routes?: Record<string, RabbitmqRoute>;
-  /** For queues that txwire creates. Default: quorum from RabbitMQ 4, whose classic queues confirm before fsync. */
+  /** For queues that txwire creates. Default: quorum from RabbitMQ 3.13, whose classic queues confirm before fsync. */
   queueType?: 'classic' | 'quorum';
   /** The server's `max_message_size`, which a client cannot read. Default: 16 MiB, the lowest of any version's. */
   maxMessageBytes?: number;
+  /**
+   * The connection's frame size, which a message's headers must fit, and which amqplib does not tell. Default: the URL's
+   * `frameMax` or 131,072; on the app's own connection 4,096, because too large a frame would close it.
+   */
+  frameMax?: number;
   /** The longest wait for a connection, an answer or a confirm. Default: 10,000. */
   timeoutMs?: number;
   /** With a URL: amqplib's socket options, such as `ca`, `cert`, `key` and `credentials`. */
@@ -70,26 +77,43 @@ const schema = v.strictObject({
   routes: v.optional(v.record(v.string(), route), {}),
   queueType: v.optional(v.picklist(['classic', 'quorum'])),
   maxMessageBytes: v.optional(positiveInteger, 16 * 1024 * 1024),
+  frameMax: v.optional(v.pipe(positiveInteger, v.minValue(SMALLEST_FRAME_BYTES))),
   timeoutMs: v.optional(positiveInteger, 10_000),
   socket: v.optional(v.looseObject({})),
 });
 
 export type Settings = v.InferOutput<typeof schema>;
 
-export function readSettings(source: RabbitmqSource, options: RabbitmqOptions): Settings {
+/** A source whose URLs have been read. */
+export type Source = URL[] | AmqpConnection | ConnectFunction;
+
+export function readSettings(source: Source, options: RabbitmqOptions): Settings {
   const settings = validate(schema, options, 'rabbitmq()');
-  const usable =
-    typeof source === 'string'
-      ? /^amqps?:\/\/[^/]/.test(source) && URL.canParse(source)
-      : typeof source === 'function' || typeof source?.createConfirmChannel === 'function';
-  if (!usable) {
-    throw new TxwireError(
-      'INVALID_OPTION',
-      'rabbitmq(): pass an amqp: or amqps: URL, a connection from amqplib, or a function that opens one',
-    );
-  }
-  if (settings.socket && typeof source !== 'string') {
+  if (settings.socket && !Array.isArray(source)) {
     throw new TxwireError('INVALID_OPTION', 'rabbitmq(): "socket" applies only to a URL');
   }
   return settings;
+}
+
+export function readSource(source: RabbitmqSource): Source {
+  if (typeof source === 'function') return source;
+  if (typeof source === 'string') return source.split(/,\s*(?=\w+:\/\/)/).map(readUrl);
+  if (Array.isArray(source) && source.length > 0) return source.map(readUrl);
+  if (typeof (source as AmqpConnection)?.createConfirmChannel === 'function') return source as AmqpConnection;
+  throw badSource();
+}
+
+function readUrl(text: string): URL {
+  const url = /^amqps?:\/\/[^/]/.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || url.host.includes(',')) throw badSource();
+  const frameMax = Number(url.searchParams.get('frameMax'));
+  if (frameMax === 0 || (Number.isInteger(frameMax) && frameMax >= SMALLEST_FRAME_BYTES)) return url;
+  throw new TxwireError('INVALID_OPTION', `rabbitmq(): a URL's frameMax must be at least ${SMALLEST_FRAME_BYTES}`);
+}
+
+function badSource(): TxwireError {
+  return new TxwireError(
+    'INVALID_OPTION',
+    'rabbitmq(): pass an amqp: or amqps: URL or several, a connection from amqplib, or a function that opens one',
+  );
 }

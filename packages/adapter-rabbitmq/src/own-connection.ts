@@ -1,6 +1,6 @@
 import { backoff, describeError, sleep, TxwireError, within } from '@txwire/core/adapter';
 import type { ChannelModel } from 'amqplib';
-import { CLOSE_TIMEOUT_MS, Connection, type ConnectionEvents } from './connection.ts';
+import { CLOSE_TIMEOUT_MS, Connection, type ConnectionContext } from './connection.ts';
 import type { Dial } from './dial.ts';
 import { ignore, unavailable } from './failures.ts';
 
@@ -10,9 +10,9 @@ export class OwnConnection extends Connection {
   #attempt = new AbortController();
   #model!: Promise<ChannelModel>;
 
-  constructor(dial: Dial, timeoutMs: number, events: ConnectionEvents) {
-    super(events);
-    void this.#keepConnected(dial, timeoutMs);
+  constructor(dials: readonly Dial[], context: ConnectionContext) {
+    super(context);
+    void this.#keepConnected(dials);
   }
 
   protected model(): Promise<ChannelModel> {
@@ -28,13 +28,10 @@ export class OwnConnection extends Connection {
     this.#attempt.abort();
   }
 
-  async #keepConnected(dial: Dial, timeoutMs: number): Promise<void> {
+  async #keepConnected(dials: readonly Dial[]): Promise<void> {
     const { signal } = this.#closing;
     for (let failures = 1; !signal.aborted; failures++) {
-      this.#attempt = new AbortController();
-      this.#model = within(timeoutMs, open(dial, this.#attempt.signal), () => {
-        throw new Error(`no answer in ${timeoutMs} ms`);
-      }).catch((cause) => Promise.reject(connectFailure(cause)));
+      this.#model = this.#connect(dials);
       let error: TxwireError;
       try {
         const model = await this.#model;
@@ -50,6 +47,25 @@ export class OwnConnection extends Connection {
       if (!signal.aborted) this.lost(error);
       await sleep(backoff(failures, 100, 2000), signal);
     }
+  }
+
+  /** Tries the servers in order. They share the time, so that a silent one does not use up the callers' deadlines. */
+  async #connect(dials: readonly Dial[]): Promise<ChannelModel> {
+    const shareMs = Math.ceil(this.context.timeoutMs / dials.length);
+    const reasons: string[] = [];
+    for (const dial of dials) {
+      if (this.#closing.signal.aborted) break;
+      this.#attempt = new AbortController();
+      try {
+        return await within(shareMs, open(dial, this.#attempt.signal), () => {
+          throw new Error(`no answer in ${shareMs} ms`);
+        });
+      } catch (cause) {
+        this.#attempt.abort();
+        reasons.push(describeError(cause));
+      }
+    }
+    throw connectFailure(reasons.join('; '));
   }
 }
 
@@ -68,8 +84,11 @@ async function open(dial: Dial, signal: AbortSignal): Promise<ChannelModel> {
 }
 
 /** The cause is left out: an error from the app's own function could hold its URL. */
-function connectFailure(cause: unknown): TxwireError {
-  const reason = describeError(cause);
+function connectFailure(reason: string): TxwireError {
   const code = reason.includes('ACCESS_REFUSED') ? 'BROKER_REFUSED' : 'BROKER_UNAVAILABLE';
-  return new TxwireError(code, `Could not connect to RabbitMQ: ${reason}`);
+  // amqplib drops what the server says when it turns a user away after the login.
+  const hint = reason.includes('Expected ConnectionOpenOk')
+    ? '. The virtual host is missing, down or closed to this user, or a limit on connections is reached'
+    : '';
+  return new TxwireError(code, `Could not connect to RabbitMQ: ${reason}${hint}`);
 }

@@ -5,7 +5,7 @@ import { ACCESS_REFUSED, failure, ignore, isRefusal, NOT_FOUND, replyCode, unava
 import type { Settings } from './options.ts';
 import type { Topology } from './topology.ts';
 
-/** Servers allow 2,047 channels on a connection by default. */
+/** Servers allow 2,047 channels on a connection by default. One that allows fewer shows it by running out. */
 const MAX_CHANNELS = 256;
 
 /**
@@ -25,6 +25,8 @@ interface Call {
 interface Slot {
   readonly opened: Promise<DestinationChannel>;
   readonly declaredUntil: number;
+  /** The channel from before this declaration, which serves again afterwards unless it is retired meanwhile. */
+  readonly old: DestinationChannel | undefined;
   channel?: DestinationChannel;
 }
 
@@ -34,12 +36,19 @@ export class Publisher {
   readonly #topology: Topology;
   readonly #timeoutMs: number;
   readonly #slots = new Map<string, Slot>();
+  #maxChannels = MAX_CHANNELS;
 
   constructor(connection: Connection, topology: Topology, { maxMessageBytes, timeoutMs }: Settings) {
     this.#connection = connection;
     this.#topology = topology;
     this.#timeoutMs = timeoutMs;
     this.maxMessageBytes = maxMessageBytes;
+    connection.onCrowded = (channels) => {
+      // The other half is for commands, and for the consumers and the app if they share the connection.
+      this.#maxChannels = Math.min(this.#maxChannels, channels >> 1);
+      for (const { old, channel } of this.#slots.values()) if (!channel && old?.idle) old.retire();
+      this.#keepAtMost(0);
+    };
   }
 
   async publish(destination: string, messages: readonly Outgoing[]): Promise<PublishResult[]> {
@@ -55,6 +64,7 @@ export class Publisher {
       rest = { outcome, error: failure(`publish to "${destination}"`, cause) };
     }
     call.over = true;
+    this.#keepAtMost(this.#maxChannels);
     return call.results.map((result) => (result ?? rest) as PublishResult);
   }
 
@@ -123,8 +133,11 @@ export class Publisher {
     const old = known?.channel;
     if (known && (!old || (old.usable && performance.now() < known.declaredUntil))) return known.opened;
     this.#slots.delete(destination);
-    this.#makeRoom();
-    const slot: Slot = { opened: this.#open(destination, old), declaredUntil: performance.now() + DECLARED_FOR_MS };
+    const slot: Slot = {
+      opened: this.#open(destination, old),
+      old,
+      declaredUntil: performance.now() + DECLARED_FOR_MS,
+    };
     this.#slots.set(destination, slot);
     slot.opened.then(
       (channel) => {
@@ -138,9 +151,10 @@ export class Publisher {
     return slot.opened;
   }
 
-  #makeRoom(): void {
+  /** Closes idle channels, oldest first. */
+  #keepAtMost(count: number): void {
     for (const [destination, { channel }] of this.#slots) {
-      if (this.#slots.size < MAX_CHANNELS) return;
+      if (this.#slots.size <= count) return;
       if (!channel?.idle) continue;
       this.#slots.delete(destination);
       // A call that has just been handed this channel gets to use it first.

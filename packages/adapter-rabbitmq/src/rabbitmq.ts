@@ -12,16 +12,20 @@ import {
   type WireMessage,
   within,
 } from '@txwire/core/adapter';
-import type { ChannelModel } from 'amqplib';
-import { BorrowedConnection } from './borrowed-connection.ts';
 import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
+import { openConnections } from './connections.ts';
 import { QueueConsumer } from './consumer.ts';
 import { diagnose } from './diagnose.ts';
-import { type Dial, dialUrl } from './dial.ts';
 import { failure, ignore, unavailable } from './failures.ts';
 import { checkMessage } from './message.ts';
-import { type RabbitmqOptions, type RabbitmqSource, readSettings, type Settings } from './options.ts';
-import { OwnConnection } from './own-connection.ts';
+import {
+  type RabbitmqOptions,
+  type RabbitmqSource,
+  readSettings,
+  readSource,
+  type Settings,
+  type Source,
+} from './options.ts';
 import { Publisher } from './publisher.ts';
 import { watch } from './tail.ts';
 import { findQueue, Topology } from './topology.ts';
@@ -31,38 +35,26 @@ import { findQueue, Topology } from './topology.ts';
  * it is. Publishes are persistent, mandatory and confirmed. Throws `INVALID_OPTION` for a bad source or option.
  */
 export function rabbitmq(source: RabbitmqSource, options: RabbitmqOptions = {}): Broker {
-  const settings = readSettings(source, options);
-  return { system: 'rabbitmq', open: (context) => new RabbitmqLink(source, settings, context) };
+  const read = readSource(source);
+  const settings = readSettings(read, options);
+  return { system: 'rabbitmq', open: (context) => new RabbitmqLink(read, settings, context) };
 }
 
 class RabbitmqLink implements Link {
   readonly #context: LinkContext;
   readonly #timeoutMs: number;
   readonly #topology: Topology;
-  /** An alarm blocks every connection that publishes. Consumers have another, since their work is what clears it. */
   readonly #publishing: Connection;
   readonly #consuming: Connection;
   readonly #publisher: Publisher;
   readonly #consumers = new Set<QueueConsumer>();
   readonly #closing = new AbortController();
 
-  constructor(source: RabbitmqSource, settings: Settings, context: LinkContext) {
+  constructor(source: Source, settings: Settings, context: LinkContext) {
     this.#context = context;
     this.#timeoutMs = settings.timeoutMs;
     this.#topology = new Topology(settings);
-    if (typeof source === 'object') {
-      this.#publishing = this.#consuming = new BorrowedConnection(source, context);
-    } else {
-      const connect = (role: string) => {
-        const dial: Dial =
-          typeof source === 'string'
-            ? dialUrl(source, `${context.name} (${role})`, settings)
-            : async (signal) => (await source({ signal })) as ChannelModel;
-        return new OwnConnection(dial, settings.timeoutMs, context);
-      };
-      this.#publishing = connect('txwire publisher');
-      this.#consuming = connect('txwire consumer');
-    }
+    ({ publishing: this.#publishing, consuming: this.#consuming } = openConnections(source, settings, context));
     this.#publisher = new Publisher(this.#publishing, this.#topology, settings);
   }
 
@@ -77,6 +69,7 @@ class RabbitmqLink implements Link {
   check(destination: string, message: Pick<WireMessage, 'headers' | 'type' | 'native'>): void {
     this.#topology.routingKey(destination, message.type);
     checkMessage(message);
+    this.#publishing.frames.measure({ headers: message.headers, type: message.type });
   }
 
   publish(destination: string, messages: readonly Outgoing[]): Promise<PublishResult[]> {

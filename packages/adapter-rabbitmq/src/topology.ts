@@ -17,6 +17,11 @@ export function majorVersion(channel: Channel): number {
   return Number.parseInt(channel.connection.serverProperties.version, 10);
 }
 
+/** From 3.13, a classic queue confirms a message before it is synced to disk. */
+export function classicConfirmsEarly(channel: Channel): boolean {
+  return channel.connection.serverProperties.version.localeCompare('3.13', 'en', { numeric: true }) >= 0;
+}
+
 /** Which exchange and queues a destination stands for, and how to create them. */
 export class Topology {
   readonly #routes: Map<string, RabbitmqRoute>;
@@ -99,7 +104,7 @@ export class Topology {
   async #createQueue(connection: Connection, destination: string, queue: string): Promise<void> {
     try {
       await connection.withChannel(async (channel) => {
-        const declared = this.#arguments(majorVersion(channel));
+        const declared = this.#arguments(channel);
         await channel.assertQueue(queue, { durable: true, arguments: declared });
         if (declared['x-queue-type'] === 'quorum') this.#awaitSave(destination);
       });
@@ -116,10 +121,10 @@ export class Topology {
     this.#saving.set(destination, saving);
   }
 
-  #arguments(version: number): Record<string, unknown> {
-    const type = this.#queueType ?? (version >= 4 ? 'quorum' : undefined);
+  #arguments(channel: Channel): Record<string, unknown> {
+    const type = this.#queueType ?? (classicConfirmsEarly(channel) ? 'quorum' : undefined);
     // Version 4 drops a message after 20 deliveries unless the limit is -1. Version 3 would drop it at once for -1.
-    if (type === 'quorum' && version >= 4) return { 'x-queue-type': type, 'x-delivery-limit': -1 };
+    if (type === 'quorum' && majorVersion(channel) >= 4) return { 'x-queue-type': type, 'x-delivery-limit': -1 };
     // With no arguments, a plain client that declares the same durable queue agrees with txwire.
     return type ? { 'x-queue-type': type } : {};
   }

@@ -1,0 +1,42 @@
+import type { LinkContext } from '@txwire/core/adapter';
+import { BorrowedConnection } from './borrowed-connection.ts';
+import type { Connection } from './connection.ts';
+import { dialFunction, dialUrl, frameBytesOf } from './dial.ts';
+import { FrameLimit, SMALLEST_FRAME_BYTES, USUAL_FRAME_BYTES } from './frames.ts';
+import type { Settings, Source } from './options.ts';
+import { OwnConnection } from './own-connection.ts';
+
+/** An alarm blocks every connection that publishes. Consumers have another, since their work is what clears it. */
+export interface Connections {
+  readonly publishing: Connection;
+  readonly consuming: Connection;
+}
+
+export function openConnections(source: Source, settings: Settings, link: LinkContext): Connections {
+  const context = {
+    frames: frameLimit(source, settings),
+    timeoutMs: settings.timeoutMs,
+    onConnect: () => link.onConnect(),
+    onError: (error: Error) => link.onError(error),
+  };
+  if (typeof source === 'function' || Array.isArray(source)) {
+    const open = (role: string) => {
+      const label = `${link.name} (txwire ${role})`;
+      const dials = Array.isArray(source) ? source.map((url) => dialUrl(url, label, settings)) : [dialFunction(source)];
+      return new OwnConnection(dials, context);
+    };
+    return { publishing: open('publisher'), consuming: open('consumer') };
+  }
+  const shared = new BorrowedConnection(source, context);
+  return { publishing: shared, consuming: shared };
+}
+
+function frameLimit(source: Source, { frameMax }: Settings): FrameLimit {
+  if (frameMax) return new FrameLimit(frameMax);
+  if (Array.isArray(source)) return new FrameLimit(Math.min(...source.map(frameBytesOf)));
+  if (typeof source === 'function') return new FrameLimit(USUAL_FRAME_BYTES);
+  return new FrameLimit(
+    SMALLEST_FRAME_BYTES,
+    `If the app's connection has larger frames, give rabbitmq() its "frameMax"`,
+  );
+}
