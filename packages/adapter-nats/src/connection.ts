@@ -105,7 +105,11 @@ export class Connection extends EventEmitter<{ down: [TxwireError]; denied: [sub
     for (let failures = 1; !signal.aborted; failures++) {
       this.#client = open();
       try {
-        const client = await this.#client;
+        const client = await within(this.timeoutMs, this.#client, () => {
+          // The attempt goes on, because the client may be working through a list of servers.
+          if (!this.down) this.#lost(unavailable(`did not connect in ${this.timeoutMs} ms`));
+          return this.#client;
+        });
         failures = 1;
         await this.#watch(client);
         if (!signal.aborted) throw (await client.closed()) ?? new Error('the connection was closed');

@@ -18,6 +18,7 @@ export interface Surroundings {
 /** Pulls from a durable while there is room in the prefetch. After any trouble it looks the durable up again. */
 export class DurableConsumer implements Consumer {
   readonly ready: Promise<boolean>;
+  refusal: Error | undefined;
   readonly #link: Surroundings;
   readonly #address: Address;
   readonly #options: ConsumeOptions;
@@ -100,7 +101,10 @@ export class DurableConsumer implements Consumer {
       onMessage: (raw) => this.#receive(lease, raw),
       onEnd: (problem) => {
         if (problem) return this.#interrupt(problem);
+        // A pull that was withdrawn after trouble shows nothing about the durable.
+        if (!this.#pulling) return;
         this.#failures = 0;
+        this.refusal = undefined;
         this.#scheduleRefill();
       },
     });
@@ -109,6 +113,7 @@ export class DurableConsumer implements Consumer {
   }
 
   #receive(lease: Lease, raw: Msg): void {
+    if (this.#pulling) this.refusal = undefined;
     const delivery = lease.take(raw, this.#address);
     if (!this.#stopping.signal.aborted) this.#options.onDelivery(delivery);
   }
@@ -161,6 +166,7 @@ export class DurableConsumer implements Consumer {
   async #recover(problem: Error): Promise<void> {
     const { signal } = this.#stopping;
     if (signal.aborted) return;
+    this.refusal = hasCode(problem, 'BROKER_REFUSED') ? problem : undefined;
     // A connection reports its own failures.
     if (!this.#link.connection.down) this.#link.report(problem);
     await sleep(backoff(++this.#failures, 100, 1000), signal);

@@ -1,8 +1,16 @@
 import { describeError, type Finding, hasCode } from '@txwire/core/adapter';
-import { type ConsumerInfo, DiscardPolicy, RetentionPolicy, StorageType, type StreamConfig } from 'nats';
+import {
+  type ConsumerInfo,
+  DiscardPolicy,
+  RetentionPolicy,
+  StorageType,
+  type StreamConfig,
+  type StreamInfo,
+} from 'nats';
 import type { JetStream } from './jetstream.ts';
 import type { Address } from './names.ts';
-import { reads, type Topology } from './topology.ts';
+import { reads } from './suitability.ts';
+import type { Topology } from './topology.ts';
 
 const SYNC_INTERVAL: Finding = {
   severity: 'notice',
@@ -34,7 +42,7 @@ async function* inspect(api: JetStream, topology: Topology, address: Address): A
   const stream = name && (await api.stream(name));
   if (!stream) return;
   const { config } = stream;
-  yield* broken(`stream "${name}"`, streamRules(config, await api.isClustered()));
+  yield* broken(`stream "${name}"`, streamRules(config, isClustered(stream)));
 
   const consumers = (await api.consumers(name)).filter((consumer) => reads(consumer, address.filter));
   yield* broken(`stream "${name}" for "${address.destination}"`, [
@@ -48,6 +56,11 @@ async function* inspect(api: JetStream, topology: Topology, address: Address): A
   for (const consumer of consumers) {
     if (address.owns(consumer.name)) yield* broken(`durable "${consumer.name}"`, durableRules(consumer));
   }
+}
+
+/** A lone leaf node reports a cluster too, named after itself. */
+function isClustered({ cluster }: StreamInfo): boolean {
+  return Boolean(cluster?.name) && cluster?.name !== cluster?.leader;
 }
 
 function broken(owner: string, rules: readonly Rule[]): Finding[] {

@@ -6,8 +6,8 @@ export const NO_RESPONDERS = 503;
 /** Too many streams or consumers, too few servers, and clashes with a work queue's consumers. */
 const LASTING_CODES = [10026, 10027, 10039, 10074, 10099, 10100];
 
-/** A server is down, or another process is creating or deleting the same stream or durable. */
-const PASSING_CODES = [10005, 10013, 10014, 10059, 10105, 10148];
+/** The account's quota is full, a server is down, or another process is creating or deleting the same stream or durable. */
+const PASSING_CODES = [10002, 10005, 10013, 10014, 10059, 10105, 10148];
 
 export function unavailable(problem: string): TxwireError {
   return new TxwireError('BROKER_UNAVAILABLE', `NATS ${problem}`);
@@ -18,10 +18,17 @@ export function refused(problem: string): TxwireError {
 }
 
 /** JetStream's own answer. A code in the 400s blames the request; the others mostly pass, as a full stream does. */
-export function apiFailure(action: string, { code, err_code = 0, description }: ApiError): TxwireError {
+export function apiFailure(action: string, answer: ApiError): TxwireError {
+  const { code, err_code = 0, description } = answer;
   const blamesRequest = code >= 400 && code < 500 && ![408, 409, 429].includes(code);
   const lasting = blamesRequest ? !PASSING_CODES.includes(err_code) : LASTING_CODES.includes(err_code);
-  return (lasting ? refused : unavailable)(`could not ${action}: ${description} (${err_code})`);
+  const problem = `NATS could not ${action}: ${description} (${err_code})`;
+  return new TxwireError(lasting ? 'BROKER_REFUSED' : 'BROKER_UNAVAILABLE', problem, { cause: answer });
+}
+
+/** JetStream's code for a failure, if it gave one. */
+export function apiCode(error: unknown): number | undefined {
+  return (error as { cause?: ApiError }).cause?.err_code;
 }
 
 /** An error from the client. The two clients share no error classes or codes, but both quote the server. */

@@ -1,5 +1,5 @@
 import { describeError } from '@txwire/core/adapter';
-import type { ApiError, ConsumerConfig, ConsumerInfo, StreamConfig, StreamInfo } from 'nats';
+import type { AccountLimits, ApiError, ConsumerConfig, ConsumerInfo, StreamConfig, StreamInfo } from 'nats';
 import type { Connection } from './connection.ts';
 import { apiFailure, unavailable } from './failures.ts';
 
@@ -21,8 +21,16 @@ export class JetStream {
     this.#connection = connection;
   }
 
-  async isClustered(): Promise<boolean> {
+  /** A lone leaf node names a cluster too, though its JetStream has none. */
+  async namesCluster(): Promise<boolean> {
     return Boolean((await this.#connection.client()).info?.cluster);
+  }
+
+  /** An account has either one set of limits, or one for each number of replicas. */
+  async accountLimits(replicas: number): Promise<AccountLimits> {
+    type Tier = { limits: AccountLimits };
+    const account = await this.#call<Tier & { tiers?: Record<string, Tier> }>('INFO', undefined);
+    return (account?.tiers?.[`R${replicas}`] ?? (account as Tier)).limits;
   }
 
   /** The name of the stream that stores this subject. */

@@ -24,7 +24,7 @@ export interface NatsRoute {
   subjectFromType?: boolean;
   /** The stream that must store the messages. Needed for consuming. */
   stream?: string;
-  /** The durable pull consumer to read from. It must have explicit acknowledgements. */
+  /** The durable pull consumer to read from. It must have explicit acknowledgements, and no `max_deliver`. */
   durable?: string;
   /** The durable of each group. A group that is not listed cannot subscribe. */
   groups?: Record<string, string>;
@@ -34,6 +34,11 @@ export interface NatsOptions {
   routes?: Record<string, NatsRoute>;
   /** For streams that txwire creates. Default: 3 on a cluster, and otherwise 1. */
   replicas?: number;
+  /**
+   * For streams that txwire creates. At a limit, messages wait in the outbox. Default: none, unless the account requires
+   * `max_bytes`; then a sixteenth of its quota, between 2 and 256 MiB.
+   */
+  streamLimits?: { maxBytes?: number; maxMessages?: number };
   /** For durables that txwire creates: how long a dead consumer's deliveries wait. Default: 10,000. */
   ackWaitMs?: number;
   /** The longest wait for a connection, an answer or a confirm. Default: 5,000. */
@@ -68,6 +73,10 @@ const route = v.pipe(
 const schema = v.strictObject({
   routes: v.optional(v.record(v.string(), route), {}),
   replicas: v.optional(v.pipe(atLeast(1), v.maxValue(5))),
+  streamLimits: v.optional(
+    v.strictObject({ maxBytes: v.optional(atLeast(1)), maxMessages: v.optional(atLeast(1)) }),
+    {},
+  ),
   ackWaitMs: v.optional(atLeast(100), 10_000),
   timeoutMs: v.optional(atLeast(1), 5000),
   connection: v.optional(v.looseObject({})),

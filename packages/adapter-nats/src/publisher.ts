@@ -1,10 +1,11 @@
 import { hasCode, type Outgoing, type PublishResult, TxwireError } from '@txwire/core/adapter';
-import type { ApiError, Msg, NatsConnection, Subscription } from 'nats';
+import type { ApiError, Msg, NatsConnection, StreamConfig, Subscription } from 'nats';
 import { type Connection, inboxOf } from './connection.ts';
 import { apiFailure, clientFailure, NO_RESPONDERS, refused, unavailable } from './failures.ts';
 import type { JetStream } from './jetstream.ts';
 import { headersOf } from './message.ts';
 import type { Address } from './names.ts';
+import { checkFits } from './suitability.ts';
 import type { Topology } from './topology.ts';
 
 const CONFIRMED: PublishResult = { outcome: 'confirmed' };
@@ -58,7 +59,7 @@ export class Publisher {
   readonly #connection: Connection;
   readonly #api: JetStream;
   readonly #topology: Topology;
-  readonly #prepared = new Map<string, { done: Promise<void>; until: number }>();
+  readonly #prepared = new Map<string, { done: Promise<StreamConfig | undefined>; until: number }>();
   readonly #calls = new Map<number, Call>();
   #nextCall = 0;
   #replies: { readonly inbox: string; readonly subscription: Subscription } | undefined;
@@ -87,9 +88,9 @@ export class Publisher {
     let rest: PublishResult | undefined;
     try {
       await this.#connection.ask(`confirm a publish to "${address.destination}"`, async (client) => {
-        await this.#prepare(address);
+        const stream = await this.#prepare(address);
         if (over) return;
-        this.#send(client, number, call);
+        this.#send(client, number, call, stream);
         await call.answered;
         if (address.route) await this.#refuseUnroutable(call);
       });
@@ -108,7 +109,7 @@ export class Publisher {
   }
 
   /** Overlapping calls await the same promise, which keeps them in order. */
-  #prepare(address: Address): Promise<void> {
+  #prepare(address: Address): Promise<StreamConfig | undefined> {
     const known = this.#prepared.get(address.destination);
     if (known && performance.now() < known.until) return known.done;
     if (this.#prepared.size >= MAX_PREPARED) this.#prepared.clear();
@@ -117,7 +118,7 @@ export class Publisher {
     return done;
   }
 
-  #send(client: NatsConnection, number: number, call: Call): void {
+  #send(client: NatsConnection, number: number, call: Call, stream: StreamConfig | undefined): void {
     const { address, messages } = call;
     const prefix = `${this.#inbox(client)}.${number}.`;
     const fixedSubject = address.route?.subjectFromType ? undefined : address.subject(undefined);
@@ -126,7 +127,9 @@ export class Publisher {
       try {
         if (message.body.length > this.maxMessageBytes) throw this.#tooLarge();
         const headers = headersOf(message, address.route?.stream);
-        client.publish(fixedSubject ?? address.subject(message.type), message.body, { reply: prefix + index, headers });
+        const subject = fixedSubject ?? address.subject(message.type);
+        if (stream) checkFits(stream, subject, message, headers);
+        client.publish(subject, message.body, { reply: prefix + index, headers });
       } catch (cause) {
         call.settle(index, resultOf(this.#notSent(cause)));
       }
@@ -136,10 +139,17 @@ export class Publisher {
   #inbox(client: NatsConnection): string {
     if (!this.#replies || this.#replies.subscription.isClosed()) {
       const inbox = inboxOf(client);
-      const callback = (error: Error | null, reply: Msg) => error ?? this.#onReply(reply, inbox.length + 1);
+      const callback = (error: Error | null, reply: Msg) =>
+        error ? this.#onInboxFailure(error) : this.#onReply(reply, inbox.length + 1);
       this.#replies = { inbox, subscription: client.subscribe(`${inbox}.*.*`, { callback }) };
     }
     return this.#replies.inbox;
+  }
+
+  /** The messages may have been stored, but no confirm can come. */
+  #onInboxFailure(cause: Error): void {
+    const result: PublishResult = { outcome: 'unknown', error: clientFailure('subscribe to its confirms', cause) };
+    for (const call of this.#calls.values()) for (const index of call.messages.keys()) call.settle(index, result);
   }
 
   #onReply(reply: Msg, prefixLength: number): void {

@@ -1,7 +1,7 @@
 import { within } from '@txwire/core/adapter';
 import type { ConsumerInfo, Msg, NatsConnection, Subscription } from 'nats';
 import { CLOSE_TIMEOUT_MS, inboxOf } from './connection.ts';
-import { clientFailure, ignore, unavailable } from './failures.ts';
+import { clientFailure, ignore, refused, unavailable } from './failures.ts';
 import { API, NANOS_PER_MS } from './jetstream.ts';
 
 const EXPIRES_MS = 3000;
@@ -12,11 +12,13 @@ const MAX_OPEN = 4;
 
 export interface PullEvents {
   onMessage(message: Msg): void;
-  /** A pull has ended, with a problem if the durable may be gone or have a new leader. */
+  /** A pull has ended, with a problem if the durable refuses it, may be gone, or may have a new leader. */
   onEnd(problem: Error | undefined): void;
 }
 
 interface Pull {
+  readonly batch: number;
+  readonly maxBytes: number;
   remaining: number;
   readonly subscription: Subscription;
   readonly timer: NodeJS.Timeout;
@@ -48,6 +50,8 @@ export class Pulls {
     };
     const reply = inboxOf(this.#client);
     const pull: Pull = {
+      batch: request.batch,
+      maxBytes: request.max_bytes,
       remaining: request.batch,
       subscription: this.#client.subscribe(reply, {
         callback: (error, message) => {
@@ -85,9 +89,20 @@ export class Pulls {
       if (pull.remaining === 0) this.#end(pull, undefined);
       return;
     }
-    const status = message.headers?.status ?? '';
-    const ordinary = /^40[48]|^409 (Batch Completed|Message Size Exceeds MaxBytes)/i.test(status);
-    this.#end(pull, ordinary ? undefined : unavailable(`ended a pull from "${this.#durable.name}": ${status}`));
+    this.#end(pull, this.#problem(pull, message.headers?.status ?? ''));
+  }
+
+  #problem({ batch, remaining, maxBytes }: Pull, status: string): Error | undefined {
+    const { name } = this.#durable;
+    if (/^409 Message Size Exceeds MaxBytes/i.test(status)) {
+      // After other messages this only means that the pull is full.
+      if (remaining < batch) return undefined;
+      return refused(
+        `durable "${name}" cannot deliver its next message in a pull of ${maxBytes} bytes. Raise its max_bytes`,
+      );
+    }
+    if (/^40[48]|^409 Batch Completed/i.test(status)) return undefined;
+    return (status.startsWith('400') ? refused : unavailable)(`ended a pull from "${name}": ${status}`);
   }
 
   /** The answer may only be waiting to be read, if this process was busy. */

@@ -1,21 +1,27 @@
-import { hasCode } from '@txwire/core/adapter';
-import { AckPolicy, type ConsumerInfo, DeliverPolicy, DiscardPolicy, RetentionPolicy, StorageType } from 'nats';
+import { hasCode, within } from '@txwire/core/adapter';
+import { AckPolicy, type ConsumerInfo, DeliverPolicy, RetentionPolicy, type StreamConfig } from 'nats';
 import { refused, unavailable } from './failures.ts';
 import { type JetStream, NANOS_PER_MS } from './jetstream.ts';
-import { type Address, overlaps, ownName } from './names.ts';
+import { type Address, ownName } from './names.ts';
+import { addStream } from './new-stream.ts';
 import type { Settings } from './options.ts';
+import { checkConfirms, checkDurable, reads, renamedRefusal, renames } from './suitability.ts';
 
-const CLUSTER_REPLICAS = 3;
 const MAX_WAITING_PULLS = 8192;
 
-export function reads({ config }: ConsumerInfo, filter: string): boolean {
-  return (config.filter_subjects ?? [config.filter_subject || '>']).some((own) => overlaps(own, filter));
+/** The stream that a destination publishes to. */
+interface Target {
+  readonly config: StreamConfig;
+  /** An interest stream confirms, and then drops, what no consumer is waiting for. */
+  readonly drops: boolean;
 }
 
 /** Finds the streams and durables of destinations, and creates those that no route maps. */
 export class Topology {
   readonly #api: JetStream;
   readonly #settings: Settings;
+  /** Routed destinations whose stream this user may not ask about. */
+  readonly #unreadable = new Set<string>();
 
   constructor(api: JetStream, settings: Settings) {
     this.#api = api;
@@ -26,29 +32,63 @@ export class Topology {
     return address.route?.stream ?? this.#api.streamFor(address.filter);
   }
 
-  /** Makes sure that what is published to the destination is kept. */
-  async prepareToPublish(address: Address): Promise<void> {
-    if (address.route) return;
+  /** Makes sure that what is published to the destination is kept. Resolves to its stream's settings, if known. */
+  async prepareToPublish(address: Address): Promise<StreamConfig | undefined> {
+    if (address.route) return this.#checkRoute(address);
     const stream = await this.#ensureStream(address);
-    // An interest stream confirms, and then drops, what no consumer is waiting for.
-    if (stream !== ownName(address.destination)) {
-      if ((await this.#api.stream(stream))?.config.retention !== RetentionPolicy.Interest) return;
-      if ((await this.#api.consumers(stream)).some((consumer) => reads(consumer, address.filter))) return;
+    const own = stream === ownName(address.destination);
+    const { config, drops } = own
+      ? { config: await this.#config(stream), drops: true }
+      : await this.#target(stream, address);
+    checkConfirms(config);
+    if (!own && config.retention === RetentionPolicy.Interest && renames(config, address.filter)) {
+      throw renamedRefusal(stream, address.filter);
     }
-    await this.#ensureDurable(stream, address, undefined);
+    if (drops) await this.#ensureDurable(stream, address, undefined);
+    return config;
   }
 
   async prepareToConsume(address: Address, group: string | undefined): Promise<ConsumerInfo> {
     const durable = address.durable(group);
     const stream = address.route?.stream ?? (await this.#ensureStream(address));
+    const filtered = !address.route && stream !== ownName(address.destination);
+    if (filtered && renames(await this.#config(stream), address.filter)) throw renamedRefusal(stream, address.filter);
     const info = await (address.route
       ? this.#api.consumer(stream, durable)
       : this.#ensureDurable(stream, address, group));
     if (!info) throw refused(`has no durable "${durable}" on a stream "${stream}"`);
-    if (info.config.deliver_subject || info.config.ack_policy !== AckPolicy.Explicit || info.config.headers_only) {
-      throw refused(`durable "${durable}" must be a pull consumer of whole messages, with explicit acknowledgements`);
-    }
+    checkDurable(info);
     return info;
+  }
+
+  /** A route works with no right to JetStream's API and no answer from it, so this refuses only what it can see. */
+  async #checkRoute(address: Address): Promise<StreamConfig | undefined> {
+    const { destination, route } = address;
+    const manyStreams = route?.subjectFromType && !route.stream;
+    if (manyStreams || this.#unreadable.has(destination)) return undefined;
+    const look = this.findStream(address)
+      .then((stream) => (stream ? this.#target(stream, address) : undefined))
+      .catch((error) => void (hasCode(error, 'BROKER_REFUSED') && this.#unreadable.add(destination)));
+    const target = await within(this.#settings.timeoutMs / 5, look, () => undefined);
+    if (!target) return undefined;
+    checkConfirms(target.config);
+    if (!target.drops) return target.config;
+    throw refused(
+      `stream "${target.config.name}" has interest retention, and no consumer to keep "${address.filter}" for`,
+    );
+  }
+
+  async #target(stream: string, { filter }: Address): Promise<Target> {
+    const config = await this.#config(stream);
+    if (config.retention !== RetentionPolicy.Interest) return { config, drops: false };
+    const stored = renames(config, filter) ? '>' : filter;
+    return { config, drops: !(await this.#api.consumers(stream)).some((consumer) => reads(consumer, stored)) };
+  }
+
+  async #config(stream: string): Promise<StreamConfig> {
+    const info = await this.#api.stream(stream);
+    if (!info) throw unavailable(`no longer has the stream "${stream}"`);
+    return info.config;
   }
 
   async #ensureStream(address: Address): Promise<string> {
@@ -70,17 +110,9 @@ export class Topology {
    */
   async #createStream(address: Address): Promise<string> {
     const name = ownName(address.destination);
-    await this.#api.addStream({
-      name,
-      retention: RetentionPolicy.Interest,
-      storage: StorageType.File,
-      discard: DiscardPolicy.New,
-      num_replicas: this.#settings.replicas ?? ((await this.#api.isClustered()) ? CLUSTER_REPLICAS : 1),
-    });
+    await addStream(this.#api, name, this.#settings);
     await this.#ensureDurable(name, address, undefined);
-    const created = await this.#api.stream(name);
-    if (!created) throw unavailable(`lost the stream "${name}" while it was being created`);
-    await this.#api.updateStream({ ...created.config, subjects: [address.filter] });
+    await this.#api.updateStream({ ...(await this.#config(name)), subjects: [address.filter] });
     return name;
   }
 
