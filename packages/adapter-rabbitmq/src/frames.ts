@@ -1,4 +1,5 @@
 import { describeError, TxwireError } from '@txwire/core/adapter';
+import { encodedBytes } from './table.ts';
 
 /** What every connection allows, and all that amqplib asks for before 0.10.7. RabbitMQ refuses it from 4.1. */
 export const SMALLEST_FRAME_BYTES = 4096;
@@ -35,13 +36,4 @@ export class FrameLimit {
     const limit = /frame_too_large,\s*\d+,\s*(\d+)/.exec(describeError(reason));
     if (limit) this.#frameBytes = Math.min(this.#frameBytes, Number(limit[1]) + FRAMING_BYTES);
   }
-}
-
-/** Never less than the value takes in a field table, where it has a byte for its type and four for its length. */
-function encodedBytes(value: unknown): number {
-  if (typeof value === 'string' || Buffer.isBuffer(value)) return 5 + Buffer.byteLength(value);
-  if (typeof value !== 'object' || value === null) return 9;
-  let bytes = 5;
-  for (const name in value) bytes += 1 + Buffer.byteLength(name) + encodedBytes(value[name as keyof object]);
-  return bytes;
 }

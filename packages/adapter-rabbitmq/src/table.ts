@@ -41,5 +41,7 @@ export function mayHaveChanged(value: unknown): boolean {
 export function encodedBytes(value: unknown): number {
   if (typeof value === 'string' || Buffer.isBuffer(value)) return 5 + Buffer.byteLength(value);
   if (typeof value !== 'object' || value === null) return 9;
-  return Object.entries(value).reduce((sum, [name, item]) => sum + 1 + Buffer.byteLength(name) + encodedBytes(item), 5);
+  let bytes = 5;
+  for (const name in value) bytes += 1 + Buffer.byteLength(name) + encodedBytes(value[name as keyof object]);
+  return bytes;
 }
