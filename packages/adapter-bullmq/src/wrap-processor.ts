@@ -1,5 +1,5 @@
 import type { Bus, Handler, Intake, Message, SubscribeOptions } from '@txwire/core';
-import { hasCode } from '@txwire/core/adapter';
+import { hasCode, TxwireError } from '@txwire/core/adapter';
 import { DelayedError, type Job } from 'bullmq';
 import { TakenJob } from './job.ts';
 
@@ -21,15 +21,36 @@ export async function wrapProcessor<Bodies, Db, D extends keyof Bodies & string>
   const intake = await bus.intake(destination, handler, options);
 
   async function processor(job: Job, token?: string): Promise<void> {
-    const { message, redelivered, brokerId } = new TakenJob(String(job.id), job.asJSON());
+    const stored = job.asJSON();
+    const data = (await storedData(job).catch(() => handOver(job, token))) ?? stored.data;
+    const { message, redelivered, brokerId } = new TakenJob(String(job.id), { ...stored, data });
     try {
       await intake.accept({ message, redelivered, brokerId });
     } catch (error) {
       if (!hasCode(error, 'CLOSED')) throw error;
-      // Throwing would spend the job's attempt, which by default is its only one.
-      await job.moveToDelayed(Date.now() + HAND_OVER_MS, token);
-      throw new DelayedError();
+      await handOver(job, token);
     }
   }
   return Object.assign(processor, { close: intake.close });
+}
+
+/** Leaves a job for later. Throwing an ordinary error would spend its attempt, which by default is its only one. */
+async function handOver(job: Job, token: string | undefined): Promise<never> {
+  await job.moveToDelayed(Date.now() + HAND_OVER_MS, token);
+  throw new DelayedError();
+}
+
+/** Where a job's Worker keeps its connection: the first in BullMQ 6, the second in BullMQ 5. */
+interface Owner {
+  getBackend?(): { getJobData(id: string): Promise<{ data: string } | undefined> };
+  readonly client?: Promise<{ hget(key: string, field: string): Promise<string | null> }>;
+}
+
+/** The job's data as its producer wrote it, unless the job is gone. The Worker's own copy has long numbers rounded. */
+function storedData(job: Job): Promise<string | null | undefined> {
+  const [id, owner] = [String(job.id), Reflect.get(job, 'queue') as Owner | undefined];
+  const backend = owner?.getBackend?.();
+  if (backend) return backend.getJobData(id).then((stored) => stored?.data);
+  if (owner?.client) return owner.client.then((client) => client.hget(`${job.queueQualifiedName}:${id}`, 'data'));
+  throw new TxwireError('UNSUPPORTED', 'wrapProcessor: expected a job from a Worker of BullMQ 5 or 6');
 }

@@ -45,6 +45,17 @@ describe('a bus on bullmq', () => {
       assert.deepEqual(await app.effects(), [{ id: 7 }, { id: 7 }, 'text', Buffer.from([255]).toJSON()]);
     });
 
+    it('reads a job’s data as it was written, not as the Worker rounded it', async () => {
+      const job = await queue.add('paid', 1);
+      const data = '{"account":9007199254740993}';
+      await connection.hset(queue.toKey(String(job.id)), 'data', data);
+      const bodies: string[] = [];
+      const intake = async () => ({ accept: async ({ message }) => void bodies.push(String(message.body)) });
+      const completed = work(await wrapProcessor({ intake } as never, queue.name, () => {}));
+      await until(() => completed.length === 1);
+      assert.deepEqual(bodies, [data]);
+    });
+
     it('completes a job whose handler fails, and holds the message', async () => {
       const completed = work(await wrapProcessor(app.bus, queue.name, () => Promise.reject(new PermanentError('no'))));
       await queue.add('paid', 1);
