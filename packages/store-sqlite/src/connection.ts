@@ -1,10 +1,16 @@
-import { Semaphore, TxwireError } from '@txwire/core/adapter';
+import { TxwireError } from '@txwire/core/adapter';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { commitFailure, unavailable, whenUnlocked } from './failures.ts';
 import { StatementCache } from './guard.ts';
 import { Pacer } from './pacer.ts';
 import { migrate } from './schema.ts';
 import { Sql } from './sql.ts';
+import { Turns } from './turns.ts';
+
+export interface Timeouts {
+  readonly lockTimeoutMs: number;
+  readonly timeoutMs: number;
+}
 
 /** The write lock, held until `commit` or `rollback`. Either may be followed by `rollback`, which then does nothing. */
 export interface Transaction {
@@ -27,24 +33,27 @@ export class Connection {
   readonly sql: Sql;
   readonly userStatements: StatementCache;
   readonly lockTimeoutMs: number;
-  readonly #turn = new Semaphore(1);
+  readonly timeoutMs: number;
+  readonly #turns: Turns;
   readonly #pacer = new Pacer();
   #reader: { db: Database; sql: Sql } | undefined;
   #lazy = false;
 
-  private constructor(db: Database, lockTimeoutMs: number) {
+  private constructor(db: Database, { lockTimeoutMs, timeoutMs }: Timeouts) {
     this.db = db;
     this.sql = new Sql(db);
     this.userStatements = new StatementCache(db);
     this.lockTimeoutMs = lockTimeoutMs;
+    this.timeoutMs = timeoutMs;
+    this.#turns = new Turns(timeoutMs);
   }
 
-  static async open(path: string, lockTimeoutMs: number): Promise<Connection> {
+  static async open(path: string, timeouts: Timeouts): Promise<Connection> {
     let db: Database | undefined;
     try {
       db = new Sqlite(path, { timeout: 0 });
-      const connection = new Connection(db, lockTimeoutMs);
-      await whenUnlocked(lockTimeoutMs, () => connection.#setUp());
+      const connection = new Connection(db, timeouts);
+      await whenUnlocked(timeouts.lockTimeoutMs, () => connection.#setUp());
       return connection;
     } catch (error) {
       db?.close();
@@ -67,7 +76,7 @@ export class Connection {
 
   /** Waits for this connection's turn and then for the file's write lock. `check` throws to stop waiting. */
   async begin(lazy: boolean, check: () => void): Promise<Transaction> {
-    const endTurn = await this.#turn.acquire();
+    const endTurn = await this.#turns.take();
     try {
       await this.#pacer.pause();
       await whenUnlocked(this.lockTimeoutMs, () => {
@@ -120,7 +129,7 @@ export class Connection {
 
   /** Reads what has committed. Only an in-memory database, which cannot have a second connection, waits its turn. */
   async read<T>(check: () => void, query: (sql: Sql) => T): Promise<T> {
-    const endTurn = this.db.memory ? await this.#turn.acquire() : undefined;
+    const endTurn = this.db.memory ? await this.#turns.take() : undefined;
     try {
       return await whenUnlocked(this.lockTimeoutMs, () => {
         check();

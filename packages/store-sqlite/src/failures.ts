@@ -4,7 +4,7 @@ import { describeError, sleep, TxwireError } from '@txwire/core/adapter';
 const RETRY_MS = 1;
 
 export function sqliteCode(error: unknown): string {
-  return error instanceof Error && 'code' in error ? String(error.code) : '';
+  return String(Object(error).code ?? '');
 }
 
 export function unavailable(error: unknown): TxwireError {

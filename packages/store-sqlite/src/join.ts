@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { type Joined, TxwireError } from '@txwire/core/adapter';
-import type { Database } from 'better-sqlite3';
+import Sqlite, { type Database } from 'better-sqlite3';
 import type { Connection } from './connection.ts';
 import { sqliteCode, whenUnlocked } from './failures.ts';
 import { Sql } from './sql.ts';
@@ -11,6 +11,13 @@ const statements = new WeakMap<Database, Sql>();
 export function join(connection: Connection, handle: unknown): Joined<Database> {
   if (!isDatabase(handle)) {
     throw new TxwireError('INVALID_OPTION', 'join: the SQLite store takes a better-sqlite3 Database.');
+  }
+  if (!(handle instanceof Sqlite)) {
+    // File locks belong to the process, so one copy of SQLite neither sees the other's nor leaves them in place.
+    throw new TxwireError(
+      'UNSUPPORTED',
+      'join: the Database comes from another copy of better-sqlite3 than the store uses, and two copies in one process lose commits. Find them with `npm ls better-sqlite3`, and keep one.',
+    );
   }
   requireTransaction(handle);
   const sql = statements.get(handle) ?? new Sql(handle);
@@ -32,7 +39,7 @@ export function join(connection: Connection, handle: unknown): Joined<Database> 
   };
 }
 
-/** By shape, since the app may have its own copy of the driver. */
+/** By shape, so that a Database from another copy of the driver is refused with that reason. */
 function isDatabase(handle: unknown): handle is Database {
   const candidate = handle as Partial<Database> | null | undefined;
   return typeof candidate?.pragma === 'function' && typeof candidate.inTransaction === 'boolean';

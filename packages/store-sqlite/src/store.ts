@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
-import { type OpenStore, refuseUnknown, Semaphore, type Session, type Store, TxwireError } from '@txwire/core/adapter';
+import { type OpenStore, refuseUnknown, type Session, type Store, TxwireError } from '@txwire/core/adapter';
 import type { Database } from 'better-sqlite3';
 import { Connection } from './connection.ts';
 import { lease } from './held.ts';
 import { join } from './join.ts';
 import { reads } from './reads.ts';
 import { openSession } from './session.ts';
+import { Turns } from './turns.ts';
 import { applyWrites } from './writes.ts';
 
 const MEMORY = ':memory:';
@@ -13,6 +14,8 @@ const MEMORY = ':memory:';
 export interface SqliteOptions {
   /** How long to wait for another connection's lock before failing with `STORE_UNAVAILABLE`. Default 30,000. */
   readonly lockTimeoutMs?: number | undefined;
+  /** How long to wait behind this process's other transactions before failing in the same way. Default 30,000. */
+  readonly timeoutMs?: number | undefined;
 }
 
 /**
@@ -26,25 +29,29 @@ export function sqlite(path: string, options: SqliteOptions = {}): Store<Databas
   if (typeof path !== 'string' || path.trim() === '') {
     throw new TxwireError('INVALID_OPTION', `sqlite: pass the path of a database file, or '${MEMORY}'.`);
   }
-  refuseUnknown(options, ['lockTimeoutMs'], 'sqlite');
-  const { lockTimeoutMs = 30_000 } = options;
+  refuseUnknown(options, ['lockTimeoutMs', 'timeoutMs'], 'sqlite');
+  const { lockTimeoutMs = 30_000, timeoutMs = 30_000 } = options;
   if (!Number.isSafeInteger(lockTimeoutMs) || lockTimeoutMs < 0) {
     throw new TxwireError('INVALID_OPTION', 'sqlite: "lockTimeoutMs" must be a whole number, 0 or more');
   }
+  if (!Number.isSafeInteger(timeoutMs) || timeoutMs < 1) {
+    throw new TxwireError('INVALID_OPTION', 'sqlite: "timeoutMs" must be a whole number, 1 or more');
+  }
+  const timeouts = { lockTimeoutMs, timeoutMs };
   // The driver trims the name too.
   const name = path.trim();
   let memory: Promise<Connection> | undefined;
   return {
     async open() {
-      if (name !== MEMORY) return openStore(await Connection.open(resolve(name), lockTimeoutMs));
-      memory ??= Connection.open(MEMORY, lockTimeoutMs);
+      if (name !== MEMORY) return openStore(await Connection.open(resolve(name), timeouts));
+      memory ??= Connection.open(MEMORY, timeouts);
       return openStore(await memory);
     },
   };
 }
 
 function openStore(connection: Connection): OpenStore<Database> {
-  const places = new Semaphore(1);
+  const sessions = new Turns(connection.timeoutMs);
   let session: Session<Database> | undefined;
   let closed = false;
 
@@ -63,7 +70,7 @@ function openStore(connection: Connection): OpenStore<Database> {
       }),
     lease: (request) => connection.transact(check, (sql) => lease(sql, request)),
     async session() {
-      const leave = await places.acquire();
+      const leave = await sessions.take();
       if (closed) leave();
       check();
       session = openSession(connection, leave);
