@@ -184,37 +184,40 @@ scenes('large transactions', (test) => {
   for (const exclusive of [false, true]) {
     const where = exclusive ? 'an exclusive' : 'an ordinary';
     test(
-      `a rollback to a savepoint that undoes part of a large send to ${where} destination fails the commit`,
-      ['nats', 'nats+sqlite'],
+      `a rollback to a savepoint that undoes a large send to ${where} destination, and the rest commits`,
+      ['nats'],
       async (scene) => {
         scene.exclusive = exclusive;
         const [shop, billing] = await Promise.all([scene.bus('shop'), scene.billing()]);
-        const undone = shop.transaction(async (tx) => {
+        await shop.transaction(async (tx) => {
           const run = (sql) => (scene.storeKind === 'sqlite' ? tx.db.exec(sql) : tx.db.query(sql));
           await scene.note(tx, 'order', 'shop');
           await run('savepoint attempt');
           await sendMany(scene, tx, 3000);
           await run('rollback to savepoint attempt');
+          tx.send(scene.to, 'next');
         });
-        await assert.rejects(undone, { code: 'COMMIT_REJECTED', message: /savepoint/ });
-        await shop.send(scene.to, 'next');
         await scene.expect(['next']);
-        assert.deepEqual(await scene.book('shop'), []);
+        assert.deepEqual(await scene.book('shop'), ['order']);
         await eventually(async () => (await scene.stats(billing)).staged.messages === 0);
       },
     );
   }
 
-  test("the same rollback in the app's own transaction fails the join", ['nats'], async (scene) => {
-    const [shop, app] = await Promise.all([scene.bus('shop'), scene.client('shop'), scene.billing()]);
-    await app.query('begin; savepoint attempt');
-    const undone = shop.join(app, async (tx) => {
-      await sendMany(scene, tx, 3000);
-      await app.query('rollback to savepoint attempt');
-    });
-    await assert.rejects(undone, { code: 'COMMIT_REJECTED', message: /savepoint/ });
-    await app.query('commit');
-    await shop.send(scene.to, 'next');
-    await scene.expect(['next']);
-  });
+  test(
+    "the same rollback in the app's own transaction fails the join, once more than 4 MiB has been written",
+    ['nats'],
+    async (scene) => {
+      const [shop, app] = await Promise.all([scene.bus('shop'), scene.client('shop'), scene.billing()]);
+      await app.query('begin; savepoint attempt');
+      const undone = shop.join(app, async (tx) => {
+        for (let n = 0; n < 50; n++) await tx.send(scene.to, 'x'.repeat(100_000));
+        await app.query('rollback to savepoint attempt');
+      });
+      await assert.rejects(undone, { code: 'COMMIT_REJECTED', message: /savepoint/ });
+      await app.query('commit');
+      await shop.send(scene.to, 'next');
+      await scene.expect(['next']);
+    },
+  );
 });

@@ -2,7 +2,7 @@
 export { asError, describeError, type ErrorCode, hasCode, redact, TxwireError } from './errors.ts';
 export type * from './ports/broker.ts';
 export type * from './ports/finding.ts';
-export type * from './ports/store.ts';
+export * from './ports/store.ts';
 export type * from './ports/store-held.ts';
 export * from './ports/store-rows.ts';
 export { type Runtime, systemRuntime } from './runtime.ts';

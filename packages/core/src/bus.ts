@@ -10,7 +10,15 @@ import { type ResendOptions, resend } from './operate/resend.ts';
 import type { Stats } from './operate/stats.ts';
 import { type TailedMessage, type TailOptions, tail } from './operate/tail.ts';
 import { type Trace, traceMessage } from './operate/trace.ts';
-import { type BatchOptions, countSchema, type SendOptions, type SubscribeOptions, subscribeSchema } from './options.ts';
+import {
+  type BatchOptions,
+  countSchema,
+  type SendOptions,
+  type SubscribeOptions,
+  subscribeSchema,
+  type TransactionOptions,
+  transactionSchema,
+} from './options.ts';
 import { DEFAULT_BATCH_SIZE, planOf, requireFunction, type Settings } from './receive/plan.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
@@ -62,10 +70,11 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
    * Commits the callback's writes and messages together, or neither if it throws. After `COMMIT_UNKNOWN` it is not known
    * which, though it is still one or the other.
    */
-  async transaction<T>(work: (tx: Tx<Bodies, Db>) => T): Promise<Awaited<T>> {
+  async transaction<T>(work: (tx: Tx<Bodies, Db>) => T, options?: TransactionOptions): Promise<Awaited<T>> {
     requireFunction(work, 'transaction');
+    const settings = options === undefined ? {} : validate(transactionSchema, options, 'transaction');
     return this.#engine.track('transaction', () =>
-      traceTransaction(() => this.#engine.sender.transaction(work as (tx: Tx) => T)),
+      traceTransaction(() => this.#engine.sender.transaction(work as (tx: Tx) => T, settings)),
     );
   }
 

@@ -6,6 +6,7 @@ import type { Retention, Timing } from './options.ts';
 import type { Poller } from './poller.ts';
 import type { OpenStore } from './ports/store.ts';
 import type { Runtime } from './runtime.ts';
+import type { Sessions } from './sessions/sessions.ts';
 import type { Semaphore } from './support/semaphore.ts';
 
 /** What every part of one bus shares. */
@@ -15,6 +16,7 @@ export interface Context {
   readonly replica: string;
   readonly runtime: Runtime;
   readonly store: OpenStore;
+  readonly sessions: Sessions;
   readonly destinations: Destinations;
   readonly timing: Timing;
   readonly retention: Retention;
@@ -23,7 +25,7 @@ export interface Context {
   readonly counters: Counters;
   readonly poller: Poller;
   readonly nesting: Nesting;
-  /** Has one place, for a transaction that may have killed a process before. */
+  /** Lets one suspect run at a time, so that the next crash names the guilty transaction. */
   readonly suspects: Semaphore;
   /** Reports a background failure. */
   report(error: unknown): void;

@@ -16,6 +16,7 @@ import { Subscriptions } from './receive/subscriptions.ts';
 import { Caller } from './requests/caller.ts';
 import { Once } from './requests/once.ts';
 import { systemRuntime } from './runtime.ts';
+import { Sessions } from './sessions/sessions.ts';
 import { Semaphore } from './support/semaphore.ts';
 import { aborted, withDeadline } from './support/time.ts';
 import { validate } from './support/validate.ts';
@@ -73,6 +74,7 @@ export class Engine {
       const poller = new Poller({ name, store, runtime, report, pollMs: timing.pollMs });
       const shared = {
         counters: new Counters(),
+        sessions: new Sessions(store, runtime),
         nesting: new Nesting(store.maxSessions === 1),
         suspects: new Semaphore(1),
       };
@@ -156,7 +158,9 @@ export class Engine {
               this.#onNoCalls = resolve;
             }),
           );
-        this.sender.abort(new TxwireError('CLOSED', 'The bus closed before the transaction finished.'));
+        const closed = new TxwireError('CLOSED', 'The bus closed before the transaction finished.');
+        this.sender.abort(closed);
+        this.context.sessions.close(closed);
         await bounded(this.relay.drain());
         poller.stop();
         await bounded(Promise.all([this.relay.stop(), this.statistician.stop()]), final);

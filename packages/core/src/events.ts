@@ -2,6 +2,7 @@ import { asError, describeError } from './errors.ts';
 import type { HeldReason } from './held/row.ts';
 import type { Logger } from './options.ts';
 import type { Runtime } from './runtime.ts';
+import { inCleanContext } from './support/clean-context.ts';
 
 export interface TransactionEvent {
   readonly destination: string;
@@ -65,7 +66,7 @@ export class Events {
 
   emit<E extends keyof BusEvents>(name: E, event: BusEvents[E]): void {
     for (const listener of this.#listeners.get(name) ?? []) {
-      (async () => listener(event as never))().catch((error) => {
+      inCleanContext(async () => listener(event as never)).catch((error) => {
         const message = `A listener for "${name}" threw: ${describeError(error)}`;
         this.#log(this.#logger ?? standardError, 'error', message, { err: error }, message);
       });
@@ -85,7 +86,7 @@ export class Events {
   };
 
   #log(logger: Logger, level: keyof Logger, topic: string, fields: object, message: string): void {
-    const now = this.#runtime.now();
+    const now = this.#runtime.elapsed();
     if (now < (this.#loggedAt.get(topic) ?? Number.NEGATIVE_INFINITY) + REPEAT_MS) return;
     if (this.#loggedAt.size >= 1000) this.#loggedAt.clear();
     this.#loggedAt.set(topic, now);

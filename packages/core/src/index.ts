@@ -27,9 +27,10 @@ export type {
   SendOptions,
   SubscribeOptions,
   Timing,
+  TransactionOptions,
 } from './options.ts';
 export type { Broker } from './ports/broker.ts';
-export type { Store } from './ports/store.ts';
+export type { IsolationLevel, Store } from './ports/store.ts';
 export type { Received } from './receive/subscription.ts';
 export type { Intake, Subscription } from './receive/subscriptions.ts';
 export type { RequestOptions, RequestStatus } from './requests/caller.ts';

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { LIMITS } from './limits.ts';
 import { nameSchema } from './names.ts';
 import type { Broker } from './ports/broker.ts';
-import type { Store } from './ports/store.ts';
+import { ISOLATION_LEVELS, type IsolationLevel, type Store } from './ports/store.ts';
 import type { Runtime } from './runtime.ts';
 import type { BodyFormat } from './wire/body.ts';
 import { idSchema, isHeaders } from './wire/slice.ts';
@@ -102,7 +102,12 @@ export interface SendOptions {
   native?: Record<string, unknown>;
 }
 
-export interface SubscribeOptions {
+export interface TransactionOptions {
+  /** Default: the store's, which for PostgreSQL is the database's. */
+  isolation?: IsolationLevel;
+}
+
+export interface SubscribeOptions extends TransactionOptions {
   /** A second subscription, which also gets every message. */
   group?: string;
   /** Messages of other types are done without a call. */
@@ -115,6 +120,10 @@ export interface SubscribeOptions {
   backoffMs?: number | ((attempt: number) => number);
   /** The longest that one call may take. Default 30 s. */
   timeoutMs?: number;
+  /** How long to wait out an outage that fails every call, with no attempts spent. Default 1 hour, or 0 if `maxAttempts` is under 10. */
+  outageMs?: number;
+  /** The most deliveries to take from each broker before they are acknowledged. By default txwire chooses, up to 4,096. */
+  maxPrefetch?: number;
   /** Other consumers take part of the traffic. Messages are deduplicated, and neither assembled nor ordered. */
   partial?: boolean;
 }
@@ -211,7 +220,10 @@ export const sendSchema = v.strictObject({
   native: v.optional(v.record(v.string(), v.unknown())),
 });
 
+export const transactionSchema = v.strictObject({ isolation: v.optional(v.picklist(ISOLATION_LEVELS)) });
+
 export const subscribeSchema = v.strictObject({
+  ...transactionSchema.entries,
   group: v.optional(nameSchema),
   types: v.optional(v.pipe(v.array(v.string()), v.minLength(1, 'must name a type'))),
   concurrency: v.optional(countSchema),
@@ -224,5 +236,7 @@ export const subscribeSchema = v.strictObject({
     200,
   ),
   timeoutMs: v.optional(timeoutSchema, 30_000),
+  outageMs: v.optional(v.pipe(v.number(), v.minValue(0))),
+  maxPrefetch: v.optional(countSchema),
   partial: v.optional(v.boolean(), false),
 });

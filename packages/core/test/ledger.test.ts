@@ -149,25 +149,20 @@ describe('the ledger', () => {
 });
 
 describe('a backlog', () => {
-  scenario('that two replicas each have a copy of is reserved, and no handler runs in vain', async (world) => {
+  scenario('that two replicas each have a copy of runs no handler in vain', async (world) => {
     const shop = await world.bus('shop');
     await Promise.all(range(300).map((n) => shop.send('billing', n)));
     await world.pass(SECOND);
     const other = world.newBroker();
     await world.publish('billing', ...world.broker.published.map(({ message }) => ({ ...message, via: other })));
     const calls = [];
-    let reserved = 0;
     const start = async (broker) => {
       const billing = await world.bus('billing', { broker });
-      world.processOf(billing).onCall = (name, when, [options]) => {
-        if (name === 'begin' && when === 'before' && options.reserved) reserved++;
-      };
       await billing.subscribe('billing', (message, tx) => record()(message, tx) ?? calls.push(message.body));
     };
     await Promise.all([start(world.broker), start(other)]);
     assert.deepEqual(sorted(await world.settle(300)), range(300));
     assert.deepEqual(sorted(calls), range(300));
-    assert.ok(reserved > 50, `${reserved} reserved`);
   });
 
   scenario('keeps its order with one handler at a time', async (world) => {

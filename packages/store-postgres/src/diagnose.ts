@@ -1,5 +1,5 @@
 import type { Finding } from '@txwire/core/adapter';
-import { oneOff } from './sql/call.ts';
+import { call } from './sql/call.ts';
 import type { Query } from './sql/query.ts';
 
 const RULES: readonly (Finding & { readonly applies: (value: string) => boolean })[] = [
@@ -24,18 +24,11 @@ const RULES: readonly (Finding & { readonly applies: (value: string) => boolean 
     problem: 'A crash can lose a transaction that the app committed itself, with the messages that joined it',
     fix: 'Set synchronous_commit = on',
   },
-  {
-    setting: 'default_transaction_isolation',
-    applies: (value) => !value.startsWith('read '),
-    severity: 'notice',
-    problem: 'Handlers run under READ COMMITTED, not under this default',
-    fix: 'In handlers, lock the rows that a decision rests on with SELECT ... FOR UPDATE',
-  },
 ];
 
 /** Reads the settings as the store's own connections have them. */
 export const diagnosis: Query<Finding[]> = {
-  call: oneOff(`select ${RULES.map(({ setting }) => `current_setting('${setting}')`).join(', ')}`),
+  call: call(`select ${RULES.map(({ setting }) => `current_setting('${setting}')`).join(', ')}`),
   parse: ([values]) =>
     RULES.flatMap(({ applies, ...finding }, index) => (applies(values?.[index] ?? '') ? [finding] : [])),
 };

@@ -21,6 +21,12 @@ export function isRefusal(error: unknown): boolean {
   return state !== undefined && !/^(08|57P|25P0[34])/.test(state) && !/FATAL|PANIC/.test(Object(error).severity);
 }
 
+/** A serialization failure or a deadlock: the same work may well succeed when it runs again. */
+export function isLostRace(error: unknown): boolean {
+  const state = sqlState(error);
+  return state === '40001' || state === '40P01';
+}
+
 /** Refuses what a user passed to `call`. */
 export function demand(condition: unknown, call: string, rule: string): asserts condition {
   if (!condition) throw new TxwireError('INVALID_OPTION', `${call}: ${rule}`);

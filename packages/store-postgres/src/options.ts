@@ -1,8 +1,10 @@
-import { describeError, refuseUnknown } from '@txwire/core/adapter';
+import { describeError, ISOLATION_LEVELS, type IsolationLevel, refuseUnknown } from '@txwire/core/adapter';
 import pg, { type Pool } from 'pg';
 import { demand } from './errors.ts';
 import type { Orm } from './orms/orm.ts';
-import { SPARE_CONNECTIONS } from './wire/connections.ts';
+
+/** One for a session, one for the store's own statements, and one that is left to the app. */
+const LEAST_CONNECTIONS = 3;
 
 export interface PostgresOptions<Db> {
   /** The schema that holds txwire's tables, and nothing else. Default `txwire`. */
@@ -11,6 +13,8 @@ export interface PostgresOptions<Db> {
   readonly migrate?: 'auto' | 'verify' | undefined;
   /** Makes `tx.db` a transaction of the app's ORM, as in `orm: kysely(db)`. By default it is pg's client. */
   readonly orm?: Orm<Db> | undefined;
+  /** The level of handlers and other transactions that ask for none. Default: the database's. */
+  readonly isolation?: IsolationLevel | undefined;
   /**
    * How long to wait for a connection, or for any answer to one of txwire's own statements. It does not limit the
    * app's statements. Default 15,000.
@@ -28,6 +32,7 @@ export interface SchemaSqlOptions {
 export interface Settings {
   readonly schema: string;
   readonly migrate: 'auto' | 'verify';
+  readonly isolation: IsolationLevel | undefined;
   readonly timeoutMs: number;
 }
 
@@ -42,8 +47,13 @@ function checkSchema(call: string, schema: unknown = 'txwire'): string {
 
 export function checkOptions(options: PostgresOptions<unknown>): Settings {
   const call = 'postgres';
-  refuseUnknown(options, ['schema', 'migrate', 'orm', 'timeoutMs'], call);
-  const { migrate = 'auto', timeoutMs = 15_000, orm } = options;
+  refuseUnknown(options, ['schema', 'migrate', 'orm', 'isolation', 'timeoutMs'], call);
+  const { migrate = 'auto', timeoutMs = 15_000, orm, isolation } = options;
+  demand(
+    isolation === undefined || ISOLATION_LEVELS.includes(isolation),
+    call,
+    `"isolation" must be one of '${ISOLATION_LEVELS.join("', '")}'`,
+  );
   demand(migrate === 'auto' || migrate === 'verify', call, `"migrate" must be 'auto' or 'verify'`);
   demand(
     Number.isInteger(timeoutMs) && timeoutMs >= 100 && timeoutMs < 2 ** 31,
@@ -55,7 +65,7 @@ export function checkOptions(options: PostgresOptions<unknown>): Settings {
     call,
     '"orm" must be the result of kysely(), drizzle(), knex(), typeorm() or prisma() from this package',
   );
-  return { schema: checkSchema(call, options.schema), migrate, timeoutMs };
+  return { schema: checkSchema(call, options.schema), migrate, isolation, timeoutMs };
 }
 
 export function checkSource(source: string | Pool): void {
@@ -71,9 +81,9 @@ export function checkSource(source: string | Pool): void {
     return;
   }
   demand(typeof source?.connect === 'function' && source.options?.max, call, 'pass a URL or a pg.Pool');
-  const { max, pipeline } = source.options as Pool['options'] & { pipeline?: boolean };
-  demand(max > SPARE_CONNECTIONS, call, `the pool's "max" is ${max}, and must be at least ${SPARE_CONNECTIONS + 1}`);
-  demand(!pipeline, call, 'a pool with "pipeline" refuses the batches that txwire sends; pass another pool or a URL');
+  const { max, binary } = source.options as Pool['options'] & { binary?: boolean };
+  demand(max >= LEAST_CONNECTIONS, call, `the pool's "max" is ${max}, and must be at least ${LEAST_CONNECTIONS}`);
+  demand(!binary, call, 'txwire reads its rows as text, so pass a pool without "binary", or a URL');
 }
 
 export function checkSchemaSqlOptions(options: SchemaSqlOptions): { schema: string; role: string | undefined } {

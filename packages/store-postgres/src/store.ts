@@ -6,7 +6,6 @@ import {
   hasCode,
   type Joined,
   type OpenStore,
-  type Reserver,
   Roster,
   type Session,
   type Store,
@@ -22,14 +21,13 @@ import { VACUUM_OUTBOX } from './operations/outbox.ts';
 import { forceFlush, SYNCHRONOUSLY } from './operations/transactions.ts';
 import { surelyLogged, writeCalls } from './operations/writes.ts';
 import { checkOptions, checkSource, type PostgresOptions } from './options.ts';
-import type { Wrap } from './orms/orm.ts';
+import { Connections } from './pool/connections.ts';
 import { Reader } from './reads.ts';
 import { Runner } from './runner.ts';
-import { prepareSchema } from './schema/prepare.ts';
-import { PostgresReserver } from './session/reserver.ts';
-import { PostgresSession } from './session/session.ts';
+import { noticesClose, prepareSchema, type Server } from './schema/prepare.ts';
+import { PostgresSession, type SessionParts } from './session/session.ts';
+import { combine } from './sql/call.ts';
 import type { Query } from './sql/query.ts';
-import { Connections } from './wire/connections.ts';
 
 /** Each read of the outbox steps over the index entries of deleted rows, and autovacuum comes only once a minute. */
 const VACUUM_AFTER_ROWS = 50_000;
@@ -37,8 +35,8 @@ const VACUUM_AFTER_ROWS = 50_000;
 /**
  * Keeps txwire's state in PostgreSQL 14 or later, directly or through a pooler in transaction mode.
  *
- * Given a URL, the store has its own pool of up to 20 connections. Given the app's pool, it runs at most `max - 2`
- * transactions at once, and leaves the pool open when it closes.
+ * Given a URL, the store has its own pool of up to 20 connections. Given the app's pool, it uses at most `max - 1`
+ * connections, and leaves the pool open when it closes.
  */
 export function postgres<Db = PoolClient>(
   urlOrPool: string | Pool,
@@ -48,12 +46,14 @@ export function postgres<Db = PoolClient>(
   const settings = checkOptions(options);
   return {
     async open(context) {
-      const { schema, timeoutMs } = settings;
-      const connections = new Connections(urlOrPool, schema, timeoutMs);
+      const { schema, timeoutMs, isolation } = settings;
+      const connections = new Connections(urlOrPool, timeoutMs);
+      const runner = new Runner(connections, schema);
       try {
-        const database = await prepareSchema(new Runner(connections), settings);
+        const server = await prepareSchema(runner, settings);
         const wrap = await options.orm?.openForTxwire();
-        return new PostgresStore({ connections, context, schema, database, wrap });
+        const parts = { connections, runner, context, schema, server, wrap, isolation, timeoutMs };
+        return new PostgresStore({ ...parts, noticesClose: await noticesClose(runner) });
       } catch (error) {
         await connections.close();
         throw error;
@@ -62,16 +62,17 @@ export function postgres<Db = PoolClient>(
   };
 }
 
-interface Parts<Db> {
-  readonly connections: Connections;
+interface Parts<Db> extends SessionParts<Db> {
   readonly context: StoreContext;
-  readonly schema: string;
-  readonly database: string;
-  readonly wrap: Wrap<Db> | undefined;
+  readonly server: Server;
+  readonly timeoutMs: number;
 }
 
 class PostgresStore<Db> extends Reader implements OpenStore<Db> {
+  readonly isolates = true;
   readonly maxSessions: number;
+  readonly pool: object;
+  readonly timeoutMs: number;
   readonly #parts: Parts<Db>;
   readonly #runner: Runner;
   readonly #sessions = new Roster<Session<Db>>();
@@ -81,26 +82,27 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   constructor(parts: Parts<Db>) {
     super();
     this.#parts = parts;
-    this.#runner = new Runner(parts.connections);
-    this.maxSessions = parts.connections.maxSessions;
+    this.#runner = parts.runner;
+    this.maxSessions = parts.connections.shared.maxSessions;
+    this.pool = parts.connections.shared;
+    this.timeoutMs = parts.timeoutMs;
   }
 
   async write(writes: Writes): Promise<void> {
-    await this.#runner.commit([...writeCalls(writes), surelyLogged(writes) ? SYNCHRONOUSLY : forceFlush({})]);
+    await this.#runner.commit(combine([...writeCalls(writes), surelyLogged(writes) ? SYNCHRONOUSLY : forceFlush({})]));
     this.#dequeued += writes.dequeue?.positions.length ?? 0;
     if (this.#dequeued >= VACUUM_AFTER_ROWS && !this.#vacuuming) void this.#vacuum();
   }
 
   async lease(request: HeldLease): Promise<HeldRow[]> {
     const { call, parse } = lease(request);
-    const [result] = await this.#runner.commit([call]);
-    return parse(result?.rows ?? []);
+    return parse((await this.#runner.commit([call])).rows);
   }
 
   async session(): Promise<Session<Db>> {
-    const { connections, wrap } = this.#parts;
+    const { connections } = this.#parts;
     const leave = await connections.place();
-    const session: Session<Db> = new PostgresSession(connections, wrap, () => {
+    const session: Session<Db> = new PostgresSession(this.#parts, () => {
       this.#sessions.delete(session);
       leave();
     });
@@ -109,25 +111,10 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
     return session;
   }
 
-  async reserver(scope: string, idleMs: number): Promise<Reserver | undefined> {
-    const { connections } = this.#parts;
-    const leave = await connections.placeForReserver();
-    if (!leave) return undefined;
-    const link = await connections.link().catch((error) => {
-      leave();
-      throw error;
-    });
-    const reserver = new PostgresReserver(link, scope, idleMs, leave);
-    // Behind a pooler a claim cannot share a round trip, so there would be nothing to gain.
-    if (link.direct) return reserver;
-    await reserver.close();
-    return undefined;
-  }
-
   async join(handle: unknown): Promise<Joined<Db>> {
-    const { connections, schema, database } = this.#parts;
+    const { connections, schema, server } = this.#parts;
     if (connections.closed) throw closed();
-    return join(handle, schema, database);
+    return join(handle, schema, server);
   }
 
   diagnose(): Promise<Finding[]> {
@@ -148,7 +135,7 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   async #vacuum(): Promise<void> {
     this.#dequeued = 0;
     this.#vacuuming = true;
-    await this.ask({ call: VACUUM_OUTBOX, parse: () => {} }).catch((error) => {
+    await this.#runner.maintain(VACUUM_OUTBOX).catch((error) => {
       // Autovacuum does the same work later, and other calls report an outage.
       if (!hasCode(error, 'CLOSED', 'STORE_UNAVAILABLE')) this.#parts.context.onError(asError(error));
     });

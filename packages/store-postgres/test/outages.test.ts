@@ -34,9 +34,6 @@ describe('PostgreSQL store: a server that commits asynchronously by default', ()
     assert.deepEqual(await settings(server.url), ['full_page_writes danger', 'synchronous_commit danger']);
     const { url } = await sharedServer('postgres');
     assert.deepEqual(await settings(url), []);
-    assert.deepEqual(await settings(urlWith(url, { default_transaction_isolation: 'serializable' })), [
-      'default_transaction_isolation notice',
-    ]);
   });
 
   it('keeps a new schema through a crash', async () => {

@@ -44,11 +44,11 @@ describe('PostgreSQL store: sessions', () => {
     assert.equal(writes, 1);
     await session.begin({ claim: claimOf('a'), lazy: true, idleMs: 60_000 });
     assert.equal(writes, 2);
-    await Promise.all([session.commit(messages('b')), session.begin({ claim: claimOf('b'), lazy: true })]);
+    await Promise.all([session.commit({}), session.begin({ claim: claimOf('b'), lazy: true })]);
     assert.equal(writes, 3);
   });
 
-  it("leaves none of its own settings in the user's transaction, or after it", async () => {
+  it("leaves only its documented settings in the user's transaction", async () => {
     const { session } = await openSession({ source: urlWith(url, { lock_timeout: '7s' }) });
     const changed = `select name, setting from pg_settings where source = 'session' and name not like 'transaction_%'`;
     for (const claim of [claimOf('a'), { ...claimOf('b', 'c'), probes: ['a'], held: ['a'] }, undefined]) {
@@ -56,15 +56,18 @@ describe('PostgreSQL store: sessions', () => {
       await session.write(messages('x'));
       await session.heldList({}, { limit: 1 });
       assert.deepEqual((await db.query(changed)).rows, [
+        { name: 'client_connection_check_interval', setting: '250' },
         { name: 'idle_in_transaction_session_timeout', setting: '60000' },
         { name: 'synchronous_commit', setting: 'off' },
       ]);
       await session.commit({});
     }
-    assert.deepEqual((await (await session.begin({})).db.query(changed)).rows, []);
+    assert.deepEqual((await (await session.begin({})).db.query(changed)).rows, [
+      { name: 'client_connection_check_interval', setting: '250' },
+    ]);
   });
 
-  it('claims under READ COMMITTED, and leaves the isolation of other transactions to the app', async () => {
+  it('gives each transaction the level that it asks for, or else the default', async () => {
     const { session } = await openSession({ source: urlWith(url, { default_transaction_isolation: 'serializable' }) });
     const isolation = async (options, first = '') => {
       const { db } = await session.begin(options);
@@ -73,7 +76,8 @@ describe('PostgreSQL store: sessions', () => {
       await session.commit(messages('x'));
       return rows[0].transaction_isolation;
     };
-    assert.equal(await isolation({ claim: claimOf('a') }), 'read committed');
+    assert.equal(await isolation({ claim: claimOf('a') }), 'serializable');
+    assert.equal(await isolation({ claim: claimOf('b'), isolation: 'read committed' }), 'read committed');
     assert.equal(await isolation({}), 'serializable');
     assert.equal(
       await isolation({ idleMs: 60_000 }, 'set transaction isolation level repeatable read'),
@@ -81,16 +85,16 @@ describe('PostgreSQL store: sessions', () => {
     );
   });
 
-  it('answers a single claim as it answers the same claim among others', async () => {
+  it('answers a single claim as it answers the same claim among others, or at another level', async () => {
     const { store, session, schema } = await openSession();
     await store.write({ ranges: [{ scope: 'billing', stream: 's', kind: 'taken', from: 4, to: 6 }] });
     await sql(url, insertHeld(schema, 'old'));
     await session.begin({ claim: claimOf('old', 'before') });
     await session.commit({});
-    const ask = async (claim) => {
-      const { db: _, ...result } = await session.begin({ claim });
+    const ask = async (claim, isolation?) => {
+      const { existing, found, taken, versions } = await session.begin({ claim, isolation });
       await session.rollback();
-      return result;
+      return { existing, found, taken, versions };
     };
     for (const id of ['old', 'new']) {
       for (const number of [3, 4, 6, 7]) {
@@ -99,6 +103,7 @@ describe('PostgreSQL store: sessions', () => {
           const claim = { scope: 'billing', probes, spans: [{ stream: 's', from: number, to: number }], held: [id] };
           const alone = await ask({ ...claim, entries: [entry] });
           assert.deepEqual(alone, await ask({ ...claim, entries: [entry, { id: 'other', keepUntil: 1 }] }));
+          assert.deepEqual(alone, await ask({ ...claim, entries: [entry] }, 'serializable'));
           assert.equal(alone.versions.length, Number(id === 'old'));
         }
       }
@@ -133,14 +138,80 @@ describe('PostgreSQL store: sessions', () => {
     });
   }
 
-  it('reports a COMMIT that got past the guard as torn, awaited or not', async () => {
-    const { session, payloads } = await openSession();
-    for (const end of [() => session.commit(messages('x')), () => session.rollback()]) {
-      const { db } = await session.begin({ claim: claimOf('a'), lazy: true });
-      void db.query('select 1; commit; begin');
-      await assert.rejects(end(), { code: 'COMMIT_TORN' });
+  it('refuses a COMMIT however it is written, and nothing that only looks like one', async () => {
+    const { session, notes } = await openSession();
+    const refused = [
+      'select 1; commit; begin',
+      '-- why\nCOMMIT',
+      '/* a /* nested */ comment */ end',
+      "select ';', $x$ ' $x$, E'\\''; commit",
+      'select 1 as a$b$; abort',
+      "prepare transaction 'x'",
+      'rollback and chain',
+    ];
+    const allowed = [
+      "select 'a; commit'",
+      'select 1 as "; commit"',
+      "select E'\\'; commit'",
+      'select $a$ $$; commit $a$',
+      'select 1 /* /* */ ; commit */',
+      'select 1 -- ; commit',
+      'select case when true then 1\nend',
+      'do $$ begin perform 1; end $$',
+      `create function ${notes}_one() returns int begin atomic select 1; end`,
+      'savepoint a; rollback transaction to a',
+    ];
+    for (const text of [...refused, ...allowed]) {
+      const { db } = await session.begin({});
+      const outcome = await db.query(text).catch((error) => error);
+      assert.equal(outcome.code, refused.includes(text) ? 'UNSUPPORTED' : undefined, text);
+      await session.rollback();
     }
-    assert.deepEqual(await payloads(), []);
+  });
+
+  it('tells a refused commit from a busy claim that shared its round trip', async () => {
+    const { store, session, addNote, readNotes } = await openSession();
+    await (await store.session()).begin({ claim: claimOf('open') });
+    await addNote((await session.begin({ claim: claimOf('a'), lazy: true })).db, 'kept');
+    const [, next] = await Promise.all([session.commit({}), session.begin({ claim: claimOf('open') })]);
+    assert.deepEqual([next, await readNotes()], ['busy', ['kept']]);
+
+    const { db } = await session.begin({ claim: claimOf('b'), lazy: true });
+    await addNote(db, 'kept');
+    const [commit, after] = [session.commit({}), session.begin({ claim: claimOf('b') })];
+    await assert.rejects(commit, (error) => error.code === 'COMMIT_REJECTED' && error.cause.code === '23505');
+    assert.deepEqual((await after).existing, []);
+  });
+
+  it('keeps the text of an id as text in a claim', async () => {
+    const { store, session } = await openSession({ source: urlWith(url, { standard_conforming_strings: 'off' }) });
+    const ids = ["a'); commit; --", "\\'", '@.ledger $1', 'é\\'];
+    for (const id of ids) {
+      await session.begin({ claim: claimOf(id) });
+      await session.commit({});
+    }
+    assert.deepEqual(await store.recorded('billing', ids), ids);
+  });
+
+  it('finds the duplicates in a long claim, and inserts the rest', async () => {
+    const { session, store } = await openSession();
+    const ids = Array.from({ length: 100 }, (_, index) => `id${index}`);
+    await session.begin({ claim: claimOf('old') });
+    await session.commit({});
+    assert.deepEqual((await session.begin({ claim: claimOf(...ids, 'old') })).existing, ['old']);
+    await session.commit({});
+    assert.equal((await store.recorded('billing', ids)).length, 100);
+  });
+
+  it('rolls back, and goes on, when an ORM fails to wrap a transaction', async () => {
+    let broken = true;
+    const orm = { openForTxwire: () => async (client) => (broken ? Promise.reject(new Error('no')) : client) };
+    const { session, addNote, readNotes } = await openSession({ orm });
+    await assert.rejects(session.begin({}), { message: 'no' });
+    broken = false;
+    await addNote((await session.begin({})).db, 'next');
+    await session.commit({});
+    assert.deepEqual(await readNotes(), ['next']);
   });
 
   it('rejects a commit when a query that was not awaited fails', async () => {

@@ -24,7 +24,8 @@ describe('PostgreSQL store: setting up', () => {
     refused(() => postgres(undefined), /a URL or a pg.Pool/);
     refused(() => postgres(new pg.Client()), /a URL or a pg.Pool/);
     refused(() => postgres(new pg.Pool({ max: 2 })), /at least 3/);
-    refused(() => postgres(new pg.Pool({ pipeline: true })), /"pipeline"/);
+    refused(() => postgres(new pg.Pool({ binary: true })), /"binary"/);
+    refused(() => postgres(url, { isolation: 'strict' }), /"isolation" must be/);
     refused(() => schemaSql({ rol: 'app' }), /"rol" is not a known option/);
   });
 
@@ -46,6 +47,7 @@ describe('PostgreSQL store: setting up', () => {
     assert.deepEqual(await sql(url, `select version from "${schema}".migrations order by 1`), [
       { version: 1 },
       { version: 2 },
+      { version: 3 },
     ]);
   });
 
@@ -70,7 +72,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, '988ad8687ce7c6d1', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, 'fab31790f59e8ff4', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {
@@ -143,14 +145,28 @@ describe('PostgreSQL store: setting up', () => {
     assert.equal((await source.query('select 1')).rowCount, 1);
   });
 
-  it('prepares its statements again after the app discards them', async () => {
+  it('goes on after the app discards the state of its connections', async () => {
     const source = appPool(later, { connectionString: url, max: 3 });
     const { store, payloads } = await openStore(later, url, { source });
     await store.write(messages('a'));
-    assert.ok((await source.query('select from pg_prepared_statements')).rowCount > 0);
     await source.query('discard all');
     await store.write(messages('b'));
     assert.deepEqual(await payloads(), ['a', 'b']);
+  });
+
+  it("never takes the app's last connection", async () => {
+    const source = appPool(later, { connectionString: url, max: 4 });
+    const { store, schema } = await openStore(later, url, { source });
+    const blocker = new pg.Client(url);
+    await blocker.connect();
+    later(() => blocker.end());
+    await blocker.query(`begin; lock "${schema}".outbox`);
+    for (let n = 0; n < store.maxSessions; n++) await (await store.session()).begin({});
+    const writes = Array.from({ length: 10 }, () => store.write(messages('x')));
+    assert.equal((await source.query('select pg_sleep(0.05)')).rowCount, 1);
+    assert.equal((await source.query('select 1')).rowCount, 1);
+    await blocker.query('commit');
+    await Promise.all(writes);
   });
 
   it('lets a query finish that the app left running in its pool', async () => {

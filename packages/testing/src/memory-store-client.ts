@@ -8,7 +8,6 @@ import {
   within,
 } from '@txwire/core/adapter';
 import { reads } from './memory-store-reads.ts';
-import { Reservations } from './memory-store-reserver.ts';
 import { type MemoryDb, type Server, Transaction } from './memory-store-server.ts';
 import { applyWrites, lease } from './memory-store-writes.ts';
 
@@ -22,7 +21,6 @@ export function openClient(server: Server, maxSessions: number, latencyMs: numbe
   const { runtime } = server;
   const places = new Semaphore(maxSessions);
   const sessions = new Set<Session<MemoryDb>>();
-  const reservers = new Set<Reservations>();
   let closed = false;
 
   function check(): void {
@@ -69,22 +67,6 @@ export function openClient(server: Server, maxSessions: number, latencyMs: numbe
       sessions.add(session);
       return session;
     },
-    async reserver(_, idleMs) {
-      check();
-      if (maxSessions < 4 || reservers.size > 0) return undefined;
-      const reservations = new Reservations(server, idleMs);
-      reservers.add(reservations);
-      const leave = await places.acquire();
-      return {
-        capacity: 16,
-        exchange: (ending, claim) => call(() => reservations.exchange(ending, claim)),
-        async close() {
-          reservations.end();
-          reservers.delete(reservations);
-          leave();
-        },
-      };
-    },
     async join(handle) {
       const transaction = server.transactions.get(handle as MemoryDb);
       if (!transaction) throw new TxwireError('NOT_IN_TRANSACTION', 'join: pass the db of an open store.begin().');
@@ -94,7 +76,6 @@ export function openClient(server: Server, maxSessions: number, latencyMs: numbe
     async close() {
       closed = true;
       for (const session of sessions) session.release();
-      for (const reservations of reservers) reservations.end();
     },
   };
 }
@@ -129,12 +110,10 @@ function openSession(server: Server, call: Call, onRelease: () => void): Session
     if (current && server.transactions.has(current.db)) {
       throw new TxwireError('INTERNAL', 'The session already has an open transaction.');
     }
-    const deadline = runtime.now() + BUSY_WAIT_MS;
-    const obstacle = (): Promise<void> | undefined =>
-      server.holderOf(options.claim)?.ended ??
-      (!options.reserved && server.isReserved(options.claim) ? sleep(10, undefined, runtime) : undefined);
+    const deadline = runtime.elapsed() + BUSY_WAIT_MS;
+    const obstacle = (): Promise<void> | undefined => server.holderOf(options.claim)?.ended;
     for (let cleared = obstacle(); cleared; cleared = obstacle()) {
-      if (await within(deadline - runtime.now(), cleared, () => true, runtime)) return 'busy';
+      if (await within(deadline - runtime.elapsed(), cleared, () => true, runtime)) return 'busy';
       check();
       // The call is about to fail, and must leave no transaction behind.
       if (server.life !== life) return 'busy';

@@ -28,9 +28,6 @@ export class Server {
   readonly transactions = new Map<MemoryDb, Transaction>();
   /** Who has inserted which ledger entry, and not yet committed. */
   readonly claims = new Map<string, Transaction>();
-  readonly reservers = new Set<{ end(): void }>();
-  /** Which reserver has which ledger entry. */
-  readonly reserved = new Map<string, object>();
   /** Lazy commits that no durable one has covered, oldest first. */
   #unflushed: Undo[] = [];
 
@@ -49,16 +46,12 @@ export class Server {
     for (const undo of lost) revert(undo);
     this.#unflushed = [];
     this.life++;
-    for (const open of [...this.transactions.values(), ...this.reservers]) open.end();
+    for (const open of [...this.transactions.values()]) open.end();
     return lost.length;
   }
 
   committed<T>(list: string): T[] {
     return this.data.rows('lists', '').flatMap((row) => (row.list === list ? [structuredClone(row.value) as T] : []));
-  }
-
-  isReserved(claim: Claim | undefined): boolean {
-    return claim?.entries.length === 1 && this.reserved.has(path(claim.scope, claim.entries[0]?.id ?? ''));
   }
 
   holderOf(claim: Claim | undefined): Transaction | undefined {

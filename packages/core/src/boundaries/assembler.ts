@@ -61,7 +61,11 @@ export class Assembler {
       this.#onSpill(piece);
       return;
     }
-    const open = ensure(this.#open, slice.id, (): Open => ({ pieces: [], openedAt: this.#runtime.now(), letters: 0 }));
+    const open = ensure(
+      this.#open,
+      slice.id,
+      (): Open => ({ pieces: [], openedAt: this.#runtime.elapsed(), letters: 0 }),
+    );
     open.pieces.push(piece);
     open.letters += slice.letters.length;
     open.seal ??= sealOf(slice);
@@ -88,7 +92,7 @@ export class Assembler {
   }
 
   readonly #spillLingering = (): void => {
-    const before = this.#runtime.now() - LINGER_MS;
+    const before = this.#runtime.elapsed() - LINGER_MS;
     for (const [id, { openedAt }] of this.#open) if (openedAt <= before) this.spill(id);
     this.#cancel = this.#open.size > 0 ? this.#runtime.after(LINGER_MS / 3, this.#spillLingering) : undefined;
   };

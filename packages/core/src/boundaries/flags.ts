@@ -84,7 +84,10 @@ export class FlagReader {
     const entries = [...new Set(messages.map(({ mark }) => mark))].map((id) => ({ id, keepUntil }));
     const session = await store.session();
     try {
-      const begun = await session.begin({ claim: { scope: plan.scope, entries, probes: [], spans: [], held: [] } });
+      const begun = await session.begin({
+        claim: { scope: plan.scope, entries, probes: [], spans: [], held: [] },
+        isolation: 'read committed',
+      });
       if (begun === 'busy') return;
       const cursor: Cursor = { open: record?.value.open, touched: [] };
       const slices = groupBy(this.#place(messages, new Set(begun.existing), cursor), ({ id }) => id);

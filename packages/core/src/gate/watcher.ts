@@ -169,6 +169,7 @@ export class Watcher {
     const { context, plan } = this.#site;
     const { store, runtime, timing, replica } = context;
     const now = runtime.now();
+    const elapsed = runtime.elapsed();
     const before = JSON.stringify(state);
     const late = openedAt(stream) < state.since && !state.settled;
     const history = late ? this.#history(stream, watch, state) : 0;
@@ -186,7 +187,10 @@ export class Watcher {
     const upTo =
       (subtract({ from: 1, to: Number.MAX_SAFE_INTEGER }, accounted)[0]?.from ?? Number.MAX_SAFE_INTEGER) - 1;
     const others = state.hands?.filter((hand) => hand.replica !== replica && hand.until > now) ?? [];
-    const slow = spansOf(inHand.filter(({ arrivedAt = now }) => arrivedAt <= now - timing.pollMs)).slice(0, RANGES);
+    const slow = spansOf(inHand.filter(({ arrivedAt = elapsed }) => arrivedAt <= elapsed - timing.pollMs)).slice(
+      0,
+      RANGES,
+    );
     const mine =
       slow.length > 0
         ? [{ replica, spans: slow.map(({ from, to }) => ({ from, to })), until: now + timing.leaseMs }]
@@ -198,8 +202,8 @@ export class Watcher {
 
     const [hole] = holesUpTo(high);
     const lasting = hole !== undefined && watch.hole?.from === hole.from ? watch.hole : undefined;
-    const gap = lasting && now - lasting.since >= timing.settleMs ? holesUpTo(lasting.high) : undefined;
-    if (!lasting || gap) watch.hole = hole && { from: hole.from, since: now, high, at: watch.announcement?.at };
+    const gap = lasting && elapsed - lasting.since >= timing.settleMs ? holesUpTo(lasting.high) : undefined;
+    if (!lasting || gap) watch.hole = hole && { from: hole.from, since: elapsed, high, at: watch.announcement?.at };
     if (lasting || history === undefined) state.high = high;
     const reported = state.missing?.at(-1)?.to ?? 0;
     const missing = gap ?? holesUpTo(reported);
@@ -250,11 +254,12 @@ export class Watcher {
       state.settled = true;
       return 0;
     }
-    if (floor === undefined && now >= (watch.askedAt ?? 0) + timing.settleMs) {
-      watch.askedAt = now;
+    if (floor === undefined && runtime.elapsed() >= (watch.askedAt ?? Number.NEGATIVE_INFINITY) + timing.settleMs) {
+      watch.askedAt = runtime.elapsed();
       this.#tell(stream, watch, { upTo: 0, missing: [] });
     }
-    if (floor === undefined || now < state.seenAt + timing.settleMs) return undefined;
+    // A time of first sight that lies far ahead shows that the clock has stepped back.
+    if (floor === undefined || Math.abs(now - state.seenAt) < timing.settleMs) return undefined;
     const known = Math.max(watch.high, state.high, watch.announcement?.high ?? 0);
     state.settled = state.lowest !== undefined || floor <= known;
     return Math.min(floor, state.lowest === undefined ? known : state.lowest - 1);

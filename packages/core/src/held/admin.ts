@@ -14,7 +14,17 @@ import { validate } from '../support/validate.ts';
 import { SEAL_PREDECESSORS } from '../wire/slice.ts';
 import { senderOf } from '../wire/stream.ts';
 import { sealIn } from './review.ts';
-import { amend, HELD_REASONS, type HeldReason, keyLabel, type Notes, notesOf, partPages, type Reason } from './row.ts';
+import {
+  amend,
+  HELD_REASONS,
+  type HeldReason,
+  hasTornCommit,
+  keyLabel,
+  type Notes,
+  notesOf,
+  partPages,
+  type Reason,
+} from './row.ts';
 import { detailOf, type HeldDetail, type HeldItem, itemOf } from './view.ts';
 
 export interface HeldFilter {
@@ -51,7 +61,7 @@ const skipSchema = v.strictObject({
   sender: text,
   key: v.optional(v.string()),
 });
-const retrySchema = v.strictObject({ partial: v.optional(v.boolean()) });
+const retrySchema = v.strictObject({ partial: v.optional(v.boolean()), again: v.optional(v.boolean()) });
 
 const PAGE = 500;
 
@@ -91,13 +101,21 @@ export class Held {
 
   /**
    * Has them tried again now, with their attempts counted afresh, and resolves to how many. An expired or doubtful one is
-   * handled all the same. A torn one is handled only if it has become whole, or, with `partial`, as far as it came.
+   * handled all the same. A torn one is handled only if it has become whole, or, with `partial`, as far as it came. One
+   * whose commit tore runs only with `again`, which repeats whatever part of its handler's work took effect.
    */
-  async retry(which: string | HeldFilter, options: { partial?: boolean } = {}): Promise<number> {
-    const { partial } = validate(retrySchema, options, 'held.retry');
+  async retry(which: string | HeldFilter, options: { partial?: boolean; again?: boolean } = {}): Promise<number> {
+    const { partial, again } = validate(retrySchema, options, 'held.retry');
     return this.#change('held.retry', which, (row, notes) => {
       const reason = row.reason as Reason;
       if (row.leased && (row.dueAt ?? 0) > this.#context.runtime.now()) return undefined;
+      if (hasTornCommit(row, notes) && !again) {
+        if (typeof which !== 'string') return undefined;
+        throw new TxwireError(
+          'COMMIT_TORN',
+          `Part of this handler's work has taken effect, and a retry would repeat it. Retry with "again" to do so all the same, or discard it.`,
+        );
+      }
       const forced = partial && (reason === 'torn' || (reason === 'expired' && !notes.whole));
       const overruled: Reason[] = [
         ...(reason === 'expired' || reason === 'maybe-duplicate' ? [reason] : []),
@@ -111,6 +129,9 @@ export class Held {
         attempts: undefined,
         crashes: undefined,
         running: undefined,
+        started: undefined,
+        losses: undefined,
+        applied: undefined,
         overruled: [...new Set([...(notes.overruled ?? []), ...overruled])],
       };
       return amend(this.#context, row, { reason: next, dueAt: this.#context.runtime.now() }, fresh);

@@ -185,7 +185,7 @@ export class Review {
       dueAt,
       blockedBy: blocker ? labelOf(blocker) : null,
     } as const;
-    this.#change(row, changes, { ...notes, whole: true, running: undefined, blocker });
+    this.#change(row, changes, { ...notes, whole: true, running: undefined, started: undefined, blocker });
   }
 
   #change(row: HeldRow, changes: Partial<HeldState> & { reason: Reason }, notes: Notes): void {

@@ -39,6 +39,14 @@ export interface Notes {
   crashes?: number | undefined;
   /** Such a run has started, and not ended. */
   running?: true | undefined;
+  /** A run among others has started, and not ended. Noted only once a process has died with it in hand. */
+  started?: true | undefined;
+  /** How often its session was cut off while the store was well. */
+  losses?: number | undefined;
+  /** Its commit tore, with this error, so some of its handler's work has taken effect. */
+  applied?: string | undefined;
+  /** The type of its first message, once it has failed. */
+  type?: string | undefined;
   /** The path that it first came by. */
   path?: string | undefined;
   /** See `Arrival`. */
@@ -63,6 +71,10 @@ const LISTED_KEYS = 64;
 const PAGE_BYTES = 512 * 1024;
 
 export const notesOf = (row: Pick<HeldRow, 'detail'>): Notes => JSON.parse(row.detail);
+
+/** Rows from the first release have no `applied`, and only their error tells them from those with a message missing. */
+export const hasTornCommit = (row: HeldRow, notes: Notes): boolean =>
+  notes.applied !== undefined || (row.reason === 'torn' && /COMMIT through|cannot undo/.test(row.error ?? ''));
 
 /** By when its transaction had surely taken its place in its keys' order. */
 export const committedBy = (row: HeldRow): number =>

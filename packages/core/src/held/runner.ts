@@ -1,33 +1,23 @@
-import { Verifier, verifiedPages } from '../boundaries/verify.ts';
-import { ownId } from '../gate/gate.ts';
-import type { Order } from '../gate/order.ts';
-import type { HeldRow, Part } from '../ports/store-held.ts';
+import type { HeldRow } from '../ports/store-held.ts';
 import type { Outcomes } from '../receive/outcomes.ts';
 import type { Scheduler } from '../receive/scheduler.ts';
-import { Hold, type Site, Work } from '../receive/work.ts';
-import { groupBy } from '../support/collections.ts';
+import { type Site, Work } from '../receive/work.ts';
 import { Job } from '../support/job.ts';
-import { type Received, restoreDelivery } from '../wire/read.ts';
-import { type Letter, NO_SENDER, SEAL_PREDECESSORS } from '../wire/slice.ts';
 import type { Holder } from './holder.ts';
+import type { Loader } from './loader.ts';
 import { sealIn } from './review.ts';
-import { isOwnVersion, newVersion, notesOf, readPart } from './row.ts';
+import { isOwnVersion, newVersion, notesOf } from './row.ts';
 
 export interface RunnerParts {
   readonly scheduler: Scheduler;
   readonly outcomes: Outcomes;
   readonly holder: Holder;
-  readonly order: Order;
-  /** Takes a delivery as if it had just come, and calls back once it is handled or held. */
-  readonly reread: (received: Received, path: string, done: () => void) => void;
+  readonly loader: Loader;
 }
 
 /** How far down a key's chain one lease reaches. */
 const DEPTH = 32;
 const MOST_ROWS = 512;
-/** Transactions past these, alone or together, are read as they are handled. */
-const ROW_PARTS = 2000;
-const LEASE_BYTES = 8 * 1024 * 1024;
 /** Deaths after which a transaction is held as failed. The first may have been a neighbour's doing. */
 const MAX_CRASHES = 3;
 
@@ -99,7 +89,9 @@ export class Runner {
     // A replica takes about what it can finish in a moment, and leaves the rest to the others.
     if (this.#more)
       this.#limit =
-        now - this.#leasedAt < 250 ? Math.min(MOST_ROWS, 2 * this.#limit) : Math.max(this.#least, this.#limit >> 1);
+        runtime.elapsed() - this.#leasedAt < 250
+          ? Math.min(MOST_ROWS, 2 * this.#limit)
+          : Math.max(this.#least, this.#limit >> 1);
     const version = newVersion(context);
     const rows = await store.lease({
       scope: plan.scope,
@@ -110,10 +102,10 @@ export class Runner {
       depth: DEPTH,
     });
     this.#more = rows.length >= this.#limit;
-    this.#leasedAt = now;
+    this.#leasedAt = runtime.elapsed();
     const works = rows.flatMap((row) => this.#workOf(row, version) ?? []);
     try {
-      await this.#load(works);
+      await this.#parts.loader.loadAhead(works, inHand);
     } catch (error) {
       for (const work of works) this.#parts.outcomes.hold(work, { reason: 'waiting', dueAt: now });
       throw error;
@@ -135,13 +127,13 @@ export class Runner {
       return undefined;
     }
     const seal = sealIn(row) ?? { count: row.parts, stream: row.stream ?? undefined, number: row.number ?? undefined };
-    const work = new Work(row.transaction, row.sender, seal, notes, runtime.now());
+    const work = new Work(row.transaction, row.sender, seal, notes, runtime.elapsed());
     work.row = { ...row, version };
     const twin = scheduler.get(work.id) ?? holder.leased(work.id, row.version);
     if (twin?.row) {
       // Its lease lapsed, or an operator changed it, while this very process had it.
       twin.row = work.row;
-      Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled });
+      Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled, applied: notes.applied });
       return undefined;
     }
     if (twin) {
@@ -155,81 +147,20 @@ export class Runner {
       notes.crashes = (notes.crashes ?? 0) + 1;
       if (notes.crashes > 1) notes.attempts = (notes.attempts ?? 0) + 1;
     }
-    notes.running = undefined;
+    const wasRunning = abandoned && (notes.running || notes.started) === true;
+    notes.running = notes.started = undefined;
     const willRun = !work.discarded && (this.#site.plan.processor.takesExpired || !work.isExpired(runtime.now()));
-    work.suspect = willRun && (abandoned || notes.crashes !== undefined);
+    work.suspect = willRun && (wasRunning || notes.crashes !== undefined);
+    // A process has died with it in hand, so it may be what kills the next one.
+    work.watched = work.suspect || (willRun && (abandoned || notes.redelivered === true));
+    if (willRun && notes.applied) {
+      outcomes.hold(work, { reason: 'torn', error: notes.applied });
+      return undefined;
+    }
     const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#site.plan.maxAttempts;
     if (!work.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return work;
     outcomes.hold(work, { reason: 'failed', error: 'The process died each time that its handler ran.' });
     return undefined;
-  }
-
-  async #load(works: readonly Work[]): Promise<void> {
-    const { store, runtime } = this.#site.context;
-    const { scheduler, outcomes, order } = this.#parts;
-    let bytes = 0;
-    const small = new Set(
-      works.filter(({ row }) => {
-        const fits = row !== undefined && row.parts <= ROW_PARTS && bytes + row.bytes <= LEASE_BYTES;
-        if (fits) bytes += row.bytes;
-        return fits || row?.parts === 1;
-      }),
-    );
-    const found = small.size > 0 ? await store.parts([...small].map(({ row }) => (row as HeldRow).id)) : [];
-    const parts = groupBy(found, ({ heldId }) => heldId);
-    const sound: Work[] = [];
-    const faulty: [Work, Hold][] = [];
-    for (const work of works) {
-      work.after = order.sealed(work);
-      try {
-        const own = parts.get((work.row as HeldRow).id) ?? [];
-        if (this.#reread(work, own)) continue;
-        if (work.discarded) work.letters = [];
-        else if (small.has(work)) this.#read(work, own);
-        else await this.#survey(work);
-        sound.push(work);
-      } catch (error) {
-        if (!(error instanceof Hold)) throw error;
-        // Expiry outranks a fault, because it releases the key.
-        if (work.isExpired(runtime.now()) && !this.#site.plan.processor.takesExpired) sound.push(work);
-        else faulty.push([work, error]);
-      }
-    }
-    for (const work of sound) {
-      if (work.after.length > 0) outcomes.check(work);
-      else scheduler.queue(work);
-    }
-    for (const [work, { outcome }] of faulty) outcomes.hold(work, outcome);
-  }
-
-  /** An operator retries a delivery that could not be read, perhaps after fixing the destination's settings. */
-  #reread(work: Work, [part, ...more]: readonly Part[]): boolean {
-    if (work.row?.reason !== 'retrying' || !part || more.length > 0 || work.sender !== NO_SENDER) return false;
-    const received = restoreDelivery(readPart(part).slice.letters[0] as Letter, `${work.id}:again`);
-    if (!received) return false;
-    const replaced = (): void => this.#parts.outcomes.hold(work, { reason: 'discarded', dueAt: 0 });
-    this.#parts.reread(received, work.notes.path ?? '', replaced);
-    return true;
-  }
-
-  #read(work: Work, parts: Part[]): void {
-    const verifier = new Verifier(work);
-    const letters = verifier.read(parts.sort((a, b) => a.position - b.position).map(readPart));
-    verifier.end();
-    work.letters = letters;
-    this.#parts.order.addFrom(work, letters);
-  }
-
-  /** The claim must name a large transaction's predecessors and ids before any of it is handled. */
-  async #survey(work: Work): Promise<void> {
-    const { seal } = work;
-    if (seal.derivedIds && !this.#site.claimsEveryId && (seal.after?.length ?? 0) < SEAL_PREDECESSORS) return;
-    const ownIds: string[] = [];
-    for await (const letters of verifiedPages(this.#site.context.store, work)) {
-      this.#parts.order.addFrom(work, letters);
-      ownIds.push(...letters.flatMap(({ letter, position }) => ownId(this.#site, work, letter.id, position) ?? []));
-    }
-    work.ownIds = ownIds;
   }
 
   async #renew(): Promise<void> {

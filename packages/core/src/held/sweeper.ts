@@ -39,7 +39,7 @@ export class Sweeper {
 
   /** Call this at each poll. */
   tick(): void {
-    if (this.#site.context.runtime.now() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
+    if (this.#site.context.runtime.elapsed() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
   }
 
   /** Something may have been released without a word to its waiters. */
@@ -55,7 +55,7 @@ export class Sweeper {
   async #run(): Promise<void> {
     const { context, plan } = this.#site;
     const { store, runtime, timing } = context;
-    const startedAt = runtime.now();
+    const startedAt = runtime.elapsed();
     const rows = await store.heldList(
       { scope: plan.scope, reasons: ['waiting', 'discarded'] },
       { after: this.#after, limit: PAGE },
@@ -70,7 +70,7 @@ export class Sweeper {
       this.#watcher?.mention(blocker, row.stream ?? undefined);
     }
     await this.#wake(awaited);
-    const now = runtime.now();
+    const now = runtime.elapsed();
     this.#after = rows.length === PAGE ? rows.at(-1)?.id : undefined;
     this.#notBefore = now + Math.min(REST * (now - startedAt), QUIET_POLLS * timing.pollMs);
     this.#nextAt = this.#after ? now : now + (rows.length > 0 ? BUSY_POLLS : QUIET_POLLS) * timing.pollMs;

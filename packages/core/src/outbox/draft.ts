@@ -4,6 +4,7 @@ import { TxwireError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { isReplyDestination, padded } from '../names.ts';
 import { type SendOptions, sendSchema } from '../options.ts';
+import type { Savepoints } from '../ports/store.ts';
 import type { NewOutboxRow, RecordWrite, Writes } from '../ports/store-rows.ts';
 import { newId } from '../runtime.ts';
 import { Ahead } from '../staging/ahead.ts';
@@ -11,6 +12,7 @@ import { validate } from '../support/validate.ts';
 import { byteLength, decodeBody } from '../wire/body.ts';
 import { type Letter, type Meta, messageId } from '../wire/slice.ts';
 import { weightOf, writeLetter } from './letter.ts';
+import { Revocable } from './revocable.ts';
 import { chunksOf, type Queued } from './sent.ts';
 
 /** Letters past this weight leave memory for the store, inside the open transaction. */
@@ -42,6 +44,7 @@ export interface Placement {
 export interface DraftOptions {
   /** Writes inside the open transaction. Without it, everything stays in memory until `finish`. */
   readonly write?: ((writes: Writes) => Promise<void>) | undefined;
+  readonly savepoints?: Savepoints | undefined;
   /** Whether txwire ends the transaction itself. Only then may messages leave before the user's work has succeeded. */
   readonly owned?: boolean | undefined;
 }
@@ -50,6 +53,7 @@ export interface DraftOptions {
 export class Draft {
   readonly #context: Context;
   readonly #options: DraftOptions;
+  readonly #revocable: Revocable | undefined;
   readonly #bundles = new Map<string, Bundle>();
   readonly #checks: RecordWrite[] = [];
   #delayed: NewOutboxRow[] = [];
@@ -69,6 +73,7 @@ export class Draft {
   constructor(context: Context, options: DraftOptions = {}) {
     this.#context = context;
     this.#options = options;
+    this.#revocable = options.savepoints && new Revocable(options.savepoints, options.owned ?? false);
   }
 
   get isEmpty(): boolean {
@@ -101,24 +106,36 @@ export class Draft {
       );
     }
     this.#count(letter);
+    const weight = weightOf(letter);
+    const place = (): void => this.#place(destination, letter, weight, placement);
+    const step = this.#revocable ? this.#revocable.add(weight, place) : place();
+    if (step) this.#then(step);
+    return this.#pending;
+  }
+
+  #place(destination: Destination, letter: Letter, weight: number, placement: Placement): void {
+    if (this.#state === 'ended') return;
     const bundle = this.#bundleFor(destination, letter, placement);
     if (bundle.weight >= CHUNK_WEIGHT) this.#spillChunk(bundle);
-    const weight = weightOf(letter);
     bundle.letters.push(letter);
     bundle.weight += weight;
     bundle.count++;
     if (letter.id) bundle.ownIds = true;
     this.awaited ||= letter.meta?.request !== undefined || isReplyDestination(destination.name);
     if (placement.expiresAt) bundle.expiresAt = Math.min(placement.expiresAt, bundle.expiresAt ?? placement.expiresAt);
-    bundle.ahead?.add(letter, weight);
+    // Once the transaction is ending, there is nothing to get ahead of.
+    if (this.#state === 'open') bundle.ahead?.add(letter, weight);
     this.soleId = letter.id ?? messageId(bundle.id, 1, 1);
     if (bundle.dueAt) this.#delay(bundle);
-    return this.#pending;
   }
 
   /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
   async finish(): Promise<{ enqueue: NewOutboxRow[]; records: RecordWrite[] }> {
     this.#state = 'finishing';
+    if (this.#revocable) {
+      this.#then(this.#revocable.finish());
+      await this.#pending;
+    }
     const rows = [...this.#bundles.values()].map((bundle) => this.#rowOf(bundle));
     await this.#pending;
     this.#state = 'ended';
@@ -227,17 +244,23 @@ export class Draft {
     this.#delayedWeight = 0;
   }
 
+  /** Hands the write to the store at once, so that it comes before any savepoint that the user makes next. */
   #spill(writes: Writes): void {
-    this.#then(async () => this.#options.write?.(writes));
+    if (this.#failure) return;
+    const written = this.#options.write?.(writes);
+    written?.catch(() => undefined);
+    // Awaited even after a failure: a joined transaction goes back to the app only once its writes have ended.
+    this.#pending = this.#pending.then(() => written).catch(this.#fail);
   }
+
+  readonly #fail = (error: unknown): void => {
+    this.#failure ??= { error };
+  };
 
   #then(step: () => Promise<void>): void {
     this.#pending = this.#pending
-      // Once the transaction has ended, a write would land in the session's next one.
       .then(() => (this.#failure || this.#state === 'ended' ? undefined : step()))
-      .catch((error) => {
-        this.#failure = { error };
-      });
+      .catch(this.#fail);
   }
 }
 

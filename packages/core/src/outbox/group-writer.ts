@@ -33,6 +33,11 @@ export class GroupWriter {
     });
   }
 
+  /** Resolves once every commit that is visible now is also durable. */
+  flush(): Promise<void> {
+    return this.write([]);
+  }
+
   #takeGroup(): Waiting[] {
     const keys = new Set<string>();
     let length = 0;

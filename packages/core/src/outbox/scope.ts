@@ -2,6 +2,7 @@ import type { Context } from '../context.ts';
 import { hasCode } from '../errors.ts';
 import type { Tx } from '../message.ts';
 import type { SendOptions } from '../options.ts';
+import type { Begun, Session } from '../ports/store.ts';
 import type { Writes } from '../ports/store-rows.ts';
 import { Draft, type DraftOptions } from './draft.ts';
 
@@ -19,6 +20,11 @@ export class Scope {
   /** Core's own writes. */
   writes: Writes = {};
   afterCommit: (() => void) | undefined;
+
+  /** For a transaction that txwire began, and will end. */
+  static owned(context: Context, session: Session, { db, savepoints }: Begun): Scope {
+    return new Scope(context, db, { write: (writes) => session.write(writes), savepoints, owned: true });
+  }
 
   constructor(context: Context, db: unknown, options: DraftOptions) {
     this.#context = context;

@@ -1,12 +1,13 @@
 import type { Context } from '../context.ts';
-import { hasCode, TxwireError } from '../errors.ts';
+import { hasCode } from '../errors.ts';
 import type { Tx } from '../message.ts';
-import type { SendOptions } from '../options.ts';
+import type { SendOptions, TransactionOptions } from '../options.ts';
 import type { Begun, Session } from '../ports/store.ts';
 import { Roster } from '../support/roster.ts';
 import { Draft } from './draft.ts';
 import { GroupWriter } from './group-writer.ts';
 import type { Relay } from './relay.ts';
+import { undoneTooFar } from './revocable.ts';
 import { Scope } from './scope.ts';
 
 /** The three ways into the outbox: `transaction`, `send` and `join`. */
@@ -22,21 +23,15 @@ export class Sender {
     this.#writer = new GroupWriter(context);
   }
 
-  async transaction<T>(work: (tx: Tx) => T): Promise<Awaited<T>> {
-    const session = await this.#context.store.session();
-    try {
-      const { db } = (await session.begin({})) as Begun;
-      return await this.complete(session, db, async ({ tx }) => work(tx));
-    } catch (error) {
-      throw explainConflict(error);
-    } finally {
-      session.release();
-    }
+  transaction<T>(work: (tx: Tx) => T, { isolation }: TransactionOptions): Promise<Awaited<T>> {
+    return this.#context.sessions.transact({ isolation }, (session, begun) =>
+      this.complete(session, begun as Begun, async ({ tx }) => work(tx)),
+    );
   }
 
   /** Runs `work` in the session's open transaction, and commits it or rolls it back. */
-  async complete<T>(session: Session, db: unknown, work: (scope: Scope) => Promise<T>): Promise<Awaited<T>> {
-    const scope = new Scope(this.#context, db, { write: (writes) => session.write(writes), owned: true });
+  async complete<T>(session: Session, begun: Begun, work: (scope: Scope) => Promise<T>): Promise<Awaited<T>> {
+    const scope = Scope.owned(this.#context, session, begun);
     let committing = false;
     this.#open.add(scope);
     try {
@@ -68,7 +63,10 @@ export class Sender {
 
   async join<T>(handle: unknown, work: (tx: Tx) => T): Promise<Awaited<T>> {
     const joined = await this.#context.store.join(handle);
-    const scope = new Scope(this.#context, joined.db, { write: (writes) => joined.write(writes) });
+    const scope = new Scope(this.#context, joined.db, {
+      write: (writes) => joined.write(writes),
+      savepoints: joined.savepoints,
+    });
     try {
       const result = await work(scope.tx);
       const writes = await scope.finish();
@@ -80,7 +78,10 @@ export class Sender {
       // The app may catch this and commit. If its transaction has failed instead, there is nothing to take out.
       const records = await scope.draft.leftovers();
       if (records.length > 0) await joined.write({ records }).catch(() => undefined);
-      throw explainConflict(error);
+      // The only expectation in the app's transaction is that its chunks are still there.
+      throw hasCode(error, 'CONFLICT') ? undoneTooFar(error) : error;
+    } finally {
+      joined.release?.();
     }
   }
 
@@ -88,12 +89,4 @@ export class Sender {
   abort(reason: Error): void {
     for (const scope of this.#open) scope.aborter.abort(reason);
   }
-}
-
-/** The only expectation in a user's transaction is that its chunks are still there. */
-function explainConflict(error: unknown): unknown {
-  if (!hasCode(error, 'CONFLICT')) return error;
-  const message =
-    'A rollback to a savepoint undid part of a large send, so nothing was sent. Send after the savepoint is settled.';
-  return new TxwireError('COMMIT_REJECTED', message, { cause: error });
 }

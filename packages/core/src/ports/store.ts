@@ -35,6 +35,12 @@ export interface StoreContext {
 export interface OpenStore<Db = unknown> extends Reads {
   /** How many sessions can be open at once. Above 1, reads and `write` never wait for a session to end. */
   readonly maxSessions: number;
+  /** The same object for all the open stores that draw on one set of sessions, so that core can share those fairly. */
+  readonly pool?: object | undefined;
+  /** How long the store waits for its server, and so how long core lets a caller wait for a session. Default 15 s. */
+  readonly timeoutMs?: number | undefined;
+  /** Whether `begin` honours `isolation`. A store with one session has every level without it. */
+  readonly isolates?: boolean | undefined;
   /**
    * Applies all of the writes or none. When it resolves they are durable, and so is every commit that was visible
    * before the call. Rejects with `CONFLICT` if an expectation does not hold.
@@ -44,11 +50,6 @@ export interface OpenStore<Db = unknown> extends Reads {
   lease(lease: HeldLease): Promise<HeldRow[]>;
   /** Waits for a free session, first come first served. */
   session(): Promise<Session<Db>>;
-  /**
-   * For a store whose round trips are worth saving. Resolves to nothing if it has none to spare. If this process
-   * freezes for `idleMs`, the store may end its reservations.
-   */
-  reserver?(scope: string, idleMs: number): Promise<Reserver | undefined>;
   /**
    * Returns a way to write within a transaction that the app opened. Rejects with `NOT_IN_TRANSACTION` if the handle
    * is not in one.
@@ -60,25 +61,32 @@ export interface OpenStore<Db = unknown> extends Reads {
   close(): Promise<void>;
 }
 
-/** Keeps other workers from starting on ids that this process is about to claim. It counts as one session. */
-export interface Reserver {
-  /** The most ids to have reserved at once. */
-  readonly capacity: number;
-  /**
-   * Ends the reservations of `ending`, reserves the claim's entries without inserting them, and then answers as `begin`
-   * would. An id that is reserved already, or is the one entry of an open claim, counts as `existing`. While an id is
-   * reserved, such a claim of it is `busy`, unless it says that it is `reserved`. After a failure, only `close` is left.
-   */
-  exchange(ending: readonly string[], claim: Claim): Promise<ClaimResult>;
-  /** Ends all reservations. Never rejects. */
-  close(): Promise<void>;
-}
-
 export interface Joined<Db = unknown> {
   readonly db: Db;
-  /** Only `enqueue` and `records`, as for `Session.write`. */
+  readonly savepoints?: Savepoints | undefined;
+  /** Only `enqueue` and `records`, as for `Session.write`, in the order of the calls. */
   write(writes: Writes): Promise<void>;
+  /** Called once, when core has no more to do in this transaction. */
+  release?(): void;
 }
+
+/**
+ * Lets core find out which sends a rollback to a savepoint has undone. The store keeps one number, the mark, inside the
+ * transaction, so that such a rollback restores an earlier one. It starts as 0.
+ */
+export interface Savepoints {
+  /** Whether the user may have made a savepoint, or rolled back to one, since the mark was last set. */
+  readonly moved: boolean;
+  /**
+   * Sets the mark, after the user's earlier statements and before any later one, and resolves to the mark that it replaced:
+   * -1 if a joined transaction has gone back to before the join. Resolves to nothing, and sets nothing, if the
+   * transaction has failed and is waiting for a rollback.
+   */
+  mark(number: number): Promise<number | undefined>;
+}
+
+export const ISOLATION_LEVELS = ['read committed', 'repeatable read', 'serializable'] as const;
+export type IsolationLevel = (typeof ISOLATION_LEVELS)[number];
 
 /**
  * A run of transactions, one after another. Calls take effect in the order they were made, and `begin` may be called
@@ -91,7 +99,10 @@ export interface Session<Db = unknown> extends Reads {
    * transaction elsewhere has inserted one of them; then no transaction is open.
    */
   begin(options: BeginOptions): Promise<Begun<Db> | 'busy'>;
-  /** Writes within the open transaction, to keep them out of memory. Only `enqueue` and `records`. */
+  /**
+   * Writes within the open transaction, to keep them out of memory, and before any statement that the user makes later.
+   * Only `enqueue` and `records`.
+   */
   write(writes: Writes): Promise<void>;
   /**
    * Commits the claim, the user's work and these writes as one. Whatever the outcome, no transaction is open after it.
@@ -102,7 +113,7 @@ export interface Session<Db = unknown> extends Reads {
   commit(writes: Writes): Promise<void>;
   /**
    * Rejects with `STORE_UNAVAILABLE` if the transaction had already been lost with its connection, and with
-   * `COMMIT_TORN` if the user's own statements had committed it.
+   * `COMMIT_TORN` if the user's own statements had committed it. It does not wait for a statement of the user's to end.
    */
   rollback(): Promise<void>;
   /** Ends the session. An open transaction is abandoned at once, even in the middle of a statement. */
@@ -115,16 +126,17 @@ export interface BeginOptions {
   readonly idleMs?: number | undefined;
   /** The commit need not be durable until the next `OpenStore.write`. Commits are only ever lost newest first. */
   readonly lazy?: boolean | undefined;
-  /**
-   * The claim's one entry is reserved, and these answers are expected of it. The store may give them without waiting for
-   * its server. If they prove wrong, the user's statements fail, and `commit` and `rollback` reject with `STORE_UNAVAILABLE`.
-   */
-  readonly reserved?: ClaimResult | undefined;
+  /** Left out, the store's own default. */
+  readonly isolation?: IsolationLevel | undefined;
 }
 
 export interface Begun<Db = unknown> extends ClaimResult {
   /** The user's handle. It throws `TRANSACTION_CLOSED` once this transaction has ended. */
   readonly db: Db;
+  /** For a store whose users can make savepoints. */
+  readonly savepoints?: Savepoints | undefined;
+  /** Whether the server has refused some of this transaction because of a concurrent one, so that it should run again. */
+  lostRace?(): boolean;
 }
 
 /** Each read sees everything that committed before it. A session's reads need not see its own writes. */

@@ -4,7 +4,8 @@ import { describeError } from '../errors.ts';
 import { type Gate, ownId } from '../gate/gate.ts';
 import type { Message } from '../message.ts';
 import { Scope } from '../outbox/scope.ts';
-import type { Reads, Session } from '../ports/store.ts';
+import type { Begun, Reads, Session } from '../ports/store.ts';
+import { inCleanContext, inOwnContext } from '../support/clean-context.ts';
 import { traceProcess } from '../telemetry.ts';
 import { decodeBody, toBytes } from '../wire/body.ts';
 import { plainMessage } from '../wire/read.ts';
@@ -29,20 +30,20 @@ export class Call {
   /** Set if it was cut short. Its handler may still be running. */
   aborted: Error | undefined;
 
-  constructor(site: Site, session: Session, db: unknown, gate: Gate) {
+  constructor(site: Site, session: Session, begun: Begun, gate: Gate) {
     this.#site = site;
     this.#gate = gate;
-    this.#activeAt = site.context.runtime.now();
+    this.#activeAt = site.context.runtime.elapsed();
     this.deadline = this.#activeAt + site.plan.timeoutMs;
     this.reads = session;
-    this.scope = new Scope(site.context, db, { write: (writes) => session.write(writes), owned: true });
+    this.scope = Scope.owned(site.context, session, begun);
   }
 
   run(works: readonly Work[]): Promise<void> {
     const { context, plan } = this.#site;
     return new Promise((resolve, reject) => {
       this.#abort = reject;
-      context.nesting.inside(() => plan.processor.run(works, this)).then(resolve, reject);
+      inCleanContext(() => context.nesting.inside(() => plan.processor.run(works, this))).then(resolve, reject);
     });
   }
 
@@ -56,7 +57,7 @@ export class Call {
   extend(): Promise<unknown> | undefined {
     if (this.aborted) throw this.aborted;
     const { context, plan } = this.#site;
-    const now = context.runtime.now();
+    const now = context.runtime.elapsed();
     this.deadline = now + plan.timeoutMs;
     if (now - this.#activeAt < IDLE_MARGIN_MS / 2) return undefined;
     // Handlers that never use the store would otherwise look to it like a frozen process.
@@ -89,7 +90,9 @@ export class Call {
 
   /** Calls a user's handler for these messages. */
   invoke<T>(messages: readonly Message[], handler: () => T): T | Promise<Awaited<T>> {
-    return traceProcess(this.#site.plan.destination, this.#site.plan.group, messages, handler);
+    const { destination, group } = this.#site.plan;
+    // In a context of its own, so that what it enters does not reach the transaction's next message.
+    return inOwnContext(() => traceProcess(destination, group, messages, handler));
   }
 
   async *#storedLetters(work: Work): AsyncGenerator<Placed[]> {

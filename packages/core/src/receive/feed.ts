@@ -22,11 +22,11 @@ export class Feed {
   constructor(site: Site, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
     const { context, plan } = site;
     this.#site = site;
-    this.#sample = blankSample(context.runtime.now());
+    this.#sample = blankSample(context.runtime.elapsed());
     this.#window = Math.min(MOST_FOR_SINGLES, Math.max(32, 2 * plan.concurrency));
     const deliver = (delivery: Delivery): void => {
       const sample = this.#sample;
-      if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = context.runtime.now();
+      if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = context.runtime.elapsed();
       if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
       sample.bytes += delivery.message.body.length;
       sample.messages += onDelivery(new Receipt(path.name, delivery, this.#onAck));
@@ -49,8 +49,8 @@ export class Feed {
   /** Call this now and then: handlers that have turned slow acknowledge too little to prompt a resize. */
   review(): void {
     const { runtime } = this.#site.context;
-    if (this.#unacknowledged === 0) this.#sample = blankSample(runtime.now());
-    else if (this.full && runtime.now() - this.#sample.since > 10 * WINDOW_MS) this.#resize();
+    if (this.#unacknowledged === 0) this.#sample = blankSample(runtime.elapsed());
+    else if (this.full && runtime.elapsed() - this.#sample.since > 10 * WINDOW_MS) this.#resize();
   }
 
   readonly #onAck = (): void => {
@@ -60,7 +60,7 @@ export class Feed {
 
   #resize(): void {
     const { context, plan } = this.#site;
-    const now = context.runtime.now();
+    const now = context.runtime.elapsed();
     const { since, acks, deliveries, bytes, messages, filled } = this.#sample;
     // Acknowledgements come in bursts, so a short sample says too little once the window is large.
     if (now - since < WINDOW_MS && this.#window >= 256 && bytes <= WINDOW_BYTES) return;

@@ -3,14 +3,26 @@ import { findBlockers, labelOf } from '../gate/blockers.ts';
 import type { Verdict } from '../gate/gate.ts';
 import type { Holder } from '../held/holder.ts';
 import { observeLatency } from '../operate/counters.ts';
+import { inCleanContext } from '../support/clean-context.ts';
 import { Job } from '../support/job.ts';
-import { backoff } from '../support/time.ts';
+import { backoff, raceDelayMs, sleep } from '../support/time.ts';
 import type { Predecessor } from '../wire/slice.ts';
+import type { Breaker } from './breaker.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
 import { countDuplicate, Detour, eventOf, Hold, type Outcome, type Site, type Work } from './work.ts';
 
 const MAX_BACKOFF_MS = 300_000;
+/** A transaction that loses this many races in a row is taken to have failed. A batch is split much sooner. */
+const MOST_RACES = 50;
+const MOST_BATCH_RACES = 3;
+
+export interface OutcomeParts {
+  readonly scheduler: Scheduler;
+  readonly holder: Holder;
+  readonly settler: Settler;
+  readonly breaker: Breaker;
+}
 
 /** Decides what happens next to a transaction in hand, from how its claim or its attempt went. */
 export class Outcomes {
@@ -18,16 +30,18 @@ export class Outcomes {
   readonly #scheduler: Scheduler;
   readonly #holder: Holder;
   readonly #settler: Settler;
+  readonly #breaker: Breaker;
   readonly #checker: Job;
   #unchecked: Work[] = [];
   /** Steps in progress outside any transaction. */
   detours = 0;
 
-  constructor(site: Site, scheduler: Scheduler, holder: Holder, settler: Settler) {
+  constructor(site: Site, { scheduler, holder, settler, breaker }: OutcomeParts) {
     this.#site = site;
     this.#scheduler = scheduler;
     this.#holder = holder;
     this.#settler = settler;
+    this.#breaker = breaker;
     this.#checker = new Job(site.context, () => this.#checkPredecessors());
   }
 
@@ -79,17 +93,45 @@ export class Outcomes {
       const { sentAt } = work;
       if (sentAt !== undefined) observeLatency(counts, now - sentAt);
       if (work.notes.path && !work.discarded) context.counters.path(name, work.notes.path).first += work.seal.count;
+      if (handled > 0) this.#breaker.succeeded(work);
       this.#settler.add(work, durable);
     }
   }
 
-  /** The attempt rolled back, and the store was there to say so. `claimed` lists the ids that it had inserted. */
-  failed(works: readonly Work[], error: unknown, claimed: readonly string[] = []): void {
-    if (hasCode(error, 'COMMIT_TORN')) {
-      for (const [index, work] of works.entries()) {
-        this.hold(work, { reason: 'torn', error: describeError(error), unclaim: index === 0 ? claimed : [] });
-      }
-    } else if (works.length > 1) this.#split(works);
+  /** Only some of the handler's work committed. `claimed` lists the ids that the claim had inserted. */
+  torn(works: readonly Work[], cause: Error, claimed: readonly string[]): void {
+    const error = describeError(cause);
+    for (const [index, work] of works.entries()) {
+      work.notes.applied = error;
+      this.hold(work, { reason: 'torn', error, unclaim: index === 0 ? claimed : [] });
+    }
+  }
+
+  /** The store refused the attempt because of a concurrent transaction. That is nobody's fault, so it soon runs again. */
+  lostRace(works: readonly Work[], error: unknown): void {
+    const { runtime } = this.#site.context;
+    const [first] = works as [Work];
+    if (++first.races > (works.length > 1 ? MOST_BATCH_RACES : MOST_RACES)) {
+      first.races = 0;
+      this.failed(works, error);
+      return;
+    }
+    this.detours++;
+    void sleep(raceDelayMs(first.races, runtime), undefined, runtime).then(() => {
+      this.detours--;
+      this.requeue(works);
+    });
+  }
+
+  /** One of their held rows is no longer this process's to run. */
+  changedHands(works: readonly Work[]): void {
+    if (works.length > 1) this.#split(works);
+    else this.refused(works[0] as Work, 'stale');
+  }
+
+  /** The attempt rolled back, and the store was there to say so. */
+  failed(works: readonly Work[], error: unknown): void {
+    if (works.length > 1) this.#split(works);
     else if (error instanceof Hold) this.hold(works[0] as Work, error.outcome);
     else if (error instanceof Detour) this.#detour(works[0] as Work, error);
     else this.#spendAttempt(works[0] as Work, error);
@@ -139,7 +181,7 @@ export class Outcomes {
   async #detour(work: Work, { step }: Detour): Promise<void> {
     this.detours++;
     try {
-      await step();
+      await inCleanContext(step);
       this.#scheduler.queue(work);
     } catch (error) {
       const { context } = this.#site;
@@ -156,12 +198,16 @@ export class Outcomes {
   #spendAttempt(work: Work, error: unknown): void {
     const { context, plan } = this.#site;
     const attempts = (work.notes.attempts ?? 0) + 1;
-    work.notes.attempts = attempts;
+    const text = describeError(error);
     work.notes.crashes = undefined;
+    work.notes.type = work.type || undefined;
     context.counters.of(plan.destination.name).failures++;
-    const final = error instanceof PermanentError || attempts >= plan.maxAttempts;
-    const dueAt = final ? undefined : context.runtime.now() + this.#backoffMs(attempts);
-    this.hold(work, { reason: final ? 'failed' : 'retrying', error: describeError(error), dueAt });
+    const permanent = error instanceof PermanentError;
+    const outageWaitMs = permanent ? undefined : this.#breaker.failed(work, text);
+    if (outageWaitMs === undefined) work.notes.attempts = attempts;
+    const final = permanent || (outageWaitMs === undefined && attempts >= plan.maxAttempts);
+    const dueAt = final ? undefined : context.runtime.now() + (outageWaitMs ?? this.#backoffMs(attempts));
+    this.hold(work, { reason: final ? 'failed' : 'retrying', error: text, dueAt });
   }
 
   #backoffMs(attempts: number): number {

@@ -10,11 +10,12 @@ export type Settings = v.InferOutput<typeof subscribeSchema>;
 
 export const DEFAULT_SETTINGS: Settings = validate(subscribeSchema, {}, 'subscribe');
 export const DEFAULT_BATCH_SIZE = 1000;
+const DEFAULT_OUTAGE_MS = 3_600_000;
 
 export function planOf(
   destination: Destination,
   processor: Processor,
-  { group, types, concurrency, partial, maxAttempts, backoffMs, timeoutMs }: Settings,
+  { group, types, concurrency, partial, maxAttempts, backoffMs, timeoutMs, outageMs, isolation, maxPrefetch }: Settings,
   { batchSize = 0, order = 'keys', source = 'broker' }: Partial<Pick<Plan, 'batchSize' | 'order' | 'source'>> = {},
 ): Plan {
   if (source === 'broker') requirePaths(destination.receiveVia, 'A subscription');
@@ -35,6 +36,10 @@ export function planOf(
     maxAttempts,
     backoffMs: backoffMs as Plan['backoffMs'],
     timeoutMs,
+    // Whoever asks for few attempts wants to hear of failures soon.
+    outageMs: outageMs ?? (maxAttempts < DEFAULT_SETTINGS.maxAttempts ? 0 : DEFAULT_OUTAGE_MS),
+    isolation,
+    maxPrefetch,
     partial,
     order,
     source,

@@ -3,7 +3,8 @@ import { FlagReader } from '../boundaries/flags.ts';
 import { Order } from '../gate/order.ts';
 import { type InHand, Watcher } from '../gate/watcher.ts';
 import { Holder } from '../held/holder.ts';
-import { Runner, type RunnerParts } from '../held/runner.ts';
+import { Loader, type LoaderParts } from '../held/loader.ts';
+import { Runner } from '../held/runner.ts';
 import { Sweeper } from '../held/sweeper.ts';
 import type { OnCommit } from '../outbox/scope.ts';
 import { sum } from '../support/collections.ts';
@@ -13,12 +14,13 @@ import type { Control } from '../wire/control.ts';
 import { type Arrival, hasFlags, readDelivery } from '../wire/read.ts';
 import { type Letter, messageId, singles } from '../wire/slice.ts';
 import { isRepaired, senderOf } from '../wire/stream.ts';
+import { Breaker } from './breaker.ts';
 import { Feed } from './feed.ts';
-import { Lanes } from './lanes.ts';
 import { Outcomes } from './outcomes.ts';
 import { Scheduler } from './scheduler.ts';
 import { Settler } from './settler.ts';
 import { countDuplicate, type Plan, Receipt, type Site, Work } from './work.ts';
+import { Workers } from './workers.ts';
 
 /** The longest that a transaction waits in memory for another while it is in nobody's way. */
 const BLOCKED_MS = 30_000;
@@ -36,7 +38,8 @@ export class Receiver {
   readonly #holder: Holder;
   readonly #settler: Settler;
   readonly #outcomes: Outcomes;
-  readonly #lanes: Lanes;
+  readonly #workers: Workers;
+  readonly #breaker: Breaker;
   readonly #runner: Runner;
   readonly #sweeper: Sweeper;
   readonly #assembler: Assembler;
@@ -57,10 +60,11 @@ export class Receiver {
     const { context, plan } = site;
     this.#site = site;
     this.#order = order;
-    const scheduler = new Scheduler(plan.order === 'serial', () => this.#lanes.wake());
+    const scheduler = new Scheduler(plan.order === 'serial', () => this.#workers.wake());
     const holder = new Holder(site, (dueAt) => this.#runner.wakeAt(dueAt));
     const settler = new Settler(site, scheduler, (wokeWaiters) => this.#runner.settled(wokeWaiters));
-    const outcomes = new Outcomes(site, scheduler, holder, settler);
+    const breaker = new Breaker(context.runtime, plan.outageMs, () => this.#workers.wake());
+    const outcomes = new Outcomes(site, { scheduler, holder, settler, breaker });
     const watcher =
       plan.partial || plan.source === 'store'
         ? undefined
@@ -76,10 +80,12 @@ export class Receiver {
       outcomes,
       watcher,
     ];
-    this.#lanes = new Lanes(site, { scheduler, outcomes, settler, onCommit });
-    const reread: RunnerParts['reread'] = (received, path, ack) =>
+    const reread: LoaderParts['reread'] = (received, path, ack) =>
       this.accept(new Receipt(path, { ...received, redelivered: false, ack }));
-    this.#runner = new Runner(site, { scheduler, outcomes, holder, order, reread });
+    const loader = new Loader(site, { outcomes, order, reread });
+    this.#breaker = breaker;
+    this.#workers = new Workers(site, { scheduler, outcomes, settler, loader, breaker, onCommit });
+    this.#runner = new Runner(site, { scheduler, outcomes, holder, loader });
     this.#sweeper = new Sweeper(site, watcher, (awaited) => holder.wakeWaiters(awaited));
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);
     this.#flags =
@@ -145,7 +151,7 @@ export class Receiver {
       while (!condition() && !signal.aborted) await sleep(2, signal, runtime);
     };
     const late = aborted(deadline);
-    this.#lanes.stop();
+    this.#workers.stop();
     this.#off();
     await Promise.race([
       late,
@@ -153,8 +159,9 @@ export class Receiver {
     ]);
     this.#stopping = true;
     this.#assembler.spillAll();
-    await until(() => this.#lanes.running + this.#outcomes.detours === 0 && this.#settler.idle, deadline);
-    await Promise.race([late, this.#lanes.abort()]);
+    await until(() => this.#workers.running + this.#outcomes.detours === 0 && this.#settler.idle, deadline);
+    this.#workers.abort();
+    this.#breaker.stop();
     for (const work of [...this.#scheduler.works()]) {
       // The broker cannot take back a held row, and would turn a message with no id into a doubtful redelivery.
       const keep = work.row || work.notes.content || this.#site.plan.source === 'app';
@@ -221,7 +228,7 @@ export class Receiver {
       sender,
       seal,
       { path: receipt.path, content, parent },
-      this.#site.context.runtime.now(),
+      this.#site.context.runtime.elapsed(),
     );
     for (const piece of pieces) work.receipts.push(piece.receipt);
     work.letters = letters;
@@ -240,19 +247,18 @@ export class Receiver {
 
   #tick(): void {
     const { context, plan } = this.#site;
-    const now = context.runtime.now();
+    const now = context.runtime.elapsed();
     if (this.#order.stale) this.#refresher.wake();
     for (const feed of this.#feeds) feed.review();
-    this.#lanes.review();
     this.#sweeper.tick();
     // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
     if (plan.order === 'keys')
       for (const work of this.#scheduler.takeStale(now - UNSTARTED_MS))
-        this.#outcomes.hold(work, { reason: 'waiting', dueAt: now });
-    if (this.#scheduler.ready > 0 || !this.#lanes.spare) return;
+        this.#outcomes.hold(work, { reason: 'waiting', dueAt: context.runtime.now() });
+    if (this.#scheduler.ready > 0 || !this.#workers.spare) return;
     // A slow key's waiters would fill the prefetch window and hold up every other key, so they go to the store.
     const crowding = this.#feeds.some(({ full }) => full);
-    const stuck = this.#lanes.running + this.#outcomes.detours === 0 && this.#settler.idle;
+    const stuck = this.#workers.running + this.#outcomes.detours === 0 && this.#settler.idle;
     if (plan.order !== 'keys' && !stuck) return;
     const before = now - (crowding || stuck ? context.timing.pollMs : BLOCKED_MS);
     for (const work of this.#scheduler.works())

@@ -1,6 +1,6 @@
 import { labelOf } from '../gate/blockers.ts';
 import type { Predecessor } from '../wire/slice.ts';
-import type { Work } from './work.ts';
+import { LOAD_BYTES, type Work } from './work.ts';
 
 /** Keeps the transactions that this process has in hand, and gives out those whose predecessors here have committed. */
 export class Scheduler {
@@ -65,11 +65,16 @@ export class Scheduler {
     if (batchSize === 0 || !isBatchable(first)) return [first];
     const batch = new Set([first]);
     let messages = first.seal.count;
+    let bytes = first.bytesToLoad;
     const fits = (work: Work | undefined): work is Work =>
-      work !== undefined && isBatchable(work) && messages + work.seal.count <= batchSize;
+      work !== undefined &&
+      isBatchable(work) &&
+      messages + work.seal.count <= batchSize &&
+      bytes + work.bytesToLoad <= LOAD_BYTES;
     const admit = (work: Work): void => {
       work.state = 'taken';
       messages += work.seal.count;
+      bytes += work.bytesToLoad;
       batch.add(work);
     };
     while (fits(this.#ready[this.#head])) admit(this.#shift() as Work);
@@ -94,7 +99,7 @@ export class Scheduler {
   takeSuccessor(leader: Work): Work | undefined {
     if (this.#byNumber) return undefined;
     for (const follower of leader.followers ?? []) {
-      if (follower.state !== 'blocked' || follower.waitingFor?.size !== 1 || follower.suspect) continue;
+      if (follower.state !== 'blocked' || follower.waitingFor?.size !== 1 || follower.needsPreparing) continue;
       follower.state = 'next';
       return follower;
     }
@@ -105,20 +110,6 @@ export class Scheduler {
   confirm(successor: Work): boolean {
     if (successor.state === 'next') successor.state = successor.waitingFor?.size ? 'blocked' : 'taken';
     return successor.state === 'taken';
-  }
-
-  /** Up to `most` from the front, for as long as they pass the test. */
-  takeWhile(most: number, test: (work: Work) => boolean): Work[] {
-    const works: Work[] = [];
-    while (works.length < most && this.ready > 0 && test(this.#ready[this.#head] as Work))
-      works.push(this.#shift() as Work);
-    return works;
-  }
-
-  /** Returns taken ones to the front. */
-  putBack(works: readonly Work[]): void {
-    for (const work of works) work.state = 'ready';
-    [this.#ready, this.#head] = [[...works, ...this.#ready.slice(this.#head)], 0];
   }
 
   /** Takes out the ready ones that came before that time and are not in the store. */
@@ -191,4 +182,4 @@ export class Scheduler {
   }
 }
 
-const isBatchable = (work: Work): boolean => !work.alone && !work.suspect && work.letters !== undefined;
+const isBatchable = (work: Work): boolean => !work.alone && !work.suspect && work.load !== 'paged';

@@ -46,11 +46,11 @@ export class Settler {
 
   /** Spares a claim for each copy that comes by a second path. */
   knowsTaken(slice: Slice): boolean {
-    return covers(this.#known, slice) && this.#site.context.runtime.now() < this.#knownUntil;
+    return covers(this.#known, slice) && this.#site.context.runtime.elapsed() < this.#knownUntil;
   }
 
   remember(taken: readonly Span[]): void {
-    const now = this.#site.context.runtime.now();
+    const now = this.#site.context.runtime.elapsed();
     if (now >= this.#knownUntil) [this.#known, this.#knownUntil] = [[], now + MEMORY_MS];
     for (const span of taken.slice(-16)) {
       const index = this.#known.findIndex(

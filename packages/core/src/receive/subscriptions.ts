@@ -44,6 +44,7 @@ export class Subscriptions {
   /** With `behindTriggers`, it gives way to any triggers on its destination, and handles what they pass on. */
   async start(plan: Plan, behindTriggers = false): Promise<Subscription & Intake> {
     if (this.#closed) throw new TxwireError('CLOSED', 'The bus is closed.');
+    this.#context.sessions.checkIsolation(plan.isolation);
     const running: Running = { subscribers: [] };
     let paused = false;
     const add = (added: Plan): Subscriber => {

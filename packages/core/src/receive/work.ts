@@ -3,6 +3,7 @@ import type { Destination } from '../destinations.ts';
 import type { TransactionEvent } from '../events.ts';
 import type { Notes, Reason } from '../held/row.ts';
 import type { Delivery } from '../ports/broker.ts';
+import type { IsolationLevel } from '../ports/store.ts';
 import type { HeldRow } from '../ports/store-held.ts';
 import { timeOf } from '../runtime.ts';
 import type { Letter, Predecessor, Seal } from '../wire/slice.ts';
@@ -30,6 +31,9 @@ export interface Plan {
   readonly maxAttempts: number;
   readonly backoffMs: number | ((attempt: number) => number);
   readonly timeoutMs: number;
+  readonly outageMs: number;
+  readonly isolation: IsolationLevel | undefined;
+  readonly maxPrefetch: number | undefined;
   readonly partial: boolean;
   /**
    * `keys` is the usual order. `arrival` also keeps unnumbered transactions as they came, and `serial` also keeps each
@@ -81,12 +85,16 @@ export interface Placed {
   readonly position: number;
 }
 
+/** The most bytes of held messages that are read in one go, unless a single message has more. */
+export const LOAD_BYTES = 8 * 1024 * 1024;
+
 /** A whole transaction that this process means to handle. */
 export class Work {
   readonly id: string;
   readonly sender: string;
   readonly seal: Seal;
   readonly notes: Notes;
+  /** On the monotonic clock. */
   readonly arrivedAt: number;
   /** Known where txwire made its id. */
   readonly sentAt: number | undefined;
@@ -101,8 +109,14 @@ export class Work {
   ownIds: string[] | undefined;
   /** It runs by itself, because a batch that it was in failed. */
   alone = false;
-  /** A process died while holding it. */
+  /** A process died while its handler was running. */
   suspect = false;
+  /** Its start is recorded in its held row. */
+  watched = false;
+  /** Whether its messages are in memory, will be read for each attempt, or are read a page at a time during it. */
+  load: 'done' | 'later' | 'paged' = 'done';
+  /** How often in a row the store has refused it because of concurrent transactions. */
+  races = 0;
 
   /** The rest belongs to the scheduler. */
   state: 'blocked' | 'next' | 'ready' | 'taken' | 'committed' | 'gone' = 'taken';
@@ -120,6 +134,20 @@ export class Work {
 
   get discarded(): boolean {
     return this.row?.reason === 'discarded';
+  }
+
+  /** The type of its first message, as far as that is known. */
+  get type(): string {
+    return this.letters?.[0]?.letter.type ?? this.notes.type ?? '';
+  }
+
+  get bytesToLoad(): number {
+    if (this.load === 'done' || !this.row) return 0;
+    return this.load === 'paged' ? Math.min(this.row.bytes, LOAD_BYTES) : this.row.bytes;
+  }
+
+  get needsPreparing(): boolean {
+    return this.watched || this.load !== 'done';
   }
 
   overrules(reason: Reason): boolean {

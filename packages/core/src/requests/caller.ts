@@ -96,7 +96,7 @@ export class Caller {
     const content = encodeBody(body);
     if (options.headers) options.headers = { ...options.headers };
     const fingerprint = fingerprintOf(content, options.type);
-    const deadline = runtime.now() + timeoutMs;
+    const deadline = runtime.elapsed() + timeoutMs;
     const response = async (): Promise<unknown> =>
       replay(responseFor(await this.#wait(key, id, deadline), id, fingerprint));
     for (;;) {
@@ -149,9 +149,14 @@ export class Caller {
     const destination = this.#context.destinations.get(replyDestination(this.#context.name));
     this.#listening ??= this.#subscriptions
       .start(
-        planOf(destination, { run: (works, call) => this.#keep(works, call) }, DEFAULT_SETTINGS, {
-          batchSize: DEFAULT_BATCH_SIZE,
-        }),
+        planOf(
+          destination,
+          { run: (works, call) => this.#keep(works, call) },
+          { ...DEFAULT_SETTINGS, isolation: 'read committed' },
+          {
+            batchSize: DEFAULT_BATCH_SIZE,
+          },
+        ),
       )
       .catch((error) => {
         this.#listening = undefined;
@@ -183,7 +188,7 @@ export class Caller {
   }
 
   #wait(key: string, id: string, deadline: number): Promise<RequestRecord> {
-    const timeoutMs = deadline - this.#context.runtime.now();
+    const timeoutMs = deadline - this.#context.runtime.elapsed();
     if (this.#stopped) throw closed();
     if (timeoutMs <= 0) throw notReady(id);
     return new Promise((resolve, reject) => {

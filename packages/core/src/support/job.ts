@@ -1,4 +1,5 @@
 import type { Runtime } from '../runtime.ts';
+import { inCleanContext } from './clean-context.ts';
 import { backoff } from './time.ts';
 
 export interface JobContext {
@@ -33,7 +34,7 @@ export class Job {
   readonly wake = (): void => {
     this.#endGather();
     this.#wanted = true;
-    if (!this.#stopped && !this.#cancelRetry) this.#running ??= this.#run();
+    if (!this.#stopped && !this.#cancelRetry) this.#running ??= inCleanContext(() => this.#run());
   };
 
   /** Wakes after the delay, unless such a wake is already on its way: all that comes until then shares one run. */

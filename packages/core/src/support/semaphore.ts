@@ -1,30 +1,31 @@
 /** A fixed number of places, handed out first come first served. */
 export class Semaphore {
+  readonly #places: number;
   #free: number;
-  readonly #waiting = new Set<() => void>();
+  readonly #waiting = new Set<{ readonly places: number; resolve(): void }>();
 
   constructor(places: number) {
-    this.#free = places;
+    this.#places = this.#free = places;
   }
 
-  /** Resolves to the function that gives the place back. Calling that again does nothing. */
-  async acquire(): Promise<() => void> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiting.add(resolve));
-    let held = true;
+  /** Resolves to the function that gives the places back. Calling that again does nothing. It takes at most all of them. */
+  async acquire(wanted = 1): Promise<() => void> {
+    let places = Math.min(wanted, this.#places);
+    if (this.#free >= places && this.#waiting.size === 0) this.#free -= places;
+    else await new Promise<void>((resolve) => this.#waiting.add({ places, resolve }));
     return () => {
-      if (held) this.#release();
-      held = false;
+      this.#release(places);
+      places = 0;
     };
   }
 
-  #release(): void {
-    const [next] = this.#waiting;
-    if (!next) {
-      this.#free++;
-      return;
+  #release(places: number): void {
+    this.#free += places;
+    for (const next of this.#waiting) {
+      if (next.places > this.#free) return;
+      this.#free -= next.places;
+      this.#waiting.delete(next);
+      next.resolve();
     }
-    this.#waiting.delete(next);
-    next();
   }
 }

@@ -33,6 +33,11 @@ export function backoff(failures: number, baseMs: number, maxMs: number, runtime
   return Math.ceil(Math.min(maxMs, baseMs * 2 ** Math.min(failures - 1, 40)) * (1 - runtime.random() / 4));
 }
 
+/** The wait before a transaction that lost a race runs again. It is wholly random, so that rivals do not meet again. */
+export function raceDelayMs(races: number, runtime: Runtime): number {
+  return Math.ceil(runtime.random() * Math.min(200, 2 ** races));
+}
+
 export function aborted(signal: AbortSignal): Promise<unknown> {
   return signal.aborted ? Promise.resolve() : once(signal, 'abort');
 }

@@ -94,9 +94,9 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
           : async (args) => member.apply(target, args);
       const fail = async (when, outcome) => {
         onBroken();
-        if (name === 'session' || name === 'reserver')
+        if (name === 'session')
           outcome?.then(
-            (opened) => (name === 'session' ? opened.release() : opened?.close()),
+            (opened) => opened.release(),
             () => undefined,
           );
         const unknown = when === 'after' && (name === 'commit' || name === 'write');

@@ -1,26 +1,20 @@
-import type { BeginOptions, Claim, ClaimResult } from '@txwire/core/adapter';
-import { sqlState } from '../errors.ts';
-import { BEGIN_READ_COMMITTED, type Call, oneOff, statement } from '../sql/call.ts';
+import type { BeginOptions, Claim, ClaimResult, IsolationLevel } from '@txwire/core/adapter';
+import pg from 'pg';
+import { isLostRace, sqlState } from '../errors.ts';
+import type { Result } from '../pool/link.ts';
+import { type Call, combine, type Row } from '../sql/call.ts';
 import { chunks, columns, compare } from '../sql/lists.ts';
+import type { Query } from '../sql/query.ts';
 import { lookUp, routine } from '../sql/routine.ts';
-import type { Result } from '../wire/batch.ts';
 import { RECORDED } from './ledger.ts';
 import { overlapping, SPANS } from './ranges.ts';
-import { MARKER } from './transactions.ts';
 
 /** How long a claim waits for another transaction that holds the same entry. It ends with the function. */
 const BUSY_AFTER = `lock_timeout = '100ms'`;
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-const SETTINGS = { idleMs: 'text', lazy: 'boolean' } as const;
 
-/** As one plain expression, which PL/pgSQL evaluates without starting the executor. */
-const APPLY_SETTINGS = `
-  _ignored := set_config('${MARKER}', 'open', true) is null
-    or (_lazy and set_config('synchronous_commit', 'off', true) is null)
-    or (_idleMs is not null and set_config('idle_in_transaction_session_timeout', _idleMs, true) is null);`;
-
-/** The key of the advisory lock that is an id's reservation. */
-const reservation = (scope: string, id: string): string => `hashtextextended('@.' || ${scope} || ' ' || ${id}, 1)`;
+/** With this, closing the connection stops a running statement and frees its locks. */
+export const NOTICE_CLOSE = 'set local client_connection_check_interval = 250';
 
 // Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
 
@@ -29,7 +23,7 @@ const reservation = (scope: string, id: string): string => `hashtextextended('@.
  * Each setting costs time on every call, so it has no more than its three lookups need.
  */
 const claimOne = routine({
-  name: 'claim_one',
+  name: 'claim_entry',
   takes: {
     scope: 'text',
     id: 'text',
@@ -39,13 +33,11 @@ const claimOne = routine({
     askNumber: 'boolean',
     askHeld: 'boolean',
     probe: 'text',
-    ...SETTINGS,
   },
   returns: 'json',
   settings: [BUSY_AFTER, 'enable_seqscan = off', 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
-  declare: '_ignored boolean; _inserted boolean; _low bigint; _high bigint; _version text; _found text;',
-  body: `${APPLY_SETTINGS}
-    _ignored := pg_advisory_xact_lock(${reservation('_scope', '_id')}) is null;
+  declare: '_inserted boolean; _low bigint; _high bigint; _version text; _found text;',
+  body: `
     insert into @.ledger (id, scope, stream, number, keep_until) values (_id, _scope, _stream, _number, _keepUntil)
     on conflict do nothing;
     _inserted := found;
@@ -75,12 +67,12 @@ const INSERT_ENTRIES = `
 
 /** Duplicates are rare, and looking for them first makes an insert half as dear again. So a long list is tried as it is. */
 const claimMany = routine({
-  name: 'claim_many',
-  takes: { scope: 'text', id: 'text[]', stream: 'text[]', number: 'bigint[]', keepUntil: 'bigint[]', ...SETTINGS },
+  name: 'claim_entries',
+  takes: { scope: 'text', id: 'text[]', stream: 'text[]', number: 'bigint[]', keepUntil: 'bigint[]' },
   returns: 'json',
   settings: [BUSY_AFTER, 'plan_cache_mode = force_generic_plan', 'jit = off'],
-  declare: '_ignored boolean; _inserted text[];',
-  body: `${APPLY_SETTINGS}
+  declare: '_inserted text[];',
+  body: `
     if cardinality(_id) >= 32 then
       begin
         ${INSERT_ENTRIES};
@@ -113,90 +105,107 @@ const answer = routine({
     );`,
 });
 
-const reserve = routine({
-  name: 'reserve',
-  takes: { scope: 'text', unlock: 'text[]', lock: 'text[]' },
-  returns: 'json',
-  settings: ['plan_cache_mode = force_generic_plan'],
-  body: `
-    perform pg_advisory_unlock(${reservation('_scope', 'id')}) from unnest(_unlock) id;
-    return json_build_object(
-      'existing', array(select id from unnest(_lock) id where not pg_try_advisory_lock(${reservation('_scope', 'id')}))
-    );`,
-});
+export const claimRoutines = [claimOne, claimMany, answer];
 
-export const claimRoutines = [claimOne, claimMany, answer, reserve];
-
-/** The locks come first: after them, what the ledger lacks can be added only by their holder. */
-export function reservationCalls(unlock: string[], lock: string[], { scope, probes, spans, held }: Claim): Call[] {
-  const calls = [reserve({ scope, unlock, lock })];
-  if (lock.length > 0)
-    calls.push(answer({ scope, ids: [...lock, ...probes], ...columns(spans, 'stream', 'from', 'to'), held }));
-  return calls;
+/** How to begin one transaction. */
+export interface Opening {
+  /** BEGIN and the settings, and the claim too if it is a small one. It has no parameters, so it can follow a COMMIT. */
+  readonly text: string;
+  /** The claim, if it is not in the text. */
+  readonly rest: readonly Call[];
+  /** Whether the transaction keeps one snapshot throughout. */
+  readonly isolated: boolean;
+  /** Its questions, which are to be answered before such a transaction begins. */
+  readonly askFirst: Claim | undefined;
 }
 
-const BEGIN = statement('begin');
-const MARK = statement(`set local ${MARKER} = 'open'`);
-const LAZY = statement('set local synchronous_commit = off');
 const NOTHING: ClaimResult = { existing: [], found: [], taken: [], versions: [] };
 
-export function beginCalls({ claim, idleMs, lazy = false, reserved }: BeginOptions): Call[] {
-  const idle = idleMs === undefined ? undefined : String(Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS));
-  if (claim) return [BEGIN_READ_COMMITTED, ...(reserved ? reservedCalls : claimCalls)(claim, idle, lazy)];
-  // None of these takes a snapshot, so the user may still choose an isolation level.
-  const calls = [BEGIN, MARK];
-  if (lazy) calls.push(LAZY);
-  if (idle) calls.push(oneOff(`set local idle_in_transaction_session_timeout = ${idle}`));
-  return calls;
+export function openingOf(
+  { claim, idleMs, lazy }: BeginOptions,
+  isolation: IsolationLevel,
+  { schema, noticesClose }: { schema: string; noticesClose: boolean },
+): Opening {
+  // None of these takes a snapshot, so with no claim the user may still choose an isolation level.
+  let text = `begin isolation level ${isolation}`;
+  if (noticesClose) text += `; ${NOTICE_CLOSE}`;
+  if (lazy) text += '; set local synchronous_commit = off';
+  if (idleMs !== undefined)
+    text += `; set local idle_in_transaction_session_timeout = ${Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS)}`;
+  const isolated = isolation !== 'read committed';
+  if (!claim) return { text, rest: [], isolated, askFirst: undefined };
+  // Under SERIALIZABLE, transactions that read the ledger beside each other's inserts would nearly all be refused.
+  const askFirst = isolated && hasQuestions(claim) ? claim : undefined;
+  const own = askFirst ? { ...claim, probes: [], spans: [], held: [] } : claim;
+  const small = smallClaim(own, schema);
+  return { text: small ? `${text}; ${small}` : text, rest: small ? [] : claimCalls(own), isolated, askFirst };
 }
 
 /**
- * While the reservation stands, nobody else can have handled the id and the server cannot have crashed, so all that was
- * asked then still holds. If it has gone, its lock is free, and the null fails the insert. This is plain SQL because
- * PL/pgSQL compiles its expressions again in each transaction, which here would cost more than the insert.
+ * Answers a claim's questions before its entries are inserted. Pruning may then turn an entry into a range between the
+ * two steps, so this looks for the entries as well.
  */
-const CLAIM_RESERVED = `
-  insert into @.ledger (id, scope, stream, number, keep_until)
-  values ($1::text, $2::text, $3, $4, case
-    when set_config('${MARKER}', 'open', true) is not null
-      and (not $6 or set_config('synchronous_commit', 'off', true) is not null)
-      and ($7::text is null or set_config('idle_in_transaction_session_timeout', $7, true) is not null)
-      and not pg_try_advisory_xact_lock(${reservation('$2', '$1')})
-    then $5::bigint end)`;
-
-function reservedCalls({ scope, entries }: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
-  return entries.map(({ id, stream = null, number, keepUntil }) => ({
-    sql: CLAIM_RESERVED,
-    values: [id, scope, stream, number?.toString() ?? null, String(keepUntil), String(lazy), idleMs ?? null],
-  }));
+export function questionsOf(claim: Claim): Query<ClaimResult> {
+  const ids = new Set(claim.entries.map(({ id }) => id));
+  return {
+    call: answerCall({ ...claim, probes: [...claim.probes, ...ids] }),
+    parse(rows) {
+      const { found, taken, versions } = addShares(NOTHING, rows);
+      return {
+        existing: found.filter((id) => ids.has(id)),
+        found: found.filter((id) => !ids.has(id)),
+        taken,
+        versions,
+      };
+    },
+  };
 }
 
-function claimCalls(claim: Claim, idleMs: string | undefined, lazy: boolean): Call[] {
-  const { scope, entries, probes, spans, held } = claim;
+export function claimResult(results: readonly Result[], earlier: ClaimResult = NOTHING): ClaimResult {
+  const total = results.reduce((sum, { rows }) => addShares(sum, rows), earlier);
+  return earlier.existing.length > 0 ? { ...total, existing: [...new Set(total.existing)] } : total;
+}
+
+/** The lock timed out, the server found a deadlock first, or the entry committed after the transaction's snapshot. */
+export function isBusy(error: unknown): boolean {
+  return sqlState(error) === '55P03' || isLostRace(error);
+}
+
+function hasQuestions({ probes, spans, held }: Claim): boolean {
+  return probes.length + spans.length + held.length > 0;
+}
+
+function answerCall({ scope, probes, spans, held }: Claim): Call {
+  return answer({ scope, ids: probes, ...columns(spans, 'stream', 'from', 'to'), held });
+}
+
+function smallClaim({ scope, entries, probes, spans, held }: Claim, schema: string): string | undefined {
   const [entry] = entries;
-  if (entry && entries.length === 1 && probes.length <= 1) {
-    const { id, stream, number, keepUntil } = entry;
-    const ownNumber = spans.every((span) => span.stream === stream && span.from === number && span.to === number);
-    if (ownNumber && held.every((transaction) => transaction === id)) {
-      const [askNumber, askHeld, probe] = [spans.length > 0, held.length > 0, probes[0]];
-      return [claimOne({ scope, id, stream, number, keepUntil, askNumber, askHeld, probe, idleMs, lazy })];
-    }
-  }
-  // In one order everywhere, so that two claims never wait for each other. With no entries, the settings still apply.
-  const sorted = entry ? chunks(entries.toSorted((a, b) => compare(a.id, b.id))) : [[]];
-  const calls = sorted.map((chunk) =>
-    claimMany({ scope, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil'), idleMs, lazy }),
-  );
-  if (probes.length || spans.length || held.length) {
-    calls.push(answer({ scope, ids: probes, ...columns(spans, 'stream', 'from', 'to'), held }));
-  }
-  return calls;
+  if (!entry || entries.length > 1 || probes.length > 1) return undefined;
+  const { id, stream, number, keepUntil } = entry;
+  const ownNumber = spans.every((span) => span.stream === stream && span.from === number && span.to === number);
+  if (!ownNumber || held.some((transaction) => transaction !== id)) return undefined;
+  const numbers = `${number === undefined ? null : Number(number)}, ${Math.min(keepUntil, Number.MAX_SAFE_INTEGER)}`;
+  const questions = `${spans.length > 0}, ${held.length > 0}, ${literal(probes[0])}`;
+  return `select "${schema}".claim_entry(${literal(scope)}, ${literal(id)}, ${literal(stream)}, ${numbers}, ${questions})`;
 }
 
-export function claimResult(results: readonly Result[]): ClaimResult {
-  let total = NOTHING;
-  for (const { rows } of results) {
-    const text = rows[0]?.[0];
+function literal(text: string | undefined): string {
+  return text === undefined ? 'null' : pg.escapeLiteral(text);
+}
+
+function claimCalls(claim: Claim): Call[] {
+  const { scope, entries } = claim;
+  // In one order everywhere, so that two claims never wait for each other.
+  const calls = chunks(entries.toSorted((a, b) => compare(a.id, b.id))).map((chunk) =>
+    claimMany({ scope, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil') }),
+  );
+  return combine(hasQuestions(claim) ? [...calls, answerCall(claim)] : calls);
+}
+
+function addShares(sum: ClaimResult, [row = []]: readonly Row[]): ClaimResult {
+  let total = sum;
+  for (const text of row) {
     if (!text) continue;
     const share: Partial<ClaimResult> = JSON.parse(text);
     total = {
@@ -207,10 +216,4 @@ export function claimResult(results: readonly Result[]): ClaimResult {
     };
   }
   return total;
-}
-
-/** The lock timed out, or the server found a deadlock first. */
-export function isBusy(error: unknown): boolean {
-  const state = sqlState(error);
-  return state === '55P03' || state === '40P01';
 }

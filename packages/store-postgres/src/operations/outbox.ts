@@ -1,6 +1,6 @@
 import type { NewOutboxRow, OutboxRow, Tally, Writes } from '@txwire/core/adapter';
 import { raiseConflict } from '../errors.ts';
-import { type Call, oneOff } from '../sql/call.ts';
+import { type Call, call } from '../sql/call.ts';
 import { chunks, columns } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
@@ -92,17 +92,16 @@ const count = routine({
 export const outboxRoutines = [insert, remove, read, find, count];
 
 /** Truncating would lock senders out, and the pages are about to be used again. */
-export const VACUUM_OUTBOX = oneOff('vacuum (skip_locked, index_cleanup on, truncate off) @.outbox');
+export const VACUUM_OUTBOX = call('vacuum (skip_locked, index_cleanup on, truncate off) @.outbox');
 
-/** Most transactions have one row, for which a routine and its arrays would cost more than the insert. */
-const INSERT_ONE = `
-  insert into @.outbox (sender, destination, due_at, created_at, messages, payload) values ($1, $2, $3, $4, $5, $6)`;
+export function insertOne({ sender, destination, dueAt, createdAt, messages, payload }: NewOutboxRow): Call {
+  return {
+    sql: 'insert into @.outbox (sender, destination, due_at, created_at, messages, payload) values ($1, $2, $3, $4, $5, $6)',
+    values: [sender, destination, `${dueAt}`, `${createdAt}`, `${messages}`, payload],
+  };
+}
 
-export function enqueue(rows: Writes['enqueue'], direct = false): Call[] {
-  if (direct && rows?.length === 1) {
-    const [{ sender, destination, dueAt, createdAt, messages, payload }] = rows as [NewOutboxRow];
-    return [{ sql: INSERT_ONE, values: [sender, destination, `${dueAt}`, `${createdAt}`, `${messages}`, payload] }];
-  }
+export function enqueue(rows: Writes['enqueue']): Call[] {
   return chunks(rows, (row) => row.payload.length).map((chunk) =>
     insert(columns(chunk, 'sender', 'destination', 'dueAt', 'createdAt', 'messages', 'payload')),
   );

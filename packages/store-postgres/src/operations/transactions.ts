@@ -1,9 +1,6 @@
 import { REPLACED_STATE } from '../errors.ts';
-import { statement } from '../sql/call.ts';
+import { call } from '../sql/call.ts';
 import { routine } from '../sql/routine.ts';
-
-/** Set for the length of a session's transaction, so that one that took its place can be told from it. */
-export const MARKER = 'txwire.transaction';
 
 const RAISE_REPLACED = `raise exception 'the transaction had already ended' using errcode = '${REPLACED_STATE}';`;
 
@@ -44,17 +41,10 @@ export const forceFlush = routine({
     on conflict (slot) do update set count = f.count + 1;`,
 });
 
-/** `COMMIT_SYNCHRONOUSLY` as a statement of its own, which costs a transaction less than a routine does. */
-export const SYNCHRONOUSLY = statement(
-  `select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`,
+/** `COMMIT_SYNCHRONOUSLY` as a column, which costs a transaction less than a routine does. */
+export const SYNCHRONOUSLY = call(
+  `select case when current_setting('synchronous_commit') = 'off' then set_config('synchronous_commit', 'on', true) end`,
 );
-
-export const checkMarker = routine({
-  name: 'check_marker',
-  takes: {},
-  settings: [],
-  body: `if current_setting('${MARKER}', true) is distinct from 'open' then ${RAISE_REPLACED} end if;`,
-});
 
 export const stillIn = routine({
   name: 'still_in',
@@ -66,4 +56,4 @@ export const stillIn = routine({
     return true;`,
 });
 
-export const transactionRoutines = [lockScopes, forceFlush, checkMarker, stillIn];
+export const transactionRoutines = [lockScopes, forceFlush, stillIn];

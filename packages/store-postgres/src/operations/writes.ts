@@ -2,13 +2,13 @@ import type { Writes } from '@txwire/core/adapter';
 import type { Call } from '../sql/call.ts';
 import { amend, remove, renew, stage, wake } from './held-writes.ts';
 import { expectRecorded, forget } from './ledger.ts';
-import { dequeue, enqueue } from './outbox.ts';
+import { dequeue, enqueue, insertOne } from './outbox.ts';
 import { addRanges } from './ranges.ts';
 import { clear, writeRecords } from './records.ts';
 import { lockScopes } from './transactions.ts';
 
-/** The statements that apply the writes, within a transaction. Unless they go `direct` to pg, they all call routines. */
-export function writeCalls(writes: Writes, direct = false): Call[] {
+/** The statements that apply the writes, within a transaction. Each has the form `select f(…)`. */
+export function writeCalls(writes: Writes): Call[] {
   // Most commits have nothing to write.
   if (Object.keys(writes).length === 0) return [];
   const scopes = lockedScopes(writes);
@@ -16,7 +16,7 @@ export function writeCalls(writes: Writes, direct = false): Call[] {
     expectRecorded(writes.expectRecorded),
     writeRecords(writes.records),
     clear(writes.clear),
-    enqueue(writes.enqueue, direct),
+    enqueue(writes.enqueue),
     dequeue(writes.dequeue),
     forget(writes.forget),
     addRanges(writes.ranges),
@@ -26,6 +26,16 @@ export function writeCalls(writes: Writes, direct = false): Call[] {
     remove(writes.remove),
     wake(writes.wake),
   );
+}
+
+/**
+ * Most of the user's transactions write one outbox row and nothing else. A routine and its arrays would cost more than
+ * that insert, so this gives a plain one.
+ */
+export function plainInsert({ enqueue, records, ...rest }: Writes): Call | undefined {
+  const [row, ...more] = enqueue ?? [];
+  if (!row || more.length > 0 || records?.length || Object.keys(rest).length > 0) return undefined;
+  return insertOne(row);
 }
 
 /** Whether they add to the server's log, whatever they find there. */

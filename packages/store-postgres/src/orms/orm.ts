@@ -14,7 +14,14 @@ export interface Orm<Db> {
 }
 
 /** Runs a statement through a handle of the app's, and resolves to its rows. */
-export type Execute = (sql: string, values: readonly Parameter[]) => Promise<readonly unknown[]>;
+export interface Execute {
+  (sql: string, values: readonly Parameter[]): Promise<readonly unknown[]>;
+  /**
+   * For a library that gathers statements before it sends them. This keeps one ahead of all that the app issues later,
+   * though their answers may come together.
+   */
+  readonly ahead?: Execute;
+}
 
 /** Recognises one library's handles by their shape. */
 export type Recognise = (handle: unknown) => Execute | undefined;

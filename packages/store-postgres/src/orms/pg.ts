@@ -10,4 +10,6 @@ export function throughClient(client: () => ClientBase | Promise<ClientBase>): E
   return async (sql, values) => (await (await client()).query(sql, [...values])).rows;
 }
 
-export const recognisePg: Recognise = (handle) => (isPg(handle) ? throughClient(() => handle) : undefined);
+/** It queries at once, so that a savepoint's mark goes ahead of whatever the app sends next. */
+export const recognisePg: Recognise = (handle) =>
+  isPg(handle) ? async (sql, values) => (await handle.query(sql, [...values])).rows : undefined;

@@ -2,7 +2,7 @@ import { Semaphore } from '@txwire/core/adapter';
 import type { PoolClient, QueryConfig } from 'pg';
 import { demand } from '../errors.ts';
 import { refuseIsolation, requireIsolation } from './isolation.ts';
-import { hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
+import type { Orm, Wrap } from './orm.ts';
 import { expectShape, rehearse } from './shape.ts';
 
 /** txwire's own timeout ends a handler, so Prisma's are put out of reach. */
@@ -97,18 +97,4 @@ function lend(client: PoolClient, hasEnded: () => boolean): object {
       return skipped ? { fields: [], rows: [] } : client.query(config, values);
     },
   };
-}
-
-interface RawClient {
-  $queryRawUnsafe(sql: string, ...values: unknown[]): Promise<unknown[]>;
-}
-
-export const recognisePrisma: Recognise = (handle) => {
-  if (!hasMethods<RawClient>(handle, '$queryRawUnsafe')) return undefined;
-  return (sql, values) => handle.$queryRawUnsafe(sql, ...values).catch((error) => Promise.reject(asPgError(error)));
-};
-
-function asPgError(error: { meta?: { driverAdapterError?: Error } }): unknown {
-  const { originalCode: code, originalMessage } = Object(error.meta?.driverAdapterError?.cause);
-  return code ? Object.assign(new Error(originalMessage), { code, severity: 'ERROR' }) : error;
 }

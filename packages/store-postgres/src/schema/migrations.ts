@@ -82,4 +82,6 @@ export const MIGRATIONS: readonly string[] = [
     create unlogged table @.runs (id text primary key);`,
   // Leaves room for a row's next version on its own page.
   'alter table @.keys set (fillfactor = 50);',
+  // Only the routines changed.
+  '',
 ];

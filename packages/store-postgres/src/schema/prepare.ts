@@ -1,16 +1,18 @@
 import { TxwireError } from '@txwire/core/adapter';
+import { NOTICE_CLOSE } from '../operations/claims.ts';
 import type { Settings } from '../options.ts';
 import type { Runner } from '../runner.ts';
-import { oneOff } from '../sql/call.ts';
+import { call } from '../sql/call.ts';
 import { json } from '../sql/query.ts';
 import { migrationScript, SCHEMA_VERSION } from './script.ts';
 
 const MIN_SERVER_VERSION = 14;
 
-interface Server {
+export interface Server {
   readonly version: number;
   readonly encoding: string;
   readonly database: string;
+  readonly role: string;
   readonly installed: boolean;
 }
 
@@ -19,12 +21,13 @@ const DESCRIBE_SERVER = `
     'version', current_setting('server_version_num')::integer / 10000,
     'encoding', current_setting('server_encoding'),
     'database', current_database(),
+    'role', current_user,
     'installed', exists (select from pg_tables where schemaname = $1 and tablename = 'migrations')
   )`;
 
-/** Checks the server, and migrates or verifies the schema. Resolves to the database's name. */
-export async function prepareSchema(runner: Runner, { schema, migrate }: Settings): Promise<string> {
-  const server = await runner.ask(json<Server>(oneOff(DESCRIBE_SERVER, schema)));
+/** Checks the server, and migrates or verifies the schema. */
+export async function prepareSchema(runner: Runner, { schema, migrate }: Settings): Promise<Server> {
+  const server = await runner.ask(json<Server>(call(DESCRIBE_SERVER, schema)));
   if (server.version < MIN_SERVER_VERSION) {
     throw new TxwireError(
       'UNSUPPORTED',
@@ -36,13 +39,13 @@ export async function prepareSchema(runner: Runner, { schema, migrate }: Setting
     throw new TxwireError('UNSUPPORTED', `txwire needs a database whose encoding is UTF8, not ${server.encoding}`);
   }
 
-  const readVersion = () => runner.ask(json<number>(oneOff('select coalesce(max(version), 0) from @.migrations')));
+  const readVersion = () => runner.ask(json<number>(call('select coalesce(max(version), 0) from @.migrations')));
   let version = server.installed ? await readVersion() : 0;
   if (version < SCHEMA_VERSION && migrate === 'auto') {
-    await runner.commit([oneOff(migrationScript(schema))]);
+    await runner.commit([call(migrationScript(schema))]);
     version = await readVersion();
   }
-  if (version === SCHEMA_VERSION) return server.database;
+  if (version === SCHEMA_VERSION) return server;
 
   const found = version ? `is at version ${version}` : 'is not installed';
   const advice = version > SCHEMA_VERSION ? 'Upgrade txwire' : `Apply schemaSql(), or set migrate: 'auto'`;
@@ -50,4 +53,11 @@ export async function prepareSchema(runner: Runner, { schema, migrate }: Setting
     'SCHEMA_MISMATCH',
     `Schema "${schema}" ${found}, and this txwire needs version ${SCHEMA_VERSION}. ${advice}`,
   );
+}
+
+/** A server refuses the setting on a platform that cannot check for a closed socket, such as Windows. */
+export async function noticesClose(runner: Runner): Promise<boolean> {
+  const probe = `do $$ begin ${NOTICE_CLOSE}; exception when invalid_parameter_value then end $$;
+    select to_json(current_setting('client_connection_check_interval') <> '0')`;
+  return runner.ask(json<boolean>(call(probe)));
 }

@@ -1,273 +1,240 @@
 import {
-  asError,
   type BeginOptions,
   type Begun,
   type ClaimResult,
+  type IsolationLevel,
   type Session,
   TxwireError,
   type Writes,
 } from '@txwire/core/adapter';
-import type { PoolClient } from 'pg';
-import {
-  closed,
-  commitRejected,
-  explain,
-  explainCommit,
-  isRefusal,
-  REPLACED_STATE,
-  sqlState,
-  transactionClosed,
-  unavailable,
-} from '../errors.ts';
-import { beginCalls, claimResult, isBusy } from '../operations/claims.ts';
-import { checkMarker, SYNCHRONOUSLY } from '../operations/transactions.ts';
-import { writeCalls } from '../operations/writes.ts';
+import { closed, commitRejected, explain, explainCommit, sqlState, transactionClosed } from '../errors.ts';
+import { claimResult, isBusy, type Opening, openingOf, questionsOf } from '../operations/claims.ts';
 import type { Wrap } from '../orms/orm.ts';
+import type { Connections } from '../pool/connections.ts';
+import type { Link, Result } from '../pool/link.ts';
 import { Reader } from '../reads.ts';
-import { type Call, COMMIT, ROLLBACK } from '../sql/call.ts';
+import type { Runner } from '../runner.ts';
+import { statementOf } from '../sql/call.ts';
 import type { Query } from '../sql/query.ts';
-import type { Outcome, Result } from '../wire/batch.ts';
-import type { Connections } from '../wire/connections.ts';
-import type { Link } from '../wire/link.ts';
-import { endedByUser, Transaction } from './transaction.ts';
+import { Transaction } from './transaction.ts';
 
-interface Pending<Kind, T> {
-  readonly kind: Kind;
-  readonly calls: readonly Call[];
-  readonly resolve: (value: T) => void;
-  reject: (error: unknown) => void;
+export interface SessionParts<Db> {
+  readonly connections: Connections;
+  readonly runner: Runner;
+  readonly schema: string;
+  readonly wrap: Wrap<Db> | undefined;
+  /** The level for transactions that ask for none. Without it, the connection's default. */
+  readonly isolation: IsolationLevel | undefined;
+  /** Whether the server can notice a closed connection in the middle of a statement. */
+  readonly noticesClose: boolean;
 }
 
-type Beginning<Db> = Pending<'begin', Begun<Db> | 'busy'> & {
-  readonly transaction: Transaction;
-  /** The answers, where they are known without asking. */
-  readonly expected: ClaimResult | undefined;
-  /** The link on which it was answered early. */
-  started?: Link;
-};
-type Ending = Pending<'commit' | 'rollback', void>;
-type Statement = Pending<'read' | 'write', readonly Result[]>;
-type Step<Db> = Beginning<Db> | Ending | Statement;
+interface Pending<T> {
+  resolve(value: T): void;
+  reject(error: unknown): void;
+}
 
-const isEnding = (step: { kind: string }): step is Ending => step.kind === 'commit' || step.kind === 'rollback';
+type Beginning<Db> = Pending<Begun<Db> | 'busy'> & { readonly kind: 'begin'; readonly options: BeginOptions };
+type Ending = Pending<void> & { readonly kind: 'commit' | 'rollback'; readonly writes: Writes };
 
 /**
- * Queues its calls and works through them from the next tick on, so that the end of one transaction and the start of
- * the next share a round trip. It takes a connection when it first needs one, and another if that one is lost.
+ * Queues each begin and end, and works through them from the next tick on, so that the end of one transaction and the
+ * start of the next share a round trip. It takes a connection when it first needs one, and another if that one is lost.
  */
 export class PostgresSession<Db> extends Reader implements Session<Db> {
-  readonly #connections: Connections;
-  readonly #wrap: Wrap<Db> | undefined;
+  readonly #parts: SessionParts<Db>;
   readonly #leave: () => void;
-  readonly #queue: Step<Db>[] = [];
+  readonly #queue: (Beginning<Db> | Ending)[] = [];
   #link: Link | undefined;
-  /** The transaction that was last asked for, and the one that the server has open. */
-  #latest: Transaction | undefined;
   #open: Transaction | undefined;
-  #working = false;
-  #ending = false;
+  #working: Promise<void> | undefined;
+  #ending: Transaction | undefined;
   #released = false;
 
-  constructor(connections: Connections, wrap: Wrap<Db> | undefined, leave: () => void) {
+  constructor(parts: SessionParts<Db>, leave: () => void) {
     super();
-    this.#connections = connections;
-    this.#wrap = wrap;
+    this.#parts = parts;
     this.#leave = leave;
   }
 
   begin(options: BeginOptions): Promise<Begun<Db> | 'busy'> {
-    return new Promise((resolve, reject) => {
-      const transaction = new Transaction(options.lazy ?? false);
-      this.#latest = transaction;
-      const expected = options.claim ? options.reserved : claimResult([]);
-      this.#add({ kind: 'begin', calls: beginCalls(options), transaction, expected, resolve, reject });
-    });
+    return new Promise((resolve, reject) => this.#add({ kind: 'begin', options, resolve, reject }));
   }
 
   async write(writes: Writes): Promise<void> {
-    await this.#statement('write', writeCalls(writes));
+    if (!this.#open || this.#queue.length > 0) await this.#working;
+    if (!this.#open) throw transactionClosed();
+    return this.#open.write(writes);
   }
 
   commit(writes: Writes): Promise<void> {
-    return this.#finish('commit', writes);
+    return new Promise((resolve, reject) => this.#add({ kind: 'commit', writes, resolve, reject }));
   }
 
   rollback(): Promise<void> {
-    return this.#finish('rollback', {});
+    return new Promise((resolve, reject) => this.#add({ kind: 'rollback', writes: {}, resolve, reject }));
   }
 
   release(): void {
     if (this.#released) return;
     this.#released = true;
-    this.#latest?.close();
+    const guard = (this.#open ?? this.#ending)?.guard;
+    guard?.close();
     // An end that was already asked for still happens, unless it would have to wait for the user's statement.
-    const kept = this.#link?.busyForUser ? 0 : this.#queue.findLastIndex(isEnding) + 1;
+    const kept = guard?.busyForUser ? 0 : this.#queue.findLastIndex(({ kind }) => kind !== 'begin') + 1;
     for (const step of this.#queue.splice(kept)) step.reject(released());
-    if (this.#link?.busyForUser || (!kept && !this.#ending)) this.#giveBack();
+    if (guard?.busyForUser || (!kept && !this.#ending)) this.#giveBack();
   }
 
-  protected async ask<T>({ call, parse }: Query<T>): Promise<T> {
-    const [result] = await this.#statement('read', [call]);
-    return parse(result?.rows ?? []);
+  protected async ask<T>(query: Query<T>): Promise<T> {
+    if (this.#working) await this.#working;
+    const open = this.#open;
+    if (open?.canRead) return query.parse((await open.read(query.call)).rows);
+    // The transaction still hears of it, since a read shows the server that this process has not frozen.
+    const [answer] = await Promise.all([this.#parts.runner.ask(query), open?.read()]);
+    return answer;
   }
 
-  #statement(kind: Statement['kind'], calls: readonly Call[]): Promise<readonly Result[]> {
-    return new Promise((resolve, reject) => this.#add({ kind, calls, resolve, reject }));
-  }
-
-  #finish(kind: Ending['kind'], writes: Writes): Promise<void> {
-    this.#latest?.close();
-    return new Promise((resolve, reject) => this.#add({ kind, calls: writeCalls(writes, true), resolve, reject }));
-  }
-
-  #add(step: Step<Db>): void {
-    if (this.#released) throw this.#connections.closed ? closed() : released();
+  #add(step: Beginning<Db> | Ending): void {
+    if (this.#released) throw this.#parts.connections.closed ? closed() : released();
+    if (step.kind !== 'begin') this.#open?.guard.close();
     this.#queue.push(step);
-    if (this.#working) return;
-    this.#working = true;
-    process.nextTick(this.#work);
+    this.#working ??= this.#work();
   }
 
-  readonly #work = async (): Promise<void> => {
+  async #work(): Promise<void> {
+    await new Promise((resolve) => process.nextTick(resolve));
     for (let step = this.#queue.shift(); step; step = this.#queue.shift()) {
-      this.#ending = isEnding(step);
       try {
         if (step.kind === 'begin') await this.#begin(step);
-        else if (isEnding(step)) await this.#end(step);
-        else await this.#run(step);
+        else await this.#end(step);
       } catch (error) {
         step.reject(error);
       }
+      this.#ending = undefined;
     }
-    this.#working = this.#ending = false;
+    this.#working = undefined;
     if (this.#released) this.#giveBack();
-  };
+  }
 
   #giveBack(): void {
-    void this.#link?.release();
+    this.#open = undefined;
+    this.#link?.release();
     this.#leave();
   }
 
   async #connect(): Promise<Link> {
     if (this.#link && !this.#link.lost) return this.#link;
-    void this.#link?.release();
-    this.#link = await this.#connections.link();
+    this.#link?.release();
+    this.#link = await this.#parts.connections.link();
     if (this.#released && !this.#queue.length) throw released();
     return this.#link;
   }
 
+  #opening({ options }: Beginning<Db>, link: Link): Opening {
+    return openingOf(options, options.isolation ?? this.#parts.isolation ?? link.profile.isolation, this.#parts);
+  }
+
   async #begin(step: Beginning<Db>): Promise<void> {
-    if (this.#open && !step.started) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
-    const link = step.started ?? (await this.#connect());
-    await this.#begun(step, link, await link.run(step.calls, this.#startEarly(step, link)));
+    if (this.#open) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
+    const link = await this.#connect();
+    const opening = this.#opening(step, link);
+    const earlier = opening.askFirst && (await this.#parts.runner.ask(questionsOf(opening.askFirst)));
+    link.inTransaction = true;
+    await this.#finishBegin(step, link, opening, link.query(opening), earlier);
   }
 
-  /** Answers a begin whose outcome is known, so that it can share a round trip with the user's first statement. */
-  #startEarly(step: Beginning<Db> | undefined, link: Link): boolean {
-    if (!step?.expected || step.started || !link.direct) return false;
-    const { transaction, expected, resolve, reject } = step;
-    step.started = link;
-    step.reject = (error) => transaction.opened(asError(error));
-    this.#open = transaction;
-    const client = transaction.startEarly(link);
-    if (!this.#wrap) resolve(begun(expected, client as Db));
-    else {
-      const giveUp = (error: unknown): Promise<void> => this.rollback().finally(() => reject(error));
-      this.#wrapped(client, transaction)
-        .then((db) => resolve(begun(expected, db)), giveUp)
-        .catch(() => {});
-    }
-    return true;
-  }
-
-  async #wrapped(client: PoolClient, transaction: Transaction): Promise<Db> {
-    return this.#wrap ? this.#wrap(client, (listener) => transaction.onEnd(listener)) : (client as Db);
-  }
-
-  async #begun(
-    { transaction, expected, started, resolve, reject }: Beginning<Db>,
+  async #finishBegin(
+    { options, resolve, reject }: Beginning<Db>,
     link: Link,
-    outcome: Outcome,
+    opening: Opening,
+    opened: Result[] | Promise<Result[]>,
+    earlier?: ClaimResult,
   ): Promise<void> {
-    if (started) {
-      if (outcome.error) await link.reset();
-      return transaction.opened(outcome.error && notOpened(outcome.error));
-    }
+    const { schema, wrap } = this.#parts;
+    const transaction = new Transaction(link, schema, {
+      lazy: options.lazy ?? false,
+      readCommitted: !opening.isolated,
+    });
+    const { guard } = transaction;
     try {
-      if (outcome.error) throw expected ? notOpened(outcome.error) : explain(outcome.error);
-      const db = await this.#wrapped(transaction.start(link), transaction);
+      const results = await this.#claim(link, opening, opened);
+      if (!results) {
+        await link.reset();
+        return resolve('busy');
+      }
+      const db = wrap ? await wrap(guard.client, (listener) => guard.onEnd(listener)) : (guard.client as Db);
       this.#open = transaction;
-      resolve(begun(expected ?? claimResult(outcome.results), db));
+      if (this.#released || this.#queue.length > 0) guard.close();
+      const { existing, found, taken, versions } = claimResult(results, earlier);
+      const lostRace = (): boolean => transaction.lostRace;
+      resolve({ existing, found, taken, versions, db, savepoints: transaction, lostRace });
     } catch (error) {
-      transaction.close();
+      guard.close();
       await link.reset();
-      if (isBusy(outcome.error)) resolve('busy');
-      else reject(error);
+      reject(error);
     }
   }
 
-  async #run({ kind, calls, resolve }: Statement): Promise<void> {
-    const link = this.#open ? (this.#link as Link) : await this.#connect();
-    if (link.busy) await link.run([]);
-    const fault = kind === 'write' && (this.#open ? this.#open.fault : transactionClosed());
-    if (fault) throw fault;
-    const { results, error } = await link.run(calls);
-    if (error) throw explain(error);
-    resolve(results);
+  /** Resolves to nothing if another transaction has one of the entries. */
+  async #claim(link: Link, opening: Opening, opened: Result[] | Promise<Result[]>): Promise<Result[] | undefined> {
+    try {
+      const results = await opened;
+      for (const call of opening.rest) results.push(...(await link.query(statementOf(call, this.#parts.schema))));
+      return results;
+    } catch (error) {
+      if (isBusy(error)) return undefined;
+      throw explain(error);
+    }
   }
 
   async #end(step: Ending): Promise<void> {
     const transaction = this.#open;
-    const link = this.#link;
-    this.#open = undefined;
-    if (!transaction || !link) return step.kind === 'commit' ? step.reject(transactionClosed()) : step.resolve();
-
-    // Queries that the user did not await may yet fail, or end the transaction.
-    if (link.busy) await link.run([]);
-    const fault = step.kind === 'commit' ? transaction.fault : transaction.rollbackFault;
-    if (fault) {
+    [this.#open, this.#ending] = [undefined, transaction];
+    const committing = step.kind === 'commit';
+    if (!transaction) return committing ? step.reject(transactionClosed()) : step.resolve();
+    const { link } = transaction;
+    try {
+      const preparing = committing && transaction.prepareCommit(step.writes);
+      if (preparing) await preparing;
+      if (!committing && !(await transaction.prepareRollback())) return step.resolve();
+      const next = this.#queue[0];
+      if (next?.kind === 'begin' && (!committing || transaction.commitsPlainly)) {
+        const opening = this.#opening(next, link);
+        if (!opening.askFirst) return await this.#endAndBegin(step, transaction, next, opening);
+      }
+      const results = await link.query({ text: committing ? transaction.commitSql : 'rollback' }).catch((error) => {
+        throw committing ? transaction.explainCommit(error) : explain(error);
+      });
+      link.inTransaction = false;
+      // COMMIT succeeds in a transaction that has failed, and only its tag tells that it rolled back.
+      if (committing && results.at(-1)?.command !== 'COMMIT')
+        throw commitRejected('one of its statements failed, and the error was swallowed');
+      step.resolve();
+    } catch (error) {
       await link.reset();
-      throw fault;
+      throw error;
     }
-
-    const calls = step.kind === 'commit' ? commitCalls(transaction, step.calls) : [ROLLBACK];
-    const next = this.#queue[0]?.kind === 'begin' ? (this.#queue.shift() as Beginning<Db>) : undefined;
-    const { results, error } = await link.run(next ? calls.concat(next.calls) : calls, this.#startEarly(next, link));
-    const ending = results[calls.length - 1];
-    if (!ending) {
-      // The server skipped the next begin, so that goes again.
-      if (next && this.#released) next.reject(released());
-      else if (next) this.#queue.unshift(next);
-      await link.reset();
-      throw step.kind === 'commit' ? commitFailure(error, results.length === calls.length - 1) : explain(error);
-    }
-    // COMMIT succeeds in a transaction that has failed, and only its tag tells that it rolled back.
-    if (step.kind === 'rollback' || ending.tag === 'COMMIT') step.resolve();
-    else step.reject(commitRejected('one of its statements failed, and the error was swallowed'));
-    if (next) await this.#begun(next, link, { results: results.slice(calls.length), error });
   }
-}
 
-function begun<Db>({ existing, found, taken, versions }: ClaimResult, db: Db): Begun<Db> {
-  return { existing, found, taken, versions, db };
-}
-
-function commitCalls({ lazy, maybeReplaced }: Transaction, writes: readonly Call[]): Call[] {
-  return [...(maybeReplaced ? [checkMarker({})] : []), ...(lazy ? [] : [SYNCHRONOUSLY]), ...writes, COMMIT];
-}
-
-function commitFailure(error: Error | undefined, atCommit: boolean): TxwireError {
-  const state = sqlState(error) ?? '';
-  if (state === REPLACED_STATE) return endedByUser();
-  // COMMIT runs the user's deferred constraints and triggers. Classes 53 and 58 are the server's own troubles.
-  const usersWork = atCommit ? !/^(53|58|26)/.test(state) : state.startsWith('40');
-  return error && isRefusal(error) && usersWork ? commitRejected(error.message, error) : explainCommit(error);
-}
-
-function notOpened(error: Error): TxwireError {
-  return unavailable(
-    sqlState(error)?.startsWith('23') ? 'a reservation was lost, so its claim will be made again' : error,
-  );
+  async #endAndBegin(step: Ending, transaction: Transaction, next: Beginning<Db>, opening: Opening): Promise<void> {
+    const { link } = transaction;
+    let opened: Result[] | Promise<Result[]>;
+    try {
+      opened = await link.query({ text: `${step.kind}; ${opening.text}` });
+    } catch (error) {
+      // pg does not say which statement failed. Only a failure after the end leaves the next transaction open.
+      const state = await link.query({ text: 'select' }).then(() => 'idle', sqlState);
+      if (step.kind === 'rollback' && state !== '25P02') throw explain(error);
+      if (state === 'idle') throw transaction.explainCommit(error);
+      if (state !== '25P02') throw explainCommit(link.lost);
+      opened = Promise.reject(error);
+    }
+    step.resolve();
+    // A release may have taken it out of the queue by now, and refused it.
+    if (this.#queue[0] === next) this.#queue.shift();
+    await this.#finishBegin(next, link, opening, opened);
+  }
 }
 
 function released(): TxwireError {

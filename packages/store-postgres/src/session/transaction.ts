@@ -1,160 +1,133 @@
-import { TxwireError } from '@txwire/core/adapter';
-import type { PoolClient } from 'pg';
-import { commitRejected, transactionClosed, unavailable } from '../errors.ts';
-import type { Link } from '../wire/link.ts';
-import type { QueryCallback } from '../wire/rider.ts';
+import { type Savepoints, type Writes, within } from '@txwire/core/adapter';
+import { commitRejected, explain, explainCommit, isLostRace, isRefusal, sqlState, unavailable } from '../errors.ts';
+import { markIn, markSql } from '../operations/marks.ts';
+import { SYNCHRONOUSLY } from '../operations/transactions.ts';
+import { plainInsert, writeCalls } from '../operations/writes.ts';
+import type { Link, Result } from '../pool/link.ts';
+import { type Call, call, combine, statementOf } from '../sql/call.ts';
+import { asRole } from '../sql/role.ts';
+import { Guard, OWN_ENDING } from './guard.ts';
 
-/** The plain ways to end a transaction. The rest are noticed afterwards, from what the server answers. */
-const ENDS_TRANSACTION = /^\s*(commit|end|abort|prepare\s+transaction|rollback(?!(\s+(work|transaction))?\s+to\b))\b/i;
-const OWN_ENDING = 'txwire ends this transaction itself. Return to commit, throw to roll back, or use a savepoint';
+/** How long a rollback waits for a statement of the user's, before it closes the connection instead. */
+const STATEMENT_GRACE_MS = 50;
+const CURRENT_ROLE = call('select current_user');
+const NO_WORK = call('select');
 
-/** One transaction of a session, and the guard on the client that the user gets for it. */
-export class Transaction implements ProxyHandler<PoolClient> {
-  readonly lazy: boolean;
-  /** The server answered ROLLBACK to the user, which it also does for a savepoint. */
-  maybeReplaced = false;
-  #link: Link | undefined;
-  #closed = false;
-  #onEnd: (() => void) | undefined;
-  #committedByUser = false;
-  #toldTorn = false;
-  #triedToEnd = false;
-  /** While the user has it and the server has yet to confirm its start: what to do for each query made so far. */
-  #early: (() => void)[] | undefined;
-  #neverOpened: Error | undefined;
+/** One open transaction of a session, which txwire's statements share with the user's. */
+export class Transaction implements Savepoints {
+  readonly guard: Guard;
+  readonly link: Link;
+  readonly #schema: string;
+  readonly #lazy: boolean;
+  readonly #readCommitted: boolean;
+  #lostRace = false;
 
-  constructor(lazy: boolean) {
-    this.lazy = lazy;
+  constructor(link: Link, schema: string, { lazy, readCommitted }: { lazy: boolean; readCommitted: boolean }) {
+    this.guard = new Guard(link);
+    this.link = link;
+    this.#schema = schema;
+    this.#lazy = lazy;
+    this.#readCommitted = readCommitted;
   }
 
-  /** Returns the user's client. */
-  start(link: Link): PoolClient {
-    this.#link = link;
-    link.lentToUser = !this.#closed;
-    link.onForeignCommand = (tag) => {
-      if (tag === 'ROLLBACK') this.maybeReplaced = true;
-      else if (tag === 'COMMIT' || tag === 'PREPARE TRANSACTION') this.#committedByUser = true;
-    };
-    return new Proxy(link.client, this);
+  get moved(): boolean {
+    return this.guard.moved;
   }
 
-  /** Returns the user's client before the server has opened the transaction. `opened` must follow. */
-  startEarly(link: Link): PoolClient {
-    this.#early = [];
-    return this.start(link);
+  get lostRace(): boolean {
+    return this.#lostRace || this.guard.lostRace;
   }
 
-  opened(failure?: Error): void {
-    const early = this.#early ?? [];
-    this.#early = undefined;
-    this.#neverOpened ??= failure;
-    for (const step of early) step();
+  /** Whether a read here has txwire's privileges, and sees all that has committed. */
+  get canRead(): boolean {
+    return this.#readCommitted && !this.guard.roleMayDiffer;
   }
 
-  /** Called as soon as the end is asked for, so that no later query can land in the next transaction. */
-  close(): void {
-    if (this.#link && !this.#closed) this.#link.lentToUser = false;
-    this.#closed = true;
-    this.#onEnd?.();
-    this.#onEnd = undefined;
+  /** Whether COMMIT, if the server does not refuse it, surely commits, and nothing need go before it. */
+  get commitsPlainly(): boolean {
+    return this.#lazy && !this.guard.mayHaveFailed;
   }
 
-  onEnd(listener: () => void): void {
-    if (this.#closed) listener();
-    else this.#onEnd = listener;
+  get commitSql(): string {
+    return this.#lazy ? 'commit' : `${SYNCHRONOUSLY.sql}; commit`;
   }
 
-  /** Why a rollback must fail: there is nothing left to roll back, and for a torn one the user has yet to hear it. */
-  get rollbackFault(): Error | undefined {
-    return this.#toldTorn ? undefined : this.#damage();
-  }
-
-  /** Why nothing more can be written or committed. */
-  get fault(): Error | undefined {
-    const ended = this.#triedToEnd || !this.#link?.inTransaction;
-    return this.#damage() ?? (ended ? endedByUser() : undefined);
-  }
-
-  get(client: PoolClient, property: string | symbol): unknown {
-    if (property === 'query') return this.#query;
-    if (property === 'release' || property === 'end') return refuseRelease;
-    return Reflect.get(client, property);
-  }
-
-  readonly #query = (...args: unknown[]): unknown => {
-    const config = args[0] as string | { text?: string } | undefined;
-    const refusal = this.#refusal(typeof config === 'string' ? config : config?.text);
-    return this.#early && !refusal ? this.#queryEarly(args, this.#early) : this.#issue(args, refusal);
-  };
-
-  #issue(args: unknown[], refusal: Error | undefined): unknown {
-    const { client } = this.#link as Link;
-    if (!refusal) return Reflect.apply(client.query, client, args);
-    // Reported the way that this form of the call reports any error.
-    const { submit, callback = args.at(-1) } = Object(args[0]);
-    if (submit) throw refusal;
-    return typeof callback === 'function' ? process.nextTick(callback, refusal) : Promise.reject(refusal);
-  }
-
-  /** No query may run before the transaction is open. The first can share its Sync, which the server skips to if it fails. */
-  #queryEarly(args: unknown[], early: (() => void)[]): unknown {
-    const link = this.#link as Link;
-    const config = Object(args[0]);
-    if (config.submit) {
-      early.push(() =>
-        this.#neverOpened
-          ? config.handleError(this.#neverOpened, link.client.connection)
-          : this.#issue(args, undefined),
+  mark(number: number): Promise<number | undefined> {
+    this.guard.moved = false;
+    return this.guard
+      .inTurn(() => this.link.query({ text: markSql('txwire.mark', '', number) }))
+      .then(
+        ([result]) => markIn(result?.rows[0]?.[0], '') ?? 0,
+        (error) => (sqlState(error) === '25P02' ? undefined : Promise.reject(explain(error))),
       );
-      return config;
+  }
+
+  read(call: Call = NO_WORK): Promise<Result> {
+    return this.guard.inTurn(() => this.#run(call));
+  }
+
+  write(writes: Writes): Promise<void> {
+    return this.guard.inTurn(() => this.#write(writes));
+  }
+
+  /** Does all that must come before COMMIT. Nothing has committed if it rejects. */
+  prepareCommit(writes: Writes): Promise<void> | undefined {
+    const { guard, link } = this;
+    const nothing = Object.keys(writes).length === 0;
+    if (nothing && !guard.busy && !guard.triedToEnd && !link.lost) return undefined;
+    return guard.inTurn(async () => {
+      if (link.lost) throw unavailable(link.lost);
+      if (guard.triedToEnd) throw commitRejected(`a COMMIT or ROLLBACK was sent through tx.db. ${OWN_ENDING}`);
+      await this.#write(writes);
+    });
+  }
+
+  /** Resolves to whether the connection is free for a ROLLBACK. If not, it has been closed, which rolls back too. */
+  async prepareRollback(): Promise<boolean> {
+    const { guard, link } = this;
+    const free =
+      !guard.busy ||
+      (await within(
+        STATEMENT_GRACE_MS,
+        guard.inTurn(async () => true),
+        () => false,
+      ));
+    if (link.lost) throw unavailable(link.lost);
+    if (!free) link.release();
+    return free;
+  }
+
+  /** Explains why COMMIT itself failed. It runs the user's deferred constraints and triggers. */
+  explainCommit(error: unknown): Error {
+    if (sqlState(error) === '25P02') return explain(error);
+    this.#lostRace ||= isLostRace(error);
+    // These classes are the server's own troubles.
+    const usersWork = isRefusal(error) && !/^(53|58)/.test(sqlState(error) ?? '');
+    return usersWork ? commitRejected((error as Error).message, error) : explainCommit(error);
+  }
+
+  async #write(writes: Writes): Promise<void> {
+    const calls = writeCalls(writes);
+    const { role } = this.link.profile;
+    const switched = calls.length > 0 && this.guard.roleMayDiffer && (await this.#role()) !== role;
+    const insert = switched ? undefined : plainInsert(writes);
+    const combined = insert ? [insert] : combine(calls);
+    for (const each of switched ? combined.flatMap((one) => asRole(role, one)) : combined) await this.#run(each);
+  }
+
+  async #role(): Promise<unknown> {
+    return (await this.#run(CURRENT_ROLE)).rows[0]?.[0];
+  }
+
+  async #run(call: Call): Promise<Result> {
+    try {
+      return (await this.link.query(statementOf(call, this.#schema)))[0] as Result;
+    } catch (error) {
+      this.guard.mayHaveFailed = true;
+      this.#lostRace ||= isLostRace(error);
+      // The user's choice of isolation, or of a read-only transaction, applies to txwire's statements too.
+      const usersDoing = isLostRace(error) || sqlState(error) === '25006';
+      throw usersDoing ? commitRejected((error as Error).message, error) : explain(error);
     }
-    const callback = config.callback ?? args.at(-1);
-    if (typeof callback === 'function') {
-      this.#board(args, early, callback, () => this.#issue(args, this.#neverOpened));
-      return undefined;
-    }
-    return new Promise((resolve, reject) => {
-      const settle: QueryCallback = (error, result) => (error ? reject(error) : resolve(result));
-      this.#board(args, early, settle, () => resolve((async () => this.#issue(args, this.#neverOpened))()));
-    }).catch(pointAtCaller);
   }
-
-  /** Lets the first query ride. Any that cannot, or that the server skipped, goes `later`. */
-  #board(args: unknown[], early: (() => void)[], callback: QueryCallback, later: () => unknown): void {
-    const rider = early.length > 0 ? undefined : (this.#link as Link).ride(args, callback);
-    early.push(() => (!rider || rider.skipped) && later());
-  }
-
-  #damage(): Error | undefined {
-    if (this.#neverOpened) return this.#neverOpened;
-    if (this.#committedByUser) {
-      return new TxwireError('COMMIT_TORN', `A COMMIT through tx.db committed only part of the work. ${OWN_ENDING}`);
-    }
-    return this.#link?.lost && unavailable(this.#link.lost);
-  }
-
-  #refusal(text = ''): Error | undefined {
-    if (this.#closed) return transactionClosed();
-    this.#toldTorn = this.#committedByUser;
-    const damage = this.#damage();
-    if (damage) return damage;
-    if (!this.#early && !this.#link?.inTransaction) return transactionClosed();
-    if (!ENDS_TRANSACTION.test(text)) return undefined;
-    this.#triedToEnd = true;
-    return new TxwireError('UNSUPPORTED', `tx.db refuses COMMIT and ROLLBACK: ${OWN_ENDING}`);
-  }
-}
-
-export function endedByUser(): TxwireError {
-  return commitRejected(`a COMMIT or ROLLBACK was sent through tx.db. ${OWN_ENDING}`);
-}
-
-/** As pg does: the stack should lead to the code that made the query, not to the socket. */
-function pointAtCaller(error: Error): never {
-  Error.captureStackTrace(error);
-  throw error;
-}
-
-function refuseRelease(): never {
-  throw new TxwireError('UNSUPPORTED', 'tx.db cannot be released or ended: txwire gives the connection back itself');
 }

@@ -1,0 +1,11 @@
+// A mark is kept in a setting that is local to the transaction, so a rollback to a savepoint restores the one before.
+
+/** Sets the mark, and gives the one that it replaced as the first column. `owner` must need no escaping. */
+export function markSql(setting: string, owner: string, number: number): string {
+  return `select current_setting('${setting}', true) as previous, set_config('${setting}', '${owner}:${number}', true) as mark`;
+}
+
+/** The number in a mark, if this owner set it. */
+export function markIn(value: string | null | undefined, owner: string): number | undefined {
+  return value?.startsWith(`${owner}:`) ? Number(value.slice(owner.length + 1)) : undefined;
+}
