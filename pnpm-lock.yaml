@@ -65,9 +65,6 @@ importers:
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
-      pg-protocol:
-        specifier: ^1.16.1
-        version: 1.16.1
       re2js:
         specifier: ^2.12.0
         version: 2.12.0
@@ -455,10 +452,6 @@ importers:
         version: 5.12.10
 
   packages/store-postgres:
-    dependencies:
-      pg-protocol:
-        specifier: ^1.16.1
-        version: 1.16.1
     devDependencies:
       '@opentelemetry/api':
         specifier: ~1.9.0
