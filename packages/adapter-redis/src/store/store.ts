@@ -67,7 +67,7 @@ export function redisStore(source: RedisSource, options: RedisStoreOptions = {})
         throw error;
       }
       opened = true;
-      return openStore({ connection, runner, claims, keyspace }, maxSessions);
+      return openStore({ connection, runner, claims, keyspace }, { maxSessions, timeoutMs });
     },
   };
 }
@@ -79,7 +79,7 @@ function openStore(
     claims,
     keyspace,
   }: { connection: Connection; runner: Runner; claims: Claims; keyspace: Keyspace },
-  maxSessions: number,
+  { maxSessions, timeoutMs }: { maxSessions: number; timeoutMs: number },
 ): OpenStore<RedisDb> {
   const places = new Semaphore(maxSessions);
   const sessions = new Set<Session<RedisDb>>();
@@ -87,6 +87,7 @@ function openStore(
   return {
     ...reads(runner),
     maxSessions,
+    timeoutMs,
     async write(writes) {
       const blobs = new Blobs();
       // Pruning and relaying must go on when Redis is full, since only they free memory. New messages must wait.
