@@ -135,7 +135,7 @@ class JobMessage implements WireMessage {
   readonly type: string | undefined;
   readonly headers: Readonly<Record<string, string>>;
   readonly #jobId: string;
-  readonly #job: StoredJob;
+  readonly #job: Omit<StoredJob, 'data' | 'attemptsStarted'>;
 
   constructor(jobId: string, brokerId: string, job: StoredJob) {
     const envelope = v.is(envelopeSchema, job.opts.txwire) ? job.opts.txwire : undefined;
@@ -148,7 +148,8 @@ class JobMessage implements WireMessage {
     this.type = envelope?.untyped && job.name === UNTYPED_NAME ? undefined : job.name;
     this.headers = envelope?.headers ?? {};
     this.#jobId = jobId;
-    this.#job = job;
+    // Not the job itself, which would keep its data in the heap beside the body.
+    this.#job = { name: job.name, timestamp: job.timestamp, attemptsMade: job.attemptsMade, opts: job.opts };
   }
 
   get native(): Record<string, unknown> {
