@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { TxwireError } from './errors.ts';
+import { LIMITS } from './limits.ts';
 import { checkName, isReplyDestination } from './names.ts';
 import type { DestinationOptions, PlainOptions } from './options.ts';
 import type { Link } from './ports/broker.ts';
@@ -30,6 +31,8 @@ export class Destinations {
   readonly #options: ReadonlyMap<string, DestinationOptions | undefined>;
   readonly #replies: DestinationOptions;
   readonly #resolved = new Map<string, Destination>();
+  /** The names that users have given, to this process or to any other on its store. */
+  readonly #admitted = new Set<string>();
 
   constructor(
     paths: readonly Path[],
@@ -40,6 +43,7 @@ export class Destinations {
     this.paths = paths;
     this.#options = new Map(Object.entries(options));
     for (const name of this.#options.keys()) this.get(name);
+    this.admit(this.#options.keys());
   }
 
   /** The names that were configured or used. */
@@ -49,8 +53,23 @@ export class Destinations {
 
   /** For a name that a user gave. */
   named(name: string): Destination {
-    const known = this.#resolved.get(name);
-    return known && !name.startsWith('txwire.') ? known : this.get(checkName(name, 'destination'));
+    if (this.#admitted.has(name)) return this.get(name);
+    checkName(name, 'destination');
+    if (this.#admitted.size >= LIMITS.destinations) {
+      throw new TxwireError(
+        'INVALID_NAME',
+        `The destination "${name}" is one too many: a bus remembers and polls each, and takes no new one past 1,000 ` +
+          'destinations. Use keys or types for things that come and go, or list this one in the "destinations" option.',
+      );
+    }
+    const destination = this.get(name);
+    this.#admitted.add(name);
+    return destination;
+  }
+
+  /** These count towards the limit, and are never refused. txwire's own destinations are outside it. */
+  admit(names: Iterable<string>): void {
+    for (const name of names) if (!name.startsWith('txwire.')) this.#admitted.add(name);
   }
 
   get(name: string): Destination {

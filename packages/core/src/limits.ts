@@ -6,4 +6,5 @@ export const LIMITS = {
   headerBytes: 32 * 1024,
   transactionMessages: 1_000_000,
   transactionBytes: 2 ** 30,
+  destinations: 1000,
 } as const;

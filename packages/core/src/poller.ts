@@ -1,6 +1,7 @@
 import type { OpenStore } from './ports/store.ts';
 import type { Shelf } from './ports/store-rows.ts';
 import type { JobContext } from './support/job.ts';
+import { WallClock } from './support/wall-clock.ts';
 
 /** Something that a part of the bus wants to hear about. */
 export type Interest =
@@ -16,6 +17,8 @@ export type Interest =
 
 /** The safety net. Local work wakes what it needs at once; one query a tick finds what other processes left. */
 export class Poller {
+  /** Looked at on every tick, so that a step is dated to within one. */
+  readonly clock: WallClock;
   readonly #interests = new Set<Interest>();
   readonly #context: JobContext & { name: string; store: OpenStore; pollMs: number };
   #cancel: () => void;
@@ -24,6 +27,7 @@ export class Poller {
 
   constructor(context: JobContext & { name: string; store: OpenStore; pollMs: number }) {
     this.#context = context;
+    this.clock = new WallClock(context.runtime);
     this.#cancel = context.runtime.after(context.pollMs, this.#tick);
   }
 
@@ -43,6 +47,7 @@ export class Poller {
 
   readonly #tick = (): void => {
     this.#cancel = this.#context.runtime.after(this.#context.pollMs, this.#tick);
+    this.clock.look();
     for (const interest of this.#all('tick')) interest.call();
     if (this.#asking) return;
     this.#asking = true;

@@ -12,7 +12,7 @@ const PAUSE_MS = 5;
 
 /** Deletes ledger rows and stored responses whose time is over, in small batches. */
 export function startPruning(context: Context): { stop(): Promise<void> } {
-  const { name, poller } = context;
+  const { store, runtime, name, poller } = context;
   const repeating = (batch: () => Promise<number>): Job => {
     const job: Job = new Job(context, async () => (await batch()) === BATCH && job.wakeIn(PAUSE_MS));
     return job;
@@ -25,20 +25,40 @@ export function startPruning(context: Context): { stop(): Promise<void> } {
     ['requests', scopes.served],
     ['state', scopes.counters(name)],
   ];
-  const jobs = expiring.map(([shelf, scope]) => {
+  const recordScopes = expiring.map(([shelf, scope]) => ({ shelf, scope }));
+  const jobs = recordScopes.map(({ shelf, scope }) => {
     const job = repeating(() => deleteDue(context, shelf, scope));
     poller.on({ when: 'due', shelf, scope, call: job.wake });
     return job;
   });
-  return { stop: async () => void (await Promise.all([ledger, ...jobs].map((job) => job.stop()))) };
+  let stopping = false;
+  // A process that ends before its first poll does its share too: a batch of each kind.
+  const firstShare = store
+    .poll({ now: runtime.now(), sender: name, heldScopes: [], recordScopes, watch: [] })
+    .then(({ lapsed, recordScopes: due }) => [...(lapsed ? [ledger] : []), ...jobs.filter((_, index) => due[index])])
+    .then((wanted) => Promise.all(wanted.map((job) => job.drain())))
+    .catch((error) => stopping || context.report(error));
+  return {
+    async stop() {
+      stopping = true;
+      await firstShare;
+      await Promise.all([ledger, ...jobs].map((job) => job.stop()));
+    },
+  };
+}
+
+/** An id that is forgotten early lets a duplicate through, so a step forward of the clock does not count. */
+function prunedUntil({ poller, retention }: Context): number {
+  return poller.clock.unhurried(Math.max(retention.sentMs, retention.idsMs));
 }
 
 /**
  * A worker that died just after its commit has not marked its number or removed its held row. Doing both in the write
  * that forgets the id leaves no moment at which a copy could pass.
  */
-async function foldLedger({ store, runtime }: Context): Promise<number> {
-  const rows = await store.lapsed(runtime.now(), BATCH);
+async function foldLedger(context: Context): Promise<number> {
+  const { store } = context;
+  const rows = await store.lapsed(prunedUntil(context), BATCH);
   if (rows.length === 0) return 0;
   await store.write({
     forget: rows,
@@ -48,8 +68,9 @@ async function foldLedger({ store, runtime }: Context): Promise<number> {
   return rows.length;
 }
 
-async function deleteDue({ store, runtime }: Context, shelf: Shelf, scope: string): Promise<number> {
-  const due = await store.due(shelf, scope, { now: runtime.now(), limit: BATCH, values: false });
+async function deleteDue(context: Context, shelf: Shelf, scope: string): Promise<number> {
+  const { store } = context;
+  const due = await store.due(shelf, scope, { now: prunedUntil(context), limit: BATCH, values: false });
   if (due.length > 0)
     await won(
       store.write({ records: due.map(({ key, version }) => ({ op: 'delete', shelf, scope, key, expect: version })) }),

@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
 import { readRoutes } from '../outbox/routes.ts';
-import { type Entry, readSegmentKey, type Segment, segmentsFrom, segmentsOf } from '../outbox/sent.ts';
+import { type Entry, fitting, readSegmentKey, type Segment, segmentsFrom, segmentsOf } from '../outbox/sent.ts';
 import type { StoredRecord } from '../ports/store-rows.ts';
 
 /** What is looked for: a transaction's id, or a message's own. */
@@ -20,6 +20,7 @@ export interface Sent {
 /** How far behind the sender's clock the relay's may be. */
 const SKEW_MS = 300_000;
 const PAGE = 32;
+const PAGE_LENGTH = 4 * 1024 * 1024;
 
 /** How an id appears in a stored slice. Bodies are stored as strings, where it cannot. */
 export const idText = (id: string): string => `"id":${JSON.stringify(id)}`;
@@ -27,20 +28,23 @@ export const idText = (id: string): string => `"id":${JSON.stringify(id)}`;
 export const hasId = ({ id, letters }: Entry, wanted: string): boolean =>
   id === wanted || letters.some((letter) => letter.id === wanted);
 
-/** Searches the retained segments, a page of each stream in turn, until the deadline. */
+/** Searches the retained segments, a page of each stream in turn, until the deadline on the wall clock. */
 export async function findSent(context: Context, wanted: Wanted, deadline: number): Promise<Sent | 'late' | undefined> {
+  const { runtime } = context;
+  const endsAt = runtime.elapsed() + deadline - runtime.now();
   const { since } = wanted;
   const periods: [from: number, until: number][] = [[since ?? 0, Number.POSITIVE_INFINITY]];
   if (since !== undefined) periods.push([since - SKEW_MS, since]);
   const text = idText(wanted.id);
   const readers: { destination: string; pages: AsyncGenerator<StoredRecord[], void> }[] = [];
   for (const [destination] of await readRoutes(context)) {
+    if (runtime.elapsed() > endsAt) return 'late';
     // The newest streams first, since it is mostly recent messages that are looked for.
     for (const first of (await firstSegments(context, destination)).reverse())
       for (const period of periods) readers.push({ destination, pages: pagesIn(context, destination, first, period) });
   }
   for (let reader = readers.shift(); reader; reader = readers.shift()) {
-    if (context.runtime.now() > deadline) return 'late';
+    if (runtime.elapsed() > endsAt) return 'late';
     const { value: page } = await reader.pages.next();
     if (!page) continue;
     readers.push(reader);
@@ -78,13 +82,14 @@ async function* pagesIn(
   const { shelf, scope } = segmentsOf(context, destination);
   let next = first.numberedAt >= from ? 0 : await firstNumberSince(context, destination, first, from);
   for (let more = true; more; ) {
-    const keys = (await segmentsFrom(context, destination, first.stream, next, PAGE))
+    const found = (await segmentsFrom(context, destination, first.stream, next, PAGE))
       .map(({ key }) => key)
       .filter((key) => readSegmentKey(key).numberedAt < until);
+    const keys = fitting(found, (key) => key, PAGE_LENGTH);
     if (keys.length === 0) return;
     yield await context.store.get(shelf, scope, keys);
     next = readSegmentKey(keys.at(-1) as string).last + 1;
-    more = keys.length === PAGE;
+    more = found.length === PAGE || keys.length < found.length;
   }
 }
 

@@ -4,12 +4,12 @@ import { streamsOf } from '../gate/watcher.ts';
 import { HELD_REASONS, type HeldReason } from '../held/row.ts';
 import { scopes } from '../names.ts';
 import { readRoutes } from '../outbox/routes.ts';
-import { dispatchesOf, oldestDispatchAt } from '../outbox/sent.ts';
+import { dispatchesOf, oldestDispatchAt, withDispatches } from '../outbox/sent.ts';
 import { registrationsOf } from '../receive/registry.ts';
 import type { Subscriptions } from '../receive/subscriptions.ts';
 import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import { Records } from '../support/records.ts';
+import { Records, untilWon } from '../support/records.ts';
 import { within } from '../support/time.ts';
 import { senderOf } from '../wire/stream.ts';
 import { Counters, type Counts, type DestinationCounts, type PathCounts } from './counters.ts';
@@ -50,6 +50,8 @@ export interface Stats {
 
 const SHARE_TICKS = 5;
 const BROKER_PATIENCE_MS = 500;
+/** How many records hold the counts of all the short runs of one retention time. */
+const BRIEF_RECORDS = 24;
 
 /** Gathers `stats()`, and shares this process's counts with the other replicas. */
 export class Statistician {
@@ -70,7 +72,7 @@ export class Statistician {
 
   async stop(): Promise<void> {
     await this.#sharer.stop();
-    await this.#share();
+    await (this.#ticks < SHARE_TICKS ? this.#shareBriefRun() : this.#share());
   }
 
   /** Reads in the direction that messages move, so that one in motion is counted twice rather than not at all. */
@@ -98,15 +100,16 @@ export class Statistician {
     for (const { destination, delayed, size, oldestAt } of await store.outboxTally(name, now)) {
       Object.assign(of(destination), delayed ? { delayed: size } : { outbox: size, oldestAgeMs: age(oldestAt) });
     }
-    for (const [destination, paths] of await readRoutes(this.#context)) {
-      for (const path of paths) {
-        const { shelf, scope } = dispatchesOf(this.#context, destination, path);
-        const { size } = await store.tally(shelf, scope);
-        Object.assign(pathOf(destination, path), {
-          backlog: size,
-          oldestAgeMs: size && age(await oldestDispatchAt(this.#context, destination, path)),
-        });
-      }
+    const routes = (await readRoutes(this.#context)).flatMap(([destination, paths]) =>
+      paths.map((path) => ({ destination, path, stats: pathOf(destination, path) })),
+    );
+    const dispatchesIn = ({ destination, path }: (typeof routes)[number]) =>
+      dispatchesOf(this.#context, destination, path);
+    for (const route of await withDispatches(this.#context, routes, dispatchesIn)) {
+      const { shelf, scope } = dispatchesIn(route);
+      const { size } = await store.tally(shelf, scope);
+      route.stats.backlog = size;
+      route.stats.oldestAgeMs = size && age(await oldestDispatchAt(this.#context, route.destination, route.path));
     }
 
     const gaps: Gap[] = [];
@@ -162,6 +165,23 @@ export class Statistician {
     if (text === this.#shared) return;
     await store.write({ records: [this.#records.put(replica, counts, { dueAt: runtime.now() + retention.sentMs })] });
     this.#shared = text;
+  }
+
+  /** Runs that end before they first share their counts add them up, or `stats` would read a record for each. */
+  async #shareBriefRun(): Promise<void> {
+    const { store, runtime, retention, counters } = this.#context;
+    const counts = counters.snapshot();
+    if (Object.keys(counts).length === 0) return;
+    const periodMs = Math.ceil(retention.sentMs / BRIEF_RECORDS);
+    const endsAt = Math.ceil(runtime.now() / periodMs) * periodMs;
+    const key = `brief-${endsAt}`;
+    await untilWon(async () => {
+      const known = await this.#records.get(store, key);
+      const totals = new Counters();
+      totals.add(known?.value ?? {});
+      totals.add(counts);
+      await store.write({ records: [this.#records.replace(key, known, totals.snapshot(), endsAt + retention.sentMs)] });
+    });
   }
 }
 

@@ -33,12 +33,12 @@ export class Heads {
     return previous;
   }
 
-  /** The writes for every swap since the last call. */
-  takeWrites(): RecordWrite[] {
+  /** The writes for every swap since the last call. None of their transactions was numbered after `numberedAt`. */
+  takeWrites(numberedAt: number): RecordWrite[] {
     const keptMs = headsKeptMs(this.#context);
     // While a busy key's time stays the same, a store need not touch its index.
     const grainMs = Math.ceil(keptMs / 64);
-    const dueAt = Math.ceil((this.#context.runtime.now() + keptMs) / grainMs) * grainMs;
+    const dueAt = Math.ceil((numberedAt + keptMs) / grainMs) * grainMs;
     const writes = [...this.#changed].flatMap(([destination, heads]) => {
       const records = headsOf(this.#context, destination);
       return [...heads].map(([key, head]) => records.put(key, head, { dueAt }));

@@ -1,14 +1,17 @@
 import type { Context } from '../context.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import type { OutboxRow, RecordWrite } from '../ports/store-rows.ts';
 import { announcedOf } from '../repair/records.ts';
+import { timeOf } from '../runtime.ts';
 import { ensure, sum } from '../support/collections.ts';
 import { won } from '../support/records.ts';
+import { SKEW_MS } from '../support/wall-clock.ts';
 import { isPackable } from '../wire/parcels.ts';
 import type { Numbered } from '../wire/slice.ts';
 import { openStream } from '../wire/stream.ts';
 import { Heads } from './heads.ts';
 import type { Publisher } from './publisher.ts';
 import type { Routes, RouteTable } from './routes.ts';
+import { type Run, runsOf, streamIdOf } from './runs.ts';
 import {
   type Entry,
   type Head,
@@ -37,16 +40,8 @@ const SHARED_MS = 10_000;
 interface Counter {
   readonly stream: string;
   last: number;
-  usedAt: number;
-}
-
-/** One round's transactions for one stream. */
-interface Run {
-  readonly destination: string;
-  readonly lane: string | undefined;
-  /** While replicas' settings differ, a round is exclusive if any of its transactions is. */
-  exclusive: boolean;
-  readonly items: { readonly queued: Queued; readonly keys: readonly string[]; readonly length: number }[];
+  /** On the wall clock, and on the monotonic one. */
+  readonly usedAt: { readonly now: number; readonly elapsed: number };
 }
 
 /**
@@ -78,18 +73,23 @@ export class Numbering {
     this.#heads = new Heads(context);
   }
 
-  /** `full` means that more is waiting; `lost`, that another replica took the turn. */
-  async round(): Promise<'done' | 'full' | 'lost'> {
-    const { store, runtime, name } = this.#context;
+  /**
+   * `full` means that more is waiting; `lost`, that another replica took the turn. With `setBackMs`, it also takes the
+   * delayed rows from before that step of the clock which would be due by now.
+   */
+  async round(setBackMs = 0): Promise<'done' | 'full' | 'lost'> {
+    const { store, runtime, name, destinations } = this.#context;
     // The turn is read before the rows. The other way round, rows that another replica took could pass for new.
-    if (this.#turn === undefined || runtime.now() < this.#sharedUntil) await this.#readTurn();
-    const rows = await store.outbox(name, runtime.now(), ROUND_ROWS, ROUND_BYTES);
+    if (this.#turn === undefined || runtime.elapsed() < this.#sharedUntil) await this.#readTurn();
+    const now = runtime.now();
+    const read = await store.outbox(name, now + setBackMs, ROUND_ROWS, ROUND_BYTES);
+    const rows = setBackMs > 0 ? read.filter((row) => isDue(row, now)) : read;
     if (rows.length === 0) return 'done';
-    const runs = runsOf(rows);
+    const runs = runsOf(rows, (destination) => destinations.get(destination).byType);
     await Promise.all(
-      [...runs.values()].flatMap((run) => [
+      runs.flatMap((run) => [
         this.#loadHeads(run),
-        ...this.#publishersFor(run.destination).map(({ started }) => started),
+        ...this.#publishersFor(run.destination).map((publisher) => publisher.start()),
       ]),
     );
 
@@ -98,17 +98,27 @@ export class Numbering {
     const routes: RouteTable = [];
     const handovers: (() => void)[] = [];
     const records: RecordWrite[] = [turn];
-    for (const [lane, run] of runs) {
-      const id = `${run.exclusive} ${lane}`;
-      const counter = this.#counterFor(id, run);
-      counters.set(id, counter);
-      const publishers = this.#publishersFor(run.destination);
-      routes.push([run.destination, publishers.map(({ path }) => path.name)]);
-      this.#record(run, counter, publishers, records, handovers);
+    const announcements = new Map<string, RecordWrite>();
+    const starts = new Map<string, number>();
+    let latestAt = 0;
+    for (const run of runs) {
+      const { destination, lane, exclusive } = run;
+      const id = `${exclusive} ${streamIdOf(destination, lane)}`;
+      const counter = ensure(counters, id, () => this.#counterFor(id, run));
+      const publishers = this.#publishersFor(destination);
+      routes.push([destination, publishers.map(({ path }) => path.name)]);
+      // These times order the dispatches in the store, so they rise even where the clock does not.
+      const start = (): number => Math.max(runtime.now(), ...publishers.map(({ numberedAfter }) => numberedAfter + 1));
+      const at = ensure(starts, destination, start) + run.rank;
+      latestAt = Math.max(latestAt, at);
+      this.#record(run, counter, at, publishers, { records, handovers });
+      if (!exclusive) continue;
+      const announced = { destination, lane, high: counter.last, at };
+      announcements.set(id, announcedOf(this.#context).put(counter.stream, announced, { dueAt: runtime.now() }));
     }
     const newRoutes = this.#routes.add(routes);
     const writes = {
-      records: records.concat(this.#heads.takeWrites(), newRoutes ?? []),
+      records: records.concat([...announcements.values()], this.#heads.takeWrites(latestAt), newRoutes ?? []),
       dequeue: { sender: name, positions: rows.map(({ position }) => position) },
     };
 
@@ -121,7 +131,7 @@ export class Numbering {
     if (taken) {
       this.#turn = turn.version;
       for (const handover of handovers) handover();
-    } else this.#sharedUntil = runtime.now() + SHARED_MS;
+    } else this.#sharedUntil = runtime.elapsed() + SHARED_MS;
     if (newRoutes) await this.#routes.load();
     if (!taken) return 'lost';
     return rows.length === ROUND_ROWS || sum(rows, ({ payload }) => payload.length) * 3 >= ROUND_BYTES
@@ -131,10 +141,12 @@ export class Numbering {
 
   #counterFor(id: string, { exclusive }: Run): Counter {
     const { runtime, name, retention } = this.#context;
-    const usedAt = runtime.now();
+    const usedAt = { now: runtime.now(), elapsed: runtime.elapsed() };
     const known = this.#counters.get(id);
     // The store forgets a stream that has been quiet for the retention time, so such a stream must not go on.
-    if (known && usedAt - known.usedAt < retention.sentMs / 2) return { ...known, usedAt };
+    const recent = (clock: 'now' | 'elapsed', { usedAt: before }: Counter): boolean =>
+      usedAt[clock] - before[clock] < retention.sentMs / 2;
+    if (known && recent('now', known) && recent('elapsed', known)) return { ...known, usedAt };
     return { stream: openStream(runtime, name, exclusive), last: 0, usedAt };
   }
 
@@ -142,7 +154,7 @@ export class Numbering {
     const { store, runtime } = this.#context;
     const version = (await turnsOf(this.#context).get(store, TURN))?.version ?? null;
     if (version === this.#turn) return;
-    if (this.#turn !== undefined) this.#sharedUntil = runtime.now() + SHARED_MS;
+    if (this.#turn !== undefined) this.#sharedUntil = runtime.elapsed() + SHARED_MS;
     this.#turn = version;
     this.#heads.forget();
     this.#onOtherTurn();
@@ -158,13 +170,12 @@ export class Numbering {
   #record(
     run: Run,
     counter: Counter,
+    at: number,
     publishers: Publisher[],
-    records: RecordWrite[],
-    handovers: (() => void)[],
+    { records, handovers }: { records: RecordWrite[]; handovers: (() => void)[] },
   ): void {
-    const { runtime, retention } = this.#context;
+    const { retention } = this.#context;
     const { destination, lane } = run;
-    const now = runtime.now();
     const paths = publishers.map(({ path }) => path.name);
     for (const { entries } of this.#number(run, counter)) {
       const pack =
@@ -173,24 +184,16 @@ export class Numbering {
         entries.every((entry) => isOneSlice(entry) && entry.letters.every(isPackable));
       const segment: Segment = { pack: pack || undefined, stream: counter.stream, lane, paths, slices: entries };
       const last = entries.at(-1) as Entry;
-      const key = segmentKey(counter.stream, last.number as number, now, last.chunks?.id);
       const size = sum(entries, ({ count }) => count);
-      const put = segmentsOf(this.#context, destination).put(key, segment, { dueAt: now + retention.sentMs, size });
-      records.push(put);
+      const put = segmentsOf(this.#context, destination).put('', segment, { dueAt: at + retention.sentMs, size });
+      const key = segmentKey(counter.stream, last.number as number, at, put.value.length, last.chunks?.id);
+      records.push({ ...put, key });
       for (const publisher of publishers) {
         const { write, handover } = publisher.offer({ segment: key, paths }, segment, put.value, size);
         records.push(write);
         handovers.push(handover);
       }
     }
-    if (!run.exclusive) return;
-    records.push(
-      announcedOf(this.#context).put(
-        counter.stream,
-        { destination, lane, high: counter.last, at: now },
-        { dueAt: now },
-      ),
-    );
   }
 
   #number({ destination, lane, items }: Run, counter: Counter): { entries: Entry[]; length: number }[] {
@@ -227,29 +230,8 @@ export class Numbering {
   }
 }
 
-function runsOf(rows: readonly { destination: string; payload: string }[]): Map<string, Run> {
-  const runs = new Map<string, Run>();
-  for (const { destination, payload } of rows) {
-    const entries = queuedIn(payload);
-    const length = payload.length / entries.length;
-    for (const queued of entries) {
-      const { lane } = queued;
-      const run = ensure(runs, lane === undefined ? destination : `${destination} ${lane}`, () => ({
-        destination,
-        lane,
-        exclusive: false,
-        items: [],
-      }));
-      run.exclusive ||= queued.exclusive === true;
-      run.items.push({ queued, keys: keysOf(queued), length });
-    }
-  }
-  return runs;
-}
-
-function keysOf({ keys: chunked, letters, lane }: Queued): string[] {
-  if (!chunked && letters.every(({ key }) => key === undefined)) return [];
-  const keys = new Set(chunked);
-  for (const { key } of letters) if (key !== undefined) keys.add(key);
-  return [...keys].map((key) => headKey(lane, key));
+/** Whether a delayed row was written before the clock was set back, or else is due by the clock as it is. */
+function isDue({ payload }: OutboxRow, now: number): boolean {
+  const [{ id, dueAt = 0 }] = queuedIn(payload) as [Queued];
+  return dueAt <= now || (timeOf(id) ?? 0) > now + SKEW_MS;
 }

@@ -1,102 +1,85 @@
 import { setMaxListeners } from 'node:events';
 import type { Context } from '../context.ts';
 import type { Path } from '../destinations.ts';
-import { describeError, TxwireError } from '../errors.ts';
-import { digest } from '../names.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import { type Entry, type Records, won } from '../support/records.ts';
-import { backoff, sleep } from '../support/time.ts';
-import { type Packing, type Parcel, packedParcels, plainParcels, readyPack } from '../wire/parcels.ts';
-import type { Slice } from '../wire/slice.ts';
+import { sleep } from '../support/time.ts';
 import { isRepaired } from '../wire/stream.ts';
-import {
-  type Dispatch,
-  dispatchesInOrder,
-  dispatchesOf,
-  dispatchKey,
-  isPackText,
-  type Segment,
-  segmentsOf,
-} from './sent.ts';
-import { chunkSlices, slicesOf } from './slices.ts';
-import { holdUnsendable, type Refusal } from './unsendable.ts';
+import { Backlog, type Receipts, type Task } from './backlog.ts';
+import { Courier, type Queue } from './courier.ts';
+import { type Dispatch, dispatchKey, readSegmentKey, type Segment } from './sent.ts';
+import type { Troubles } from './troubles.ts';
 
-/** A dispatch that this process has leased. */
-interface Task {
-  readonly key: string;
-  readonly dispatch: Dispatch;
-  /** While it waits, it is kept as text, which costs the garbage collector next to nothing. */
-  readonly text: string;
-  /** In messages. */
-  readonly size: number;
-  segment?: Segment | undefined;
-  /** Roughly its bytes in memory. */
-  readonly weight: number;
-}
-
-/** The most that waits in memory for one path. The rest waits in the store. */
+/** The most that waits in memory for one destination on one path, and for all of them. The rest waits in the store. */
 const QUEUE_WEIGHT = 6 * 1024 * 1024;
+const PATH_WEIGHT = 32 * 1024 * 1024;
 const IN_FLIGHT_WEIGHT = 512 * 1024;
 const IN_FLIGHT_TASKS = 256;
-const LOAD_MESSAGES = 4000;
-const LOAD_DISPATCHES = 200;
+const ASIDE_TASKS = 64;
 const BLOCKED_MS = 50;
 
-export interface Receipts {
-  /** Deletes a confirmed dispatch, soon. */
-  confirmed(write: RecordWrite): void;
-  /** Whether that has yet to happen. */
-  pending(dispatch: Pick<RecordWrite, 'scope' | 'key'>): boolean;
+/** What the publishers of one path have in common. */
+export interface Shared {
+  readonly path: Path;
+  readonly receipts: Receipts;
+  readonly troubles: Troubles;
+  /** Those that have segments in memory, or are reading some. */
+  readonly busy: Set<Publisher>;
+  asideWeight: number;
 }
 
-/** Publishes one destination's segments on one path, whatever happens on the others. */
-export class Publisher {
+/** Publishes one destination's segments on one path, in order, whatever happens on the others. */
+export class Publisher implements Queue {
   readonly path: Path;
-  /** Resolves once it has looked for older dispatches. What is offered before then takes the long way, through the store. */
-  readonly started: Promise<void>;
+  readonly backlog: Backlog;
   readonly #context: Context;
   readonly #destination: string;
-  readonly #dispatches: Records<Dispatch>;
-  readonly #receipts: Receipts;
-  /** It lets nothing pass what another replica is publishing, or died publishing. */
+  readonly #shared: Shared;
   readonly #ordered: boolean;
+  readonly #courier: Courier;
   readonly #loader: Job;
   readonly #renewer: Job;
   readonly #stopped = new AbortController();
   readonly #queue: Task[] = [];
   readonly #inFlight = new Set<Task>();
+  /** Tasks that a broker which answers does not confirm. They count towards neither weight below. */
+  readonly #aside = new Set<Task>();
+  /** A large transaction that is being read from the store piece by piece, and that nothing may pass. */
+  #leading: Task | undefined;
   #weight = 0;
   #inFlightWeight = 0;
   /** Older dispatches may be waiting in the store, and new ones must not pass them. */
   #behind = true;
   #wakes = 0;
-  #failures = 0;
-  #loadCount = 4;
+  #lastNumberedAt = 0;
+  #looked: Promise<void> | undefined;
+  #onLooked: (() => void) | undefined;
 
-  constructor(context: Context, destination: string, path: Path, receipts: Receipts, ordered: boolean) {
+  /** An `ordered` publisher keeps its order through faults too, and across replicas. */
+  constructor(context: Context, destination: string, shared: Shared, ordered: boolean) {
+    const { path, receipts, troubles } = shared;
+    const stopped = this.#stopped.signal;
     // Every dispatch in flight may be waiting on it.
-    setMaxListeners(0, this.#stopped.signal);
+    setMaxListeners(0, stopped);
     this.path = path;
-    this.#ordered = ordered;
+    this.backlog = new Backlog(context, destination, path.name, receipts, ordered);
     this.#context = context;
     this.#destination = destination;
-    this.#receipts = receipts;
-    this.#dispatches = dispatchesOf(context, destination, path.name);
-    let onLooked: () => void;
-    this.started = new Promise((resolve) => {
-      onLooked = resolve;
-    });
-    this.#loader = new Job(context, () => this.#load().finally(onLooked));
-    this.#stopped.signal.addEventListener('abort', () => onLooked());
-    this.#renewer = new Job(context, () => this.#setDue(context.runtime.now() + context.timing.leaseMs, this.#tasks()));
-    const { shelf, scope } = this.#dispatches;
+    this.#shared = shared;
+    this.#ordered = ordered;
+    this.#courier = new Courier(context, destination, path, { queue: this, troubles, stopped });
+    this.#loader = new Job(context, () =>
+      troubles.watch(this, `Messages to "${destination}" cannot be taken from the store`, this.#load()),
+    );
+    this.#renewer = new Job(context, () =>
+      this.backlog.setDue(context.runtime.now() + context.timing.leaseMs, this.#tasks()),
+    );
+    const { shelf, scope } = this.backlog.records;
     context.poller.on(
       { when: 'due', shelf, scope, call: this.wake },
-      { when: 'tick', call: () => this.#weight > 0 && this.#renewer.wake() },
+      { when: 'tick', call: () => this.#weight + this.#aside.size > 0 && this.#renewer.wake() },
     );
-    this.wake();
   }
 
   /** Looks for due dispatches in the store. */
@@ -106,6 +89,21 @@ export class Publisher {
     this.#loader.wake();
   };
 
+  /** Resolves once it has looked for older dispatches. What is offered before then takes the long way, through the store. */
+  start(): Promise<void> {
+    this.#looked ??= new Promise((resolve) => {
+      if (this.#stopped.signal.aborted) return resolve();
+      this.#onLooked = resolve;
+      this.wake();
+    });
+    return this.#looked;
+  }
+
+  /** Dispatches sort by when they were numbered. While earlier ones are about, a new one must be dated after this. */
+  get numberedAfter(): number {
+    return this.#behind || this.#weight > 0 || this.#courier.failures > 0 ? this.#lastNumberedAt : 0;
+  }
+
   /** The write that makes a new segment this path's to publish, and the step to take once that has committed. */
   offer(
     dispatch: Dispatch,
@@ -113,103 +111,93 @@ export class Publisher {
     text: string,
     size: number,
   ): { write: RecordWrite; handover: () => void } {
-    const { runtime, timing } = this.#context;
     const key = dispatchKey(dispatch);
-    const direct = !this.#behind && this.#failures === 0 && this.#weight < QUEUE_WEIGHT;
-    const write = this.#dispatches.put(key, dispatch, { dueAt: runtime.now() + (direct ? timing.leaseMs : 0), size });
+    const direct = !this.#behind && this.#courier.failures === 0 && this.#weight < this.#allowance;
+    this.#lastNumberedAt = readSegmentKey(dispatch.segment).numberedAt;
     return {
-      write,
-      handover: direct ? () => this.#take({ key, dispatch, segment, text, size, weight: text.length }) : this.wake,
+      write: this.backlog.add(key, dispatch, size, direct),
+      handover: direct ? () => this.#take({ key, dispatch, segment, text, size }) : this.wake,
     };
+  }
+
+  async recallStranded(): Promise<void> {
+    if (await this.backlog.recallStranded(this.#tasks())) this.wake();
   }
 
   /** Resolves when nothing is left to publish, or the path is failing. */
   async drain(): Promise<void> {
-    while (this.#failures === 0 && !this.#stopped.signal.aborted && (this.#weight > 0 || this.#loader.running)) {
-      await sleep(5, this.#stopped.signal, this.#context.runtime);
+    const { signal } = this.#stopped;
+    while (this.#courier.failures === 0 && !signal.aborted && (this.#weight > 0 || this.#loader.running)) {
+      await sleep(5, signal, this.#context.runtime);
     }
   }
 
   /** Gives what is unconfirmed back, so that another replica need not wait for the lease. */
   async stop(): Promise<void> {
     this.#stopped.abort();
+    this.#onLooked?.();
     await Promise.all([this.#loader.stop(), this.#renewer.stop()]);
     const unconfirmed = this.#tasks();
     this.#inFlight.clear();
+    this.#aside.clear();
     this.#queue.length = 0;
-    await this.#setDue(0, unconfirmed);
+    await this.backlog.setDue(0, unconfirmed);
+  }
+
+  handedOver(task: Task): void {
+    if (this.#leading !== task) return;
+    this.#leading = undefined;
+    this.#next();
+  }
+
+  setAside(task: Task): void {
+    if (this.#ordered || this.#stopped.signal.aborted) return;
+    if (this.#aside.size >= ASIDE_TASKS || this.#shared.asideWeight >= PATH_WEIGHT) return;
+    this.#remove(task);
+    this.#aside.add(task);
+    this.#shared.asideWeight += weightOf(task);
+    this.#courier.failures = 0;
+    this.#goOn();
+  }
+
+  isAside(task: Task): boolean {
+    return this.#aside.has(task);
+  }
+
+  /** Each has a share, so that destinations which are stuck cannot take the memory of those which are not. */
+  get #allowance(): number {
+    return Math.min(QUEUE_WEIGHT, PATH_WEIGHT / this.#shared.busy.size);
   }
 
   #tasks(): Task[] {
-    return [...this.#inFlight, ...this.#queue];
-  }
-
-  async #setDue(dueAt: number, tasks: readonly Task[]): Promise<void> {
-    if (tasks.length > 0)
-      await this.#context.store.write({ records: tasks.map(({ key }) => this.#dispatches.touch(key, dueAt)) });
+    return [...this.#aside, ...this.#inFlight, ...this.#queue];
   }
 
   async #load(): Promise<void> {
-    const { store, runtime, timing } = this.#context;
-    if (this.#weight >= QUEUE_WEIGHT / 2) return;
-    if (this.#failures > 0 && (this.#weight > 0 || !(await this.#reachable()))) return;
-    const wakes = this.#wakes;
-    const { due, blocked } = await this.#findDue();
-    if (due.length === 0) {
+    this.#shared.busy.add(this);
+    try {
+      if (this.#weight >= this.#allowance / 2) return;
+      if (this.#courier.failures > 0 && (this.#weight > 0 || !(await this.#courier.reachable()))) return;
+      const wakes = this.#wakes;
+      const { due, blocked } = await this.backlog.findDue(this.#tasks());
+      if (due.length > 0) {
+        this.#loader.wake();
+        for (const task of await this.backlog.take(due, this.#allowance / 2, this.#tasks())) this.#take(task);
+        return;
+      }
       // A dispatch that was written during the read is not in it.
       this.#behind = blocked || wakes !== this.#wakes;
-      if (blocked && (await this.#dispatches.due(store, runtime.now(), 1)).length > 0) this.#loader.gather(BLOCKED_MS);
-      return;
+      if (blocked && (await this.backlog.anyDue())) this.#loader.gather(BLOCKED_MS);
+    } finally {
+      if (this.#weight === 0) this.#shared.busy.delete(this);
+      this.#onLooked?.();
     }
-    this.#loader.wake();
-    // Sizes are in messages, and bytes are unknown until read, so large segments are taken a few at a time.
-    const chosen = due.slice(0, this.#loadCount);
-    let messages = 0;
-    const leased = chosen.filter(({ size }) => {
-      messages += size;
-      return messages - size < LOAD_MESSAGES;
-    });
-    const until = runtime.now() + timing.leaseMs;
-    if (
-      !(await won(
-        store.write({ records: leased.map(({ key, version }) => this.#dispatches.touch(key, until, version)) }),
-      ))
-    )
-      return;
-    const { shelf, scope } = segmentsOf(this.#context, this.#destination);
-    const found = await store.get(
-      shelf,
-      scope,
-      leased.map(({ value }) => value.segment),
-    );
-    const texts = new Map(found.map(({ key, value }) => [key, value]));
-    const average = sum(found, ({ value }) => value.length) / leased.length;
-    this.#loadCount = Math.max(
-      1,
-      Math.min(2 * this.#loadCount, LOAD_DISPATCHES, Math.floor(QUEUE_WEIGHT / 2 / average)),
-    );
-    const mine = new Set(this.#tasks().map(({ key }) => key));
-    for (const { key, value: dispatch, size } of leased) {
-      const text = texts.get(dispatch.segment);
-      // Only a resend can outlive its segment.
-      if (text === undefined) this.#receipts.confirmed(this.#dispatches.delete(key));
-      else if (!mine.has(key)) this.#take({ key, dispatch, text, size, weight: text.length });
-    }
-  }
-
-  async #findDue(): Promise<{ due: Entry<Dispatch>[]; blocked: boolean }> {
-    const { store, runtime } = this.#context;
-    if (!this.#ordered)
-      return { due: await this.#dispatches.due(store, runtime.now(), LOAD_DISPATCHES), blocked: false };
-    const { scope } = this.#dispatches;
-    const inHand = new Set(this.#tasks().map(({ key }) => key));
-    const isOwn = (key: string): boolean => inHand.has(key) || this.#receipts.pending({ scope, key });
-    return dispatchesInOrder(this.#context, this.#dispatches, isOwn, LOAD_DISPATCHES);
   }
 
   #take(task: Task): void {
     this.#queue.push(task);
-    this.#weight += task.weight;
+    this.#weight += weightOf(task);
+    this.#shared.busy.add(this);
     this.#next();
     task.segment = undefined;
   }
@@ -218,108 +206,56 @@ export class Publisher {
     while (
       this.#inFlightWeight < IN_FLIGHT_WEIGHT &&
       this.#inFlight.size < IN_FLIGHT_TASKS &&
+      !this.#leading &&
       !this.#stopped.signal.aborted
     ) {
-      if (this.#failures > 0 && this.#inFlight.size > 0) return;
+      if (this.#courier.failures > 0 && this.#inFlight.size > 0) return;
       const task = this.#queue.shift();
       if (!task) return;
-      this.#inFlightWeight += task.weight;
+      this.#inFlightWeight += weightOf(task);
       this.#inFlight.add(task);
+      if (this.#mustLead(task)) this.#leading = task;
       this.#run(task);
     }
   }
 
+  /** Only txwire reads an exclusive destination, and it restores the order by itself. A resend has lost its place. */
+  #mustLead({ dispatch }: Task): boolean {
+    const { stream, chunksId } = readSegmentKey(dispatch.segment);
+    return chunksId !== undefined && !dispatch.resend && (this.#ordered || !isRepaired(stream));
+  }
+
   async #run(task: Task): Promise<void> {
-    let confirmed = false;
-    try {
-      confirmed = await this.#publish(task);
-    } catch (error) {
-      if (!this.#stopped.signal.aborted) this.#context.report(error);
-    }
-    if (confirmed) this.#receipts.confirmed(this.#dispatches.delete(task.key));
-    else if (this.#stopped.signal.aborted) return;
-    this.#inFlight.delete(task);
-    this.#inFlightWeight -= task.weight;
-    this.#weight -= task.weight;
-    // What is not confirmed is left for its lease to lapse, since another replica may still reach the broker.
-    if (!confirmed) this.#weight -= sum(this.#queue.splice(0), ({ weight }) => weight);
-    else if (this.#behind) this.#loader.wake();
-    this.#next();
-  }
-
-  async #publish({ dispatch, text, size, segment: parsed }: Task): Promise<boolean> {
-    const { link, name } = this.path;
-    const pack =
-      !dispatch.resend && isPackText(text) && readyPack(digest(dispatch.segment), text, link.maxMessageBytes);
-    // If this fails, the long way below finds out why.
-    if (pack && this.#failures === 0 && (await link.publish(this.#destination, [pack]))[0]?.outcome === 'confirmed') {
-      this.#context.counters.path(this.#destination, name).confirmed += size;
-      return true;
-    }
-    const segment: Segment = parsed ?? JSON.parse(text);
-    const chunks = chunkSlices(this.#context, segment, dispatch);
-    // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
-    if (chunks) for await (const slice of chunks) if (!(await this.#send([slice], segment, dispatch))) return false;
-    return this.#send(slicesOf(segment, dispatch), segment, dispatch);
-  }
-
-  /** Says whether each message is now confirmed, or held as unsendable. */
-  async #send(slices: readonly Slice[], { stream, lane }: Segment, { resend }: Dispatch): Promise<boolean> {
-    const packing = { copy: `${stream.slice(-14)}${resend?.id ?? ''}`, type: lane };
-    const parcels = isRepaired(stream)
-      ? packedParcels(slices, this.path.link.maxMessageBytes, packing)
-      : slices.flatMap((slice) => plainParcels(slice, packing));
-    const refusals = await this.#deliver(parcels, packing);
-    if (!refusals) return false;
-    if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, lane, refusals);
-    if (resend) this.#context.counters.of(this.#destination).resent += sum(slices, lettersIn);
-    return true;
-  }
-
-  /** Publishes until each parcel is confirmed or refused. Gives up, with `undefined`, once the broker is out of reach. */
-  async #deliver(parcels: readonly Parcel[], packing: Packing): Promise<Refusal[] | undefined> {
-    const { runtime, counters } = this.#context;
-    const counts = counters.path(this.#destination, this.path.name);
-    const refusals: Refusal[] = [];
-    for (let pending = parcels; pending.length > 0; ) {
-      const results = await this.path.link.publish(
-        this.#destination,
-        pending.map(({ message }) => message),
-      );
-      const again: Parcel[] = [];
-      let trouble: Error | undefined;
-      for (const [index, result] of results.entries()) {
-        const { slices } = pending[index] as Parcel;
-        const letters = sum(slices, lettersIn);
-        if (result.outcome === 'confirmed') counts.confirmed += letters;
-        else if (result.outcome === 'unknown') {
-          again.push(pending[index] as Parcel);
-          trouble = result.error;
-          // A refused pack is taken apart, so that only the messages at fault are held.
-        } else if (letters > 1) again.push(...slices.flatMap((slice) => plainParcels(slice, packing)));
-        else
-          refusals.push(
-            ...slices.map((slice) => ({ slice, error: `Path "${this.path.name}": ${describeError(result.error)}` })),
-          );
-      }
-      pending = again;
-      if (this.#stopped.signal.aborted && pending.length > 0) return undefined;
-      this.#failures = trouble ? this.#failures + 1 : 0;
-      if (!trouble) continue;
-      const message = `Path "${this.path.name}" has not confirmed messages to "${this.#destination}"; they stay in the store: ${describeError(trouble)}`;
-      this.#context.report(new TxwireError('BROKER_UNAVAILABLE', message, { cause: trouble }));
-      await sleep(backoff(this.#failures, 50, 1000, runtime), this.#stopped.signal, runtime);
-      if (this.#stopped.signal.aborted || (this.#failures > 3 && !(await this.#reachable()))) return undefined;
-    }
-    return refusals;
-  }
-
-  #reachable(): Promise<boolean> {
-    return this.path.link.ping().then(
-      () => true,
-      () => false,
+    const { troubles } = this.#shared;
+    const what = `Messages to "${this.#destination}" cannot be published`;
+    const outcome = await troubles.watch(`${this.path.name} ${task.key}`, what, this.#courier.publish(task)).then(
+      (confirmed) => (confirmed ? 'confirmed' : 'out of reach'),
+      (error) => void (this.#stopped.signal.aborted || this.#context.report(error)),
     );
+    if (outcome === 'confirmed') this.backlog.confirm(task.key);
+    else if (this.#stopped.signal.aborted) return;
+    // What is not confirmed is left for its lease to lapse, since another replica may still reach the broker.
+    const givenUp = outcome === 'out of reach' || (outcome !== 'confirmed' && this.#ordered);
+    if (givenUp) this.#weight -= sum(this.#queue.splice(0), weightOf);
+    this.#remove(task);
+    if (!givenUp) this.#goOn();
+  }
+
+  #remove(task: Task): void {
+    if (this.#leading === task) this.#leading = undefined;
+    if (this.#aside.delete(task)) this.#shared.asideWeight -= weightOf(task);
+    if (this.#inFlight.delete(task)) {
+      this.#inFlightWeight -= weightOf(task);
+      this.#weight -= weightOf(task);
+    }
+    if (this.#weight === 0) this.#shared.busy.delete(this);
+  }
+
+  #goOn(): void {
+    if (this.#behind) this.#loader.wake();
+    this.#next();
   }
 }
 
-const lettersIn = ({ letters }: Slice): number => letters.length;
+/** Roughly its bytes in memory. */
+const weightOf = ({ text }: Task): number => text.length;

@@ -2,16 +2,20 @@ import type { Context } from '../context.ts';
 import type { Path } from '../destinations.ts';
 import { scopes } from '../names.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
+import { registrationsOf } from '../receive/registry.ts';
 import { Announcer } from '../repair/announcer.ts';
 import { ensure, sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
+import type { Receipts } from './backlog.ts';
 import type { Draft } from './draft.ts';
 import { Load } from './load.ts';
 import { Numbering } from './numbering.ts';
-import { Publisher, type Receipts } from './publisher.ts';
+import { Publisher, type Shared } from './publisher.ts';
 import { resendWrites, type Selection, select } from './resend.ts';
 import { Routes, type RouteTable } from './routes.ts';
+import { withDispatches } from './sent.ts';
+import { Troubles } from './troubles.ts';
 import { settleUnsendable } from './unsendable.ts';
 import { adoptDispatches, pruneSent } from './upkeep.ts';
 
@@ -33,7 +37,10 @@ export class Relay {
   readonly #routes: Routes;
   readonly #numbering: Numbering;
   readonly #announcer: Announcer;
-  readonly #publishers = new Map<string, Publisher>();
+  readonly #troubles: Troubles;
+  /** By destination, and then by path. */
+  readonly #publishers = new Map<string, Map<Path, Publisher>>();
+  readonly #shared = new Map<Path, Shared>();
   readonly #confirmed = new Map<string, RecordWrite>();
   readonly #receipts: Receipts = {
     confirmed: (write) => {
@@ -44,13 +51,16 @@ export class Relay {
   };
   readonly #load = new Load();
   readonly #adoptAt = new Map<string, number>();
-  readonly #jobs: Record<'number' | 'receipts' | 'unsendable' | 'upkeep', Job>;
+  readonly #jobs: Record<'number' | 'resume' | 'receipts' | 'unsendable' | 'upkeep', Job>;
+  /** How far the clock was set back, once a tick. Looking ahead by that much is too dear for every round. */
+  #setBackMs = 0;
 
   /** The `ordered` destination gets its messages in order even across replicas, which then cannot publish at once. */
   constructor(context: Context, enabled: boolean, ordered?: string) {
     this.#ordered = ordered;
     this.#context = context;
     this.#enabled = enabled && context.destinations.paths.length > 0;
+    this.#troubles = new Troubles(context);
     this.#routes = new Routes(context, (table) => this.#follow(table));
     this.#numbering = new Numbering(
       context,
@@ -61,6 +71,7 @@ export class Relay {
     this.#announcer = new Announcer(context, (destination) => this.#wakePublishers(destination));
     this.#jobs = {
       number: new Job(context, () => this.#number()),
+      resume: new Job(context, () => this.#resume()),
       receipts: new Job(context, () => this.#writeReceipts()),
       unsendable: new Job(context, () => this.#settleUnsendable()),
       upkeep: new Job(context, () => this.#upkeep()),
@@ -68,23 +79,31 @@ export class Relay {
   }
 
   async start(): Promise<void> {
+    const { store, destinations, poller, name } = this.#context;
+    if (destinations.paths.length === 0) return;
+    const [subscriptions] = await Promise.all([registrationsOf(this.#context).all(store), this.#routes.load()]);
+    destinations.admit(subscriptions.map(({ value }) => value.destination));
     if (!this.#enabled) return;
-    const { number, upkeep } = this.#jobs;
-    await this.#routes.load();
-    this.#context.poller.on(
+    const { number, resume, upkeep } = this.#jobs;
+    poller.on(
       { when: 'outbox', call: number.wake },
-      { when: 'held', scope: scopes.unsendable(this.#context.name), call: this.wakeUnsendable },
+      { when: 'held', scope: scopes.unsendable(name), call: this.wakeUnsendable },
+      { when: 'tick', call: () => this.#lookAhead() },
     );
     this.#announcer.start();
-    number.wake();
-    upkeep.wake();
+    for (const job of [number, resume, upkeep]) job.wake();
+  }
+
+  /** Why committed messages are not being published, unless that is only because a broker is away. */
+  stuck(): string | undefined {
+    return this.#troubles.first();
   }
 
   readonly committed = ({ dueTimes, awaited }: Draft): void => {
     if (!this.#enabled) return;
     const { runtime, timing } = this.#context;
     // Under load, a round for every few commits would cost more than the commits themselves.
-    if (this.#load.count(runtime.now())) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
+    if (this.#load.count(runtime.elapsed())) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
     else this.#jobs.number.wake();
     for (const dueAt of dueTimes) {
       if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
@@ -93,7 +112,7 @@ export class Relay {
 
   readonly expectCommit = (): void => {
     if (!this.#enabled) return;
-    const now = this.#context.runtime.now();
+    const now = this.#context.runtime.elapsed();
     const busy = this.#load.count(now);
     if (busy) this.#jobs.number.gather(GATHER_MS);
     // Under load the next commit makes the look, so only the last of a window needs its own.
@@ -110,7 +129,7 @@ export class Relay {
   /** A broker that was away may have lost data, and can now take what waited for it. */
   reconnected(): void {
     if (!this.#enabled) return;
-    this.#wakePublishers();
+    this.#jobs.resume.wake();
     this.#announcer.announceAll();
   }
 
@@ -134,13 +153,13 @@ export class Relay {
   /** Publishes what can be published now. */
   async drain(): Promise<void> {
     if (!this.#enabled) return;
-    await this.#jobs.number.drain();
-    await Promise.all([...this.#publishers.values()].map((publisher) => publisher.drain()));
+    const { number, resume } = this.#jobs;
+    await Promise.all([number.drain(), resume.running && resume.drain()]);
+    await Promise.all([...this.#all().map((publisher) => publisher.drain()), this.#announcer.drain()]);
   }
 
   async stop(): Promise<void> {
-    const stopPublishers = (): Promise<unknown> =>
-      Promise.allSettled([...this.#publishers.values()].map((publisher) => publisher.stop()));
+    const stopPublishers = (): Promise<unknown> => Promise.allSettled(this.#all().map((publisher) => publisher.stop()));
     this.#enabled = false;
     await Promise.all([
       this.#routes.stop(),
@@ -154,11 +173,16 @@ export class Relay {
   }
 
   #publisher(destination: string, path: Path): Publisher {
-    return ensure(
-      this.#publishers,
-      `${destination} ${path.name}`,
-      () => new Publisher(this.#context, destination, path, this.#receipts, destination === this.#ordered),
-    );
+    const byPath = ensure(this.#publishers, destination, () => new Map());
+    return ensure(byPath, path, () => {
+      const common = { path, receipts: this.#receipts, troubles: this.#troubles };
+      const shared = ensure(this.#shared, path, () => ({ ...common, busy: new Set<Publisher>(), asideWeight: 0 }));
+      return new Publisher(this.#context, destination, shared, destination === this.#ordered);
+    });
+  }
+
+  #all(): Publisher[] {
+    return [...this.#publishers.values()].flatMap((byPath) => [...byPath.values()]);
   }
 
   #follow(table: RouteTable): void {
@@ -169,13 +193,31 @@ export class Relay {
     }
   }
 
-  #wakePublishers(destination?: string): void {
-    for (const [id, publisher] of this.#publishers)
-      if (destination === undefined || id.startsWith(`${destination} `)) publisher.wake();
+  #wakePublishers(destination: string): void {
+    for (const publisher of this.#publishers.get(destination)?.values() ?? []) publisher.wake();
+  }
+
+  #backlogged(): Promise<Publisher[]> {
+    return withDispatches(this.#context, this.#all(), ({ backlog }) => backlog.records);
+  }
+
+  async #resume(): Promise<void> {
+    for (const publisher of await this.#backlogged()) publisher.wake();
+  }
+
+  /** What was stored as due just before the clock was set back is not due by the clock, so no poll finds it. */
+  #lookAhead(): void {
+    this.#setBackMs = this.#context.poller.clock.setBackMs();
+    if (this.#setBackMs === 0) return;
+    this.#jobs.number.wake();
+    this.#jobs.unsendable.wake();
   }
 
   async #number(): Promise<void> {
-    const outcome = await this.#numbering.round();
+    const setBackMs = this.#setBackMs;
+    const round = this.#numbering.round(setBackMs);
+    const outcome = await this.#troubles.watch(this, 'Messages cannot be taken from the outbox', round);
+    if (outcome === 'done' && setBackMs > 0) this.#setBackMs = 0;
     if (outcome === 'full') this.#jobs.number.wake();
     // The replica that won may have these rows already. Stepping back keeps both from reading the same backlog.
     if (outcome === 'lost') this.#jobs.number.wakeIn(1 + 20 * this.#context.runtime.random());
@@ -191,7 +233,7 @@ export class Relay {
   async #settleUnsendable(): Promise<void> {
     if (!(await settleUnsendable(this.#context))) return;
     this.#jobs.unsendable.wake();
-    this.#wakePublishers();
+    this.#jobs.resume.wake();
   }
 
   async #upkeep(): Promise<void> {
@@ -208,10 +250,12 @@ export class Relay {
     for (const [index, [destination, paths]] of table.entries()) {
       const { sendVia } = destinations.get(destination);
       const stale = paths.filter((path) => !sendVia.some((current) => current.name === path));
-      if (stale.length > 0 && runtime.now() >= (this.#adoptAt.get(destination) ?? 0))
+      if (stale.length > 0 && runtime.elapsed() >= (this.#adoptAt.get(destination) ?? 0))
         await this.#adopt(destination, stale);
       if (due[2 * index] || due[2 * index + 1]) more = (await pruneSent(this.#context, destination, paths)) || more;
     }
+    for (const publisher of await this.#backlogged()) await publisher.recallStranded();
+    await this.#troubles.review();
     this.#jobs.upkeep.wakeIn(more ? 10 : 5 * timing.pollMs);
   }
 
@@ -224,6 +268,6 @@ export class Relay {
     let read = 0;
     for (const path of stale) read += await adoptDispatches(this.#context, destination, path);
     // The more that a dead path has left, the more rarely it is read through.
-    this.#adoptAt.set(destination, this.#context.runtime.now() + 10 * read);
+    this.#adoptAt.set(destination, this.#context.runtime.elapsed() + 10 * read);
   }
 }

@@ -22,6 +22,7 @@ export class Routes {
   readonly #onChange: (table: RouteTable) => void;
   readonly #loader: Job;
   #entry: Pick<Entry<RouteTable>, 'value' | 'version'> | undefined;
+  #paths = new Map<string, string[]>();
 
   constructor(context: Context, onChange: (table: RouteTable) => void) {
     this.#context = context;
@@ -39,16 +40,18 @@ export class Routes {
 
   async load(): Promise<void> {
     this.#entry = await recordsOf(this.#context).get(this.#context.store, KEY);
+    this.#paths = new Map(this.table);
+    this.#context.destinations.admit(this.#paths.keys());
     this.#onChange(this.table);
   }
 
   /** The write that adds these routes, unless the table has them. `load` after trying it. */
   add(routes: RouteTable): RecordWrite | undefined {
-    const table = new Map(this.table);
     const fresh = routes.filter(([destination, paths]) =>
-      paths.some((path) => !table.get(destination)?.includes(path)),
+      paths.some((path) => !this.#paths.get(destination)?.includes(path)),
     );
     if (fresh.length === 0) return undefined;
+    const table = new Map(this.#paths);
     for (const [destination, paths] of fresh)
       table.set(destination, [...new Set([...(table.get(destination) ?? []), ...paths])]);
     return recordsOf(this.#context).replace(KEY, this.#entry, [...table]);

@@ -1,5 +1,6 @@
 import type { Context } from '../context.ts';
 import { padded, scopes, toLabel } from '../names.ts';
+import type { Reads } from '../ports/store.ts';
 import type { RecordWrite, StoredRecord } from '../ports/store-rows.ts';
 import { paged } from '../support/collections.ts';
 import { Records, type Entry as Stored } from '../support/records.ts';
@@ -91,24 +92,64 @@ export const headsKeptMs = ({ retention }: Context): number => Math.max(retentio
 export const headKey = (lane: string | undefined, key?: string): string =>
   toLabel(JSON.stringify([lane ?? null, key ?? null]), 1024);
 
-/** Sorts by stream and then number. It names the chunks too, so that pruning need not read the segment. */
-export function segmentKey(stream: string, last: number, numberedAt: number, chunksId = ''): string {
-  return `${stream} ${padded(last)} ${padded(numberedAt)} ${chunksId}`.trimEnd();
+/**
+ * Sorts by stream and then number. It also names the chunks and gives the length of the text, so that pruning need not
+ * read the segment, and a reader knows how much it is asking for.
+ */
+export function segmentKey(stream: string, last: number, numberedAt: number, length: number, chunksId = ''): string {
+  return `${stream} ${padded(last)} ${padded(numberedAt)} ${chunksId} ${length}`;
 }
+
+/** What a segment is taken to weigh if its key does not say. */
+const ASSUMED_LENGTH = 1024 * 1024;
 
 export function readSegmentKey(key: string): {
   stream: string;
   last: number;
   numberedAt: number;
   chunksId: string | undefined;
+  length: number;
 } {
-  const [stream = '', last, numberedAt, chunksId] = key.split(' ');
-  return { stream, last: Number(last), numberedAt: Number(numberedAt), chunksId };
+  const [stream = '', last, numberedAt, chunksId, length = ASSUMED_LENGTH] = key.split(' ');
+  return {
+    stream,
+    last: Number(last),
+    numberedAt: Number(numberedAt),
+    chunksId: chunksId || undefined,
+    length: Number(length),
+  };
+}
+
+/** The first item, and as many more as keep their segments within this length in all. */
+export function fitting<T>(items: readonly T[], segmentOf: (item: T) => string, length: number): T[] {
+  let total = 0;
+  return items.filter((item, index) => {
+    total += readSegmentKey(segmentOf(item)).length;
+    return index === 0 || total <= length;
+  });
 }
 
 /** Sorts by when the segment was numbered, so the first of a scope is the oldest. */
 export function dispatchKey(dispatch: Dispatch): string {
   return `${padded(readSegmentKey(dispatch.segment).numberedAt)} ${dispatch.segment} ${dispatch.resend?.id ?? ''}`.trimEnd();
+}
+
+/** Those of the items whose scope has any dispatch, due or not. One query answers for them all. */
+export async function withDispatches<T>(
+  { store, name }: Context,
+  items: readonly T[],
+  dispatchesIn: (item: T) => Records<Dispatch>,
+): Promise<T[]> {
+  if (items.length === 0) return [];
+  const recordScopes = items.map(dispatchesIn).map(({ shelf, scope }) => ({ shelf, scope }));
+  const found = await store.poll({
+    now: Number.MAX_SAFE_INTEGER,
+    sender: name,
+    heldScopes: [],
+    recordScopes,
+    watch: [],
+  });
+  return items.filter((_, index) => found.recordScopes[index]);
 }
 
 /** When the oldest segment that this path has still to confirm was numbered. */
@@ -122,15 +163,16 @@ export async function oldestDispatchAt(context: Context, destination: string, pa
  * a one ended the list. A resend neither blocks nor is blocked by its age.
  */
 export async function dispatchesInOrder(
-  { store, runtime }: Context,
+  store: Reads,
   dispatches: Records<Dispatch>,
   isOwn: (key: string) => boolean,
+  now: number,
   limit: number,
 ): Promise<{ due: Stored<Dispatch>[]; blocked: boolean }> {
   const due: Stored<Dispatch>[] = [];
   for await (const page of paged<Stored<Dispatch>>(limit, (last) => dispatches.page(store, last?.key, limit))) {
     for (const dispatch of page.filter(({ key }) => !isOwn(key))) {
-      if ((dispatch.dueAt ?? 0) <= runtime.now()) due.push(dispatch);
+      if ((dispatch.dueAt ?? 0) <= now) due.push(dispatch);
       else if (!dispatch.value.resend) return { due, blocked: true };
       if (due.length === limit) return { due, blocked: false };
     }

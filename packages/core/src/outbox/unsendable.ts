@@ -17,6 +17,8 @@ import { queueVoids } from './voids.ts';
 export interface Refusal {
   readonly slice: Slice;
   readonly error: string;
+  /** The broker refuses the way there, and not this message in particular. */
+  readonly ofRoute: boolean;
 }
 
 export async function holdUnsendable(
@@ -53,8 +55,9 @@ export async function holdUnsendable(
 
 /** Carries out what an operator decided for unsendable rows. Says whether there were any. */
 export async function settleUnsendable(context: Context): Promise<boolean> {
-  const { store, runtime, name } = context;
-  const [now, version] = [runtime.now(), runtime.uuid()];
+  const { store, runtime, name, poller } = context;
+  // These rows are due from the moment of the decision, which may have been before the clock was set back.
+  const [now, version] = [runtime.now() + poller.clock.setBackMs(), runtime.uuid()];
   const rows = await store.lease({
     scope: scopes.unsendable(name),
     now,
@@ -63,7 +66,9 @@ export async function settleUnsendable(context: Context): Promise<boolean> {
     limit: 20,
     depth: 0,
   });
-  for (const row of rows) await (row.reason === 'discarded' ? discard : retry)(context, { ...row, version });
+  // A row that fails comes again when its lease ends, and must not keep the others from their turn.
+  for (const row of rows)
+    await (row.reason === 'discarded' ? discard : retry)(context, { ...row, version }).catch(context.report);
   return rows.length > 0;
 }
 

@@ -22,14 +22,18 @@ const BATCH = 500;
  * not confirmed stays, and on an exclusive destination so does what a known subscription has not.
  */
 export async function pruneSent(context: Context, destination: string, paths: readonly string[]): Promise<boolean> {
-  const { store, runtime, retention } = context;
+  const { store, runtime, retention, poller } = context;
   const oldestUnsent = Math.min(
     ...(await Promise.all(paths.map((path) => oldestDispatchAt(context, destination, path)))),
   );
   const segments = segmentsOf(context, destination);
   const heads = headsOf(context, destination);
   const dueBefore = ({ shelf, scope }: { shelf: Shelf; scope: string }, keptMs: number): Promise<StoredRecord[]> =>
-    store.due(shelf, scope, { now: Math.min(runtime.now(), oldestUnsent + keptMs - 1), limit: BATCH, values: false });
+    store.due(shelf, scope, {
+      now: Math.min(poller.clock.unhurried(keptMs), oldestUnsent + keptMs - 1),
+      limit: BATCH,
+      values: false,
+    });
   const old = (await dueBefore(segments, retention.sentMs)).map(({ key }) => ({ key, ...readSegmentKey(key) }));
   const idle = await dueBefore(heads, headsKeptMs(context));
   if (old.length + idle.length === 0) return false;
@@ -52,19 +56,18 @@ export async function pruneSent(context: Context, destination: string, paths: re
  * Resolves to how many it read.
  */
 export async function adoptDispatches(context: Context, destination: string, path: string): Promise<number> {
-  const { store, runtime, retention, destinations } = context;
+  const { store, runtime, retention, destinations, poller } = context;
   const current = destinations.get(destination).sendVia.map(({ name }) => name);
   const dispatches = dispatchesOf(context, destination, path);
   let read = 0;
   for await (const page of paged<Entry<Dispatch>>(BATCH, (last, limit) => dispatches.page(store, last?.key, limit))) {
     read += page.length;
     const now = runtime.now();
+    const keptSince = poller.clock.unhurried(retention.sentMs) - retention.sentMs;
     const records = page.flatMap(({ key, version, value, dueAt, size }): RecordWrite[] => {
       if ((dueAt ?? 0) > now) return [];
       if (value.resend || value.paths.some((name) => current.includes(name))) {
-        return readSegmentKey(value.segment).numberedAt + retention.sentMs < now
-          ? [dispatches.delete(key, version)]
-          : [];
+        return readSegmentKey(value.segment).numberedAt < keptSince ? [dispatches.delete(key, version)] : [];
       }
       const moved = current.map((name) =>
         dispatchesOf(context, destination, name).put(key, { ...value, paths: current }, { dueAt: 0, size }),

@@ -7,6 +7,8 @@ import { type Announced, announcedOf, confirmationsOf, confirmedUpTo } from './r
 import { StatusReader } from './status-reader.ts';
 
 const PAGE = 200;
+/** Until its first poll, a process may be one of many short runs. Each does a share that is small, and more than it adds. */
+const FIRST_PAGE = 8;
 
 /**
  * Tells receivers how far each exclusive stream goes, until they have all confirmed it. An announcement travels on the
@@ -19,6 +21,11 @@ export class Announcer {
   /** For each stream and path, a state of the stream that the path had not yet caught up with. */
   readonly #awaited = new Map<string, Announced>();
   #everything = false;
+  #firstRun: Promise<void> | undefined;
+  #polled = false;
+  #setBack = false;
+  /** Whether it has found streams that other processes left. */
+  #inherited = false;
 
   constructor(context: Context, onResend: (destination: string) => void) {
     this.#context = context;
@@ -29,27 +36,45 @@ export class Announcer {
   start(): void {
     const { shelf, scope } = announcedOf(this.#context);
     const { destinations, poller } = this.#context;
-    poller.on({ when: 'due', shelf, scope, call: this.#job.wake });
+    poller.on({ when: 'due', shelf, scope, call: this.#job.wake }, { when: 'tick', call: () => this.#tick() });
     if (destinations.known.some((name) => destinations.get(name).exclusive)) this.#statuses.start();
-    this.announceAll();
+    this.#everything = true;
+    this.#firstRun = this.#job.drain();
   }
 
-  /** Announces every unconfirmed stream now, however long it has been quiet. */
+  /** Announces the unconfirmed streams now, however long they have been quiet. Any past a page come in their own time. */
   announceAll(): void {
     this.#everything = true;
-    this.#job.wake();
+    if (this.#polled) this.#job.wake();
+  }
+
+  /** Without this, a sender that only ever runs briefly would never learn what is confirmed, and so never prune. */
+  async drain(): Promise<void> {
+    if (this.#polled) return;
+    await this.#firstRun;
+    if (this.#inherited) await this.#statuses.drain();
   }
 
   async stop(): Promise<void> {
     await Promise.all([this.#job.stop(), this.#statuses.stop()]);
   }
 
+  #tick(): void {
+    const setBack = this.#context.poller.clock.setBackMs() > 0;
+    this.#everything ||= setBack && !this.#setBack;
+    this.#setBack = setBack;
+    this.#polled = true;
+    if (this.#everything) this.#job.wake();
+  }
+
   async #run(): Promise<void> {
-    const { store, runtime, retention } = this.#context;
-    const records = announcedOf(this.#context);
-    const everything = this.#everything;
-    const streams = everything ? await records.all(store) : await records.due(store, runtime.now(), PAGE);
+    const { store, runtime, retention, poller } = this.#context;
+    const everything = this.#everything && this.#polled;
+    // Confirmed streams fall due only when their retention ends, so they come last.
+    const dueBy = everything ? Number.MAX_SAFE_INTEGER : runtime.now();
+    const streams = await announcedOf(this.#context).due(store, dueBy, this.#polled ? PAGE : FIRST_PAGE);
     if (everything) this.#everything = false;
+    this.#inherited ||= streams.length > 0;
     if (streams.length > 0) this.#statuses.start();
     const confirmed = await confirmedUpTo(
       this.#context,
@@ -60,7 +85,7 @@ export class Announcer {
       // Plain consumers may be reading a destination that is no longer exclusive.
       const open = byAll < stream.value.high && this.#context.destinations.get(stream.value.destination).exclusive;
       if (open) await this.#announce(stream, byAny);
-      const abandoned = !open && runtime.now() >= stream.value.at + retention.sentMs;
+      const abandoned = !open && poller.clock.unhurried(retention.sentMs) >= stream.value.at + retention.sentMs;
       await this.#schedule(stream, byAll >= stream.value.high || abandoned);
     }
   }
@@ -75,7 +100,8 @@ export class Announcer {
       // Under steady load the latest state is never wholly published, but an earlier one soon is.
       const published = [latest, this.#awaited.get(id)].find((state) => state && state.at < unsentSince);
       if (published === latest) this.#awaited.delete(id);
-      else if (published || !this.#awaited.has(id)) this.#awaited.set(id, latest);
+      // An awaited state that is dated after the latest is from before the clock was set back.
+      else if (published || (this.#awaited.get(id) ?? latest).at >= latest.at) this.#awaited.set(id, latest);
       // It is not awaited: a dead path must not delay the others, and the next announcement makes up for a lost one.
       if (published)
         link.publish(destination, [
@@ -84,19 +110,22 @@ export class Announcer {
     }
   }
 
-  async #schedule({ key, version, value }: Entry<Announced>, confirmed: boolean): Promise<void> {
-    const { store, runtime, timing, retention } = this.#context;
+  async #schedule({ key, version, value, dueAt }: Entry<Announced>, confirmed: boolean): Promise<void> {
+    const { store, runtime, timing, retention, poller } = this.#context;
     const records = announcedOf(this.#context);
     const now = runtime.now();
     const quietMs = now - value.at;
     // A busy stream stays due. Writing to it would only collide with the next round of numbering.
-    if (quietMs < timing.pollMs) return;
-    if (confirmed && quietMs >= retention.sentMs) {
+    if (this.#polled && Math.abs(quietMs) < timing.pollMs) return;
+    const skippedMs = poller.clock.skippedMs(retention.sentMs);
+    if (confirmed && quietMs - skippedMs >= retention.sentMs) {
       await won(store.write({ records: [records.delete(key, version), confirmationsOf(this.#context).delete(key)] }));
       return;
     }
-    // The longer nobody answers, the rarer the announcements that pile up in a stopped receiver's queue.
-    const dueAt = confirmed ? value.at + retention.sentMs : now + Math.ceil(Math.min(quietMs / 4, 60 * timing.pollMs));
-    await won(store.write({ records: [records.touch(key, dueAt, version)] }));
+    // The longer nobody answers, the rarer the announcements that pile up in a stopped receiver's queue. Once the clock
+    // has been set back, how long that has been is unknown.
+    const pauseMs = quietMs < 0 ? 5 * timing.pollMs : Math.ceil(Math.min(quietMs / 4, 60 * timing.pollMs));
+    const next = confirmed ? value.at + retention.sentMs + skippedMs : now + pauseMs;
+    if (next !== dueAt) await won(store.write({ records: [records.touch(key, next, version)] }));
   }
 }

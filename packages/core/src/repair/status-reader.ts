@@ -1,4 +1,5 @@
 import type { Context } from '../context.ts';
+import type { Path } from '../destinations.ts';
 import { controlDestination } from '../names.ts';
 import { resendWrites, select } from '../outbox/resend.ts';
 import { readRoutes } from '../outbox/routes.ts';
@@ -6,6 +7,8 @@ import type { Consumer, Delivery } from '../ports/broker.ts';
 import type { RecordWrite } from '../ports/store-rows.ts';
 import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
+import { sleep, within } from '../support/time.ts';
+import { SKEW_MS } from '../support/wall-clock.ts';
 import { controlMessage, readControl, type Status } from '../wire/control.ts';
 import { senderOf } from '../wire/stream.ts';
 import { type Announced, announcedOf, confirmationsOf, confirmedUpTo, groupsKey, groupsOf } from './records.ts';
@@ -13,6 +16,7 @@ import { type Announced, announcedOf, confirmationsOf, confirmedUpTo, groupsKey,
 /** The most that one status can have sent again. The receiver asks for the rest after the next announcement. */
 const MAX_RESEND_WRITES = 5000;
 const MAX_GROUPS = 200;
+const DRAIN_MS = 250;
 
 /** Reads what receivers answer on this sender's control destination: it records their progress, and resends what they lack. */
 export class StatusReader {
@@ -39,6 +43,21 @@ export class StatusReader {
       consumer.ready.catch(this.#context.report);
       return consumer;
     });
+  }
+
+  /** Reads the answers that are waiting at the brokers, for a moment at most. */
+  async drain(): Promise<void> {
+    if (!this.#consumers) return;
+    const { runtime, destinations, name } = this.#context;
+    const endsAt = runtime.elapsed() + DRAIN_MS;
+    const waiting = async ({ link }: Path): Promise<number> =>
+      within(endsAt - runtime.elapsed(), link.backlog(controlDestination(name), undefined), () => 0, runtime);
+    await Promise.allSettled(
+      destinations.paths.map(async (path) => {
+        while (runtime.elapsed() < endsAt && (await waiting(path)) > 0) await sleep(10, undefined, runtime);
+      }),
+    );
+    await this.#job.drain();
   }
 
   async stop(): Promise<void> {
@@ -84,7 +103,8 @@ export class StatusReader {
     const after = {
       group,
       upTo: Math.min(announced.high, Math.max(status.upTo, before?.upTo ?? 0)),
-      resentAt: before?.resentAt ?? 0,
+      // A time that is far ahead is from before the clock was set back.
+      resentAt: before && before.resentAt <= runtime.now() + SKEW_MS ? before.resentAt : 0,
     };
     // An announcement from before the last resend is ahead of that resend in the queue, and its answer is out of date.
     const resending = status.missing.length > 0 && answers > after.resentAt && answers <= runtime.now();
