@@ -24,7 +24,8 @@ export interface Transaction {
  */
 const LATCH = `create temp table txwire_latch (
   id integer primary key,
-  missing integer references txwire_latch deferrable initially deferred
+  missing integer references txwire_latch deferrable initially deferred,
+  mark integer not null default 0
 )`;
 
 /** The store's private connection. Transactions take turns on it, first come first served. */

@@ -7,6 +7,22 @@ export function sqliteCode(error: unknown): string {
   return String(Object(error).code ?? '');
 }
 
+/** better-sqlite3 refuses writes while an iterator is open, and all statements inside a user-defined function. */
+export function isOccupied(error: unknown): boolean {
+  return /connection is busy executing a query/.test(Object(error).message);
+}
+
+/** Writes at once, or else as soon as the user's code that occupies the connection has yielded. */
+export function whenFree(write: () => void): Promise<void> | undefined {
+  try {
+    write();
+    return undefined;
+  } catch (error) {
+    if (isOccupied(error)) return Promise.resolve().then(write);
+    throw error;
+  }
+}
+
 export function unavailable(error: unknown): TxwireError {
   if (error instanceof TxwireError) return error;
   return new TxwireError('STORE_UNAVAILABLE', `SQLite failed: ${describeError(error)}`, { cause: error });
@@ -28,11 +44,11 @@ export function conflict(what: string): TxwireError {
 }
 
 /** Runs `attempt`, and again for as long as it fails only because another connection holds a lock. */
-export async function whenUnlocked<T>(timeoutMs: number, attempt: () => T): Promise<T> {
+export async function whenUnlocked<T>(timeoutMs: number, attempt: () => T | Promise<T>): Promise<T> {
   let deadline: number | undefined;
   for (;;) {
     try {
-      return attempt();
+      return await attempt();
     } catch (error) {
       if (!sqliteCode(error).startsWith('SQLITE_BUSY')) throw unavailable(error);
       deadline ??= performance.now() + timeoutMs;

@@ -5,6 +5,8 @@ const CACHED_STATEMENTS = 500;
 /** Others, such as PRAGMA, can take effect when they are prepared. */
 const CACHEABLE = /^\s*(select|insert|update|delete|replace|with)\b/i;
 
+const SAVEPOINT = /savepoint|rollback/i;
+
 /** Makes it cheap to prepare the same statements again in every transaction. */
 export class StatementCache {
   readonly #db: Database;
@@ -31,6 +33,8 @@ export class Guard {
   readonly #cache: StatementCache;
   readonly #iterators: Iterator<unknown>[] = [];
   #revoked = false;
+  /** Whether the user may have made a savepoint, or rolled back to one, since this was last cleared. */
+  usedSavepoint = false;
 
   constructor(real: Database, cache: StatementCache) {
     this.#real = real;
@@ -55,6 +59,17 @@ export class Guard {
       'TRANSACTION_CLOSED',
       'This transaction has ended. Use tx.db, and statements prepared from it, only within their own transaction.',
     );
+  }
+
+  /** A nested transaction sends between its savepoint and its rollback, so it counts both before and after. */
+  watch<T>(movesSavepoint: boolean, run: () => T): T {
+    if (!movesSavepoint) return run();
+    this.usedSavepoint = true;
+    try {
+      return run();
+    } finally {
+      this.usedSavepoint = true;
+    }
   }
 
   prepare(source: string): Statement {
@@ -111,7 +126,7 @@ class GuardedDatabase {
     const inSavepoint = guard.enter().transaction(work);
     function guarded(this: unknown, ...values: unknown[]): unknown {
       guard.enter();
-      return inSavepoint.apply(this, values);
+      return guard.watch(true, () => inSavepoint.apply(this, values));
     }
     const variants = { default: guarded, deferred: guarded, immediate: guarded, exclusive: guarded };
     return Object.assign(guarded, variants, { database: this });
@@ -129,7 +144,8 @@ class GuardedDatabase {
     define(prototype, ['exec', 'pragma', 'function', 'aggregate', 'table', 'loadExtension', 'serialize'], (name) => ({
       value(this: GuardedDatabase, ...values: unknown[]) {
         const real = this.#guard.enter();
-        const result = call(real, name, values);
+        const movesSavepoint = name === 'exec' && SAVEPOINT.test(String(values[0]));
+        const result = this.#guard.watch(movesSavepoint, () => call(real, name, values));
         return result === real ? this : result;
       },
     }));
@@ -177,7 +193,9 @@ class GuardedStatement {
     define(prototype, ['run', 'get', 'all', 'columns'], (name) => ({
       value(this: GuardedStatement, ...values: unknown[]) {
         this.#guard.enter();
-        return call(this.#real, name, values);
+        const { source } = this.#real;
+        const movesSavepoint = name === 'run' && !CACHEABLE.test(source) && SAVEPOINT.test(source);
+        return this.#guard.watch(movesSavepoint, () => call(this.#real, name, values));
       },
     }));
     define(prototype, ['pluck', 'expand', 'raw', 'bind', 'safeIntegers'], (name) => ({

@@ -2,7 +2,8 @@ import { realpathSync } from 'node:fs';
 import { type Joined, TxwireError } from '@txwire/core/adapter';
 import Sqlite, { type Database } from 'better-sqlite3';
 import type { Connection } from './connection.ts';
-import { sqliteCode, whenUnlocked } from './failures.ts';
+import { sqliteCode, whenFree, whenUnlocked } from './failures.ts';
+import { JoinedSavepoints } from './marks.ts';
 import { Sql } from './sql.ts';
 import { applyInSavepoint } from './writes.ts';
 
@@ -29,13 +30,18 @@ export function join(connection: Connection, handle: unknown): Joined<Database> 
       `join: the Database must be open on the store's file, ${connection.db.name}.`,
     );
   }
+  const savepoints = new JoinedSavepoints(handle, sql, () => requireTransaction(handle));
   return {
     db: handle,
+    savepoints,
     write: (writes) =>
-      whenUnlocked(connection.lockTimeoutMs, () => {
-        requireTransaction(handle);
-        withoutBlocking(handle, () => applyInSavepoint(sql, writes, () => handle.inTransaction));
-      }),
+      whenUnlocked(connection.lockTimeoutMs, () =>
+        whenFree(() => {
+          requireTransaction(handle);
+          withoutBlocking(handle, () => applyInSavepoint(sql, writes, () => handle.inTransaction));
+        }),
+      ),
+    release: () => savepoints.release(),
   };
 }
 

@@ -1,9 +1,10 @@
 import { type BeginOptions, type Begun, type Session, TxwireError, type Writes } from '@txwire/core/adapter';
 import type { Database } from 'better-sqlite3';
 import type { Connection, Transaction } from './connection.ts';
-import { unavailable } from './failures.ts';
+import { unavailable, whenFree } from './failures.ts';
 import { Guard } from './guard.ts';
 import { claim } from './ledger.ts';
+import { ownSavepoints } from './marks.ts';
 import { reads } from './reads.ts';
 import { applyInSavepoint, applyWrites } from './writes.ts';
 
@@ -13,23 +14,29 @@ export function openSession(connection: Connection, onRelease: () => void): Sess
   const { db, sql } = connection;
   let current: { transaction: Transaction; guard: Guard } | undefined;
   let released = false;
-  let last: Promise<unknown> = Promise.resolve();
+  /** The newest step that has had to wait, until it ends. */
+  let last: Promise<unknown> | undefined;
 
   function check(): void {
     if (released) throw new TxwireError('STORE_UNAVAILABLE', 'The session ended, and its transaction was rolled back.');
   }
 
-  function inOrder<T>(step: () => T | Promise<T>): Promise<T> {
-    const outcome = last.then(async () => {
-      try {
-        check();
-        return await step();
-      } catch (error) {
-        throw unavailable(error);
-      }
-    });
-    last = outcome.catch(() => {});
-    return outcome;
+  /** A step with none ahead of it runs at once, so that a write comes before the user's next statement. */
+  async function inOrder<T>(step: () => T | Promise<T>): Promise<T> {
+    const run = (): T | Promise<T> => {
+      check();
+      return step();
+    };
+    let mine: typeof last;
+    try {
+      const outcome = last ? last.then(run) : run();
+      if (outcome instanceof Promise) last = mine = outcome.catch(() => {});
+      return await outcome;
+    } catch (error) {
+      throw unavailable(error);
+    } finally {
+      if (mine && last === mine) last = undefined;
+    }
   }
 
   function abandon(): void {
@@ -53,8 +60,12 @@ export function openSession(connection: Connection, onRelease: () => void): Sess
     current = { transaction, guard };
     try {
       check();
-      sql.run('insert into txwire_latch values (1, 2)');
-      return { ...(options.claim ? claim(sql, options.claim) : NO_CLAIM), db: guard.db };
+      sql.run('insert into txwire_latch (id, missing) values (1, 2)');
+      return {
+        ...(options.claim ? claim(sql, options.claim) : NO_CLAIM),
+        db: guard.db,
+        savepoints: ownSavepoints(guard, sql),
+      };
     } catch (error) {
       abandon();
       throw error;
@@ -77,8 +88,10 @@ export function openSession(connection: Connection, onRelease: () => void): Sess
     begin: (options) => inOrder(() => begin(options)),
     write: (writes) =>
       inOrder(() => {
-        live();
-        applyInSavepoint(sql, writes, () => db.inTransaction);
+        return whenFree(() => {
+          live();
+          applyInSavepoint(sql, writes, () => db.inTransaction);
+        });
       }),
     commit: (writes) => inOrder(() => commit(writes)),
     rollback: () => inOrder(abandon),

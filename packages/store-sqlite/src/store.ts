@@ -62,6 +62,7 @@ function openStore(connection: Connection): OpenStore<Database> {
   return {
     ...reads((query) => connection.read(check, query)),
     maxSessions: 1,
+    timeoutMs: connection.timeoutMs,
     write: (writes) =>
       connection.transact(check, (sql) => {
         applyWrites(sql, writes);
