@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { memoryBroker, txwire } from '@txwire/core';
 import { drizzle, knex, kysely, postgres, prisma, typeorm } from '@txwire/store-postgres';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
-import { claimOf, cleanups, messages, openStore, sql, urlWith } from '../../../packages/store-postgres/test/support.ts';
+import { claimOf, cleanups, messages, openStore, sql } from '../../../packages/store-postgres/test/support.ts';
 import { CREATE_NOTES, ORMS } from './orm-fixtures.ts';
 
 describe('PostgreSQL store with ORMs', () => {
@@ -127,21 +127,24 @@ describe('PostgreSQL store with ORMs', () => {
       // Drizzle's nested transactions take no level.
       if (name === 'Drizzle') return;
       it('runs a nested transaction only at the isolation level that it asks for, or a stronger one', async () => {
-        const open = async (at) => {
-          const bus = await txwire({ name: 'shop', store: postgres(at, { schema: uniqueName('s'), orm: app.orm }) });
+        const open = async (isolation?) => {
+          const bus = await txwire({
+            name: 'shop',
+            store: postgres(url, { schema: uniqueName('s'), orm: app.orm, isolation }),
+          });
           later(() => bus.close());
           return bus;
         };
         const add = (db, level) => app.nested(db, async (inner) => app.add(inner, level), app.levels[level]);
         const refusal = { code: 'INVALID_OPTION', message: /isolation: 'serializable'/ };
-        const weak = await open(url);
+        const weak = await open();
         await weak.transaction(async ({ db }) => {
           await assert.rejects(async () => add(db, 'strong'), refusal);
           await assert.rejects(async () => app.nested(db, async (inner) => add(inner, 'strong')), refusal);
           await add(db, 'weak');
         });
         assert.deepEqual(await committed(), ['weak']);
-        const strong = await open(urlWith(url, { default_transaction_isolation: 'serializable' }));
+        const strong = await open('serializable');
         await strong.transaction(async ({ db }) => add(db, 'weak'));
         assert.deepEqual(await committed(), ['weak', 'weak']);
       });
