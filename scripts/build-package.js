@@ -116,7 +116,7 @@ function writeLicences(outdir, inputs) {
   for (const library of libraries) {
     const { name, version } = JSON.parse(readFileSync(`${library}/package.json`, 'utf8'));
     const licence = readFileSync(`${library}/LICENSE`, 'utf8');
-    appendFileSync(`${outdir}/THIRD-PARTY-LICENSES`, `${name} ${version}\n\n${licence}\n`);
+    appendFileSync(`${outdir}/THIRD-PARTY-NOTICES`, `${name} ${version}\n\n${licence}\n`);
   }
 }
 

@@ -35,6 +35,11 @@ const TOO_OLD = [
   ['pg', '8.7.3', 'store-postgres'],
 ];
 
+/** The clients are CommonJS. They require Node's own modules, and the first BullMQ 5 reads `__dirname`. */
+const COMMONJS_GLOBALS = `
+const require = process.getBuiltinModule('module').createRequire(import.meta.url);
+const __dirname = import.meta.dirname;`;
+
 before(async () => {
   const servers = await Promise.all(['rabbitmq', 'postgres', 'redis'].map((kind) => sharedServer(kind)));
   [environment.AMQP_URL, environment.DATABASE_URL, environment.REDIS_URL] = servers.map(({ url }) => url);
@@ -81,8 +86,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
 
       for (const [format, file, js] of [
         ['cjs', 'main.cjs', ''],
-        // The clients are CommonJS, and require Node's own modules.
-        ['esm', 'main.mjs', "const require = process.getBuiltinModule('module').createRequire(import.meta.url);"],
+        ['esm', 'main.mjs', COMMONJS_GLOBALS],
       ]) {
         it(`runs from an esbuild bundle in ${format}, with no node_modules`, async () => {
           const folder = join(scratch.path, format);
@@ -110,7 +114,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
             .filter((path) => /(^|\/)(test|src)\/|\.test\.|tsbuildinfo$/.test(path));
           assert.deepEqual(strays, []);
         }
-        const others = readFileSync(join(app.path, 'node_modules/@txwire/core/dist/THIRD-PARTY-LICENSES'), 'utf8');
+        const others = readFileSync(join(app.path, 'node_modules/@txwire/core/dist/THIRD-PARTY-NOTICES'), 'utf8');
         assert.match(others, /cel-js.*Copyright/s);
       });
     });
