@@ -50,6 +50,8 @@ for (const [way, prepare] of Object.entries(WAYS)) {
   describe(`installed from ${way}`, function () {
     this.timeout(300_000);
     let scratch, app, source;
+    // TypeScript 5 is slow, and both ways have the same declarations, so only one gets every setting.
+    const everySetting = way === 'tarballs';
 
     before(async () => {
       scratch = await tempFolder();
@@ -62,7 +64,8 @@ for (const [way, prepare] of Object.entries(WAYS)) {
     after(() => scratch?.remove());
 
     async function compile(compiler: string, module: string, files: string[], target = 'es2022') {
-      const compilerOptions = { module, target, types: ['node'], strict: true, esModuleInterop: true, noEmit: true };
+      const checks = { strict: true, skipDefaultLibCheck: true, noEmit: true };
+      const compilerOptions = { module, target, types: ['node'], esModuleInterop: true, ...checks };
       app.write('tsconfig.json', JSON.stringify({ compilerOptions, files }));
       assert.equal(await app.run(compiler), '');
     }
@@ -76,7 +79,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
 
       it('runs under Jest 29', () => app.tool('jest', 'jest.test.js'));
 
-      for (const module of ['commonjs', 'node16', 'nodenext']) {
+      for (const module of everySetting ? ['commonjs', 'node16', 'nodenext'] : ['commonjs']) {
         it(`compiles under TypeScript 5.4 as ${module}, with no error in a declaration file`, async () => {
           cpSync(join(app.path, 'typed.ts'), join(app.path, 'typed.mts'));
           const files = module === 'commonjs' ? ['typed.ts'] : ['typed.ts', 'typed.mts'];
@@ -142,7 +145,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       it('runs under Vitest', () => app.tool('vitest', 'run', 'vitest.spec.mjs'));
 
       for (const [version, compiler] of [
-        ['5.9', 'node_modules/.bin/tsc'],
+        ...(everySetting ? [['5.9', 'node_modules/.bin/tsc']] : []),
         ['7', join(ROOT, 'node_modules/.bin/tsc')],
       ]) {
         it(`has every public type under TypeScript ${version}, with no error in a declaration file`, async () => {
