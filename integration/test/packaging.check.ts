@@ -184,6 +184,14 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       it('loads the packages that need none of them', () =>
         app.run('node', 'load.js', '@txwire/core', '@txwire/http', '@txwire/cli', '@txwire/testing'));
 
+      // The tarball of @txwire/testing brings its own.
+      if (way !== 'tarballs') {
+        it('names the version of testcontainers that Docker needs', async () => {
+          const start = "require('@txwire/testing').startServer('redis', { backend: 'docker' })";
+          await assert.rejects(app.run('node', '--eval', start), /needs testcontainers 11.14.0 or later, and 9.12.0/);
+        });
+      }
+
       for (const [client, version, folder] of TOO_OLD) {
         it(`names the version of ${client} that @txwire/${folder} needs`, async () => {
           const message = `txwire needs ${client} ${OLDEST_CLIENTS[client]} or later, and ${version} is installed`;
