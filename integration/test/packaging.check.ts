@@ -142,6 +142,11 @@ for (const [way, prepare] of Object.entries(WAYS)) {
 
       it('runs under Jest 30', () => app.tool('jest', 'jest.test.js', '--testNamePattern', '^(?!.*is missing)'));
 
+      it("knows SQLite's errors in the second Jest file of a process", () => {
+        cpSync(join(app.path, 'sqlite.test.js'), join(app.path, 'sqlite-again.test.js'));
+        return app.tool('jest', '--runInBand', 'sqlite.test.js', 'sqlite-again.test.js');
+      });
+
       it('runs under Vitest', () => app.tool('vitest', 'run', 'vitest.spec.mjs'));
 
       for (const [version, compiler] of [
