@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { connect } from 'amqplib';
 import { plainConsumer } from '../support/plain.ts';
 import { eventually } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
+import { routeByType } from '../support/topics.ts';
 import { BROKERS } from '../support/wiring.ts';
 
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index);
@@ -40,6 +42,20 @@ scenes('a plain consumer sees a key in order', (test) => {
     const [broker, source] = [await scene.otherBroker(), scene.name('source')];
     await scene.bridge({ from: { broker, destination: source }, to: { broker: scene.broker, destination: scene.to } });
     await expectInOrder(seen, await sendNumbered(await scene.bus('shop', { broker }), source, [60, 1, 60, 1, 1]));
+  });
+
+  test('types that a topic exchange routes apart', ['rabbitmq'], async (scene) => {
+    await routeByType(scene);
+    const writer = await scene.bus('shop', { relay: false });
+    for (const number of upTo(12))
+      await writer.send(scene.to, { number }, { key: 'a', type: number % 3 ? 'order.paid' : 'order.placed' });
+    const connection = await connect(scene.place.url);
+    scene.defer(() => connection.close());
+    const seen = [];
+    const note = ({ content }) => seen.push({ text: content.toString() });
+    await (await connection.createChannel()).consume(scene.name('order'), note, { noAck: true });
+    await scene.bus('shop');
+    await expectInOrder(seen, 12);
   });
 
   test('delayed messages that fall due together, behind a large transaction', BROKERS, async (scene) => {
