@@ -18,6 +18,7 @@ import { holdUnsendable, type Refusal } from './unsendable.ts';
 const TRIES_BEFORE_PING = 3;
 /** After so many, with the broker there, the cause may be one message. */
 const TRIES_BEFORE_ASIDE = 5;
+const CHUNKS_IN_FLIGHT = 2;
 
 /** What a courier tells the queue that its tasks come from. */
 export interface Queue {
@@ -75,10 +76,7 @@ export class Courier {
     const segment: Segment = parsed ?? JSON.parse(text);
     const chunks = chunkSlices(this.#context, segment, dispatch);
     // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
-    if (chunks) for await (const slice of chunks) if (!(await this.#send(task, segment, [slice]))) return false;
-    const last = this.#send(task, segment, slicesOf(segment, dispatch));
-    if (chunks) this.#queue.handedOver(task);
-    return last;
+    return chunks ? this.#sendLarge(task, segment, chunks) : this.#send(task, segment, slicesOf(segment, dispatch));
   }
 
   reachable(): Promise<boolean> {
@@ -90,6 +88,28 @@ export class Courier {
 
   #route(lane: string | undefined): string {
     return `${this.#destination} ${this.#path.name} ${lane ?? ''}`;
+  }
+
+  /** Chunks go to the link in order, without each waiting for the confirmation of the one before. */
+  async #sendLarge(task: Task, segment: Segment, chunks: AsyncIterable<Slice>): Promise<boolean> {
+    const unconfirmed: Promise<boolean>[] = [];
+    const send = (slices: readonly Slice[]): void => {
+      const sending = this.#send(task, segment, slices);
+      // Caught here too, because it may reject before its turn to be awaited.
+      sending.catch(() => undefined);
+      unconfirmed.push(sending);
+    };
+    try {
+      for await (const slice of chunks) {
+        if (unconfirmed.length === CHUNKS_IN_FLIGHT && !(await unconfirmed.shift())) return false;
+        send([slice]);
+      }
+      send(slicesOf(segment, task.dispatch));
+      this.#queue.handedOver(task);
+      return (await Promise.all(unconfirmed)).every(Boolean);
+    } finally {
+      await Promise.allSettled(unconfirmed);
+    }
   }
 
   async #send(task: Task, { stream, lane }: Segment, slices: readonly Slice[]): Promise<boolean> {
