@@ -7,7 +7,7 @@ const { rabbitmq } = require('@txwire/adapter-rabbitmq');
 const { dashboard } = require('@txwire/cli');
 const { PermanentError, txwire } = require('@txwire/core');
 const { postgres } = require('@txwire/store-postgres');
-const { faulty, settled, testbed, uniqueName, until } = require('@txwire/testing');
+const { faulty, freePort, settled, testbed, uniqueName, until } = require('@txwire/testing');
 const { Pool } = require('pg');
 
 const { AMQP_URL, DATABASE_URL, REDIS_URL } = process.env;
@@ -91,7 +91,7 @@ module.exports = {
     }),
 
   'names the cause when a server refuses the connection': async () => {
-    const opening = txwire({ name: 'shop', store: postgres('postgres://localhost:1/shop') });
+    const opening = txwire({ name: 'shop', store: postgres(`postgres://localhost:${await freePort()}/shop`) });
     await assert.rejects(opening, ({ code, message }) => {
       assert.equal(code, 'STORE_UNAVAILABLE');
       assert.match(message, /ECONNREFUSED/);
