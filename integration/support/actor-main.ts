@@ -12,6 +12,10 @@ export interface Script {
   readonly relay?: boolean;
   readonly bodies?: string[];
   readonly subscribe?: SubscribeOptions;
+  readonly heapMiB?: number;
+  /** For `weigh`. */
+  readonly form?: 'subscribe' | 'subscribeBatches';
+  readonly firstFails?: number;
 }
 
 export type Part = keyof typeof parts;
@@ -53,6 +57,42 @@ const parts = {
       subscribe,
     );
     say('subscribed');
+  },
+
+  /** Notes the start of each large body. The first one fails a few times. */
+  async weigh(bus: Bus, { to, store, form = 'subscribe', firstFails = 0 }: Script) {
+    await bus[form](to, async (input, tx) => {
+      for (const { body, attempt } of [input].flat()) {
+        if (body.startsWith('k:1 ') && attempt <= firstFails) throw new Error('not yet');
+        await writeBook(store, tx.db, body.slice(0, 20).trim());
+      }
+    });
+  },
+
+  /** Starts handlers, and never finishes one. */
+  async hang(bus: Bus, { to }: Script) {
+    await bus.subscribe(to, ({ body }) => new Promise(() => say(`handling ${body}`)));
+  },
+
+  /** Each handler keeps the event loop busy for a while, before its query or after it. */
+  async block(bus: Bus, { to, store, subscribe }: Script) {
+    const spin = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+    bus.on('held', ({ reason }) => say(`held ${reason}`));
+    const handler = async ({ body }, tx) => {
+      if (body.startsWith('before')) spin();
+      await writeBook(store, tx.db, body);
+      if (body.startsWith('after')) spin();
+    };
+    await bus.subscribe(to, handler, subscribe);
+  },
+
+  /** Stops the process in the middle of a run. */
+  async freezeInOnce(bus: Bus, { store }: Script) {
+    await bus.once('the id', { timeoutMs: 500 }, async (tx) => {
+      await writeBook(store, tx.db, 'frozen');
+      say('freezing');
+      process.kill(process.pid, 'SIGSTOP');
+    });
   },
 };
 

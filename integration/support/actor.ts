@@ -15,7 +15,8 @@ export async function startActor(
 ): Promise<PrivateProcess> {
   const { to, exclusive, place: broker } = scene;
   const whole: Script = { part, to, exclusive, broker, store: await scene.store(role), ...script };
-  const args = [...NODE_ARGS, MAIN, JSON.stringify(whole)];
+  const heap = script.heapMiB ? [`--max-old-space-size=${script.heapMiB}`] : [];
+  const args = [...NODE_ARGS, ...heap, MAIN, JSON.stringify(whole)];
   return scene.own(await startProcess(process.execPath, args, { ready: /^started$/m }));
 }
 

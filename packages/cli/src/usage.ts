@@ -115,7 +115,9 @@ export function declareHeld(held: Command, declare: Declare): void {
       ['ID', '--destination billing --reason failed'],
       async () => (await commands()).retry,
     ),
-  ).option('--partial', 'handle a torn transaction as far as it came');
+  )
+    .option('--partial', 'handle a torn transaction as far as it came')
+    .option('--again', 'run a handler whose commit tore, and repeat the part that took effect');
   filtered(
     declare(
       held,

@@ -12,6 +12,7 @@ import {
 } from './options.ts';
 import type { Broker } from './ports/broker.ts';
 import type { Call } from './receive/call.ts';
+import { own } from './receive/owners.ts';
 import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from './receive/plan.ts';
 import { Hold, type Processor, type Work } from './receive/work.ts';
 import { Job } from './support/job.ts';
@@ -133,12 +134,10 @@ class Crossing {
     // An expired request goes on, so that its server can answer that it expired.
     const processor: Processor = { run: (works, call) => this.#forward(works, call), takesExpired: true };
     const settings = { ...DEFAULT_SETTINGS, group, concurrency: 1 };
-    await subscriptions.start(
-      planOf(context.destinations.named(source), processor, settings, {
-        batchSize: DEFAULT_BATCH_SIZE,
-        order: 'arrival',
-      }),
-    );
+    const form = { batchSize: DEFAULT_BATCH_SIZE, order: 'arrival' } as const;
+    const plan = planOf(context.destinations.named(source), processor, settings, form);
+    await own(context, plan);
+    await subscriptions.start(plan);
   }
 
   async #forward(works: readonly Work[], call: Call): Promise<void> {

@@ -19,6 +19,7 @@ import {
   type TransactionOptions,
   transactionSchema,
 } from './options.ts';
+import { disown, own } from './receive/owners.ts';
 import { DEFAULT_BATCH_SIZE, planOf, requireFunction, type Settings } from './receive/plan.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
@@ -197,12 +198,17 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     return this.#engine.track('resend', () => resend(this.#engine, options));
   }
 
-  /** Stops keeping an exclusive destination's messages for a subscription that is gone for good. */
+  /**
+   * Forgets a subscription that is gone for good. A sender stops keeping an exclusive destination's messages for it, and on
+   * the subscriber's store a bus of another name may take it over.
+   */
   forget(options: { destination: string; group?: string }): Promise<void> {
     const { context } = this.#engine;
-    return this.#engine.track('forget', () =>
-      forgetGroup(context, context.destinations.named(options.destination).name, options.group),
-    );
+    return this.#engine.track('forget', async () => {
+      const { name } = context.destinations.named(options.destination);
+      await forgetGroup(context, name, options.group);
+      await disown(context, name, options.group);
+    });
   }
 
   stats(): Promise<Stats> {
@@ -236,9 +242,9 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     return tail(this.#engine.context, destination, listener, options);
   }
 
-  /** Answers within a few seconds, whatever is down. */
+  /** Whether the bus can commit, and whether work is flowing. Answers within a few seconds, whatever is down. */
   health(): Promise<Health> {
-    return this.#engine.track('health', () => checkHealth(this.#engine.context));
+    return this.#engine.track('health', () => checkHealth(this.#engine.context, this.#engine.symptoms()));
   }
 
   /** Settings of the store and brokers that can lose messages, each with its fix. */
@@ -269,7 +275,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     return this.close();
   }
 
-  #subscribe(
+  async #subscribe(
     destination: string,
     processor: Processor,
     settings: Settings,
@@ -277,6 +283,8 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   ): Promise<Subscription & Intake> {
     const { context, subscriptions, enter } = this.#engine;
     enter('subscribe');
-    return subscriptions.start(planOf(context.destinations.named(destination), processor, settings, form), true);
+    const plan = planOf(context.destinations.named(destination), processor, settings, form);
+    await own(context, plan);
+    return subscriptions.start(plan, true);
   }
 }

@@ -1,12 +1,13 @@
 import type { Context } from './context.ts';
 import { Destinations } from './destinations.ts';
-import { TxwireError } from './errors.ts';
+import { hasCode, TxwireError } from './errors.ts';
 import { Events } from './events.ts';
 import { Held } from './held/admin.ts';
 import { startPruning } from './ledger/pruner.ts';
 import { checkName, scopes } from './names.ts';
 import { Nesting } from './nesting.ts';
 import { Counters } from './operate/counters.ts';
+import type { Symptoms } from './operate/health.ts';
 import { Statistician } from './operate/stats.ts';
 import { type BusOptions, busSchema, type DestinationOptions } from './options.ts';
 import { Relay } from './outbox/relay.ts';
@@ -23,6 +24,10 @@ import { validate } from './support/validate.ts';
 
 /** What `close` allows for its last writes, after the time for draining. */
 const LAST_WRITES_MS = 2000;
+
+const COMMITTING_CALLS = new Set(['transaction', 'send', 'once']);
+/** A full disk can refuse the app's commits and still take the health check's. Such a failure is remembered for this long. */
+const COMMIT_FAILURE_MS = 5000;
 
 /** What a bridge needs beyond a bus's options. */
 interface Bridging {
@@ -47,6 +52,7 @@ export class Engine {
   /** Calls in progress that `close` waits for. */
   #calls = 0;
   #onNoCalls: (() => void) | undefined;
+  #commitFailure: { error: string; at: number } | undefined;
   #refusing = false;
   #closing: Promise<void> | undefined;
 
@@ -131,10 +137,26 @@ export class Engine {
     this.enter(call);
     this.#calls++;
     try {
-      return await work();
+      const result = await work();
+      if (COMMITTING_CALLS.has(call)) this.#commitFailure = undefined;
+      return result;
+    } catch (error) {
+      if (COMMITTING_CALLS.has(call) && hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN'))
+        this.#commitFailure = { error: error.message, at: this.context.runtime.elapsed() };
+      throw error;
     } finally {
       if (--this.#calls === 0) this.#onNoCalls?.();
     }
+  }
+
+  symptoms(): Symptoms {
+    const failure = this.#commitFailure;
+    const recent = failure && this.context.runtime.elapsed() - failure.at < COMMIT_FAILURE_MS;
+    return {
+      commitFailure: recent ? failure.error : undefined,
+      problems: this.subscriptions.problems(),
+      scopes: this.subscriptions.scopes(),
+    };
   }
 
   close(timeoutMs: number): Promise<void> {

@@ -77,6 +77,8 @@ export const scopes = {
   counters: (bus: string): string => `counters ${bus}`,
   flags: (subscription: string): string => `flags ${subscription}`,
   subscriptions: 'subscriptions',
+  owners: 'owners',
+  health: 'health',
   /** The destinations that have, or once had, triggers in front of them. */
   fronts: 'fronts',
   /** On the `requests` shelf, beside `once`. */

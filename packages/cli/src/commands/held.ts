@@ -95,10 +95,16 @@ function printDetail(row: HeldDetail): void {
   if (row.parts.length < row.messages) note(`It has ${counted(row.messages, 'message')}. For more, raise --limit.`);
 }
 
-export function retry(invocation: Filtered & { partial?: boolean }, id: string | undefined): Promise<ExitCode> {
+export function retry(
+  invocation: Filtered & { partial?: boolean; again?: boolean },
+  id: string | undefined,
+): Promise<ExitCode> {
   const which = choice(invocation, id);
   return withBus(invocation, {}, async (bus) => {
-    const retried = await withProgress(() => 'Retrying', bus.held.retry(which, { partial: invocation.partial }));
+    const retried = await withProgress(
+      () => 'Retrying',
+      bus.held.retry(which, { partial: invocation.partial, again: invocation.again }),
+    );
     if (retried === 0 && (await matches(bus, which)).length === 0) throw nothing(which);
     answer(invocation, { retried }, () =>
       print(

@@ -16,7 +16,7 @@ export function status(invocation: Invocation): Promise<ExitCode> {
     const blocked = all.some(({ held }) => held.waiting > 0) ? await bus.blocked() : { keys: [], complete: true };
     const stuck = all.some(({ held }) => heldIn(held).some(([reason]) => !PASSING_REASONS.includes(reason)));
     const reachable = [health.store, ...Object.values(health.paths)].every(({ ok }) => ok);
-    const ok = reachable && !stuck && stats.gaps.length === 0;
+    const ok = reachable && health.problems.length === 0 && !stuck && stats.gaps.length === 0;
     answer(invocation, { ok, ...stats, health, blocked }, () => {
       printHealth(stats.name, health);
       printDestinations(stats.destinations);
@@ -24,6 +24,7 @@ export function status(invocation: Invocation): Promise<ExitCode> {
       printGaps(stats.gaps);
       print();
       if (ok) print('Nothing needs an operator.', 'green');
+      for (const problem of health.problems) print(problem, 'red');
       if (stuck)
         print('Held transactions need an operator. See "txwire held list", then show, retry or discard.', 'red');
       if (stats.gaps.length > 0)

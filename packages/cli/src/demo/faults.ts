@@ -58,7 +58,7 @@ export class Faults {
       life.crashed ||= this.#strikes('shop crash', message);
       if (life.crashed) break;
       (this.#strikes('reorder', message) ? late : prompt).push(message);
-      if (this.#strikes('duplicate', message)) prompt.push({ ...message, copyId: `${message.copyId}:again` });
+      if (this.#strikes('duplicate', message)) prompt.push({ ...message, copyId: `again:${message.copyId}` });
     }
     const results = prompt.length + late.length > 0 ? await link.publish(destination, [...prompt, ...late]) : [];
     const failure: PublishResult | undefined = life.crashed

@@ -1,9 +1,11 @@
 import type { Context } from '../context.ts';
 import { describeError } from '../errors.ts';
+import type { HeldReason } from '../held/row.ts';
 import { scopes } from '../names.ts';
 import { readRoutes } from '../outbox/routes.ts';
 import type { Finding } from '../ports/finding.ts';
 import { registrationsOf } from '../receive/registry.ts';
+import { Records } from '../support/records.ts';
 import { within } from '../support/time.ts';
 
 export interface Check {
@@ -12,15 +14,32 @@ export interface Check {
 }
 
 export interface Health {
-  /** The store answers, and so does at least one path if there are any. */
+  /** Work is flowing: the bus is `ready`, a path answers if there are any, and there are no `problems`. Alert on this. */
   readonly ok: boolean;
+  /** The bus can commit, so the app can take requests even while every broker is away. Use this for a readiness probe. */
+  readonly ready: boolean;
+  /** Whether each answers. */
   readonly store: Check;
   readonly paths: Record<string, Check>;
+  /** Why work is stuck, other than a server that does not answer. */
+  readonly problems: readonly string[];
+}
+
+/** What the rest of the bus knows about its own state. */
+export interface Symptoms {
+  /** Why the app's calls have lately failed to commit. */
+  readonly commitFailure: string | undefined;
+  readonly problems: readonly string[];
+  /** Where this bus's subscriptions keep their held rows. */
+  readonly scopes: readonly string[];
 }
 
 const PATIENCE_MS = 2000;
+/** These keep a message from being handled, and block its key, until an operator acts. */
+const STUCK_REASONS: readonly HeldReason[] = ['failed', 'torn', 'unreadable', 'maybe-duplicate', 'unsendable'];
 
-export async function checkHealth({ store, runtime, destinations }: Context): Promise<Health> {
+export async function checkHealth(context: Context, symptoms: Symptoms): Promise<Health> {
+  const { store, runtime, destinations, sessions, name } = context;
   const check = (probe: Promise<unknown>): Promise<Check> =>
     within(
       PATIENCE_MS,
@@ -31,15 +50,33 @@ export async function checkHealth({ store, runtime, destinations }: Context): Pr
       () => ({ ok: false, error: `No answer in ${PATIENCE_MS} ms.` }),
       runtime,
     );
-  const [stored, ...paths] = await Promise.all([
+  const probe = new Records(runtime, 'state', scopes.health).put(name, true);
+  const [read, written, held, ...paths] = await Promise.all([
     check(store.get('state', scopes.subscriptions, [''])),
+    check(store.write({ records: [probe] })),
+    // If this is slow or fails, the two checks above say whether the store is to blame.
+    within(PATIENCE_MS, stuckRows(context, symptoms.scopes), () => [], runtime).catch(() => []),
     ...destinations.paths.map(({ link }) => check(link.ping())),
   ]);
+  const jam =
+    sessions.jammedMs >= PATIENCE_MS ? `No transaction has been able to begin for ${sessions.jammedMs} ms.` : undefined;
+  const failure = written.error ?? symptoms.commitFailure ?? jam;
+  const ready = read.ok && failure === undefined;
+  const problems = [...(read.ok && !ready ? [`It cannot commit. ${failure}`] : []), ...symptoms.problems, ...held];
   return {
-    ok: stored.ok && (paths.length === 0 || paths.some(({ ok }) => ok)),
-    store: stored,
+    ok: ready && problems.length === 0 && (paths.length === 0 || paths.some(({ ok }) => ok)),
+    ready,
+    store: read,
     paths: Object.fromEntries(destinations.paths.map(({ name }, index) => [name, paths[index] as Check])),
+    problems,
   };
+}
+
+async function stuckRows({ store, name }: Context, subscribed: readonly string[]): Promise<string[]> {
+  const own = new Set([...subscribed, scopes.unsendable(name)]);
+  return (await store.heldTally())
+    .filter(({ scope, reason }) => own.has(scope) && STUCK_REASONS.includes(reason as HeldReason))
+    .map(({ destination, reason, rows }) => `"${destination}" has ${rows} held as ${reason}, for an operator.`);
 }
 
 export interface Diagnosis extends Finding {

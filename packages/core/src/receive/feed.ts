@@ -5,6 +5,11 @@ import { Receipt, type Site } from './work.ts';
 /** The window aims at this much work in hand: enough to keep busy, and little enough to leave the rest to other replicas. */
 const WINDOW_MS = 400;
 const WINDOW_BYTES = 8 * 1024 * 1024;
+/**
+ * A window is counted in messages, so one that was chosen for small ones can fill with large ones. Past this many bytes in
+ * hand, deliveries wait unread, as the buffers that they came in.
+ */
+const READ_BYTES = 2 * WINDOW_BYTES;
 const MOST_DELIVERIES = 4096;
 const MOST_FOR_SINGLES = 1024;
 
@@ -12,6 +17,11 @@ const MOST_FOR_SINGLES = 1024;
 export class Feed {
   readonly consumer: Consumer;
   readonly #site: Site;
+  readonly #path: string;
+  readonly #onDelivery: (receipt: Receipt) => number;
+  readonly #unread: Delivery[] = [];
+  #readBytes = 0;
+  #reading = false;
   #window: number;
   #unacknowledged = 0;
   #sample: ReturnType<typeof blankSample>;
@@ -23,27 +33,21 @@ export class Feed {
     const { context, plan } = site;
     this.#site = site;
     this.#sample = blankSample(context.runtime.elapsed());
-    this.#window = Math.min(MOST_FOR_SINGLES, Math.max(32, 2 * plan.concurrency));
-    const deliver = (delivery: Delivery): void => {
-      const sample = this.#sample;
-      if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = context.runtime.elapsed();
-      if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
-      sample.bytes += delivery.message.body.length;
-      sample.messages += onDelivery(new Receipt(path.name, delivery, this.#onAck));
-      if (sample === this.#sample && sample.bytes > 2 * WINDOW_BYTES) this.#resize();
-    };
+    this.#path = path.name;
+    this.#onDelivery = onDelivery;
+    this.#window = Math.min(MOST_FOR_SINGLES, Math.max(32, 2 * plan.concurrency), plan.maxPrefetch ?? MOST_DELIVERIES);
     this.consumer = path.link.consume({
       destination: plan.destination.name,
       group: plan.group,
       prefetch: this.#window,
       sole,
-      onDelivery: deliver,
+      onDelivery: this.#deliver,
     });
   }
 
   /** Whether what is in hand keeps the broker from delivering more. */
   get full(): boolean {
-    return this.#unacknowledged >= this.#window / 2;
+    return this.#unacknowledged >= this.#window / 2 || this.#unread.length > 0;
   }
 
   /** Call this now and then: handlers that have turned slow acknowledge too little to prompt a resize. */
@@ -53,10 +57,40 @@ export class Feed {
     else if (this.full && runtime.elapsed() - this.#sample.since > 10 * WINDOW_MS) this.#resize();
   }
 
-  readonly #onAck = (): void => {
-    this.#unacknowledged--;
-    if (++this.#sample.acks >= this.#window) this.#resize();
+  readonly #deliver = (delivery: Delivery): void => {
+    const sample = this.#sample;
+    if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = this.#site.context.runtime.elapsed();
+    if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
+    sample.bytes += delivery.message.body.length;
+    this.#unread.push(delivery);
+    this.#read();
+    if (sample === this.#sample && sample.bytes > 2 * WINDOW_BYTES) this.#resize();
   };
+
+  #read(): void {
+    // Reading one delivery can acknowledge another.
+    if (this.#reading) return;
+    this.#reading = true;
+    try {
+      while (this.#unread.length > 0 && this.#readBytes < READ_BYTES) {
+        const delivery = this.#unread.shift() as Delivery;
+        const bytes = delivery.message.body.length;
+        const sample = this.#sample;
+        this.#readBytes += bytes;
+        sample.messages += this.#onDelivery(new Receipt(this.#path, delivery, () => this.#acknowledged(bytes)));
+      }
+    } finally {
+      this.#reading = false;
+    }
+  }
+
+  #acknowledged(bytes: number): void {
+    this.#unacknowledged--;
+    this.#readBytes -= bytes;
+    if (++this.#sample.acks >= this.#window) this.#resize();
+    // Not at once: whatever is acknowledging has yet to finish its own bookkeeping.
+    if (this.#unread.length > 0) queueMicrotask(() => this.#read());
+  }
 
   #resize(): void {
     const { context, plan } = this.#site;
@@ -71,7 +105,8 @@ export class Feed {
     const inHand = Math.max(least * this.#typical.messages, MOST_FOR_SINGLES);
     const most = Math.min(MOST_DELIVERIES, inHand / this.#typical.messages, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
-    const target = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
+    const wanted = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
+    const target = Math.min(wanted, plan.maxPrefetch ?? wanted);
     // A resize costs some brokers a pause, so a window that has never filled does not grow.
     if ((target < 1.5 * this.#window || !filled) && target > this.#window / 3) return;
     this.#window = target;

@@ -15,7 +15,10 @@ export class Lease {
   readonly #off: () => void;
   readonly #attempting = new Semaphore(1);
   #version: string | undefined;
+  /** On the monotonic clock. */
   #until = 0;
+  /** The holder's version as it was last seen, and since when. */
+  #seen: { version: string | null; since: number } | undefined;
 
   /** `onChange` is called whenever `held` may have changed. */
   constructor(site: Site, onChange: () => void) {
@@ -32,13 +35,12 @@ export class Lease {
     this.#off = context.poller.on(
       { when: 'tick', call: tick },
       { when: 'due', shelf: 'state', scope: this.#records.scope, call: this.#job.wake },
-      // A database that was restored may have no lease to fall due.
-      { when: 'version', scope: this.#records.scope, key: KEY, call: (version) => version ?? this.#job.wake() },
+      { when: 'version', scope: this.#records.scope, key: KEY, call: this.#see },
     );
   }
 
   get held(): boolean {
-    return this.#site.context.runtime.now() < this.#until;
+    return this.#site.context.runtime.elapsed() < this.#until;
   }
 
   /** Takes the lease if it is free, or renews it. Two attempts at once would each take the other for another replica's. */
@@ -56,13 +58,24 @@ export class Lease {
       await won(this.#site.context.store.write({ records: [this.#records.touch(KEY, 0, this.#version)] }));
   }
 
+  /** A database that was restored may have no lease to fall due, and after a clock is set back, one falls due very late. */
+  readonly #see = (version: string | null): void => {
+    if (this.#seen?.version !== version) this.#seen = { version, since: this.#site.context.runtime.elapsed() };
+    if (version === null || this.#isAbandoned(version)) this.#job.wake();
+  };
+
+  #isAbandoned(version: string): boolean {
+    const { runtime, timing } = this.#site.context;
+    return this.#seen?.version === version && runtime.elapsed() - this.#seen.since > 2 * timing.leaseMs;
+  }
+
   async #attempt(): Promise<void> {
     const { store, runtime, timing, replica } = this.#site.context;
     const current =
       this.#version === undefined ? await this.#records.get(store, KEY) : { version: this.#version, dueAt: 0 };
-    if (current && (current.dueAt ?? 0) > runtime.now()) return;
-    const until = runtime.now() + timing.leaseMs;
-    const write = this.#records.replace(KEY, current, replica, until);
+    if (current && (current.dueAt ?? 0) > runtime.now() && !this.#isAbandoned(current.version)) return;
+    const until = runtime.elapsed() + timing.leaseMs;
+    const write = this.#records.replace(KEY, current, replica, runtime.now() + timing.leaseMs);
     const taken = await won(store.write({ records: [write] }));
     [this.#version, this.#until] = taken ? [write.version, until] : [undefined, 0];
     // Every time: during a slow write the lease may have lapsed, whether or not a tick saw that.

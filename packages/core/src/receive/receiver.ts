@@ -1,9 +1,11 @@
 import { type Assembled, Assembler, type Piece } from '../boundaries/assembler.ts';
 import { FlagReader } from '../boundaries/flags.ts';
+import { describeError } from '../errors.ts';
 import { Order } from '../gate/order.ts';
 import { type InHand, Watcher } from '../gate/watcher.ts';
 import { Holder } from '../held/holder.ts';
 import { Loader, type LoaderParts } from '../held/loader.ts';
+import { Rescheduler } from '../held/rescheduler.ts';
 import { Runner } from '../held/runner.ts';
 import { Sweeper } from '../held/sweeper.ts';
 import type { OnCommit } from '../outbox/scope.ts';
@@ -42,6 +44,7 @@ export class Receiver {
   readonly #breaker: Breaker;
   readonly #runner: Runner;
   readonly #sweeper: Sweeper;
+  readonly #rescheduler: Rescheduler;
   readonly #assembler: Assembler;
   readonly #watcher: Watcher | undefined;
   readonly #flags: FlagReader | undefined;
@@ -87,6 +90,7 @@ export class Receiver {
     this.#workers = new Workers(site, { scheduler, outcomes, settler, loader, breaker, onCommit });
     this.#runner = new Runner(site, { scheduler, outcomes, holder, loader });
     this.#sweeper = new Sweeper(site, watcher, (awaited) => holder.wakeWaiters(awaited));
+    this.#rescheduler = new Rescheduler(site, () => this.wake());
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);
     this.#flags =
       plan.destination.flags && !plan.partial && plan.source !== 'store' ? new FlagReader(site, holder) : undefined;
@@ -97,6 +101,14 @@ export class Receiver {
   /** Transactions in memory, and whether any are on their way to the store. */
   get inHand(): number {
     return this.#scheduler.size + [...this.#assembler.slices()].length + (this.#holder.idle ? 0 : 1);
+  }
+
+  /** Why it is not getting its work done, if a broker that is away is not the reason. */
+  get problem(): string | undefined {
+    const refusal = this.#feeds.find(({ consumer }) => consumer.refusal)?.consumer.refusal;
+    if (refusal) return describeError(refusal);
+    const { outage } = this.#breaker;
+    return outage === undefined ? this.#workers.problem : `Its handler keeps failing: ${outage}`;
   }
 
   /** Starts consuming on every path. A path that is down delays nothing for long, and is joined when it returns. */
@@ -175,6 +187,7 @@ export class Receiver {
       this.#outcomes,
       this.#runner,
       this.#sweeper,
+      this.#rescheduler,
       this.#watcher,
       this.#refresher,
     ];
@@ -251,6 +264,7 @@ export class Receiver {
     if (this.#order.stale) this.#refresher.wake();
     for (const feed of this.#feeds) feed.review();
     this.#sweeper.tick();
+    this.#rescheduler.tick();
     // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
     if (plan.order === 'keys')
       for (const work of this.#scheduler.takeStale(now - UNSTARTED_MS))

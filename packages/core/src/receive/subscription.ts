@@ -39,6 +39,10 @@ export class Subscriber {
     return this.#receiver?.inHand ?? 0;
   }
 
+  get problem(): string | undefined {
+    return this.#receiver?.problem;
+  }
+
   /** Takes effect with the next `apply`. */
   setPaused(cause: string, paused: boolean): void {
     if (paused) this.#pauses.add(cause);

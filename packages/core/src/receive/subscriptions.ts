@@ -99,6 +99,17 @@ export class Subscriptions {
     );
   }
 
+  /** Why any of them is not getting its work done. */
+  problems(): string[] {
+    return this.#subscribers().flatMap(({ plan, problem }) =>
+      problem ? `The subscription to "${plan.destination.name}" is stuck. ${problem}` : [],
+    );
+  }
+
+  scopes(): string[] {
+    return this.#subscribers().map(({ plan }) => plan.scope);
+  }
+
   async close(deadline: AbortSignal): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#running].map((running) => this.#close(running, deadline)));

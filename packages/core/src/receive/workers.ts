@@ -1,3 +1,4 @@
+import { describeError } from '../errors.ts';
 import type { Loader } from '../held/loader.ts';
 import { recordStart } from '../held/starts.ts';
 import type { OnCommit } from '../outbox/scope.ts';
@@ -21,6 +22,7 @@ interface Turn {
 
 /** How long a worker keeps a session that others may be waiting for. */
 const TURN_MS = 250;
+const LASTING_OUTAGE = 4;
 
 export interface WorkerParts {
   readonly scheduler: Scheduler;
@@ -47,6 +49,7 @@ export class Workers {
   #pauses = 0;
   #suspects = 0;
   #outages = 0;
+  #lastOutage = '';
   #stalls = 0;
   #stopped = false;
   #scheduled = false;
@@ -69,6 +72,11 @@ export class Workers {
 
   get spare(): boolean {
     return this.#workers < this.#limit && this.#starting === 0 && this.#pauses === 0;
+  }
+
+  /** Set once the store has failed several attempts in a row. */
+  get problem(): string | undefined {
+    return this.#outages >= LASTING_OUTAGE && this.#parts.scheduler.size > 0 ? this.#lastOutage : undefined;
   }
 
   readonly wake = (): void => {
@@ -153,10 +161,13 @@ export class Workers {
     for (let turn = next(); turn; ) {
       const stalls = this.#stalls;
       const ending = await this.#attempt(session, turn, ended);
-      if (ending?.commits) this.#wentWell(stalls);
+      if (ending?.commits) this.#recoverFromStall(stalls);
       turn = ending && next(ending.commits ? turn.works[0] : undefined);
       // Not awaited, so that the next claim leaves with it.
-      const running = ending?.run().then(() => void unfinished.delete(running as Promise<void>));
+      const running = ending?.run().then(() => {
+        unfinished.delete(running as Promise<void>);
+        if (!this.#cancelPause) this.#outages = 0;
+      });
       if (running) unfinished.add(running);
       ended = running;
     }
@@ -191,8 +202,7 @@ export class Workers {
     return { commits, run: () => run().finally(unload) };
   }
 
-  #wentWell(stallsBefore: number): void {
-    this.#outages = 0;
+  #recoverFromStall(stallsBefore: number): void {
     if (this.#limit === this.#site.plan.concurrency || this.#stalls > stallsBefore || this.#timeouts.stalled) return;
     this.#limit = Math.min(this.#site.plan.concurrency, 2 * this.#limit);
     this.wake();
@@ -213,6 +223,7 @@ export class Workers {
   readonly #outage = (works: readonly Work[], error: unknown): void => {
     const { context } = this.#site;
     if (!this.#stopped) context.report(error);
+    this.#lastOutage = describeError(error);
     if (!this.#cancelPause && !this.#stopped) {
       this.#pauses++;
       this.#cancelPause = context.runtime.after(backoff(++this.#outages, 50, 2000, context.runtime), () => {

@@ -18,6 +18,7 @@ export class Cluster {
     this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, () => memoryBroker({ runtime: this.clock }));
     this.brokers = this.servers.map((server, index) => faulty(server, { runtime: this.clock, seed: seed * 2 + index }));
     this.deathRate = this.pick([0, 0.001, 0.004]);
+    this.stepsClock = this.chance(0.15);
     this.failureRate = this.pick([0, 0.003, 0.02]);
   }
 
@@ -31,7 +32,7 @@ export class Cluster {
     if (!this.#stores.has(name)) {
       this.#stores.set(
         name,
-        memoryStore({ runtime: this.clock, latencyMs: this.pick([0, 2, 20]), maxSessions: this.pick([2, 8]) }),
+        memoryStore({ runtime: this.clock, latencyMs: this.pick([0, 2, 20]), maxSessions: this.pick([2, 3, 4, 8]) }),
       );
     }
     return this.#stores.get(name);
@@ -71,8 +72,9 @@ export class Cluster {
       },
       () => lossless || this.pick(this.servers).wipe(),
       () => this.pick([...this.#stores.values()]).crash(),
+      () => this.stepsClock && this.clock.step(-this.pick([3000, 3_600_000])),
     ];
-    for (const end = this.clock.now() + durationMs; this.clock.now() < end; this.faults++) {
+    for (const end = this.clock.elapsed() + durationMs; this.clock.elapsed() < end; this.faults++) {
       await this.pass(this.below(1200));
       this.pick(faults)();
     }

@@ -143,7 +143,7 @@ export class FaultyLink implements Link {
         return passing.push(message) - 1;
       case 'duplicate':
         // With a copyId of its own, or a broker that drops repeats would hide it.
-        return passing.push(message, { ...message, copyId: this.#network.runtime.uuid() }) - 2;
+        return passing.push(message, { ...message, copyId: `${this.#network.runtime.uuid()}:${message.copyId}` }) - 2;
       case 'unconfirm':
         passing.push(message);
         return unconfirmed();

@@ -1,0 +1,241 @@
+// Crowded pools, large held messages, slow or blocking handlers, and outages of what handlers depend on.
+import assert from 'node:assert/strict';
+import { txwire } from '@txwire/core';
+import { systemRuntime } from '@txwire/core/adapter';
+import { postgres } from '@txwire/store-postgres';
+import { tcpProxy } from '@txwire/testing';
+import { hasDied, hasSaid, startActor } from '../support/actor.ts';
+import { eventually, latch, lines } from '../support/scene.ts';
+import { scenes } from '../support/scenes.ts';
+import { storeAt } from '../support/wiring.ts';
+
+const range = (count) => Array.from({ length: count }, (_, index) => index);
+const sendMany = (bus, to, bodies, options?) => Promise.all(bodies.map((body) => bus.send(to, body, options)));
+
+scenes('sharing the store', (test) => {
+  for (const outer of ['once', 'transaction']) {
+    test(
+      `100 ${outer} calls that each make a transaction of their own all finish`,
+      ['nats', 'nats+redis'],
+      async (scene) => {
+        const shop = await scene.bus('shop');
+        const inner = (n) => () => shop.transaction((tx) => scene.note(tx, n, 'shop'));
+        await Promise.all(
+          range(100).map((n) => (outer === 'once' ? shop.once(`${n}`, {}, inner(n)) : shop.transaction(inner(n)))),
+        );
+        assert.equal((await scene.book('shop')).length, 100);
+      },
+    );
+  }
+
+  test('so do two subscriptions whose handlers do', ['nats'], async (scene) => {
+    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
+    const destinations = [scene.to, scene.name('refunds')];
+    for (const to of destinations)
+      await billing.subscribe(to, ({ body }) => billing.transaction((tx) => scene.note(tx, body)));
+    for (const to of destinations) await sendMany(shop, to, range(200));
+    await scene.noted(400);
+  });
+
+  test('two subscriptions with slow handlers keep neither the app nor a third one waiting', ['nats'], async (scene) => {
+    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
+    const slow = latch();
+    const running = { first: 0, second: 0 };
+    for (const name of Object.keys(running)) {
+      await billing.subscribe(scene.name(name), () => ++running[name] && slow.passed, { timeoutMs: 170_000 });
+      await sendMany(shop, scene.name(name), range(40));
+      await eventually(() => running[name] >= (name === 'first' ? 16 : 1));
+    }
+    await billing.subscribe(scene.to, scene.noteBody);
+    await shop.send(scene.to, 'third');
+    await scene.noted(1);
+    await billing.transaction((tx) => scene.note(tx, 'app'));
+    slow.open();
+    assert.deepEqual(await scene.book(), ['third', 'app']);
+  });
+
+  test('200 calls on a silent store all fail at their one deadline', ['nats'], async (scene) => {
+    const { url, name } = await scene.store('shop');
+    const proxy = scene.own(await tcpProxy(url));
+    const shop = await scene.bus('shop', { store: postgres(proxy.url, { schema: name, timeoutMs: 3000 }) });
+    await proxy.stall();
+    const calls = range(200).map(() => shop.transaction(() => {}).catch((error) => error.code));
+    // One that is made later has a later deadline. If the calls ran out in turns, this one would not be the last to fail.
+    await eventually(async () => !(await shop.health()).ready);
+    const codes = await Promise.race([Promise.all(calls), shop.transaction(() => {}).catch(() => 'overtaken')]);
+    assert.deepEqual(codes, Array(200).fill('STORE_UNAVAILABLE'));
+    await proxy.restore();
+  });
+
+  test('a prefetch cap leaves the rest in the broker', ['rabbitmq', 'nats'], async (scene) => {
+    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
+    let [running, most] = [0, 0];
+    const handler = async (message, tx) => {
+      most = Math.max(most, ++running);
+      await scene.noteBody(message, tx).finally(() => running--);
+    };
+    await billing.subscribe(scene.to, handler, { maxPrefetch: 3 });
+    await sendMany(shop, scene.to, range(150));
+    await scene.noted(150);
+    assert.ok(most <= 3, `${most} at once`);
+  });
+});
+
+scenes('large held messages, in a heap of 256 MB', (test) => {
+  const large = (line, bytes) => line.padEnd(bytes);
+
+  test('64 of 8 MB wait behind one that fails for a while', ['rabbitmq'], async (scene) => {
+    const shop = await scene.bus('shop');
+    const actor = await startActor(scene, 'billing', 'weigh', { heapMiB: 256, firstFails: 4 });
+    for (const line of lines('k', 1, 64)) await shop.send(scene.to, large(line, 8e6), { key: 'k' });
+    await eventually(async () => hasDied(actor) || (await scene.book()).length === 64);
+    assert.deepEqual(await scene.book(), lines('k', 1, 64));
+  });
+
+  test('600 of 900 KB are retried into batches', ['rabbitmq'], async (scene) => {
+    const [shop, before] = [await scene.bus('shop'), await scene.bus('billing')];
+    const failing = await before.subscribe(scene.to, () => Promise.reject(new Error('no')), { maxAttempts: 1 });
+    for (const line of lines('k', 1, 600)) await shop.send(scene.to, large(line, 9e5));
+    await eventually(async () => (await scene.stats(before)).held.failed === 600);
+    await failing.close();
+    await before.held.retry({ reason: 'failed' });
+    const actor = await startActor(scene, 'billing', 'weigh', { heapMiB: 256, form: 'subscribeBatches' });
+    await eventually(async () => hasDied(actor) || (await scene.book()).length === 600);
+    assert.deepEqual((await scene.book()).sort(), lines('k', 1, 600).sort());
+  });
+});
+
+scenes('handlers in trouble', (test) => {
+  /** A runtime whose timers, and both of whose clocks, run this many times as fast. */
+  function hurried(times) {
+    const [start, startedAt] = [performance.now(), Date.now()];
+    const elapsed = () => Math.floor((performance.now() - start) * times);
+    const after = (delayMs, callback) => systemRuntime.after(delayMs / times, callback);
+    return { ...systemRuntime, elapsed, after, now: () => startedAt + elapsed() };
+  }
+
+  test(
+    'an outage is probed, with the backlog left in the broker, and nothing fails',
+    ['rabbitmq', 'nats'],
+    async (scene) => {
+      const runtime = hurried(30);
+      const timing = { pollMs: 3000, leaseMs: 300_000, settleMs: 300_000 };
+      const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing', { runtime, timing })];
+      let [down, calls] = [true, 0];
+      const handler = (message, tx) =>
+        ++calls && down ? Promise.reject(new Error('502')) : scene.noteBody(message, tx);
+      await billing.subscribe(scene.to, handler, { timeoutMs: 600_000 });
+      await sendMany(shop, scene.to, range(600));
+      await eventually(() => runtime.elapsed() > 180_000);
+      const { held } = await scene.stats(billing);
+      assert.ok(calls < 100 + runtime.elapsed() / 700, `${calls} calls`);
+      assert.ok(held.failed === 0 && held.retrying + held.waiting < 300, JSON.stringify(held));
+      assert.match(
+        await eventually(async () => (await billing.health()).problems.find((it) => /502/.test(it))),
+        /keeps failing/,
+      );
+      down = false;
+      await scene.noted(600);
+    },
+  );
+
+  test('one bad type does not stall the others', ['nats'], async (scene) => {
+    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
+    let [down, badCalls] = [true, 0];
+    await billing.subscribe(scene.to, (message, tx) => {
+      if (message.type === 'bad' && ++badCalls && down) throw new Error('502');
+      return scene.noteBody(message, tx);
+    });
+    await sendMany(shop, scene.to, range(400), { type: 'bad' });
+    await sendMany(shop, scene.to, range(50), { type: 'good' });
+    await scene.noted(50);
+    assert.ok(badCalls < 200, `${badCalls} calls`);
+    down = false;
+    await scene.noted(450);
+  });
+
+  test('retried messages that a killed process had leased run side by side again', ['nats'], async (scene) => {
+    const [shop, before] = [await scene.bus('shop'), await scene.bus('billing')];
+    const failing = await before.subscribe(scene.to, () => Promise.reject(new Error('no')), { maxAttempts: 1 });
+    await sendMany(shop, scene.to, range(32));
+    await eventually(async () => (await scene.stats(before)).held.failed === 32);
+    await failing.close();
+    await before.held.retry({ reason: 'failed' });
+    const actor = await startActor(scene, 'billing', 'hang');
+    await eventually(() => actor.logs().match(/^handling/gm)?.length === 16);
+    await actor.kill();
+    let running = 0;
+    await before.subscribe(
+      scene.to,
+      async (message, tx) => {
+        running++;
+        await eventually(() => running >= 16);
+        await scene.noteBody(message, tx);
+      },
+      { timeoutMs: 170_000 },
+    );
+    await scene.noted(32);
+  });
+
+  for (const when of ['before', 'after']) {
+    test(
+      `handlers that block the event loop ${when} their query all commit, and spend no attempt`,
+      ['nats'],
+      async (scene) => {
+        const shop = await scene.bus('shop');
+        const bodies = range(16).map((n) => `${when} ${n}`);
+        await (await (await scene.bus('billing')).subscribe(scene.to, () => {})).close();
+        await sendMany(shop, scene.to, bodies);
+        const actor = await startActor(scene, 'billing', 'block', { subscribe: { timeoutMs: 3000, maxAttempts: 1 } });
+        await eventually(async () => hasSaid(actor, 'held failed') || (await scene.book()).length === 16);
+        assert.deepEqual((await scene.book()).sort(), bodies.sort());
+      },
+    );
+  }
+
+  test(
+    'a retry and a timeout keep their length when the clock steps back an hour',
+    ['nats', 'nats+sqlite', 'redis+redis'],
+    async (scene) => {
+      let stepMs = 0;
+      const runtime = { ...systemRuntime, now: () => Date.now() + stepMs };
+      const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing', { runtime })];
+      const handler = (message, tx) => {
+        if (message.attempt > 1) return scene.noteBody(message, tx);
+        if (message.body === 'retry') throw new Error('not yet');
+        stepMs = -3_600_000;
+        return new Promise(() => {});
+      };
+      await billing.subscribe(scene.to, handler, { backoffMs: () => 3000, timeoutMs: 2000 });
+      await shop.send(scene.to, 'retry');
+      await eventually(() => scene.events.held.length > 0);
+      await shop.send(scene.to, 'timeout');
+      await scene.noted(2);
+    },
+  );
+});
+
+scenes('once', (test) => {
+  test('is taken over from a frozen process, but not from a slow one', ['nats'], async (scene) => {
+    const actor = await startActor(scene, 'billing', 'freezeInOnce');
+    await eventually(() => hasSaid(actor, 'freezing'));
+    const billing = await scene.bus('billing');
+    const other = await txwire({ name: billing.name, store: await storeAt(await scene.store('billing')) });
+    scene.defer(() => other.close());
+    const heir = latch();
+    const run = async (tx) => {
+      await scene.note(tx, 'heir');
+      await heir.passed;
+      return 'done';
+    };
+    const isNotReady = (error) => assert.equal(error.code, 'NOT_READY');
+    let started = false;
+    const taking = eventually(() =>
+      billing.once('the id', { timeoutMs: 1 }, (tx) => (started = true) && run(tx)).catch(isNotReady),
+    );
+    await eventually(() => started);
+    await assert.rejects(other.once('the id', { timeoutMs: 4000 }, run), { code: 'NOT_READY' });
+    heir.open();
+    assert.deepEqual([await taking, await scene.book()], ['done', ['heir']]);
+  });
+});
