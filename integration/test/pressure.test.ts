@@ -223,16 +223,15 @@ scenes('once', (test) => {
     const other = await txwire({ name: billing.name, store: await storeAt(await scene.store('billing')) });
     scene.defer(() => other.close());
     const heir = latch();
+    let started = false;
     const run = async (tx) => {
+      started = true;
       await scene.note(tx, 'heir');
       await heir.passed;
       return 'done';
     };
     const isNotReady = (error) => assert.equal(error.code, 'NOT_READY');
-    let started = false;
-    const taking = eventually(() =>
-      billing.once('the id', { timeoutMs: 1 }, (tx) => (started = true) && run(tx)).catch(isNotReady),
-    );
+    const taking = eventually(() => billing.once('the id', { timeoutMs: 1 }, run).catch(isNotReady));
     await eventually(() => started);
     await assert.rejects(other.once('the id', { timeoutMs: 4000 }, run), { code: 'NOT_READY' });
     heir.open();

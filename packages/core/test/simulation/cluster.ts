@@ -1,8 +1,18 @@
 import { memoryBroker } from '@txwire/core';
 import { faulty, memoryStore, virtualClock } from '@txwire/testing';
-import { simulatedProcess } from '../support/process.ts';
+import { overriding, simulatedProcess } from '../support/process.ts';
 
 export const MAX_SKEW_MS = 800;
+
+/** A store whose leased rows say that each message has megabytes, which costs the simulation less than having them. */
+const inflated = (store) => ({
+  async open(context) {
+    const opened = await store.open(context);
+    const lease = async (request) =>
+      (await opened.lease(request)).map((row) => ({ ...row, bytes: row.bytes * 20_000 }));
+    return overriding(opened, { lease });
+  },
+});
 
 /** Brokers, stores and processes that restart when they die, and everything that can go wrong with them. */
 export class Cluster {
@@ -18,6 +28,9 @@ export class Cluster {
     this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, () => memoryBroker({ runtime: this.clock }));
     this.brokers = this.servers.map((server, index) => faulty(server, { runtime: this.clock, seed: seed * 2 + index }));
     this.deathRate = this.pick([0, 0.001, 0.004]);
+    // Handlers and transactions then make transactions of their own.
+    this.crowded = this.chance(0.2);
+    this.oversized = this.chance(0.2);
     this.stepsClock = this.chance(0.15);
     this.failureRate = this.pick([0, 0.003, 0.02]);
   }
@@ -100,7 +113,7 @@ export class Cluster {
     try {
       const bus = await slot.start({
         name: slot.name,
-        store: store(process.store(this.store(slot.name))),
+        store: store(process.store(this.oversized ? inflated(this.store(slot.name)) : this.store(slot.name))),
         brokers: Object.fromEntries(this.brokers.map((each, index) => [`path${index}`, broker(process.broker(each))])),
         runtime: process.runtime,
         logger: { warn: log, error: log },

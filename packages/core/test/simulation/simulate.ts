@@ -41,7 +41,7 @@ export async function simulate(seed, sabotage) {
     ...surprises.map(({ name, error }) => ({ kind: 'error', subject: name, detail: error.stack })),
   ];
   const fingerprint = createHash('sha256')
-    .update(JSON.stringify([history, clock.now(), clock.random()]))
+    .update(JSON.stringify([history, clock.elapsed(), clock.random()]))
     .digest('hex');
   return { anomalies, history, fingerprint, faults: cluster.faults, cluster };
 }
@@ -71,7 +71,7 @@ async function startServices(cluster, workload) {
   });
   const subscribe = (bus, destination, group) => {
     const form = pick(['subscribe', 'subscribeTransactions', 'subscribeBatches']);
-    return bus[form](destination, workload.handler(`${destination} ${group ?? 'own'}`), { ...options(), group });
+    return bus[form](destination, workload.handler(`${destination} ${group ?? 'own'}`, bus), { ...options(), group });
   };
   const replicas = (name, start) =>
     Promise.all(Array.from({ length: pick([1, 1, 2, 3]) }, () => cluster.run(name, start)));
@@ -119,11 +119,11 @@ async function recover(cluster, workload) {
   const { clock } = cluster;
   let unfinished = [];
   const { lossless, recoveryMs = RECOVERY_MS } = cluster.sabotage;
-  let resendAt = lossless ? Number.POSITIVE_INFINITY : clock.now() + 4000;
-  for (const end = clock.now() + recoveryMs; clock.now() < end; ) {
+  let resendAt = lossless ? Number.POSITIVE_INFINITY : clock.elapsed() + 4000;
+  for (const end = clock.elapsed() + recoveryMs; clock.elapsed() < end; ) {
     await cluster.pass(2000);
     if (cluster.slots.some(({ bus }) => !bus)) continue;
-    if (clock.now() >= resendAt) {
+    if (clock.elapsed() >= resendAt) {
       resendAt = Number.POSITIVE_INFINITY;
       for (const name of workload.senders) {
         for (const destination of ['orders', 'charge'].filter(workload.uses))

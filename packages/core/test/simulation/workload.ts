@@ -42,14 +42,16 @@ export class Workload {
 
   uses = (destination) => this.destinations.includes(destination);
 
-  handler = (name) => async (input, tx) => {
+  handler = (name, bus) => async (input, tx) => {
+    if (this.cluster.crowded && this.cluster.chance(0.3))
+      await bus.transaction((inner) => inner.db.append('nested', name));
     if (!this.#commits.has(tx)) this.#commits.set(tx, ++this.#count);
     for (const { body, key } of [input].flat()) {
       tx.db.append(name, {
         message: body.id,
         digest: `${body.pad} ${key}`,
         commit: this.#commits.get(tx),
-        at: this.cluster.clock.now(),
+        at: this.cluster.clock.elapsed(),
       });
       if (body.refused) throw new PermanentError('refused');
     }
@@ -87,7 +89,7 @@ export class Workload {
   async watchPlainQueue() {
     const { clock, servers } = this.cluster;
     const onDelivery = ({ message }) => {
-      this.plainSeen.push({ message: JSON.parse(message.body).id ?? 'not a message', at: clock.now() });
+      this.plainSeen.push({ message: JSON.parse(message.body).id ?? 'not a message', at: clock.elapsed() });
     };
     const link = servers[0].open({ name: 'plain', onError() {}, onConnect() {} });
     await link.consume({ destination: 'plain', group: undefined, prefetch: 4096, sole: false, onDelivery }).ready;
@@ -96,8 +98,8 @@ export class Workload {
   async run(durationMs) {
     const { cluster } = this;
     for (
-      const end = cluster.clock.now() + durationMs;
-      cluster.clock.now() < end;
+      const end = cluster.clock.elapsed() + durationMs;
+      cluster.clock.elapsed() < end;
       await cluster.pass(cluster.pick([0, 0, 10, 600]))
     ) {
       const sender = cluster.pick(this.senders);
@@ -105,7 +107,7 @@ export class Workload {
       const bus = cluster.pick(cluster.buses(sender));
       if (!bus) continue;
       if (isServed(destination)) this.#request(bus, destination, `r${cluster.below(4)}`);
-      // A burst is a backlog, which receivers reserve.
+      // A burst is a backlog, and crowds the sender's sessions.
       else for (let left = cluster.chance(0.04) ? 14 : 1; left > 0; left--) this.#transact(bus, sender);
     }
   }
@@ -212,10 +214,11 @@ export class Workload {
       }
       if (chance(0.12)) throw new Error('It changed its mind.');
       record.order[0] = ++this.#count;
-      record.commitAt = clock.now();
+      record.commitAt = clock.elapsed();
     };
     try {
-      await bus.transaction(work);
+      const nested = this.cluster.crowded && chance(0.3);
+      await bus.transaction(nested ? (tx) => bus.transaction(() => {}).then(() => work(tx)) : work);
       record.outcome = 'committed';
       record.order[1] = ++this.#count;
     } catch (error) {
