@@ -7,6 +7,7 @@ import { scenes } from '../support/scenes.ts';
 import { BROKERS, storeAt, TIMING } from '../support/wiring.ts';
 
 const BYTES = Buffer.from([0xc8, 0xff]);
+const ACCOUNT = '{"account":9007199254740993}';
 const isOwn = (name) => /^(txw-|txwire-id$|Txwire-Id$|Nats-Msg-Id$)/.test(name);
 const theirs = (headers) => Object.fromEntries(Object.entries(headers).filter(([name]) => !isOwn(name)));
 const buffers = (pairs) => pairs.map((pair) => pair.map((item) => Buffer.from(item)));
@@ -160,6 +161,15 @@ async function heldBytes(bus, count) {
 }
 
 scenes("a plain producer's body", (test) => {
+  test('is held if a number in it would change', BROKERS, async (scene) => {
+    const bare = await bareClient(scene);
+    const fine = '[19.99, 1.10, 0.10000000000000001, 9007199254740991, "9007199254740993"]';
+    for (const text of [ACCOUNT, fine]) await bare.put(scene.to, declared(scene.kind, Buffer.from(text)));
+    const billing = await scene.billing();
+    await scene.expect([JSON.parse(fine)]);
+    assert.deepEqual(await heldBytes(billing, 1), [Buffer.from(ACCOUNT)]);
+  });
+
   test('is read in the charset and encoding that it declares', ['rabbitmq', 'redis', 'nats'], async (scene) => {
     const bare = await bareClient(scene);
     const readable = [
@@ -178,13 +188,14 @@ scenes("a plain producer's body", (test) => {
       [Buffer.from('a'), 'text/plain; charset=ebcdic'],
       [Buffer.from('b'), 'text/plain', 'snappy'],
       [Buffer.from('c'), 'text/plain', 'gzip'],
+      [gzipSync(ACCOUNT), 'application/json', 'gzip'],
       [gzipSync(Buffer.alloc(17 * 2 ** 20, 'x')), 'text/plain', 'gzip'],
     ];
     for (const message of [...readable.map(([, ...rest]) => rest), ...unreadable])
       await bare.put(scene.to, declared(scene.kind, ...message));
     const billing = await scene.billing();
     await scene.expectByKey(readable.map(([text]) => text));
-    assert.deepEqual(await heldBytes(billing, 5), unreadable.map(([bytes]) => bytes).sort(Buffer.compare));
+    assert.deepEqual(await heldBytes(billing, 6), unreadable.map(([bytes]) => bytes).sort(Buffer.compare));
   });
 
   test('has every value of an entry with no body field', ['redis'], async (scene) => {

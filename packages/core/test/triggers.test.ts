@@ -125,7 +125,7 @@ describe('triggers', () => {
     const [copies, rest] = [await world.plainConsumer('copies'), await world.plainConsumer('rest')];
     const rules = [{ when: 'type == "secret"', consume: true }, { run: { send: 'copies' } }];
     const { billing, send } = await start(world, rules, { app: false, forward: 'rest' });
-    const body = Buffer.from('{ "big": 12345678901234567890 }');
+    const body = Buffer.from('{ "cents": 1.50 }');
     await send(['hidden'], { type: 'secret' });
     await world.publish('billing', { id: 'm1', body, headers: { region: 'eu', 'odd name': 'x' } });
     await world.until(() => copies.length + rest.length === 2);

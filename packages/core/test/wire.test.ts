@@ -11,6 +11,7 @@ import { range, record, SECOND, scenario } from './support/world.ts';
 const SEED = Number(process.env.TXWIRE_FUZZ_SEED ?? 1);
 const RUNS = Number(process.env.TXWIRE_FUZZ_RUNS ?? 500);
 const settings = { seed: SEED, numRuns: RUNS };
+const stream = 'shop@1798761600000-3fa85f6457b2';
 const read = (message) => readDelivery({ message }, {}, systemRuntime);
 
 const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: 'binary-ascii' }));
@@ -37,7 +38,7 @@ describe('the wire format', () => {
     it(`carries any transaction through ${form} unchanged`, () => {
       const roundTrips = (sent, number) => {
         const letters = sent.map(({ body, ...rest }) => ({ ...encodeBody(body), ...rest }));
-        const messages = parcelsOf({ id: 't', stream: 'shop@1', number, count: letters.length, letters }).map(
+        const messages = parcelsOf({ id: 't', stream, number, count: letters.length, letters }).map(
           ({ message }) => message,
         );
         for (const value of messages.flatMap(({ headers }) => Object.values(headers)))
@@ -64,7 +65,6 @@ describe('the wire format', () => {
 });
 
 describe('copied headers', () => {
-  const stream = 'shop@1798761600000-3fa85f6457b2';
   const slice = { id: 't', stream, number: 2, count: 1, expiresAt: 5, letters: [{ body: '1', key: 'k' }] };
   const [{ message: sent }] = plainParcels(slice, { copy: 'copy' });
   const { [HEADER.check]: _, ...unchecked } = sent.headers;

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isUint8Array } from 'node:util/types';
 import { TxwireError } from '../errors.ts';
-import { LONG_ESCAPE, unserialisable, writeJson } from './json.ts';
+import { hasInexactNumber, LONG_ESCAPE, unserialisable, writeJson } from './json.ts';
 import { BODY_ROOM, type Room, requireRoom } from './size.ts';
 import { isFromPlain, type Letter } from './slice.ts';
 import { readText, unreadable } from './text.ts';
@@ -61,6 +61,7 @@ export function decodeBody(letter: Letter, format: BodyFormat = formatOf(letter.
   }
   const text = withoutMark(textOf(letter));
   const value = parseBody(text);
+  if (isForeign(letter) && hasInexactNumber(text)) throw unreadable('has a number that JavaScript cannot hold exactly');
   return value;
 }
 
