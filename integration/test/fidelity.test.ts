@@ -198,6 +198,19 @@ scenes("a plain producer's body", (test) => {
     assert.deepEqual(await heldBytes(billing, 6), unreadable.map(([bytes]) => bytes).sort(Buffer.compare));
   });
 
+  test('keeps its encoding when a trigger sends it on', ['rabbitmq'], async (scene) => {
+    const [bare, billing] = await Promise.all([bareClient(scene), scene.billing()]);
+    const source = scene.name('source');
+    await bare.put(source, declared('rabbitmq', gzipSync('"paid"'), 'application/json', 'gzip'));
+    await billing.triggers.put({
+      name: 'copy',
+      destination: source,
+      rules: [{ run: { send: scene.to }, consume: true }],
+    });
+    await billing.triggers.start();
+    await scene.expect(['paid']);
+  });
+
   test('has every value of an entry with no body field', ['redis'], async (scene) => {
     const fields = [
       ['tag', 'a'],

@@ -7,7 +7,8 @@ import { carriable, writeLetter } from '../outbox/letter.ts';
 import type { Call } from '../receive/call.ts';
 import type { Placed, Processor, Work } from '../receive/work.ts';
 import { toBytes } from '../wire/body.ts';
-import type { Letter } from '../wire/slice.ts';
+import { encodingIn } from '../wire/headers.ts';
+import { isFromPlain, type Letter } from '../wire/slice.ts';
 import { factsOf } from './cel.ts';
 import type { CompiledRule } from './compile.ts';
 import type { Passing } from './passing.ts';
@@ -121,10 +122,14 @@ export class Firing implements Processor {
   #send(name: string, { message, letter, work, call }: Turn, forwarded: boolean): Promise<void> {
     const destination = this.#context.destinations.named(name);
     requirePaths(destination.sendVia, 'A trigger that sends');
-    const { key, type, headers, contentType } = letter;
+    const { key, type, contentType, encoding } = letter;
+    const declared = encoding && encodingIn(letter.headers) === undefined;
+    const headers = declared ? { ...letter.headers, 'Content-Encoding': encoding } : letter.headers;
     const copy: Letter = {
       ...writeLetter(destination, toBytes(letter), { key, type, headers: carriable(headers) }),
       contentType,
+      encoding,
+      foreign: letter.foreign || isFromPlain(letter) || undefined,
     };
     if (!forwarded) return call.scope.draft.add(destination, copy);
     const meta = { ...letter.meta, origin: message.sender ?? '' };
