@@ -8,7 +8,7 @@ import { scenes } from '../support/scenes.ts';
 
 const MAIN = fileURLToPath(new URL('sizes/main.ts', import.meta.url));
 const FLAGS = ['--max-old-space-size=128', '--conditions=txwire-source', '--import=tsx/esm'];
-const ARRIVING_BYTES = 14e6;
+const ARRIVING_BYTES = 100e6;
 
 async function underSmallHeap(scene, role, held = 0) {
   const task = { role, held, store: await scene.store('billing'), broker: scene.place, to: scene.to };
@@ -23,12 +23,17 @@ scenes('under a heap of 128 MB', (test) => {
       assert.match(outcome, /^(MESSAGE_TOO_LARGE: .* the limit is \d+|INVALID_OPTION: .* \d+ bytes)/, what);
   });
 
-  for (const field of ['body', 'note']) {
-    test(`an entry with a huge ${field} is held whole, and the next is handled`, ['redis'], async (scene) => {
+  for (const [field, kind, messageOf, bytes = ARRIVING_BYTES] of [
+    ['body', 'redis', (value) => [['body', value]]],
+    ['other field', 'redis', (value) => [[value.length > 10 ? 'note' : 'body', value]]],
+    // BullMQ itself reads a job's data into the heap, as a string.
+    ['body', 'bullmq', (text) => ({ text }), 50e6],
+  ]) {
+    test(`a message with a huge ${field} is held whole, and the next is handled`, [kind], async (scene) => {
       const bare = await bareClient(scene);
-      const huge = Buffer.alloc(ARRIVING_BYTES, randomBytes(999).toString('base64'));
-      await bare.put(scene.to, [[field, huge]]);
-      await bare.put(scene.to, [['body', '"next"']]);
+      const huge = Buffer.alloc(bytes, randomBytes(999).toString('base64'));
+      await bare.put(scene.to, messageOf(huge));
+      await bare.put(scene.to, messageOf('"next"'));
       assert.deepEqual(await underSmallHeap(scene, 'receive', 1), ['next']);
       const { held } = await scene.bus('billing');
       const [{ id, error }] = await held.list();

@@ -31,6 +31,7 @@ export function labelSchema(maxBytes: number): v.GenericSchema<string> {
 }
 
 function isLabel(text: string, maxBytes: number): boolean {
+  if (text.length > maxBytes) return false;
   return (text.length * 3 <= maxBytes || Buffer.byteLength(text) <= maxBytes) && !AWKWARD.test(text);
 }
 

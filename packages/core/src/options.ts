@@ -209,6 +209,8 @@ export const sendSchema = v.strictObject({
     v.pipe(
       v.string(),
       v.minLength(1, 'must not be empty'),
+      // Counting the bytes of a huge string would copy it.
+      v.maxLength(LIMITS.keyBytes, `must be at most ${LIMITS.keyBytes} bytes`),
       v.maxBytes(LIMITS.keyBytes, `must be at most ${LIMITS.keyBytes} bytes`),
     ),
   ),

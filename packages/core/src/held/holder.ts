@@ -1,7 +1,9 @@
 import { findBlockers, labelOf } from '../gate/blockers.ts';
+import { weightOf } from '../outbox/letter.ts';
+import type { Staging } from '../ports/store-held.ts';
 import type { Outcome, Receipt, Site, Work } from '../receive/work.ts';
 import { StagedBytes } from '../staging/staged-bytes.ts';
-import { ensure } from '../support/collections.ts';
+import { ensure, sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { untilWon } from '../support/records.ts';
 import type { Arrival } from '../wire/read.ts';
@@ -14,6 +16,24 @@ interface Pending extends Case {
   readonly receipts: Receipt[];
   /** For the row, if there turns out to be none. */
   first?: { readonly sender: string; readonly notes: Notes };
+}
+
+/** A write copies its parts several times in the heap, so one takes about this much. */
+const WRITE_WEIGHT = 4 * 1024 * 1024;
+
+const sliceWeight = ({ letters }: Slice): number => sum(letters, weightOf);
+
+/** Each group but the last fills a write, so no write names a transaction twice. */
+function* inGroups(slices: readonly Slice[]): Generator<Slice[]> {
+  let [group, weight] = [[] as Slice[], 0];
+  for (const slice of slices) {
+    group.push(slice);
+    weight += sliceWeight(slice);
+    if (weight < WRITE_WEIGHT) continue;
+    yield group;
+    [group, weight] = [[], 0];
+  }
+  if (group.length > 0) yield group;
 }
 
 /**
@@ -104,10 +124,18 @@ export class Holder {
     if (this.#writing.size === 0) [this.#writing, this.#waiting] = [this.#waiting, this.#writing];
     const cases = this.#writing;
     if (cases.size === 0) return;
-    const stage = [];
+    let stage: Staging[] = [];
+    let weight = 0;
     for (const { slices, first } of cases.values()) {
       const admitted = slices.some(({ uncommitted }) => uncommitted) ? await this.#staged.admit(slices) : slices;
-      if (first && admitted.length > 0) stage.push(stagingOf(this.#site, first.sender, admitted, first.notes));
+      if (!first) continue;
+      for (const group of inGroups(admitted)) {
+        stage.push(stagingOf(this.#site, first.sender, group, first.notes));
+        weight += sum(group, sliceWeight);
+        if (weight < WRITE_WEIGHT) continue;
+        await this.#site.context.store.write({ stage });
+        [stage, weight] = [[], 0];
+      }
     }
     if (stage.length > 0) await this.#site.context.store.write({ stage });
     // Two replicas can each bring one of the last two parts, so rows are judged only after those have committed.
