@@ -185,7 +185,7 @@ scenes('large transactions', (test) => {
     const where = exclusive ? 'an exclusive' : 'an ordinary';
     test(
       `a rollback to a savepoint that undoes a large send to ${where} destination, and the rest commits`,
-      ['nats'],
+      ['nats', 'nats+sqlite'],
       async (scene) => {
         scene.exclusive = exclusive;
         const [shop, billing] = await Promise.all([scene.bus('shop'), scene.billing()]);

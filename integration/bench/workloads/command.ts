@@ -12,7 +12,9 @@ import { quantile, range } from '../trial.ts';
 
 /** Node's arguments for the `txwire` command: from its build, as users run it, unless this process runs sources. */
 function command(run: Run, name: string, ...args: string[]): string[] {
-  const main = fileURLToPath(import.meta.resolve('@txwire/cli')).replace(/index(\.[jt]s)$/, 'main$1');
+  const main = fileURLToPath(import.meta.resolve('@txwire/cli'))
+    .replace(/index\.ts$/, 'main.ts')
+    .replace(/index\.js$/, 'main.mjs');
   const settings = ['--name', name, '--store', run.job.urls.postgres, '--broker', run.url()];
   return [...(main.endsWith('.ts') ? process.execArgv : []), main, ...args, ...settings];
 }

@@ -10,7 +10,9 @@ async function deleteDestination(url: string, destination: string): Promise<void
 
 describe('rabbitmq, default queues', () => {
   const broker = (url: string) => rabbitmq(url);
-  brokerConformance({ describe, it, server: 'rabbitmq', broker, fanOut: broker, deleteDestination });
+  const isOldest = import.meta.resolve('amqplib').includes('/amqplib@0.10.');
+  const skip = isOldest ? { 'named __proto__': 'amqplib 0.10.0 drops it while it decodes' } : {};
+  brokerConformance({ describe, it, server: 'rabbitmq', broker, fanOut: broker, deleteDestination, skip });
 });
 
 // Each new quorum queue costs a second, so this run keeps to the checks in which the queue's type plays a part.

@@ -154,7 +154,7 @@ export class Engine {
     const recent = failure && this.context.runtime.elapsed() - failure.at < COMMIT_FAILURE_MS;
     return {
       commitFailure: recent ? failure.error : undefined,
-      problems: this.subscriptions.problems(),
+      problems: [this.relay.stuck() ?? [], this.subscriptions.problems()].flat(),
       scopes: this.subscriptions.scopes(),
     };
   }

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 
 /** Stable codes. docs/errors.md says what each means and what to do about it. */
 export type ErrorCode =
@@ -75,17 +75,26 @@ export function redact(text: string): string {
   return text.replace(/:\/\/\S*@/g, '://***@');
 }
 
+/** Under Jest, the errors of Node's own modules and of native ones are no instances of the `Error` that tests see. */
+function isError(value: unknown): value is Error {
+  return value instanceof Error || types.isNativeError(value);
+}
+
 /** One line about anything that was thrown, safe to store and to log. */
 export function describeError(error: unknown): string {
   // Node reports a failed connect to a name with several addresses as an AggregateError with no message.
-  if (error instanceof AggregateError && !error.message) return describeError(error.errors[0]);
-  const text =
-    error instanceof Error ? String(error.message || error.name) : typeof error === 'string' ? error : inspect(error);
+  if (isError(error) && error.name === 'AggregateError' && !error.message)
+    return describeError((error as AggregateError).errors[0]);
+  const text = isError(error)
+    ? String(error.message || error.name)
+    : typeof error === 'string'
+      ? error
+      : inspect(error);
   return redact(text.slice(0, 2000))
     .replace(/\p{Cc}+/gu, ' ')
     .toWellFormed();
 }
 
 export function asError(thrown: unknown): Error {
-  return thrown instanceof Error ? thrown : new Error(describeError(thrown));
+  return isError(thrown) ? thrown : new Error(describeError(thrown));
 }

@@ -55,7 +55,7 @@ export function guard<Request, Bodies, Db>(
     try {
       const id = `http:${digest(JSON.stringify([String(caller), key]))}`;
       // A repeat is told at once that the first is in progress, so `once` must not wait for it.
-      const stored: Stored = await bus.once(id, { fingerprint, timeoutMs: 0 }, (tx) => turn.runToStore(tx));
+      const stored: Stored = await bus.once(id, { fingerprint, timeoutMs, wait: false }, (tx) => turn.runToStore(tx));
       return await turn.answerWith(stored);
     } catch (error) {
       if (hasCode(error, 'ID_REUSED'))

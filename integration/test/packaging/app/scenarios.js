@@ -95,6 +95,7 @@ module.exports = {
     await assert.rejects(opening, ({ code, message }) => {
       assert.equal(code, 'STORE_UNAVAILABLE');
       assert.match(message, /ECONNREFUSED/);
+      assert.doesNotMatch(message, / at .*:\d+:\d+/);
       return true;
     });
   },

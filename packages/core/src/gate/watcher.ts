@@ -6,6 +6,7 @@ import { timeOf } from '../runtime.ts';
 import { ensure, groupBy } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { type Entry, Records, won } from '../support/records.ts';
+import { SKEW_MS } from '../support/wall-clock.ts';
 import { type Announcement, controlMessage, MAX_MISSING, type Status } from '../wire/control.ts';
 import type { Predecessor, Slice } from '../wire/slice.ts';
 import { isRepaired, openedAt, senderOf, streamSchema } from '../wire/stream.ts';
@@ -108,7 +109,10 @@ export class Watcher {
     const watch = this.#watch(announcement.stream);
     watch.floor ??= announcement.floor;
     // With no time, it only answers a question about the floor.
-    if (announcement.at === 0 || announcement.at < (watch.announcement?.at ?? 0)) return;
+    if (announcement.at === 0) return;
+    // One that is a little older was overtaken. One that is far older comes after its sender's clock was set back.
+    const olderMs = (watch.announcement?.at ?? 0) - announcement.at;
+    if (olderMs > 0 && olderMs < SKEW_MS) return;
     watch.announcement = announcement;
     watch.unanswered = true;
   }

@@ -131,6 +131,7 @@ export class Held {
         running: undefined,
         started: undefined,
         losses: undefined,
+        waitMs: 0,
         applied: undefined,
         overruled: [...new Set([...(notes.overruled ?? []), ...overruled])],
       };
@@ -149,7 +150,7 @@ export class Held {
           after.push(...page.flatMap(({ slice }) => slice.letters[0]?.after ?? []));
       }
       const changes = { reason: 'discarded', dueAt: runtime.now() } as const;
-      return { ...amend(this.#context, row, changes, { ...notes, after, whole: true }), dropParts: true };
+      return { ...amend(this.#context, row, changes, { ...notes, after, whole: true, waitMs: 0 }), dropParts: true };
     });
   }
 

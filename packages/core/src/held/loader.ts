@@ -99,7 +99,7 @@ export class Loader {
     if (work.row?.reason !== 'retrying' || !part || more.length > 0 || work.sender !== NO_SENDER) return false;
     const received = restoreDelivery(readPart(part).slice.letters[0] as Letter, `${work.id}:again`);
     if (!received) return false;
-    const replaced = (): void => this.#parts.outcomes.hold(work, { reason: 'discarded', dueAt: 0 });
+    const replaced = (): void => this.#parts.outcomes.hold(work, { reason: 'discarded', waitMs: 0 });
     this.#parts.reread(received, work.notes.path ?? '', replaced);
     return true;
   }

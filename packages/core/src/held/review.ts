@@ -81,7 +81,7 @@ export class Review {
       this.#recorded.push(...ids);
       return news;
     }
-    return { ...news, held: { work: news.held.work, outcome: { reason: 'waiting', dueAt: this.#now } } };
+    return { ...news, held: { work: news.held.work, outcome: { reason: 'waiting', waitMs: 0 } } };
   }
 
   #writes(): Writes {
@@ -130,13 +130,13 @@ export class Review {
       this.#hold(
         row,
         { ...notes, ...held?.work.notes },
-        held?.outcome ?? { reason: 'waiting', dueAt: this.#now },
+        held?.outcome ?? { reason: 'waiting', waitMs: 0 },
         seal,
         known,
       );
     } else if (voided) {
       this.#numbers.push(voided);
-      this.#hold(row, { ...notes, after: voided.after }, { reason: 'discarded', dueAt: this.#now }, undefined, {
+      this.#hold(row, { ...notes, after: voided.after }, { reason: 'discarded', waitMs: 0 }, undefined, {
         stream: voided.stream,
         number: voided.number,
       });
@@ -176,7 +176,8 @@ export class Review {
     const { reason, error = null, blocker, unclaim = [] } = outcome;
     // What would otherwise wait for an operator wakes at its expiry, which releases its key.
     const expiry = seal?.expiresAt !== undefined && seal.expiresAt > this.#now ? seal.expiresAt : null;
-    const dueAt = blocker ? null : row.reason === 'discarded' ? this.#now : (outcome.dueAt ?? expiry);
+    const waitMs = row.reason === 'discarded' ? 0 : outcome.waitMs;
+    const dueAt = blocker ? null : waitMs === undefined ? expiry : this.#now + waitMs;
     this.#forget.push(...unclaim);
     const changes = {
       ...known,
@@ -185,7 +186,7 @@ export class Review {
       dueAt,
       blockedBy: blocker ? labelOf(blocker) : null,
     } as const;
-    this.#change(row, changes, { ...notes, whole: true, running: undefined, started: undefined, blocker });
+    this.#change(row, changes, { ...notes, whole: true, running: undefined, started: undefined, blocker, waitMs });
   }
 
   #change(row: HeldRow, changes: Partial<HeldState> & { reason: Reason }, notes: Notes): void {

@@ -41,6 +41,8 @@ export interface Notes {
   running?: true | undefined;
   /** A run among others has started, and not ended. Noted only once a process has died with it in hand. */
   started?: true | undefined;
+  /** How long it was to wait when it was last held. */
+  waitMs?: number | undefined;
   /** How often its session was cut off while the store was well. */
   losses?: number | undefined;
   /** Its commit tore, with this error, so some of its handler's work has taken effect. */

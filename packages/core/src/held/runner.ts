@@ -107,7 +107,7 @@ export class Runner {
     try {
       await this.#parts.loader.loadAhead(works, inHand);
     } catch (error) {
-      for (const work of works) this.#parts.outcomes.hold(work, { reason: 'waiting', dueAt: now });
+      for (const work of works) this.#parts.outcomes.hold(work, { reason: 'waiting', waitMs: 0 });
       throw error;
     }
     if (this.#more) this.#job.wake();
@@ -137,7 +137,7 @@ export class Runner {
       return undefined;
     }
     if (twin) {
-      holder.hold(work, { reason: 'waiting', dueAt: runtime.now() + 100 });
+      holder.hold(work, { reason: 'waiting', waitMs: 100 });
       return undefined;
     }
     scheduler.add(work);

@@ -1,10 +1,15 @@
 import { blocks, labelsOf } from '../gate/blockers.ts';
 import type { Watcher } from '../gate/watcher.ts';
+import type { HeldRow } from '../ports/store-held.ts';
 import type { Site } from '../receive/work.ts';
 import { Job } from '../support/job.ts';
+import { won } from '../support/records.ts';
 import type { Predecessor } from '../wire/slice.ts';
-import { notesOf } from './row.ts';
+import { amend, notesOf, type Reason } from './row.ts';
 
+/** The other reasons fall due at an expiry, which is a time of day and not a wait. */
+const TIMED: readonly Reason[] = ['waiting', 'discarded', 'retrying', 'incomplete', 'staged'];
+const CLOCKS_DIFFER_MS = 2000;
 const PAGE = 500;
 /** Polls between sweeps: while there are waiters, and while none are known. */
 const BUSY_POLLS = 2;
@@ -14,7 +19,8 @@ const REST = 30;
 
 /**
  * Wakes waiters whose blocker has gone. That is nearly always done as the blocker goes; this finds what a process left
- * undone when it died, and what waited for a number that has since been waived.
+ * undone when it died, and what waited for a number that has since been waived. It also brings forward the due times
+ * that were stored before the wall clock was set back.
  */
 export class Sweeper {
   readonly #site: Site;
@@ -24,6 +30,7 @@ export class Sweeper {
   #after: string | undefined;
   #nextAt = 0;
   #notBefore = 0;
+  #setBackMs = 0;
 
   /** `wake` wakes the waiters of those predecessors that no longer block. */
   constructor(
@@ -39,6 +46,9 @@ export class Sweeper {
 
   /** Call this at each poll. */
   tick(): void {
+    const setBackMs = this.#site.context.poller.clock.setBackMs();
+    if (setBackMs > this.#setBackMs) [this.#after, this.#nextAt] = [undefined, 0];
+    this.#setBackMs = setBackMs;
     if (this.#site.context.runtime.elapsed() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
   }
 
@@ -56,13 +66,12 @@ export class Sweeper {
     const { context, plan } = this.#site;
     const { store, runtime, timing } = context;
     const startedAt = runtime.elapsed();
-    const rows = await store.heldList(
-      { scope: plan.scope, reasons: ['waiting', 'discarded'] },
-      { after: this.#after, limit: PAGE },
-    );
-    const waiting = new Set(rows.filter(blocks).flatMap((row) => labelsOf(row.transaction, row)));
+    const rows = await store.heldList({ scope: plan.scope, reasons: TIMED }, { after: this.#after, limit: PAGE });
+    await this.#bringForward(rows);
+    const waiters = rows.filter(({ reason }) => reason === 'waiting' || reason === 'discarded');
+    const waiting = new Set(waiters.filter(blocks).flatMap((row) => labelsOf(row.transaction, row)));
     const awaited: Predecessor[] = [];
-    for (const row of rows) {
+    for (const row of waiters) {
       const blocker = row.blockedBy && !row.leased && !waiting.has(row.blockedBy) && notesOf(row).blocker;
       if (!blocker) continue;
       awaited.push(blocker);
@@ -74,5 +83,29 @@ export class Sweeper {
     this.#after = rows.length === PAGE ? rows.at(-1)?.id : undefined;
     this.#notBefore = now + Math.min(REST * (now - startedAt), QUIET_POLLS * timing.pollMs);
     this.#nextAt = this.#after ? now : now + (rows.length > 0 ? BUSY_POLLS : QUIET_POLLS) * timing.pollMs;
+  }
+
+  /** A row that is due further off than its whole wait starts that wait again. */
+  async #bringForward(rows: readonly HeldRow[]): Promise<void> {
+    const { context } = this.#site;
+    const now = context.runtime.now();
+    const late = rows.flatMap((row) => {
+      if ((row.dueAt ?? 0) <= now + CLOCKS_DIFFER_MS) return [];
+      const dueAt = now + this.#waitMs(row);
+      return (row.dueAt ?? 0) > dueAt + CLOCKS_DIFFER_MS ? { ...row, dueAt } : [];
+    });
+    if (late.length === 0) return;
+    const amendments = late.filter(({ leased }) => !leased).map((row) => amend(context, row, {}));
+    // If one of them has changed meanwhile, the next sweep sees to the others.
+    await won(context.store.write({ amend: amendments, renew: late.filter(({ leased }) => leased) }));
+  }
+
+  #waitMs(row: HeldRow): number {
+    const { leaseMs, tornMs, stagedMs } = this.#site.context.timing;
+    if (row.leased) return leaseMs;
+    const { whole, waitMs } = notesOf(row);
+    if (!whole) return row.reason === 'staged' ? stagedMs : tornMs;
+    // Without it, only a retry that an earlier release scheduled can have been meant to wait long.
+    return waitMs ?? (row.reason === 'retrying' ? Number.POSITIVE_INFINITY : 0);
   }
 }

@@ -71,7 +71,7 @@ export class Breaker {
   }
 
   /** Returns those that may run now, and passes the others to `putOff`. */
-  admit(works: Work[], putOff: (work: Work, dueAt: number, error: string) => void): Work[] {
+  admit(works: Work[], putOff: (work: Work, waitMs: number, error: string) => void): Work[] {
     if (this.#byType.size === 0) return works;
     if (this.probing) {
       this.#cancelProbe = this.#runtime.after(this.#probeIn(this.#overall as Streak), () => {
@@ -86,7 +86,7 @@ export class Breaker {
       const now = this.#runtime.elapsed();
       const probe = now >= streak.nextProbeAt;
       if (probe) streak.nextProbeAt = now + this.#probeIn(streak);
-      else putOff(work, this.#runtime.now() + this.#waitMs(streak), `Its type keeps failing: ${streak.error}`);
+      else putOff(work, this.#waitMs(streak), `Its type keeps failing: ${streak.error}`);
       return probe;
     });
   }

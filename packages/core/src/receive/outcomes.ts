@@ -68,7 +68,7 @@ export class Outcomes {
   }
 
   busy(works: readonly Work[]): void {
-    const { runtime, events, timing } = this.#site.context;
+    const { events, timing } = this.#site.context;
     const [work] = works;
     if (!work || works.length > 1) {
       this.#split(works);
@@ -79,7 +79,7 @@ export class Outcomes {
     this.hold(work, {
       reason: 'waiting',
       error: 'Another worker has it open.',
-      dueAt: runtime.now() + Math.ceil(timing.pollMs / 2),
+      waitMs: Math.ceil(timing.pollMs / 2),
     });
   }
 
@@ -169,7 +169,7 @@ export class Outcomes {
     this.#scheduler.remove(work);
     // A copy with no number was refused for a held row, which may be incomplete and need these very parts.
     if (verdict === 'copy' && !work.seal.stream && work.seal.count > 1)
-      this.#holder.hold(work, { reason: 'waiting', dueAt: this.#site.context.runtime.now() });
+      this.#holder.hold(work, { reason: 'waiting', waitMs: 0 });
     else work.acknowledge();
   }
 
@@ -186,10 +186,7 @@ export class Outcomes {
     } catch (error) {
       const { context } = this.#site;
       const outage = hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN');
-      this.failed(
-        [work],
-        outage ? new Hold({ reason: 'waiting', dueAt: context.runtime.now() + context.timing.pollMs }) : error,
-      );
+      this.failed([work], outage ? new Hold({ reason: 'waiting', waitMs: context.timing.pollMs }) : error);
     } finally {
       this.detours--;
     }
@@ -206,8 +203,8 @@ export class Outcomes {
     const outageWaitMs = permanent ? undefined : this.#breaker.failed(work, text);
     if (outageWaitMs === undefined) work.notes.attempts = attempts;
     const final = permanent || (outageWaitMs === undefined && attempts >= plan.maxAttempts);
-    const dueAt = final ? undefined : context.runtime.now() + (outageWaitMs ?? this.#backoffMs(attempts));
-    this.hold(work, { reason: final ? 'failed' : 'retrying', error: text, dueAt });
+    const waitMs = final ? undefined : (outageWaitMs ?? this.#backoffMs(attempts));
+    this.hold(work, { reason: final ? 'failed' : 'retrying', error: text, waitMs });
   }
 
   #backoffMs(attempts: number): number {

@@ -5,7 +5,6 @@ import { Order } from '../gate/order.ts';
 import { type InHand, Watcher } from '../gate/watcher.ts';
 import { Holder } from '../held/holder.ts';
 import { Loader, type LoaderParts } from '../held/loader.ts';
-import { Rescheduler } from '../held/rescheduler.ts';
 import { Runner } from '../held/runner.ts';
 import { Sweeper } from '../held/sweeper.ts';
 import type { OnCommit } from '../outbox/scope.ts';
@@ -44,7 +43,6 @@ export class Receiver {
   readonly #breaker: Breaker;
   readonly #runner: Runner;
   readonly #sweeper: Sweeper;
-  readonly #rescheduler: Rescheduler;
   readonly #assembler: Assembler;
   readonly #watcher: Watcher | undefined;
   readonly #flags: FlagReader | undefined;
@@ -90,7 +88,6 @@ export class Receiver {
     this.#workers = new Workers(site, { scheduler, outcomes, settler, loader, breaker, onCommit });
     this.#runner = new Runner(site, { scheduler, outcomes, holder, loader });
     this.#sweeper = new Sweeper(site, watcher, (awaited) => holder.wakeWaiters(awaited));
-    this.#rescheduler = new Rescheduler(site, () => this.wake());
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);
     this.#flags =
       plan.destination.flags && !plan.partial && plan.source !== 'store' ? new FlagReader(site, holder) : undefined;
@@ -177,7 +174,7 @@ export class Receiver {
     for (const work of [...this.#scheduler.works()]) {
       // The broker cannot take back a held row, and would turn a message with no id into a doubtful redelivery.
       const keep = work.row || work.notes.content || this.#site.plan.source === 'app';
-      if (keep && work.state !== 'committed') this.#holder.hold(work, { reason: 'waiting', dueAt: runtime.now() });
+      if (keep && work.state !== 'committed') this.#holder.hold(work, { reason: 'waiting', waitMs: 0 });
       if (work.state !== 'committed') work.state = 'gone';
     }
     await until(() => this.#holder.idle, deadline);
@@ -187,7 +184,6 @@ export class Receiver {
       this.#outcomes,
       this.#runner,
       this.#sweeper,
-      this.#rescheduler,
       this.#watcher,
       this.#refresher,
     ];
@@ -264,11 +260,10 @@ export class Receiver {
     if (this.#order.stale) this.#refresher.wake();
     for (const feed of this.#feeds) feed.review();
     this.#sweeper.tick();
-    this.#rescheduler.tick();
     // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
     if (plan.order === 'keys')
       for (const work of this.#scheduler.takeStale(now - UNSTARTED_MS))
-        this.#outcomes.hold(work, { reason: 'waiting', dueAt: context.runtime.now() });
+        this.#outcomes.hold(work, { reason: 'waiting', waitMs: 0 });
     if (this.#scheduler.ready > 0 || !this.#workers.spare) return;
     // A slow key's waiters would fill the prefetch window and hold up every other key, so they go to the store.
     const crowding = this.#feeds.some(({ full }) => full);

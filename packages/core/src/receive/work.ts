@@ -163,11 +163,12 @@ export class Work {
   }
 }
 
-/** Why, and until when, a transaction is to be held. */
+/** Why, and for how long, a transaction is to be held. */
 export interface Outcome {
   readonly reason: Reason;
   readonly error?: string | undefined;
-  readonly dueAt?: number | undefined;
+  /** Left out, it waits for its blocker or for an operator. */
+  readonly waitMs?: number | undefined;
   readonly blocker?: Predecessor | undefined;
   /** The claim committed without all of the handler's work, and must be taken back. */
   readonly unclaim?: readonly string[] | undefined;

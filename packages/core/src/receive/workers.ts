@@ -141,8 +141,8 @@ export class Workers {
     if (this.#workers - this.#starting > this.#limit) return undefined;
     while (this.#mayStart && scheduler.ready > 0) {
       const taken = scheduler.take(breaker.probing ? 0 : plan.batchSize, context.runtime.now()) as Work[];
-      const works = breaker.admit(taken, (work, dueAt, error) =>
-        outcomes.hold(work, { reason: 'waiting', dueAt, error }),
+      const works = breaker.admit(taken, (work, waitMs, error) =>
+        outcomes.hold(work, { reason: 'waiting', waitMs, error }),
       );
       const [first] = works;
       if (plan.batchSize > 0 && scheduler.ready > 0) this.wake();

@@ -36,12 +36,15 @@ export interface OnceOptions extends TransactionOptions {
    * freezes. Default 30 s. It does not limit the callback. To give up on that, throw: a rollback does not wait for a query.
    */
   timeoutMs?: number;
+  /** With `false`, a run that is in progress gives `NOT_READY` at once, whatever `timeoutMs` is. */
+  wait?: boolean;
 }
 
 const onceSchema = v.strictObject({
   ...transactionSchema.entries,
   fingerprint: v.optional(v.unknown(), null),
   timeoutMs: waitSchema,
+  wait: v.optional(v.boolean(), true),
 });
 const BUSY_MS = 25;
 /** How long a frozen run keeps its id when its caller asked not to wait for others. */
@@ -75,10 +78,10 @@ export class Once {
   async run(id: string, options: OnceOptions, work: (tx: Tx) => unknown): Promise<unknown> {
     const { runtime } = this.#context;
     validate(idSchema, id, 'once: the id');
-    const { timeoutMs, isolation, fingerprint: content } = validate(onceSchema, options, 'once');
+    const { timeoutMs, wait, isolation, fingerprint: content } = validate(onceSchema, options, 'once');
     const fingerprint = fingerprintOf(encodeBody(content));
     const run = { id, fingerprint, isolation, work, idleMs: (timeoutMs || DEFAULT_IDLE_MS) + IDLE_MARGIN_MS };
-    const deadline = runtime.elapsed() + timeoutMs;
+    const deadline = runtime.elapsed() + (wait ? timeoutMs : 0);
     for (;;) {
       // First, so that repeats of a finished id never take each other for a run in progress.
       const known = await this.#stored(id);

@@ -29,6 +29,13 @@ export interface OutsideProcessor<Body = unknown, Result = unknown, T = Tx> {
   commit?(request: Message<Body>, result: Result, tx: T): unknown;
 }
 
+/** What one attempt leaves for the next, about the record of that version. */
+interface Memo {
+  readonly version: string | undefined;
+  readonly response?: Response;
+  readonly queryAt?: number;
+}
+
 const members = {
   dispatch: v.function(),
   query: v.function(),
@@ -52,7 +59,7 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
   const { deadlineMs } = processor;
   const records = requestsOf(context, scopes.served);
   const places = new Semaphore(concurrency);
-  const wait = (dueAt: number, error: string): Hold => new Hold({ reason: 'waiting', dueAt, error });
+  const wait = (waitMs: number, error: string): Hold => new Hold({ reason: 'waiting', waitMs, error });
 
   const limited = <T>(
     what: string,
@@ -94,15 +101,14 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
           'query must answer with a state of processed, processing or never-seen.',
         );
       if (answer.state === 'processed') return responseOf(answer.result);
-      if (answer.state === 'processing')
-        throw wait(runtime.now() + deadlineMs, 'The processor is still working on it.');
+      if (answer.state === 'processing') throw wait(deadlineMs, 'The processor is still working on it.');
     }
     return expired ? EXPIRED : dispatch(serving);
   }
 
   return async (serving) => {
     const { request, record, work, call } = serving;
-    const memo = work.notes.memo as { response?: Response; version: string | undefined } | undefined;
+    const memo = work.notes.memo as Memo | undefined;
     // "Expired" holds only while nobody else has dispatched it since that was decided.
     const response =
       memo?.response?.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
@@ -111,10 +117,15 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
         await call.invoke([request], () => processor.commit?.(request, replay(response), call.scope.tx));
       return response;
     }
-    const queryAt = record?.value.queryAt ?? 0;
+    let queryAt = (memo?.version === record?.version && memo?.queryAt) || record?.value.queryAt || 0;
+    // The clock has been set back. A whole deadline from now is surely late enough.
+    if (queryAt > runtime.now() + 2 * deadlineMs) {
+      queryAt = runtime.now() + deadlineMs;
+      work.notes.memo = { queryAt, version: record?.version };
+    }
     // It looks again before the deadline, since the dispatch may be another copy's, and answered at any moment.
-    const lookAt = Math.min(queryAt, runtime.now() + context.timing.pollMs);
-    if (queryAt > runtime.now()) throw wait(lookAt, 'It was dispatched, and its deadline has not passed.');
+    const waitMs = Math.min(queryAt - runtime.now(), context.timing.pollMs);
+    if (waitMs > 0) throw wait(waitMs, 'It was dispatched, and its deadline has not passed.');
     throw new Detour(async () => {
       const release = await places.acquire();
       try {

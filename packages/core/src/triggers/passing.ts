@@ -59,8 +59,7 @@ export class Passing {
       ).length === 0
     )
       return;
-    const dueAt = runtime.now() + leftMs;
-    throw new Hold({ reason: 'waiting', dueAt, error: 'New triggers are taking over from the application.' });
+    throw new Hold({ reason: 'waiting', waitMs: leftMs, error: 'New triggers are taking over from the application.' });
   }
 
   /** Passes everything on, and runs no rule. */
@@ -96,7 +95,7 @@ export class Passing {
     // After a slow action the last trigger may be gone, and the application may be reading the broker again.
     if (chains.length > 0 && this.#handoverAt !== undefined) {
       const front = await frontsOf(this.#context).get(reads, this.#destination);
-      if (!front?.value.active) throw new Hold({ reason: 'waiting', dueAt: now + this.#context.timing.pollMs });
+      if (!front?.value.active) throw new Hold({ reason: 'waiting', waitMs: this.#context.timing.pollMs });
     }
     const previous = new Set([...(await this.#latest.getMany(reads, chains)).values()].map(({ value }) => value));
     const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;

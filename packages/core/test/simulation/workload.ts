@@ -176,7 +176,8 @@ export class Workload {
     const state = `t${++this.#count}`;
     const destinations = [0, 1].map(() => pick(this.destinations.filter((name) => !isServed(name))));
     const slow = chance(0.25);
-    const delayed = chance(0.05);
+    // A delay is stored as a time of day, and so follows the clock.
+    const delayed = chance(0.05) && !this.cluster.stepsClock;
     const fate = destinations.includes('ruled') ? undefined : pick(['refused', 'expiring', ...new Array(12)]);
     const record = {
       id: state,

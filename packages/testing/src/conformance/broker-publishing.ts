@@ -53,8 +53,11 @@ export const publishingChecks: readonly Check[] = [
         message('c', { headers: { text: 'żółć 日本語 🙂', marks: 'a: b, "c"; 100%25 \\ +  d' } }),
         message('d', { headers: { large: 'x'.repeat(30_000) } }),
         message('e', { headers: { id: 'mine', type: 'mine', body: 'mine', data: 'mine', constructor: 'mine' } }),
-        message('f', { headers: { ['__proto__']: 'mine' } }),
       ]),
+  },
+  {
+    title: 'carries a header named __proto__',
+    run: (rig) => roundTrip(rig, [message('a', { headers: { ['__proto__']: 'mine' } })]),
   },
   {
     title: 'reports a copyId only as it was given, and ignores the original of a message from another kind of broker',
