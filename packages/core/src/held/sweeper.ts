@@ -30,7 +30,7 @@ export class Sweeper {
   #after: string | undefined;
   #nextAt = 0;
   #notBefore = 0;
-  #setBackMs = 0;
+  readonly #wasSetBack: () => boolean;
 
   /** `wake` wakes the waiters of those predecessors that no longer block. */
   constructor(
@@ -41,14 +41,13 @@ export class Sweeper {
     this.#site = site;
     this.#watcher = watcher;
     this.#wake = wake;
+    this.#wasSetBack = site.context.poller.clock.watchSteps();
     this.#job = new Job(site.context, () => this.#run());
   }
 
   /** Call this at each poll. */
   tick(): void {
-    const setBackMs = this.#site.context.poller.clock.setBackMs();
-    if (setBackMs > this.#setBackMs) [this.#after, this.#nextAt] = [undefined, 0];
-    this.#setBackMs = setBackMs;
+    if (this.#wasSetBack()) [this.#after, this.#nextAt] = [undefined, 0];
     if (this.#site.context.runtime.elapsed() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
   }
 

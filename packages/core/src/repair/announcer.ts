@@ -23,12 +23,13 @@ export class Announcer {
   #everything = false;
   #firstRun: Promise<void> | undefined;
   #polled = false;
-  #setBack = false;
+  readonly #wasSetBack: () => boolean;
   /** Whether it has found streams that other processes left. */
   #inherited = false;
 
   constructor(context: Context, onResend: (destination: string) => void) {
     this.#context = context;
+    this.#wasSetBack = context.poller.clock.watchSteps();
     this.#statuses = new StatusReader(context, onResend);
     this.#job = new Job(context, () => this.#run());
   }
@@ -60,9 +61,7 @@ export class Announcer {
   }
 
   #tick(): void {
-    const setBack = this.#context.poller.clock.setBackMs() > 0;
-    this.#everything ||= setBack && !this.#setBack;
-    this.#setBack = setBack;
+    if (this.#wasSetBack()) this.#everything = true;
     this.#polled = true;
     if (this.#everything) this.#job.wake();
   }

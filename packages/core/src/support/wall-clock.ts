@@ -14,6 +14,7 @@ export class WallClock {
   /** How far the wall clock was ahead of the monotonic one before each step, and when that was. */
   readonly #earlier: { offsetMs: number; endedAt: number }[] = [];
   #offsetMs: number;
+  #stepsBack = 0;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -41,11 +42,24 @@ export class WallClock {
     return Math.max(0, ...ahead.map(({ offsetMs }) => offsetMs - this.#offsetMs));
   }
 
+  /** Returns a function that says whether the clock has been set back since that function was last called. */
+  watchSteps(): () => boolean {
+    this.look();
+    let seen = this.#stepsBack;
+    return () => {
+      this.look();
+      const stepped = this.#stepsBack > seen;
+      seen = this.#stepsBack;
+      return stepped;
+    };
+  }
+
   /** Notes any step since the last look, and returns the monotonic time. */
   look(): number {
     const elapsed = this.#runtime.elapsed();
     const offsetMs = this.#runtime.now() - elapsed;
     if (Math.abs(offsetMs - this.#offsetMs) >= SMALLEST_STEP_MS) {
+      if (offsetMs < this.#offsetMs) this.#stepsBack++;
       this.#earlier.push({ offsetMs: this.#offsetMs, endedAt: elapsed });
       if (this.#earlier.length > KEPT_SETTINGS) this.#earlier.shift();
     }

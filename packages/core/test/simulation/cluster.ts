@@ -31,7 +31,7 @@ export class Cluster {
     // Handlers and transactions then make transactions of their own.
     this.crowded = this.chance(0.2);
     this.oversized = this.chance(0.2);
-    this.stepsClock = this.chance(0.15) || !!process.env.STEP;
+    this.stepsClock = this.chance(0.15);
     this.failureRate = this.pick([0, 0.003, 0.02]);
   }
 

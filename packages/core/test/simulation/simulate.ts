@@ -111,6 +111,7 @@ async function startServices(cluster, workload) {
   await workload.watchPlainQueue();
   // A stream that seems to have opened before a subscription owes it no history.
   await cluster.pass(2 * MAX_SKEW_MS);
+  if (cluster.stepsClock) cluster.clock.step(10 * 3_600_000);
   for (const sender of workload.senders) await replicas(sender, (process) => txwire({ ...process, ...settings }));
 }
 

@@ -37,6 +37,8 @@ export class Workload {
     // With a short retention the ledger folds during the run, and only repair can bring back what a broker lost. It is too
     // short for a sender to get to know a second subscription, so then there is none.
     this.forgetful = cluster.chance(0.3);
+    // Order relies on clocks agreeing to well within the retention.
+    if (this.forgetful) cluster.stepsClock = false;
     this.triggerMode = cluster.pick(['serial', 'concurrent']);
   }
 
