@@ -18,6 +18,7 @@ import { closed } from './errors.ts';
 import { join } from './join.ts';
 import { lease } from './operations/held-reads.ts';
 import { VACUUM_OUTBOX } from './operations/outbox.ts';
+import { QuickClaim } from './operations/quick-claim.ts';
 import { forceFlush, SYNCHRONOUSLY } from './operations/transactions.ts';
 import { surelyLogged, writeCalls } from './operations/writes.ts';
 import { checkOptions, checkSource, type PostgresOptions } from './options.ts';
@@ -53,7 +54,8 @@ export function postgres<Db = PoolClient>(
         const server = await prepareSchema(runner, settings);
         const wrap = await options.orm?.openForTxwire();
         const parts = { connections, runner, context, schema, server, wrap, isolation, timeoutMs };
-        return new PostgresStore({ ...parts, noticesClose: await noticesClose(runner) });
+        const notices = await noticesClose(runner);
+        return new PostgresStore({ ...parts, noticesClose: notices, quickClaim: new QuickClaim(schema, notices) });
       } catch (error) {
         await connections.close();
         throw error;

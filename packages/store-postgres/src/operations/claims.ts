@@ -1,5 +1,4 @@
 import type { BeginOptions, Claim, ClaimResult, IsolationLevel } from '@txwire/core/adapter';
-import pg from 'pg';
 import { isLostRace, sqlState } from '../errors.ts';
 import type { Result } from '../pool/link.ts';
 import { type Call, combine, type Row } from '../sql/call.ts';
@@ -7,21 +6,19 @@ import { chunks, columns, compare } from '../sql/lists.ts';
 import type { Query } from '../sql/query.ts';
 import { lookUp, routine } from '../sql/routine.ts';
 import { RECORDED } from './ledger.ts';
+import { argumentsOf, BUSY_AFTER_MS, isSmall, NOTICE_CLOSE_MS } from './quick-claim.ts';
 import { overlapping, SPANS } from './ranges.ts';
 
 /** How long a claim waits for another transaction that holds the same entry. It ends with the function. */
-const BUSY_AFTER = `lock_timeout = '100ms'`;
+const BUSY_AFTER = `lock_timeout = ${BUSY_AFTER_MS}`;
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** With this, closing the connection stops a running statement and frees its locks. */
-export const NOTICE_CLOSE = 'set local client_connection_check_interval = 250';
+export const NOTICE_CLOSE = `set local client_connection_check_interval = ${NOTICE_CLOSE_MS}`;
 
 // Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
 
-/**
- * The path of every ordinary message: one entry, and perhaps its own number, its own held row and one predecessor.
- * Each setting costs time on every call, so it has no more than its three lookups need.
- */
+/** Answers a small claim in full. Each setting costs time on every call, so it has no more than its three lookups need. */
 const claimOne = routine({
   name: 'claim_entry',
   takes: {
@@ -30,9 +27,9 @@ const claimOne = routine({
     stream: 'text',
     number: 'bigint',
     keepUntil: 'bigint',
+    probe: 'text',
     askNumber: 'boolean',
     askHeld: 'boolean',
-    probe: 'text',
   },
   returns: 'json',
   settings: [BUSY_AFTER, 'enable_seqscan = off', 'enable_sort = off', 'plan_cache_mode = force_generic_plan'],
@@ -107,38 +104,40 @@ const answer = routine({
 
 export const claimRoutines = [claimOne, claimMany, answer];
 
-/** How to begin one transaction. */
+/** What follows one transaction's BEGIN. */
 export interface Opening {
-  /** BEGIN and the settings, and the claim too if it is a small one. It has no parameters, so it can follow a COMMIT. */
-  readonly text: string;
-  /** The claim, if it is not in the text. */
+  /** The settings, and the claim too if it is a small one. It has no parameters, so it can share a query. */
+  readonly setUp: string;
+  /** The claim, if it is not in `setUp`. */
   readonly rest: readonly Call[];
-  /** Whether the transaction keeps one snapshot throughout. */
-  readonly isolated: boolean;
-  /** Its questions, which are to be answered before such a transaction begins. */
+  /** Its questions, which are to be answered before a transaction that keeps one snapshot begins. */
   readonly askFirst: Claim | undefined;
 }
 
 const NOTHING: ClaimResult = { existing: [], found: [], taken: [], versions: [] };
+
+export const beginSql = (isolation: IsolationLevel): string => `begin isolation level ${isolation}`;
+export const timeoutOf = (idleMs: number): number => Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS);
 
 export function openingOf(
   { claim, idleMs, lazy }: BeginOptions,
   isolation: IsolationLevel,
   { schema, noticesClose }: { schema: string; noticesClose: boolean },
 ): Opening {
-  // None of these takes a snapshot, so with no claim the user may still choose an isolation level.
-  let text = `begin isolation level ${isolation}`;
-  if (noticesClose) text += `; ${NOTICE_CLOSE}`;
-  if (lazy) text += '; set local synchronous_commit = off';
-  if (idleMs !== undefined)
-    text += `; set local idle_in_transaction_session_timeout = ${Math.min(Math.ceil(idleMs), MAX_TIMEOUT_MS)}`;
   const isolated = isolation !== 'read committed';
-  if (!claim) return { text, rest: [], isolated, askFirst: undefined };
   // Under SERIALIZABLE, transactions that read the ledger beside each other's inserts would nearly all be refused.
-  const askFirst = isolated && hasQuestions(claim) ? claim : undefined;
-  const own = askFirst ? { ...claim, probes: [], spans: [], held: [] } : claim;
-  const small = smallClaim(own, schema);
-  return { text: small ? `${text}; ${small}` : text, rest: small ? [] : claimCalls(own), isolated, askFirst };
+  const askFirst = claim && isolated && hasQuestions(claim) ? claim : undefined;
+  const own = askFirst ? { ...askFirst, probes: [], spans: [], held: [] } : claim;
+  const small = own && isSmall(own);
+  // None of the settings takes a snapshot, so with no claim the user may still choose an isolation level.
+  const statements = [
+    noticesClose && NOTICE_CLOSE,
+    lazy && 'set local synchronous_commit = off',
+    idleMs !== undefined && `set local idle_in_transaction_session_timeout = ${timeoutOf(idleMs)}`,
+    small && `select "${schema}".claim_entry(${argumentsOf(own)}, ${own.spans.length > 0}, ${own.held.length > 0})`,
+  ];
+  const setUp = statements.filter(Boolean).join('; ');
+  return { setUp, rest: own && !small ? claimCalls(own) : [], askFirst };
 }
 
 /**
@@ -177,21 +176,6 @@ function hasQuestions({ probes, spans, held }: Claim): boolean {
 
 function answerCall({ scope, probes, spans, held }: Claim): Call {
   return answer({ scope, ids: probes, ...columns(spans, 'stream', 'from', 'to'), held });
-}
-
-function smallClaim({ scope, entries, probes, spans, held }: Claim, schema: string): string | undefined {
-  const [entry] = entries;
-  if (!entry || entries.length > 1 || probes.length > 1) return undefined;
-  const { id, stream, number, keepUntil } = entry;
-  const ownNumber = spans.every((span) => span.stream === stream && span.from === number && span.to === number);
-  if (!ownNumber || held.some((transaction) => transaction !== id)) return undefined;
-  const numbers = `${number === undefined ? null : Number(number)}, ${Math.min(keepUntil, Number.MAX_SAFE_INTEGER)}`;
-  const questions = `${spans.length > 0}, ${held.length > 0}, ${literal(probes[0])}`;
-  return `select "${schema}".claim_entry(${literal(scope)}, ${literal(id)}, ${literal(stream)}, ${numbers}, ${questions})`;
-}
-
-function literal(text: string | undefined): string {
-  return text === undefined ? 'null' : pg.escapeLiteral(text);
 }
 
 function claimCalls(claim: Claim): Call[] {

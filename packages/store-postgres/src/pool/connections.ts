@@ -9,7 +9,7 @@ const CHECKS_PER_TIMEOUT = 10;
 /** The two times are equal only in a transaction's first statement, so they show a transaction that was left open. */
 const INSPECT = {
   text: `select transaction_timestamp() = statement_timestamp(), current_user,
-    replace(current_setting('default_transaction_isolation'), 'uncommitted', 'committed')`,
+    replace(current_setting('default_transaction_isolation'), 'uncommitted', 'committed'), current_setting('lock_timeout')`,
 };
 
 /** One open store's use of a pool. No wait for the server is unbounded. */
@@ -85,9 +85,9 @@ export class Connections {
     link.inTransaction = true;
     try {
       const [result] = await link.query(INSPECT);
-      const [idle, role, isolation] = (result?.rows[0] ?? []) as [string, string, IsolationLevel];
+      const [idle, role, isolation, lockTimeout] = (result?.rows[0] ?? []) as [string, string, IsolationLevel, string];
       link.inTransaction = idle !== 't';
-      link.profile = { role, isolation };
+      link.profile = { role, isolation, lockTimeout };
       this.shared.remember(link.client, link.profile);
     } catch (error) {
       if (sqlState(error) !== '25P02') throw unavailable(error);

@@ -1,11 +1,12 @@
 import type { IsolationLevel } from '@txwire/core/adapter';
-import type { CustomTypesConfig, PoolClient, QueryArrayResult } from 'pg';
+import type { CustomTypesConfig, PoolClient, QueryArrayConfig, QueryArrayResult } from 'pg';
 import { isRefusal, sqlState } from '../errors.ts';
 import type { Row, Statement } from '../sql/call.ts';
 
 /** What one statement of a query gave. */
 export interface Result {
   readonly command: string;
+  readonly rowCount: number | null;
   readonly rows: readonly Row[];
 }
 
@@ -13,6 +14,7 @@ export interface Result {
 export interface Profile {
   readonly role: string;
   readonly isolation: IsolationLevel;
+  readonly lockTimeout: string;
 }
 
 const asText = (text: string): string => text;
@@ -26,7 +28,7 @@ const RELEASED = new Error('the connection was given up');
 /** A connection, from when the store takes it out of the pool until it gives it back. Runs one query at a time. */
 export class Link {
   readonly client: PoolClient;
-  profile: Profile = { role: '', isolation: 'read committed' };
+  profile: Profile = { role: '', isolation: 'read committed', lockTimeout: '0' };
   /** Why the connection can no longer be used. */
   lost: Error | undefined;
   /** Set by whoever sends BEGIN, and cleared once the transaction has surely ended. */
@@ -44,8 +46,11 @@ export class Link {
     client.on('error', this.#lose);
   }
 
-  /** Resolves to one result for each statement. Rejects with the driver's own error. */
-  query({ text, values }: Statement): Promise<Result[]> {
+  /**
+   * Resolves to one result for each statement, or rejects with the driver's own error. A plain string costs pg less, and is
+   * for statements that give no rows.
+   */
+  query(statement: Statement | string): Promise<Result[]> {
     return new Promise((resolve, reject) => {
       if (this.lost) throw this.lost;
       const fail = (error: Error): void => {
@@ -55,19 +60,22 @@ export class Link {
       };
       this.#fail = fail;
       this.#silentChecks = 0;
-      const config = { text, values: values as unknown[], rowMode: 'array', types: AS_TEXT } as const;
-      this.client.query(config, (error: Error | undefined, result: QueryArrayResult | QueryArrayResult[]) => {
-        if (error) return fail(error);
-        this.#fail = undefined;
-        resolve(Array.isArray(result) ? result : [result]);
-      });
+      const config = typeof statement === 'string' ? statement : { ...statement, rowMode: 'array', types: AS_TEXT };
+      this.client.query(
+        config as QueryArrayConfig,
+        (error: Error | undefined, result: QueryArrayResult | QueryArrayResult[]) => {
+          if (error) return fail(error);
+          this.#fail = undefined;
+          resolve(Array.isArray(result) ? result : [result]);
+        },
+      );
     });
   }
 
   /** Leaves the connection outside any transaction, or destroys it. */
   async reset(): Promise<void> {
     try {
-      if (this.inTransaction) await this.query({ text: 'rollback' });
+      if (this.inTransaction) await this.query('rollback');
       this.inTransaction = false;
     } catch (error) {
       this.lost ??= error as Error;

@@ -2,31 +2,22 @@ import {
   type BeginOptions,
   type Begun,
   type ClaimResult,
-  type IsolationLevel,
   type Session,
   TxwireError,
   type Writes,
 } from '@txwire/core/adapter';
 import { closed, commitRejected, explain, explainCommit, sqlState, transactionClosed } from '../errors.ts';
-import { claimResult, isBusy, type Opening, openingOf, questionsOf } from '../operations/claims.ts';
 import type { Wrap } from '../orms/orm.ts';
 import type { Connections } from '../pool/connections.ts';
 import type { Link, Result } from '../pool/link.ts';
 import { Reader } from '../reads.ts';
-import type { Runner } from '../runner.ts';
-import { statementOf } from '../sql/call.ts';
 import type { Query } from '../sql/query.ts';
+import { Start, type StartParts } from './start.ts';
 import { Transaction } from './transaction.ts';
 
-export interface SessionParts<Db> {
+export interface SessionParts<Db> extends StartParts {
   readonly connections: Connections;
-  readonly runner: Runner;
-  readonly schema: string;
   readonly wrap: Wrap<Db> | undefined;
-  /** The level for transactions that ask for none. Without it, the connection's default. */
-  readonly isolation: IsolationLevel | undefined;
-  /** Whether the server can notice a closed connection in the middle of a statement. */
-  readonly noticesClose: boolean;
 }
 
 interface Pending<T> {
@@ -38,7 +29,7 @@ type Beginning<Db> = Pending<Begun<Db> | 'busy'> & { readonly kind: 'begin'; rea
 type Ending = Pending<void> & { readonly kind: 'commit' | 'rollback'; readonly writes: Writes };
 
 /**
- * Queues each begin and end, and works through them from the next tick on, so that the end of one transaction and the
+ * Queues each begin and end, and works through them once the event loop has read all that is ready, so that the end of one transaction and the
  * start of the next share a round trip. It takes a connection when it first needs one, and another if that one is lost.
  */
 export class PostgresSession<Db> extends Reader implements Session<Db> {
@@ -103,7 +94,8 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   async #work(): Promise<void> {
-    await new Promise((resolve) => process.nextTick(resolve));
+    // Each write wakes a server process. On a shared core that would otherwise interrupt this one after every answer.
+    await new Promise(setImmediate);
     for (let step = this.#queue.shift(); step; step = this.#queue.shift()) {
       try {
         if (step.kind === 'begin') await this.#begin(step);
@@ -131,60 +123,34 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     return this.#link;
   }
 
-  #opening({ options }: Beginning<Db>, link: Link): Opening {
-    return openingOf(options, options.isolation ?? this.#parts.isolation ?? link.profile.isolation, this.#parts);
-  }
-
   async #begin(step: Beginning<Db>): Promise<void> {
     if (this.#open) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
     const link = await this.#connect();
-    const opening = this.#opening(step, link);
-    const earlier = opening.askFirst && (await this.#parts.runner.ask(questionsOf(opening.askFirst)));
-    link.inTransaction = true;
-    await this.#finishBegin(step, link, opening, link.query(opening), earlier);
+    const start = new Start(this.#parts, link, step.options);
+    await this.#finishBegin(step, start, start.run());
   }
 
-  async #finishBegin(
-    { options, resolve, reject }: Beginning<Db>,
-    link: Link,
-    opening: Opening,
-    opened: Result[] | Promise<Result[]>,
-    earlier?: ClaimResult,
-  ): Promise<void> {
+  async #finishBegin(step: Beginning<Db>, start: Start, claiming: Promise<ClaimResult | 'busy'>): Promise<void> {
     const { schema, wrap } = this.#parts;
-    const transaction = new Transaction(link, schema, {
-      lazy: options.lazy ?? false,
-      readCommitted: !opening.isolated,
-    });
+    const { link, readCommitted } = start;
+    const transaction = new Transaction(link, schema, { lazy: step.options.lazy ?? false, readCommitted });
     const { guard } = transaction;
     try {
-      const results = await this.#claim(link, opening, opened);
-      if (!results) {
+      const answers = await claiming;
+      if (answers === 'busy') {
         await link.reset();
-        return resolve('busy');
+        return step.resolve('busy');
       }
       const db = wrap ? await wrap(guard.client, (listener) => guard.onEnd(listener)) : (guard.client as Db);
       this.#open = transaction;
       if (this.#released || this.#queue.length > 0) guard.close();
-      const { existing, found, taken, versions } = claimResult(results, earlier);
+      const { existing, found, taken, versions } = answers;
       const lostRace = (): boolean => transaction.lostRace;
-      resolve({ existing, found, taken, versions, db, savepoints: transaction, lostRace });
+      step.resolve({ existing, found, taken, versions, db, savepoints: transaction, lostRace });
     } catch (error) {
       guard.close();
       await link.reset();
-      reject(error);
-    }
-  }
-
-  /** Resolves to nothing if another transaction has one of the entries. */
-  async #claim(link: Link, opening: Opening, opened: Result[] | Promise<Result[]>): Promise<Result[] | undefined> {
-    try {
-      const results = await opened;
-      for (const call of opening.rest) results.push(...(await link.query(statementOf(call, this.#parts.schema))));
-      return results;
-    } catch (error) {
-      if (isBusy(error)) return undefined;
-      throw explain(error);
+      step.reject(error);
     }
   }
 
@@ -200,10 +166,10 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
       if (!committing && !(await transaction.prepareRollback())) return step.resolve();
       const next = this.#queue[0];
       if (next?.kind === 'begin' && (!committing || transaction.commitsPlainly)) {
-        const opening = this.#opening(next, link);
-        if (!opening.askFirst) return await this.#endAndBegin(step, transaction, next, opening);
+        const start = new Start(this.#parts, link, next.options);
+        if (start.readCommitted) return await this.#endAndBegin(step, transaction, next, start);
       }
-      const results = await link.query({ text: committing ? transaction.commitSql : 'rollback' }).catch((error) => {
+      const results = await link.query(committing ? transaction.commitSql : 'rollback').catch((error) => {
         throw committing ? transaction.explainCommit(error) : explain(error);
       });
       link.inTransaction = false;
@@ -217,14 +183,14 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     }
   }
 
-  async #endAndBegin(step: Ending, transaction: Transaction, next: Beginning<Db>, opening: Opening): Promise<void> {
+  async #endAndBegin(step: Ending, transaction: Transaction, next: Beginning<Db>, start: Start): Promise<void> {
     const { link } = transaction;
     let opened: Result[] | Promise<Result[]>;
     try {
-      opened = await link.query({ text: `${step.kind}; ${opening.text}` });
+      opened = await start.sendAfter(`${step.kind}; `);
     } catch (error) {
       // pg does not say which statement failed. Only a failure after the end leaves the next transaction open.
-      const state = await link.query({ text: 'select' }).then(() => 'idle', sqlState);
+      const state = await link.query('select').then(() => 'idle', sqlState);
       if (step.kind === 'rollback' && state !== '25P02') throw explain(error);
       if (state === 'idle') throw transaction.explainCommit(error);
       if (state !== '25P02') throw explainCommit(link.lost);
@@ -233,7 +199,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     step.resolve();
     // A release may have taken it out of the queue by now, and refused it.
     if (this.#queue[0] === next) this.#queue.shift();
-    await this.#finishBegin(next, link, opening, opened);
+    await this.#finishBegin(next, start, start.finish(opened));
   }
 }
 
