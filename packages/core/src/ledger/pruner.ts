@@ -53,18 +53,18 @@ function prunedUntil({ poller, retention }: Context): number {
 }
 
 /**
- * A worker that died just after its commit has not marked its number or removed its held row. Doing both in the write
- * that forgets the id leaves no moment at which a copy could pass.
+ * A worker that died just after its commit has not marked its number or removed its held row. Both are done before the id is
+ * forgotten, in an earlier write, so that a claim which finds no id is sure to see the number.
  */
 async function foldLedger(context: Context): Promise<number> {
   const { store } = context;
   const rows = await store.lapsed(prunedUntil(context), BATCH);
   if (rows.length === 0) return 0;
   await store.write({
-    forget: rows,
     ranges: [...groupBy(rows, ({ scope }) => scope)].flatMap(([scope, group]) => taken(scope, group)),
     remove: rows.flatMap(({ scope, id, stream }) => (stream ? [{ scope, transaction: id }] : [])),
   });
+  await store.write({ forget: rows });
   return rows.length;
 }
 

@@ -89,7 +89,7 @@ export interface Claim {
   readonly scope: string;
   /** Inserted into the ledger unless already there. The ids are distinct. */
   readonly entries: readonly LedgerEntry[];
-  /** The rest are questions, answered only after the entries are inserted. */
+  /** The rest are questions. Their answers reflect all that had committed when the claim was made. */
   readonly probes: readonly string[];
   readonly spans: readonly Span[];
   readonly held: readonly string[];

@@ -102,7 +102,16 @@ const answer = routine({
     );`,
 });
 
-export const claimRoutines = [claimOne, claimMany, answer];
+/** For the quick claim. In its own plan, this lookup would be a scan whenever the ledger had lately been empty. */
+const hasEntry = routine({
+  name: 'has_entry',
+  takes: { scope: 'text', id: 'text' },
+  returns: 'boolean',
+  settings: ['enable_seqscan = off'],
+  body: 'perform from @.ledger where id = _id and scope = _scope; return found;',
+});
+
+export const claimRoutines = [hasEntry, claimOne, claimMany, answer];
 
 /** What follows one transaction's BEGIN. */
 export interface Opening {

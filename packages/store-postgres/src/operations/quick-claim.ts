@@ -49,7 +49,7 @@ export class QuickClaim {
         ${noticesClose ? `and ${setting('client_connection_check_interval', `'${NOTICE_CLOSE_MS}'`)}` : ''}
         and (select low <= $4 from @.ranges
           where scope = $1 and stream = $3 and kind = 'taken' and high >= $4 order by high limit 1) is not true
-        and ($6 is null or (select @.read_recorded($1, array[$6])) is not null)
+        and ($6 is null or @.has_entry($1, $6))
       on conflict do nothing`,
       schema,
     );
