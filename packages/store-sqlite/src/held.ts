@@ -64,8 +64,14 @@ export function parts(sql: Sql, heldIds: readonly string[]): Part[] {
   return sql.all(`${SELECT_PARTS} where held_id ${IN_LIST}`, JSON.stringify(heldIds));
 }
 
-export function partsPage(sql: Sql, heldId: string, after: number, limit: number): Part[] {
-  return sql.all(`${SELECT_PARTS} where held_id = ? and position > ? order by position limit ?`, heldId, after, limit);
+export function partsPage(sql: Sql, heldId: string, after: number, limit: number, maxBytes: number): Part[] {
+  return sql.page(
+    limit,
+    maxBytes,
+    `${SELECT_PARTS} where held_id = ? and position > ? order by position`,
+    heldId,
+    after,
+  );
 }
 
 export function lease(sql: Sql, { scope, now, until, version, limit, depth }: HeldLease): HeldRow[] {

@@ -17,15 +17,7 @@ export function dequeue(sql: Sql, sender: string, position: string): void {
 }
 
 export function outbox(sql: Sql, sender: string, now: number, limit: number, maxBytes: number): OutboxRow[] {
-  const rows: OutboxRow[] = [];
-  let bytes = 0;
-  for (const row of sql.iterate<OutboxRow>(`${SELECT} where sender = ? and due_at <= ? ${ORDER}`, sender, now)) {
-    if (rows.length >= limit) break;
-    rows.push(row);
-    bytes += Buffer.byteLength(row.payload);
-    if (bytes > maxBytes) break;
-  }
-  return rows;
+  return sql.page(limit, maxBytes, `${SELECT} where sender = ? and due_at <= ? ${ORDER}`, sender, now);
 }
 
 export function outboxTally(

@@ -26,6 +26,19 @@ export class Sql {
     return this.#statement(text).iterate(...values) as IterableIterator<Row>;
   }
 
+  /** Stops after `limit` rows, or after the row whose payload takes the total past `maxBytes`. */
+  page<Row extends { payload: string }>(limit: number, maxBytes: number, text: string, ...values: unknown[]): Row[] {
+    const rows: Row[] = [];
+    let bytes = 0;
+    for (const row of this.iterate<Row>(text, ...values)) {
+      if (rows.length >= limit) break;
+      rows.push(row);
+      bytes += Buffer.byteLength(row.payload);
+      if (bytes > maxBytes) break;
+    }
+    return rows;
+  }
+
   exists(query: string, ...values: unknown[]): boolean {
     return this.get(query, ...values) !== undefined;
   }

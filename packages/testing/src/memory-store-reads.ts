@@ -21,16 +21,12 @@ export function queries(data: Data): Queries {
   const isDue = (rows: { dueAt: number | null }[], now: number) =>
     rows.some(({ dueAt }) => dueAt !== null && dueAt <= now);
   return {
-    outbox(sender, now, limit, maxBytes) {
-      const rows: OutboxRow[] = [];
-      let bytes = 0;
-      for (const row of queue(sender)) {
-        if (row.dueAt > now || rows.length >= limit || bytes > maxBytes) break;
-        rows.push(outboxRow(row));
-        bytes += Buffer.byteLength(row.payload);
-      }
-      return rows;
-    },
+    outbox: (sender, now, limit, maxBytes) =>
+      firstOf(
+        queue(sender).filter(({ dueAt }) => dueAt <= now),
+        limit,
+        maxBytes,
+      ).map(outboxRow),
     outboxTally: (sender, now) =>
       groups(queue(sender), (row) => path(row.destination, String(row.dueAt > now))).map((rows) => ({
         destination: rows[0].destination,
@@ -95,12 +91,14 @@ export function queries(data: Data): Queries {
         return { scope, destination, reason, parts: sum(rows, 'parts'), bytes: sum(rows, 'bytes'), ...census(rows) };
       }),
     parts: (heldIds) => [...new Set(heldIds)].flatMap((id) => data.rows('parts', id)),
-    partsPage: (heldId, after, limit) =>
-      data
-        .rows('parts', heldId)
-        .filter((part) => part.position > after)
-        .sort((a, b) => a.position - b.position)
-        .slice(0, limit),
+    partsPage(heldId, after, limit, maxBytes) {
+      const later = data.rows('parts', heldId).filter((part) => part.position > after);
+      return firstOf(
+        later.sort((a, b) => a.position - b.position),
+        limit,
+        maxBytes,
+      );
+    },
 
     poll: ({ now, sender, heldScopes, recordScopes, watch }) => ({
       outbox: isDue(data.rows('outbox', sender), now),
@@ -114,6 +112,14 @@ export function queries(data: Data): Queries {
 
 export function overlapping(data: Data, scope: string, kind: Range['kind'], { stream, from, to }: Span): Span[] {
   return (data.get('ranges', scope, path(stream, kind)) ?? []).filter((range) => range.to >= from && range.from <= to);
+}
+
+/** Up to `limit` rows, and none past the one whose payload takes the total over `maxBytes`. */
+function firstOf<Row extends { payload: string }>(rows: Row[], limit: number, maxBytes: number): Row[] {
+  let count = 0;
+  for (let bytes = 0; count < Math.min(limit, rows.length) && bytes <= maxBytes; count++)
+    bytes += Buffer.byteLength((rows[count] as Row).payload);
+  return rows.slice(0, count);
 }
 
 function outboxRow({ position, destination, payload }: Omit<OutboxRow, 'position'> & { position: number }): OutboxRow {

@@ -31,8 +31,8 @@ export function reads(runner: Pick<Runner, 'ask'>): Reads {
     });
   }
 
-  async function parts(ids: string[], after: string, limit: number): Promise<Part[]> {
-    const lists = await runner.ask<[string[], string[]][]>('parts', { ids, after, limit });
+  async function parts(ids: string[], after: string, limit: number, maxBytes?: number): Promise<Part[]> {
+    const lists = await runner.ask<[string[], string[]][]>('parts', { ids, after, limit, maxBytes });
     return lists.flatMap(([positions, payloads], row) =>
       payloads.map((payload, index) => ({ heldId: ids[row] as string, position: Number(positions[index]), payload })),
     );
@@ -93,7 +93,7 @@ export function reads(runner: Pick<Runner, 'ask'>): Reads {
     heldList: (filter, page) => heldList(runner, filter, page),
     heldTally: () => heldTally(runner),
     parts: (heldIds) => parts(distinct(heldIds), '-inf', -1),
-    partsPage: (heldId, after, limit) => parts([heldId], `(${after}`, limit),
+    partsPage: (heldId, after, limit, maxBytes) => parts([heldId], `(${after}`, limit, maxBytes),
 
     async poll({ now, sender, heldScopes, recordScopes, watch }) {
       const [outbox, lapsed, held, due, versions] = await runner.ask<

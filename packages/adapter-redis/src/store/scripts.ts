@@ -66,7 +66,7 @@ return {
 
 const PARTS = `
 local lists = {}
-for index, id in ipairs(input.ids) do lists[index] = readParts(id, input.after, input.limit) end
+for index, id in ipairs(input.ids) do lists[index] = readParts(id, input.after, input.limit, input.maxBytes) end
 return lists
 `;
 

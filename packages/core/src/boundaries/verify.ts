@@ -56,7 +56,7 @@ export async function* verifiedPages(reads: Reads, work: Work): AsyncGenerator<P
 
 /** What an incomplete transaction lacks. */
 export async function whatIsMissing(reads: Reads, row: HeldRow, seal: Seal | undefined): Promise<string> {
-  const [first] = await reads.partsPage(row.id, 0, 1);
+  const [first] = await reads.partsPage(row.id, 0, 1, 0);
   if (first?.position !== 1) return 'The first message never came.';
   return seal ? `${seal.count - row.parts} of its ${seal.count} messages never came.` : 'The last message never came.';
 }

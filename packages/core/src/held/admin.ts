@@ -64,6 +64,7 @@ const skipSchema = v.strictObject({
 const retrySchema = v.strictObject({ partial: v.optional(v.boolean()), again: v.optional(v.boolean()) });
 
 const PAGE = 500;
+const SHOWN_BYTES = 16 * 1024 * 1024;
 
 /** What an operator can do with held transactions. Any bus on the store can: the replicas carry it out. */
 export class Held {
@@ -91,12 +92,15 @@ export class Held {
       .map(itemOf);
   }
 
-  /** One row with its messages, at most `limit` of them. */
+  /** One row with its messages, at most `limit` of them, and none past the one that brings them to 16 MiB. */
   async get(id: string, { limit = 100 }: { limit?: number } = {}): Promise<HeldDetail | undefined> {
     this.#enter('held.get');
     const { store } = this.#context;
     const [row] = await store.heldList({ id: toLabel(id, 100), reasons: HELD_REASONS }, { limit: 1 });
-    return row && detailOf(row, await store.partsPage(row.id, 0, validate(countSchema, limit, 'held.get: "limit"')));
+    return (
+      row &&
+      detailOf(row, await store.partsPage(row.id, 0, validate(countSchema, limit, 'held.get: "limit"'), SHOWN_BYTES))
+    );
   }
 
   /**

@@ -163,14 +163,12 @@ export const readPart = ({ position, payload }: Part): ReadPart => ({ position, 
 
 /** A row's parts in order, a bounded number of bytes at a time. The first page is small, so that work starts soon. */
 export async function* partPages(reads: Reads, row: HeldRow): AsyncGenerator<ReadPart[]> {
-  let partBytes = row.bytes / Math.max(1, row.parts);
-  for (let after = 0, most = 64; ; most = Math.min(2000, most * 8)) {
-    const limit = Math.max(1, Math.min(most, Math.floor(PAGE_BYTES / partBytes)));
-    const page = await reads.partsPage(row.id, after, limit);
+  for (let after = 0, limit = 64; ; limit = Math.min(2000, limit * 8)) {
+    const page = await reads.partsPage(row.id, after, limit, PAGE_BYTES);
     if (page.length > 0) yield page.map(readPart);
-    if (page.length < limit) return;
+    // A character has at most three bytes, so a page as light as this was not cut short.
+    if (page.length < limit && 3 * sum(page, ({ payload }) => payload.length) <= PAGE_BYTES) return;
     after = (page.at(-1) as Part).position;
-    partBytes = sum(page, ({ payload }) => payload.length) / page.length;
   }
 }
 

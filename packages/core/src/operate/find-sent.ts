@@ -28,23 +28,22 @@ export const idText = (id: string): string => `"id":${JSON.stringify(id)}`;
 export const hasId = ({ id, letters }: Entry, wanted: string): boolean =>
   id === wanted || letters.some((letter) => letter.id === wanted);
 
-/** Searches the retained segments, a page of each stream in turn, until the deadline on the wall clock. */
+/** Searches the retained segments, a page of each stream in turn, until the deadline on the monotonic clock. */
 export async function findSent(context: Context, wanted: Wanted, deadline: number): Promise<Sent | 'late' | undefined> {
   const { runtime } = context;
-  const endsAt = runtime.elapsed() + deadline - runtime.now();
   const { since } = wanted;
   const periods: [from: number, until: number][] = [[since ?? 0, Number.POSITIVE_INFINITY]];
   if (since !== undefined) periods.push([since - SKEW_MS, since]);
   const text = idText(wanted.id);
   const readers: { destination: string; pages: AsyncGenerator<StoredRecord[], void> }[] = [];
   for (const [destination] of await readRoutes(context)) {
-    if (runtime.elapsed() > endsAt) return 'late';
+    if (runtime.elapsed() > deadline) return 'late';
     // The newest streams first, since it is mostly recent messages that are looked for.
     for (const first of (await firstSegments(context, destination)).reverse())
       for (const period of periods) readers.push({ destination, pages: pagesIn(context, destination, first, period) });
   }
   for (let reader = readers.shift(); reader; reader = readers.shift()) {
-    if (runtime.elapsed() > endsAt) return 'late';
+    if (runtime.elapsed() > deadline) return 'late';
     const { value: page } = await reader.pages.next();
     if (!page) continue;
     readers.push(reader);

@@ -40,7 +40,7 @@ export interface Trace {
 
 /** How long the searches that no index serves may take together. */
 const SEARCH_MS = 5000;
-const SEARCH_PAGE = 200;
+const SEARCH_PAGE = 64;
 /** A larger held transaction is not searched for its messages' own ids. */
 const SEARCHED_BYTES = 256 * 1024;
 
@@ -59,7 +59,7 @@ const EXPLANATIONS: Record<Exclude<HeldReason, 'waiting'>, string> = {
 export async function traceMessage(context: Context, given: string): Promise<Trace> {
   const id = toLabel(validate(v.pipe(v.string(), v.nonEmpty('is empty')), given, 'trace: the id'), LIMITS.idBytes);
   const { store, runtime } = context;
-  const deadline = runtime.now() + SEARCH_MS;
+  const deadline = runtime.elapsed() + SEARCH_MS;
   const [named] = await store.heldList({ id, reasons: HELD_REASONS }, { limit: 1 });
   // All but a lone message have their transaction's id and then their position.
   const stem = named?.transaction ?? id.replace(/\.\d+$/, '');
@@ -177,7 +177,7 @@ async function heldWithOwnId(context: Context, id: string, deadline: number): Pr
       (part) => part.payload.includes(text) && readPart(part).slice.letters.some((letter) => letter.id === id),
     );
     if (found) return rows.find((row) => row.id === found.heldId);
-    if (runtime.now() > deadline) return 'late';
+    if (runtime.elapsed() > deadline) return 'late';
   }
   return skipped ? 'late' : undefined;
 }

@@ -175,8 +175,8 @@ export interface Reads {
   heldTally(): Promise<HeldTally[]>;
   /** All parts of these rows, in any order. */
   parts(heldIds: readonly string[]): Promise<Part[]>;
-  /** One row's parts with a position greater than `after`, in order. */
-  partsPage(heldId: string, after: number, limit: number): Promise<Part[]>;
+  /** One row's parts with a position greater than `after`, in order. It stops as `outbox` does. */
+  partsPage(heldId: string, after: number, limit: number, maxBytes: number): Promise<Part[]>;
 
   /** Answers every question in one query, which is all that an idle bus asks. */
   poll(poll: Poll): Promise<PollResult>;

@@ -124,11 +124,16 @@ const readParts = routine({
 });
 
 const readPartsPage = routine({
-  name: 'read_parts_page',
-  takes: { heldId: 'text', after: 'bigint', limit: 'bigint' },
+  name: 'page_parts',
+  takes: { heldId: 'text', after: 'bigint', limit: 'bigint', maxBytes: 'bigint' },
   returns: 'setof @.parts',
+  declare: '_part @.parts;',
   body: `
-    return query select * from @.parts where held_id = _heldId and position > _after order by position limit _limit;`,
+    for _part in select * from @.parts where held_id = _heldId and position > _after order by position limit _limit loop
+      return next _part;
+      _maxBytes := _maxBytes - octet_length(_part.payload);
+      exit when _maxBytes < 0;
+    end loop;`,
 });
 
 export const heldReadRoutines = [take, read, list, count, readParts, readPartsPage];
@@ -200,6 +205,6 @@ export function parts(heldIds: readonly string[]): Query<Part[]> {
   return partRows(readParts({ heldIds: [...new Set(heldIds)] }));
 }
 
-export function partsPage(heldId: string, after: number, limit: number): Query<Part[]> {
-  return partRows(readPartsPage({ heldId, after, limit }));
+export function partsPage(heldId: string, after: number, limit: number, maxBytes: number): Query<Part[]> {
+  return partRows(readPartsPage({ heldId, after, limit, maxBytes }));
 }

@@ -70,9 +70,12 @@ export const heldCases: Case[] = [
       await store.write({
         stage: [staging('t', {}, [part(10), part(0), part(9), part(2)]), staging('u', {}, [part(1)])],
       });
-      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3), 'position'), [0, 2, 9]);
-      assert.deepEqual(await store.partsPage('id-t', 9, 3), [{ heldId: 'id-t', ...part(10) }]);
-      assert.deepEqual(await store.partsPage('missing', -1, 3), []);
+      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3, 1e6), 'position'), [0, 2, 9]);
+      const first = Buffer.byteLength(part(0).payload);
+      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3, first - 1), 'position'), [0]);
+      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3, first), 'position'), [0, 2]);
+      assert.deepEqual(await store.partsPage('id-t', 9, 3, 1e6), [{ heldId: 'id-t', ...part(10) }]);
+      assert.deepEqual(await store.partsPage('missing', -1, 3, 1e6), []);
     },
   },
   {

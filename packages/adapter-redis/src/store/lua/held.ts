@@ -38,10 +38,17 @@ local function readIndex(query)
   return { members[#members] or false, rows }
 end
 
-local function readParts(id, after, limit)
+local function readParts(id, after, limit, maxBytes)
   local payloads, order = partKeys(id)
   local positions = call('ZRANGE', order, after, '+inf', 'BYSCORE', 'LIMIT', '0', int(limit))
-  return { positions, callEach('HMGET', payloads, positions) }
+  if not maxBytes then return { positions, callEach('HMGET', payloads, positions) } end
+  local page = {}
+  for index, position in ipairs(positions) do
+    page[index] = call('HGET', payloads, position)
+    maxBytes = maxBytes - #page[index]
+    if maxBytes < 0 then break end
+  end
+  return { positions, page }
 end
 `;
 
