@@ -27,6 +27,11 @@ scenes('the relay', (test) => {
     await shop.send(scene.to, 'small');
     const { content } = await eventually(() => channel.get(scene.to, { noAck: true }));
     assert.equal(content.toString(), 'small');
+    const health = await eventually(async () => {
+      const now = await shop.health();
+      return !now.ok && now;
+    });
+    assert.match(JSON.stringify(health), /has not confirmed messages.*a queue is full/);
 
     await channel.deleteQueue(scene.to);
     const large = await eventually(async () => {
@@ -34,6 +39,7 @@ scenes('the relay', (test) => {
       return channel.get(scene.to, { noAck: true });
     });
     assert.equal(large.content.length, 2000);
+    await eventually(async () => (await shop.health()).ok);
   });
 
   test(

@@ -1,7 +1,7 @@
 import { backoff, describeError, sleep, TxwireError } from '@txwire/core/adapter';
 import type { Channel, ChannelModel, ConfirmChannel } from 'amqplib';
 import { ignore, unavailable } from './failures.ts';
-import type { FrameLimit } from './frames.ts';
+import { FrameLimit } from './frames.ts';
 
 export const CLOSE_TIMEOUT_MS = 2000;
 
@@ -9,7 +9,8 @@ export const CLOSE_TIMEOUT_MS = 2000;
 const BYTES_PER_ROUND_TRIP = 64 * 1024;
 
 export interface ConnectionContext {
-  readonly frames: FrameLimit;
+  /** The frame size that the user stated, if any. */
+  readonly frameBytes: number | undefined;
   readonly timeoutMs: number;
   onConnect(): void;
   onError(error: Error): void;
@@ -25,6 +26,7 @@ export abstract class Connection {
   blocked: TxwireError | undefined;
   /** Called while the connection has no channel left, with how many of them are txwire's. */
   onCrowded: (channels: number) => void = ignore;
+  readonly frames: FrameLimit;
   protected readonly context: ConnectionContext;
   /** A channel on which nothing can fail, so that the server can be asked without opening another. */
   #standing: Promise<Channel> | undefined;
@@ -34,10 +36,7 @@ export abstract class Connection {
 
   constructor(context: ConnectionContext) {
     this.context = context;
-  }
-
-  get frames(): FrameLimit {
-    return this.context.frames;
+    this.frames = new FrameLimit(context.frameBytes);
   }
 
   abstract close(): Promise<void>;
@@ -108,7 +107,6 @@ export abstract class Connection {
   }
 
   protected lost(error: TxwireError): void {
-    this.context.frames.learnFrom(error);
     const repeated = error.message === this.down?.message;
     this.down = error;
     this.blocked = undefined;
@@ -127,7 +125,10 @@ export abstract class Connection {
     this.#standing ??= this.model()
       .then((model) => model.createChannel())
       .then(
-        (channel) => channel.on('error', ignore).once('close', forget),
+        (channel) => {
+          this.frames.readFrom(channel);
+          return channel.on('error', ignore).once('close', forget);
+        },
         (error) => {
           forget();
           throw error;

@@ -2,7 +2,6 @@ import type { LinkContext } from '@txwire/core/adapter';
 import { BorrowedConnection } from './borrowed-connection.ts';
 import type { Connection } from './connection.ts';
 import { dialFunction, dialUrl, frameBytesOf } from './dial.ts';
-import { FrameLimit, SMALLEST_FRAME_BYTES, USUAL_FRAME_BYTES } from './frames.ts';
 import type { Settings, Source } from './options.ts';
 import { OwnConnection } from './own-connection.ts';
 
@@ -14,7 +13,7 @@ export interface Connections {
 
 export function openConnections(source: Source, settings: Settings, link: LinkContext): Connections {
   const context = {
-    frames: frameLimit(source, settings),
+    frameBytes: settings.frameMax ?? (Array.isArray(source) ? Math.min(...source.map(frameBytesOf)) : undefined),
     timeoutMs: settings.timeoutMs,
     onConnect: () => link.onConnect(),
     onError: (error: Error) => link.onError(error),
@@ -29,14 +28,4 @@ export function openConnections(source: Source, settings: Settings, link: LinkCo
   }
   const shared = new BorrowedConnection(source, context);
   return { publishing: shared, consuming: shared };
-}
-
-function frameLimit(source: Source, { frameMax }: Settings): FrameLimit {
-  if (frameMax) return new FrameLimit(frameMax);
-  if (Array.isArray(source)) return new FrameLimit(Math.min(...source.map(frameBytesOf)));
-  if (typeof source === 'function') return new FrameLimit(USUAL_FRAME_BYTES);
-  return new FrameLimit(
-    SMALLEST_FRAME_BYTES,
-    `If the app's connection has larger frames, give rabbitmq() its "frameMax"`,
-  );
 }

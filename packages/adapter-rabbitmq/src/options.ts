@@ -41,10 +41,7 @@ export interface RabbitmqOptions {
   queueType?: 'classic' | 'quorum';
   /** The server's `max_message_size`, which a client cannot read. Default: 16 MiB, the lowest of any version's. */
   maxMessageBytes?: number;
-  /**
-   * The connection's frame size, which a message's headers must fit, and which amqplib does not tell. Default: the URL's
-   * `frameMax` or 131,072; on the app's own connection 4,096, because too large a frame would close it.
-   */
+  /** The frame size that a message's headers must fit. Default: the one that the connection agreed on. */
   frameMax?: number;
   /** The longest wait for a connection, an answer or a confirm. Default: 10,000. */
   timeoutMs?: number;

@@ -50,14 +50,14 @@ describe('rabbitmq with few channels and small frames', () => {
     assert.equal(await link.backlog(names[served], undefined), 1);
   });
 
-  for (const source of ['a URL', 'a function']) {
-    it(`learns the server's frame size from one lost connection, given ${source}`, async () => {
+  for (const source of ['a URL', 'a function', "the app's connection"]) {
+    it(`keeps within the server's frame size, and loses no connection, given ${source}`, async () => {
       const dial = () => connect(`${server.url}?frameMax=131072`);
-      const { link, errors } = open(rabbitmq(source === 'a URL' ? server.url : dial, classic));
+      const given = source === 'a URL' ? server.url : source === 'a function' ? dial : await bareConnection(server.url);
+      const { link, errors } = open(rabbitmq(given, classic));
       const name = uniqueName('frames');
-      await until(async () => (await outcomes(link, name, large()))[0] === 'refused');
-      assert.deepEqual(await outcomes(link, name, large(), message('a')), ['refused', 'confirmed']);
-      assert.equal(errors.length, 1);
+      assert.deepEqual([await outcomes(link, name, large(), message('a')), errors], [['refused', 'confirmed'], []]);
+      assert.throws(() => link.check(name, large()), { code: 'MESSAGE_TOO_LARGE', message: /8192/ });
     });
   }
 });
@@ -77,14 +77,33 @@ describe('rabbitmq frames', () => {
     assert.deepEqual([await listen(link, name).texts(2), errors], [['fitting', 'plain'], []]);
   });
 
-  it("does not risk the app's connection on large headers, until it is told the frame size", async () => {
+  for (const recovery of [false, true]) {
+    it(`sends 32 KiB of headers on the app's connection, ${recovery ? 'with' : 'without'} recovery`, async () => {
+      const { url } = await sharedServer('rabbitmq');
+      const name = uniqueName('frames');
+      const connection = await connect(`${url}?frameMax=131072`, { recovery } as never);
+      afterTest(() => connection.close());
+      const { link } = open(rabbitmq(connection));
+      const sent = message('large', { headers: { note: 'x'.repeat(32_000) } });
+      link.check(name, sent);
+      assert.deepEqual(await outcomes(link, name, sent), ['confirmed']);
+      link.check(name, sent);
+      const got = await (await (await bareConnection(url)).createChannel()).get(name, { noAck: true });
+      assert.ok(got);
+      assert.equal(got.properties.headers?.note, sent.headers.note);
+    });
+  }
+
+  it('keeps to the smallest frame if amqplib hides the size, until it is told', async () => {
     const { url } = await sharedServer('rabbitmq');
     const name = uniqueName('frames');
-    const small = (await connect(`${url}?frameMax=8192`)).on('error', () => {});
-    afterTest(() => small.close());
-    assert.deepEqual(await outcomes(open(rabbitmq(small)).link, name, large(), message('a')), ['refused', 'confirmed']);
-    const { link } = open(rabbitmq(await bareConnection(url), { frameMax: 131_072 }));
-    assert.deepEqual(await outcomes(link, name, large()), ['confirmed']);
+    const connection = await bareConnection(url);
+    // Frames are still cut to size, since this counts as its number.
+    Reflect.set(connection.connection, 'frameMax', { valueOf: () => 131_072 });
+    const { link } = open(rabbitmq(connection));
+    assert.deepEqual(await outcomes(link, name, large(), message('a')), ['refused', 'confirmed']);
+    const told = open(rabbitmq(connection, { frameMax: 131_072 }));
+    assert.deepEqual(await outcomes(told.link, name, large()), ['confirmed']);
   });
 });
 
