@@ -317,6 +317,36 @@ describe('a bridge', () => {
     assert.deepEqual(bodies(), [0, 1, 2]);
   });
 
+  scenario('lets nothing pass a large transaction that it failed to read back', async (world) => {
+    const far = world.newBroker();
+    const seen = await world.plainConsumer('billing', far);
+    let failed = false;
+    async function open(context) {
+      const store = await world.store('bridge').open(context);
+      async function get(shelf, scope, keys) {
+        if (failed || !scope.startsWith('(chunks)')) return store.get(shelf, scope, keys);
+        failed = true;
+        throw new Error('The store is away.');
+      }
+      return overriding(store, { get });
+    }
+    await world.bridge({
+      from: { broker: world.broker, destination: 'billing' },
+      to: { broker: far },
+      store: { open },
+    });
+    const shop = await world.bus('shop');
+    const send = (tx, n) => tx.send('billing', { n, padding: '.'.repeat(10_000) }, { key: 'k' });
+    await shop.transaction((tx) => Promise.all(range(60).map((n) => send(tx, n))));
+    await world.until(() => failed);
+    await shop.transaction((tx) => send(tx, 60));
+    await world.until(() => seen.length >= 61);
+    assert.deepEqual(
+      seen.map(({ body }) => JSON.parse(body).n),
+      range(61),
+    );
+  });
+
   /** A bridge's store, on which the next writes of the lease wait for `delays`, in milliseconds. */
   function slowLease(world) {
     const slow = { delays: [], open };

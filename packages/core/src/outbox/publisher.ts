@@ -239,6 +239,8 @@ export class Publisher implements Queue {
     if (givenUp) this.#weight -= sum(this.#queue.splice(0), weightOf);
     this.#remove(task);
     if (!givenUp) this.#goOn();
+    // What was given up is now waiting in the store, where new dispatches must queue behind it.
+    else if (this.#ordered) this.wake();
   }
 
   #remove(task: Task): void {
