@@ -38,6 +38,26 @@ describe('a bus on redis', () => {
       assert.deepEqual((await app.effects()).sort(), [1, 2, { id: '7' }, { id: '7' }]);
     });
 
+    it('holds an entry whose bytes the client may have replaced, unless its check shows that it did not', async () => {
+      const bytes = Buffer.from([0xc8, 0xff]);
+      const handle = await wrapEntries(app.bus, name, app.record);
+      await bare.xadd(name, '*', 'account', bytes);
+      await bare.xadd(name, '*', 'body', bytes, 'content-type', 'text/plain', 'txw-id', 'unchecked');
+      await app.bus.send(name, bytes);
+      await app.bus.send(name, 'sent \ufffd');
+      await until(async () => (await bare.xlen(name)) === 4);
+      assert.equal((await handle(await read('>'))).length, 4);
+      await bare.xadd(name, '*', 'account', 'read \ufffd');
+      await handle(await bare.xreadgroupBuffer('GROUP', 'old', 'me', 'STREAMS', name, '>'));
+      await until(async () => (await app.effects()).length >= 2);
+      assert.deepEqual(new Set(await app.effects()), new Set(['sent \ufffd', { account: 'read \ufffd' }]));
+      const items = await app.bus.held.list({ reason: 'unreadable' });
+      assert.deepEqual(
+        items.map(({ error }) => /xreadgroupBuffer/.test(String(error))),
+        [true, true, true],
+      );
+    });
+
     it('takes an entry for a redelivery unless it was added since this process began to read', async () => {
       const seen = [];
       const intake = async () => ({ accept: async ({ redelivered }) => seen.push(redelivered) });

@@ -11,6 +11,8 @@ export type RawEntry = readonly [id: Buffer, fields: readonly Buffer[] | null];
 interface Layout {
   readonly key: string;
   readonly bodyField: string;
+  /** Set if a client gave the fields as text, and may have replaced some of their bytes. */
+  readonly inexact?: string | undefined;
 }
 
 export const BODY_FIELD = 'body';
@@ -101,7 +103,8 @@ class EntryMessage implements WireMessage {
   readonly #body: Buffer | undefined;
   #repeats = false;
 
-  constructor({ key, bodyField }: Layout, entryId: string, fields: readonly Buffer[]) {
+  constructor({ key, bodyField, inexact }: Layout, entryId: string, fields: readonly Buffer[]) {
+    this.inexact = inexact;
     this.#stream = key;
     this.#entryId = entryId;
     this.#fields = fields;

@@ -19,16 +19,14 @@ export interface EntriesHandler extends Pick<Intake, 'close'> {
 }
 
 const CLOCK_SKEW_MS = 1000;
+const READ_AS_TEXT = 'An entry with U+FFFD that came from xreadgroup, and not from xreadgroupBuffer,';
 
 const optionsSchema = v.looseObject({
   bodyField: v.optional(bodyFieldSchema, BODY_FIELD),
   onLoss: v.optional(v.function(), () => (error: unknown) => process.emitWarning(error as Error)),
 });
 
-const bytes = v.pipe(
-  v.union([v.string(), v.instance(Buffer)]),
-  v.transform((value) => (typeof value === 'string' ? Buffer.from(value) : value)),
-);
+const bytes = v.union([v.string(), v.instance(Buffer)]);
 const entriesSchema = v.array(v.tuple([bytes, v.nullable(v.pipe(v.array(bytes), v.nonEmpty()))]));
 const replySchema = v.strictTuple([v.tuple([bytes, entriesSchema])]);
 
@@ -53,7 +51,13 @@ export async function wrapEntries<Bodies, Db, D extends keyof Bodies & string>(
     return Promise.all(
       entries.map(async ([id, fields]) => {
         if (fields) {
-          const entry = new Entry({ key, bodyField }, id.toString(), fields, !isNewSince(openedAt, id.toString()));
+          const inexact = fields.some(mayHaveChanged) ? READ_AS_TEXT : undefined;
+          const entry = new Entry(
+            { key, bodyField, inexact },
+            id.toString(),
+            fields.map(asBytes),
+            !isNewSince(openedAt, id.toString()),
+          );
           const { message, redelivered, brokerId } = entry;
           await intake.accept({ message, redelivered, brokerId });
         }
@@ -63,6 +67,11 @@ export async function wrapEntries<Bodies, Db, D extends keyof Bodies & string>(
   }
   return Object.assign(handle, { close: intake.close });
 }
+
+type Field = string | Buffer;
+
+const mayHaveChanged = (field: Field): boolean => typeof field === 'string' && field.includes('\ufffd');
+const asBytes = (field: Field): Buffer => (typeof field === 'string' ? Buffer.from(field) : field);
 
 /**
  * A reply does not say whether an entry was delivered before, which matters only if it kills its process. Such an entry

@@ -47,7 +47,10 @@ export function readDelivery(delivery: Received, plain: PlainOptions, runtime: R
     if (kind !== undefined) throw malformed(`${HEADER.kind} is not one that this version knows`);
     const copy = asCopy(message);
     if (copy) return { arrivals: [readPlain(delivery, plain, runtime, copy)] };
-    if (HEADER.id in headers || HEADER.transaction in headers) return { arrivals: [arrivalOf(fromPlain(message))] };
+    if (HEADER.id in headers || HEADER.transaction in headers) {
+      if (!(HEADER.check in headers)) requireWholeBody(message);
+      return { arrivals: [arrivalOf(fromPlain(message))] };
+    }
     if (hasFlags(message))
       throw malformed(`it has boundary flags and no ${HEADER.id}; set boundaries: 'flags' for the destination`);
     return { arrivals: [readPlain(delivery, plain, runtime)] };
@@ -117,6 +120,7 @@ export function readPlain(
   runtime: Runtime,
   copy?: { id: string | undefined },
 ): Arrival {
+  requireWholeBody(message);
   if (!plain.decode && message.inexact) {
     throw new Error(
       `${message.inexact} cannot be read exactly. Retry to take it as it was read, or set plain.decode for the destination to take all such.`,
@@ -150,6 +154,14 @@ export function readPlain(
   // Brokers add headers of their own to a redelivery, so those cannot count as content.
   const content = `content:${digest(JSON.stringify([letter.body, letter.type]))}`;
   return { slice: { ...slice, id: newId(runtime) }, sender: NO_SENDER, content };
+}
+
+const REPLACEMENT = Buffer.from('\ufffd');
+
+/** A client that reads bodies as text replaces the bytes that are not, and no `plain.decode` could get them back. */
+function requireWholeBody(message: WireMessage): void {
+  if (message.body.includes(REPLACEMENT) && message.inexact)
+    throw new Error(`${message.inexact} cannot be read exactly. Retry to take it as it was read.`);
 }
 
 const originOf = (given: unknown): string => exactName(given ?? 'plain', 'What plain.origin gave') ?? '';

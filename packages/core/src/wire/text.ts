@@ -3,8 +3,10 @@ import { brotliDecompressSync, gunzipSync, inflateSync } from 'node:zlib';
 import { TxwireError } from '../errors.ts';
 import { MAX_BODY_BYTES } from './size.ts';
 
-/** A few kilobytes can inflate to any size, and the prefetch counts only what arrived. */
 const MAX_INFLATED_BYTES = Math.min(16 * 1024 * 1024, MAX_BODY_BYTES);
+/** A few bytes can inflate to any size, and prefetches and batches count only what arrived. */
+const MAX_INFLATION = 100;
+const ALWAYS_INFLATED_BYTES = 64 * 1024;
 
 const INFLATERS = new Map([
   ['gzip', gunzipSync],
@@ -17,11 +19,12 @@ const CHARSET = /;\s*charset\s*=\s*"?([^";\s]+)/i;
 
 /** Reads bytes as their producer declared them. A byte-order mark is left in, for the caller to judge. */
 export function readText(body: Buffer, contentType: string | undefined, encoding = ''): string {
+  const limit = Math.min(Math.max(MAX_INFLATION * body.length, ALWAYS_INFLATED_BYTES), MAX_INFLATED_BYTES);
   let bytes = body;
   let charset = CHARSET.exec(contentType ?? '')?.[1]?.toLowerCase();
   for (const name of encoding.toLowerCase().split(/[,:]/).reverse()) {
     const step = name.trim();
-    if (INFLATERS.has(step)) bytes = inflate(bytes, step);
+    if (INFLATERS.has(step)) bytes = inflate(bytes, step, limit);
     else if (!NO_ENCODING.has(step)) {
       // Celery and Spring put the charset in AMQP's content encoding.
       decoderOf(step, 'content encoding');
@@ -39,12 +42,12 @@ export function readText(body: Buffer, contentType: string | undefined, encoding
   }
 }
 
-function inflate(bytes: Buffer, encoding: string): Buffer {
+function inflate(bytes: Buffer, encoding: string, limit: number): Buffer {
   try {
-    return (INFLATERS.get(encoding) as typeof gunzipSync)(bytes, { maxOutputLength: MAX_INFLATED_BYTES });
+    return (INFLATERS.get(encoding) as typeof gunzipSync)(bytes, { maxOutputLength: limit });
   } catch (error) {
     const tooLarge = (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE';
-    throw unreadable(tooLarge ? `inflates past the limit of ${MAX_INFLATED_BYTES} bytes` : `is not valid ${encoding}`);
+    throw unreadable(tooLarge ? `inflates past the limit of ${limit} bytes` : `is not valid ${encoding}`);
   }
 }
 
