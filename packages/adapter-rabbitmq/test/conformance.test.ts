@@ -18,11 +18,12 @@ describe('rabbitmq, default queues', () => {
 // Each new quorum queue costs a second, so this run keeps to the checks in which the queue's type plays a part.
 describe('rabbitmq, quorum queues', () => {
   const chosen = /resizes|on stop|on close|sole consumer|deleted destination/;
-  const some = (title: string, body: () => Promise<void>) => chosen.test(title) && it(title, body);
+  const some = (title: string, body: () => Promise<void>) =>
+    chosen.test(title) ? it(title, body) : it.skip(`${title} (run on default queues only)`, body);
   const broker = (url: string) => rabbitmq(url, { queueType: 'quorum' });
   brokerConformance({
     describe,
-    it: Object.assign(some, { skip() {} }),
+    it: Object.assign(some, { skip: it.skip }),
     server: 'rabbitmq',
     broker,
     deleteDestination,

@@ -56,7 +56,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   readonly requests: { status(id: string, destination?: Name<Bodies>): Promise<RequestStatus> };
   readonly #engine: Engine;
 
-  /** Use `txwire()`. */
+  /** @internal Use `txwire()`. */
   constructor(engine: Engine) {
     this.#engine = engine;
     this.name = engine.context.name;

@@ -54,9 +54,20 @@ describe('PostgreSQL store: setting up', () => {
   it('replaces the routines of an older schema, and keeps its rows', async () => {
     const { store, schema } = await openStore(later, url);
     await store.write(messages('kept'));
-    await sql(url, `delete from "${schema}".migrations where version > 1; drop function "${schema}".read_outbox`);
+    await sql(
+      url,
+      `delete from "${schema}".migrations where version > 1; alter table "${schema}".migrations drop breaking; drop function "${schema}".read_outbox`,
+    );
     await assert.rejects(postgres(url, { schema, migrate: 'verify' }).open(context), { message: /at version 1/ });
     assert.deepEqual(await (await openStore(later, url, { schema })).payloads(), ['kept']);
+  });
+
+  it('starts on a newer schema whose migrations are all compatible, and leaves it as it is', async () => {
+    const { schema } = await openStore(later, url);
+    await sql(url, `insert into "${schema}".migrations (version, breaking) values (98, false), (99, false)`);
+    for (const migrate of ['auto', 'verify']) await (await openStore(later, url, { schema, migrate })).store.write({});
+    await sql(url, `update "${schema}".migrations set breaking = true where version = 98`);
+    await assert.rejects(postgres(url, { schema }).open(context), { code: 'SCHEMA_MISMATCH' });
   });
 
   it('refuses a newer schema, and a missing one when told only to verify', async () => {

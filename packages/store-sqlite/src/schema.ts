@@ -84,7 +84,7 @@ const MIGRATIONS = [
 
 /** Brings the schema up to date. Takes the write lock only if there is something to do. */
 export function migrate(db: Database): void {
-  if (appliedMigrations(db) === MIGRATIONS.length) return;
+  if (appliedMigrations(db) >= MIGRATIONS.length) return;
   db.transaction(() => {
     db.exec('create table if not exists txwire_migrations (number integer primary key) strict');
     // Another process may have migrated before this one got the lock.
@@ -99,7 +99,9 @@ export function migrate(db: Database): void {
 function appliedMigrations(db: Database): number {
   if (!db.prepare(`select 1 from sqlite_schema where name = 'txwire_migrations'`).get()) return 0;
   const applied = db.prepare('select coalesce(max(number), 0) from txwire_migrations').pluck().get() as number;
-  if (applied > MIGRATIONS.length) {
+  const newer = db.prepare('select * from txwire_migrations where number > ?').all(MIGRATIONS.length);
+  // A migration that older releases can run on has `breaking = 0`. The first such one must add that column.
+  if (newer.some((migration) => Object(migration).breaking !== 0)) {
     throw new TxwireError(
       'SCHEMA_MISMATCH',
       `${db.name} has txwire schema ${applied}, and this release knows only up to ${MIGRATIONS.length}. Upgrade @txwire/store-sqlite.`,

@@ -57,6 +57,11 @@ describe('sqlite', () => {
     await assert.rejects(open({}, `${file.path}.d/missing.db`), { code: 'STORE_UNAVAILABLE', message: /missing\.db/ });
   });
 
+  it('opens a newer schema whose migrations are all compatible', async () => {
+    app.exec('alter table txwire_migrations add breaking; insert into txwire_migrations values (999, 0)');
+    await (await open()).write({});
+  });
+
   it('refuses a newer schema', async () => {
     app.exec('insert into txwire_migrations values (999)');
     await assert.rejects(open(), { code: 'SCHEMA_MISMATCH' });

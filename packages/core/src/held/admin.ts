@@ -72,6 +72,7 @@ export class Held {
   readonly #enter: (call: string) => void;
   readonly #wake: (scope: string) => void;
 
+  /** @internal */
   constructor(context: Context, enter: (call: string) => void, wake: (scope: string) => void) {
     this.#context = context;
     this.#enter = enter;

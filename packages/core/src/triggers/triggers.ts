@@ -29,6 +29,7 @@ export class Triggers<T = Tx> {
   readonly #engine: Engine;
   readonly #services = new Set<Service>();
 
+  /** @internal */
   constructor(engine: Engine) {
     this.#engine = engine;
   }

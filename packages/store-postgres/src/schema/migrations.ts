@@ -29,13 +29,22 @@ function shelf(name: string, options: string): string {
     ${compressQuickly(name, 'value')}`;
 }
 
+export interface Migration {
+  /** PL/pgSQL. */
+  readonly sql: string;
+  /** Whether the releases before it must refuse to start. If not, a deploy can be rolled back. */
+  readonly breaking: boolean;
+}
+
 /**
- * Migration n is item n - 1, as PL/pgSQL. A released one never changes. The routines are replaced after any
- * migration, so a change to one of them needs a new item here, even an empty one. Replicas that are still running
- * go on calling them, so one whose parameters change their meaning needs a new name.
+ * Migration n is item n - 1. A released one never changes. The routines are replaced after any migration, so a change to
+ * one of them needs a new item here, even an empty one. Older replicas go on calling them, so one whose parameters change
+ * their meaning needs a new name.
  */
-export const MIGRATIONS: readonly string[] = [
-  `
+export const MIGRATIONS: readonly Migration[] = [
+  {
+    breaking: true,
+    sql: `
     create table @.outbox (
       serial bigint generated always as identity, due_at bigint, created_at bigint not null,
       messages integer not null, sender ${TEXT}, destination ${TEXT} not null, payload text not null,
@@ -80,8 +89,9 @@ export const MIGRATIONS: readonly string[] = [
 
     create table @.flushes (slot integer primary key, count bigint not null) with (fillfactor = 50);
     create unlogged table @.runs (id text primary key);`,
+  },
   // Leaves room for a row's next version on its own page.
-  'alter table @.keys set (fillfactor = 50);',
-  // Only the routines changed.
-  '',
+  { breaking: true, sql: 'alter table @.keys set (fillfactor = 50);' },
+  // The releases before it refuse any newer schema, and do not make the routines that they need in a new one.
+  { breaking: true, sql: 'alter table @.migrations add breaking boolean not null default true;' },
 ];

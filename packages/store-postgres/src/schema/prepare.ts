@@ -46,6 +46,8 @@ export async function prepareSchema(runner: Runner, { schema, migrate }: Setting
     version = await readVersion();
   }
   if (version === SCHEMA_VERSION) return server;
+  const breaks = call(`select to_json(bool_or(breaking)) from @.migrations where version > ${SCHEMA_VERSION}`);
+  if (version > SCHEMA_VERSION && !(await runner.ask(json<boolean>(breaks)))) return server;
 
   const found = version ? `is at version ${version}` : 'is not installed';
   const advice = version > SCHEMA_VERSION ? 'Upgrade txwire' : `Apply schemaSql(), or set migrate: 'auto'`;

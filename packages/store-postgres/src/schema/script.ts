@@ -32,9 +32,9 @@ const ROUTINES = [
  */
 export function migrationScript(schema: string): string {
   const steps = MIGRATIONS.map(
-    (migration, index) => `
-  if _version < ${index + 1} then ${migration}
-    insert into @.migrations (version) values (${index + 1});
+    ({ sql, breaking }, index) => `
+  if _version < ${index + 1} then ${sql}
+    insert into @.migrations ${breaking ? `(version) values (${index + 1})` : `(version, breaking) values (${index + 1}, false)`};
   end if;`,
   );
   return `do $migrate$
