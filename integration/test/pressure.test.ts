@@ -28,6 +28,28 @@ scenes('sharing the store', (test) => {
     );
   }
 
+  test('so do calls that a handler comes between, with one session left', ['nats'], async (scene) => {
+    const billing = await scene.bus('billing');
+    const [calls, handler] = [latch(), latch()];
+    let started = 0;
+    const call = (n) =>
+      billing.once(`${n}`, {}, async () => {
+        started++;
+        await calls.passed;
+        await billing.transaction((tx) => scene.note(tx, n));
+      });
+    const first = range(17).map(call);
+    await eventually(() => started === 17);
+    await billing.subscribe(scene.to, () => ++started && handler.passed);
+    await billing.send(scene.to, 1);
+    await eventually(() => started === 18);
+    const last = call(17);
+    await billing.health();
+    calls.open();
+    handler.open();
+    await Promise.all([...first, last]);
+  });
+
   test('so do two subscriptions whose handlers do', ['nats'], async (scene) => {
     const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
     const destinations = [scene.to, scene.name('refunds')];

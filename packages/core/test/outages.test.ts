@@ -35,6 +35,18 @@ describe('an outage of what handlers depend on', () => {
     });
   }
 
+  scenario('of the only type leaves most of a long backlog in the broker', async (world) => {
+    const { held } = await outage(world, { count: 2000, send: () => ({ type: 'charge' }) });
+    await world.pass(MINUTE);
+    const { waiting, retrying } = await held();
+    assert.ok(waiting + retrying < 800, `${waiting + retrying} held`);
+  });
+
+  scenario('ends soon when it was only a run of bad messages', async (world) => {
+    await outage(world, { count: 61, fails: ({ body }) => body < 60 });
+    await world.until(() => world.effects().length === 1, 15 * SECOND);
+  });
+
   scenario('is waited out for outageMs, and then attempts count again', async (world) => {
     const { held } = await outage(world, { count: 30, options: { outageMs: 5 * MINUTE } });
     await world.pass(4 * MINUTE);

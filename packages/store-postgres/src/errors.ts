@@ -71,6 +71,10 @@ export function explain(error: unknown): TxwireError {
 export function explainCommit(error: unknown): TxwireError {
   // The server ends an idle transaction before it reads the next statement.
   if (isRefusal(error) || sqlState(error) === '25P03') return explain(error);
+  return commitUnknown(error);
+}
+
+export function commitUnknown(error: unknown): TxwireError {
   const message = `PostgreSQL did not answer a COMMIT, which may have succeeded: ${describeError(error)}`;
   return new TxwireError('COMMIT_UNKNOWN', message, causedBy(error));
 }

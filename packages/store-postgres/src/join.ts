@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Joined, type Savepoints, TxwireError, type Writes } from '@txwire/core/adapter';
 import { explain, isLostRace, sqlState, transactionClosed } from './errors.ts';
-import { markIn, markSql } from './operations/marks.ts';
+import { markIn, markLost, markSql } from './operations/marks.ts';
 import { writeCalls } from './operations/writes.ts';
 import { recogniseDrizzle } from './orms/drizzle.ts';
 import { recogniseKnex } from './orms/knex.ts';
@@ -15,6 +15,7 @@ import { type Call, call, inSchema } from './sql/call.ts';
 import { asRole } from './sql/role.ts';
 
 const ROLE = 'current_user::text as role';
+const TRANSACTION = 'pg_current_xact_id_if_assigned()::text as transaction';
 const RECOGNISERS = [recognisePg, recogniseKysely, recogniseDrizzle, recogniseKnex, recogniseTypeorm, recognisePrisma];
 
 /** The two times are equal only in a transaction's first statement, which is BEGIN if the app opened one. */
@@ -24,11 +25,11 @@ const IDENTITY = `current_database()::text as database,
 interface Marked {
   readonly previous: string | null;
   readonly role: string;
+  readonly transaction: string | null;
 }
 
 interface Identity extends Marked {
   readonly database: string;
-  readonly transaction: string | null;
 }
 
 /** Each open join keeps its mark in a setting of its own, since several can share one transaction. */
@@ -85,15 +86,19 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
   }
 
   async identify(): Promise<Identity> {
-    const identity = (await this.#mark(0, `, ${IDENTITY}`)) as Identity;
+    const identity = (await this.#mark(0, IDENTITY)) as Identity;
     this.#transaction = identity.transaction;
     return identity;
   }
 
   mark(number: number): Promise<number | undefined> {
-    return this.#mark(number).then(
-      // With no mark of its own left, the transaction has gone back to before the join.
-      ({ previous }) => markIn(previous, this.#owner) ?? -1,
+    return this.#mark(number, TRANSACTION).then(
+      ({ previous, transaction }) => {
+        if (transaction !== this.#transaction) throw transactionClosed();
+        const mark = markIn(previous, this.#owner);
+        if (mark === undefined) throw markLost('RESET ALL, or a rollback to a savepoint from before the join,');
+        return mark;
+      },
       (error) => (sqlState(error) === '25P02' ? undefined : Promise.reject(explainJoined(error))),
     );
   }
@@ -126,8 +131,8 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
     }
   }
 
-  async #mark(number: number, more = ''): Promise<Marked> {
-    const sql = `${markSql(this.#setting, this.#owner, number)}, ${ROLE}${more}`;
+  async #mark(number: number, columns: string): Promise<Marked> {
+    const sql = `${markSql(this.#setting, this.#owner, number)}, ${ROLE}, ${columns}`;
     const gathered = number > 0 ? this.#execute.ahead : undefined;
     const answer = (gathered ?? this.#execute)(sql, []);
     // A tick that a microtask asks for comes after all the microtasks, and before any I/O.

@@ -67,7 +67,6 @@ export function postgres<Db = PoolClient>(
 interface Parts<Db> extends SessionParts<Db> {
   readonly context: StoreContext;
   readonly server: Server;
-  readonly timeoutMs: number;
 }
 
 class PostgresStore<Db> extends Reader implements OpenStore<Db> {

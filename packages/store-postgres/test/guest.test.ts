@@ -146,17 +146,64 @@ describe('PostgreSQL store: as a guest', () => {
     assert.deepEqual((await arrived()).map(Number), range(100));
   });
 
-  it('undoes a joined send when the app rolls back to a savepoint from before the join', async () => {
-    const { bus, arrived } = await open();
-    await ways.join(bus, async (outer) => {
-      outer.send('out', 1, { key: 'k' });
-      await outer.db.query('savepoint a');
-      await bus.join(outer.db, async (tx) => {
-        tx.send('out', 2, { key: 'k' });
-        await tx.db.query('rollback to a');
-      });
+  const unsure = {
+    'commits the transaction': ['commit', 'TRANSACTION_CLOSED'],
+    'resets all settings': ['reset all', 'COMMIT_REJECTED'],
+    'rolls back to a savepoint from before it': ['rollback to a', 'COMMIT_REJECTED'],
+  };
+  for (const [act, [statement, code]] of Object.entries(unsure)) {
+    it(`rejects a join, and does not drop its sends in silence, if its callback ${act}`, async () => {
+      const { bus, arrived } = await open();
+      const client = await appPool(later, { connectionString: url }).connect();
+      later(() => client.release(true));
+      await client.query('begin; savepoint a');
+      const work = (tx) => tx.send('out', 1).then(() => client.query(statement));
+      await assert.rejects(bus.join(client, work), { code });
+      await client.query('commit');
+      assert.deepEqual(await arrived(), []);
     });
+  }
+
+  it('does not take RESET ALL for a rollback in a transaction of its own', async () => {
+    const { bus, arrived } = await open();
+    const sendAround = (n, before, after) =>
+      bus.transaction(async (tx) => {
+        await tx.db.query(before);
+        tx.send('out', n, { key: 'k' });
+        await tx.db.query(after);
+      });
+    await sendAround(1, 'select', 'reset all; savepoint b');
+    await assert.rejects(sendAround(2, 'savepoint a', 'reset all; savepoint b'), { code: 'COMMIT_REJECTED' });
     assert.deepEqual(await arrived(), [1]);
+  });
+
+  it('fails a handler that returns with a query that never ends, and goes on', async () => {
+    const { bus, addNote, readNotes } = await open({ timeoutMs: 1000 });
+    const handler = async ({ body }, tx) => {
+      if (body === 'good') await addNote(tx.db, body);
+      else tx.db.query('select pg_sleep(600)').catch(() => {});
+    };
+    await bus.subscribe('billing', handler, { maxAttempts: 1, concurrency: 1 });
+    await Promise.all(['bad', 'good'].map((body) => bus.send('billing', body)));
+    assert.match((await until(async () => (await bus.held.list({ reason: 'failed' }))[0])).error, /did not await/);
+    await until(async () => (await readNotes()).length === 1);
+  });
+
+  it("holds up no other key behind one handler's slow commit", async () => {
+    const { bus, schema, addNote, readNotes } = await open();
+    const locker = await appPool(later, { connectionString: url }).connect();
+    later(() => locker.release(true));
+    await locker.query(`select pg_advisory_lock(15); create table "${schema}".slow (n int);
+      create function "${schema}".wait() returns trigger language plpgsql as
+        $$ begin perform pg_advisory_xact_lock(15); return null; end $$;
+      create constraint trigger wait after insert on "${schema}".slow initially deferred
+        for each row execute function "${schema}".wait()`);
+    await Promise.all(range(200).map((n) => bus.send('billing', n)));
+    await bus.subscribe('billing', ({ body }, tx) =>
+      body === 50 ? tx.db.query(`insert into "${schema}".slow values (1)`) : addNote(tx.db, body),
+    );
+    await until(async () => (await readNotes()).length === 199);
+    await locker.query('select pg_advisory_unlock(15)');
   });
 
   describe('under SERIALIZABLE', () => {

@@ -183,6 +183,15 @@ describe('PostgreSQL store: sessions', () => {
     assert.deepEqual((await after).existing, []);
   });
 
+  it('reports a commit as done when a setting that it left makes the next claim fail', async () => {
+    const { session, addNote, readNotes } = await openSession();
+    const { db } = await session.begin({ claim: claimOf('a'), lazy: true });
+    await addNote(db, 'kept');
+    await db.query('set default_transaction_read_only = on');
+    await Promise.all([session.commit({}), assert.rejects(session.begin({ claim: claimOf('b') }))]);
+    assert.deepEqual([await readNotes(), (await session.begin({ claim: claimOf('b') })).existing], [['kept'], []]);
+  });
+
   it('keeps the text of an id as text in a claim', async () => {
     const { store, session } = await openSession({ source: urlWith(url, { standard_conforming_strings: 'off' }) });
     const ids = ["a'); commit; --", "\\'", '@.ledger $1', 'é\\'];

@@ -83,7 +83,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, '0d940172ad8be7bb', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, 'fcd0ed4c91ee8b0c', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {

@@ -82,12 +82,8 @@ export class FlagReader {
     const messages = receipts.map(({ delivery }) => this.#read(delivery));
     const keepUntil = runtime.now() + retention.idsMs;
     const entries = [...new Set(messages.map(({ mark }) => mark))].map((id) => ({ id, keepUntil }));
-    const session = await store.session();
-    try {
-      const begun = await session.begin({
-        claim: { scope: plan.scope, entries, probes: [], spans: [], held: [] },
-        isolation: 'read committed',
-      });
+    const claim = { scope: plan.scope, entries, probes: [], spans: [], held: [] };
+    await context.sessions.transact({ claim, isolation: 'read committed' }, async (session, begun) => {
       if (begun === 'busy') return;
       const cursor: Cursor = { open: record?.value.open, touched: [] };
       const slices = groupBy(this.#place(messages, new Set(begun.existing), cursor), ({ id }) => id);
@@ -97,9 +93,7 @@ export class FlagReader {
       const move = this.#records.replace(CURSOR, record, cursor);
       this.#tried = { version: move.version, count: receipts.length };
       await won(session.commit({ records: [move], stage }));
-    } finally {
-      session.release();
-    }
+    });
   }
 
   #read(delivery: Delivery): Flagged {

@@ -74,12 +74,6 @@ export class Gate {
     };
   }
 
-  /** The answers under which these transactions may start. */
-  expected(works: readonly Work[]): ClaimResult {
-    const versions = works.flatMap(({ id, row }) => (row ? { transaction: id, version: row.version } : []));
-    return { existing: [], found: this.claim.probes, taken: [], versions };
-  }
-
   judge(works: readonly Work[], result: ClaimResult): Verdict[] {
     const { existing, found } = result;
     if (existing.length > 0) this.#existing = new Set(existing);

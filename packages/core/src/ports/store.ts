@@ -78,8 +78,8 @@ export interface Savepoints {
   /** Whether the user may have made a savepoint, or rolled back to one, since the mark was last set. */
   readonly moved: boolean;
   /**
-   * Sets the mark, after the user's earlier statements and before any later one, and resolves to the mark that it replaced:
-   * -1 if a joined transaction has gone back to before the join. Resolves to nothing, and sets nothing, if the
+   * Sets the mark, after the user's earlier statements and before any later one, and resolves to the mark that it replaced.
+   * If a joined transaction has gone back to before the join, it gives -1, or rejects if it cannot be sure. Resolves to nothing, and sets nothing, if the
    * transaction has failed and is waiting for a rollback.
    */
   mark(number: number): Promise<number | undefined>;

@@ -49,20 +49,20 @@ export class Attempt {
    * Claims, runs the handler, and resolves to the commit or rollback, or to nothing if the session can take no more. A
    * commit goes on to the settler, which acknowledges. `mayRun` is asked once the claim is made.
    */
-  async run(mayRun?: () => Promise<boolean>): Promise<Ending | undefined> {
+  async run(mayRun?: () => boolean | Promise<boolean>): Promise<Ending | undefined> {
     const { outcomes, timeouts } = this.#parts;
     const begun = await this.#claim();
-    if (mayRun && !(await mayRun())) this.#works = [];
+    const allowed = mayRun?.() ?? true;
+    if (!(allowed === true || (await allowed))) this.#works = [];
     if (begun instanceof Error) return void (await this.#notClaimed(begun));
     if (begun === 'busy') return { commits: false, run: async () => outcomes.busy(this.#works) };
-    if (!this.#admit(begun) || this.#parts.mustYield()) return this.#giveUp();
+    if (!this.#admit(begun) || timeouts.closed || this.#parts.mustYield()) return this.#giveUp();
 
     const call = new Call(this.#site, this.#session, begun, this.#gate);
     const live = this.#works.filter(({ discarded }) => !discarded);
     timeouts.add(call);
     try {
-      if (live.length > 0) await call.run(live);
-      return this.#commit(begun, call, await call.scope.finish());
+      return this.#commit(begun, call, await call.run(live));
     } catch (error) {
       call.scope.failed(error);
       return call.aborted ? void (await this.#abandon(call.aborted)) : this.#rollBack(begun, error);

@@ -11,6 +11,8 @@ const LONGEST_PROBE_MS = 1000;
 /** The longest that a transaction waits in the store before it is looked at again, while an outage lasts. */
 const LONGEST_WAIT_MS = 30_000;
 const MOST_TYPES = 1000;
+/** How far into the backlog to look for another type, when the only one that has been seen is failing. */
+const LOOK_AHEAD = 500;
 
 /** The failures since the last success. */
 class Streak {
@@ -19,6 +21,8 @@ class Streak {
   error = '';
   /** When it became an outage. */
   since: number | undefined;
+  /** How many transactions have been moved from the broker to the store without a call. */
+  putOff = 0;
   probes = 0;
   nextProbeAt = 0;
 }
@@ -59,10 +63,11 @@ export class Breaker {
     return [this.#overall, ...this.#byType.values()].find((streak) => this.#isOutage(streak))?.error;
   }
 
-  /** Whether everything fails. One named type alone does not show that, since others may be queued behind it. */
+  /** Whether everything fails. One named type does not show that at once, since others may be queued behind it. */
   get probing(): boolean {
     const failing = this.#failingTypes;
-    return this.#isOutage(this.#overall) && failing.size === this.#types.size && (failing.size > 1 || failing.has(''));
+    if (!this.#isOutage(this.#overall) || failing.size < this.#types.size) return false;
+    return failing.size > 1 || failing.has('') || this.#overall.putOff >= LOOK_AHEAD;
   }
 
   /** Whether nothing is to start until the next probe is due. */
@@ -87,6 +92,7 @@ export class Breaker {
       const probe = now >= streak.nextProbeAt;
       if (probe) streak.nextProbeAt = now + this.#probeIn(streak);
       else putOff(work, this.#waitMs(streak), `Its type keeps failing: ${streak.error}`);
+      if (!probe && !work.row && this.#overall) this.#overall.putOff++;
       return probe;
     });
   }

@@ -5,6 +5,7 @@ import { type Gate, ownId } from '../gate/gate.ts';
 import type { Message } from '../message.ts';
 import { Scope } from '../outbox/scope.ts';
 import type { Begun, Reads, Session } from '../ports/store.ts';
+import type { Writes } from '../ports/store-rows.ts';
 import { inCleanContext, inOwnContext } from '../support/clean-context.ts';
 import { traceProcess } from '../telemetry.ts';
 import { decodeBody, toBytes } from '../wire/body.ts';
@@ -39,11 +40,15 @@ export class Call {
     this.scope = Scope.owned(site.context, session, begun);
   }
 
-  run(works: readonly Work[]): Promise<void> {
+  /** Resolves to the writes that must commit with the handler's work. */
+  run(works: readonly Work[]): Promise<Writes> {
     const { context, plan } = this.#site;
+    const handle = (): Promise<void> => context.nesting.inside(() => plan.processor.run(works, this));
     return new Promise((resolve, reject) => {
       this.#abort = reject;
-      inCleanContext(() => context.nesting.inside(() => plan.processor.run(works, this))).then(resolve, reject);
+      (works.length > 0 ? inCleanContext(handle) : Promise.resolve())
+        .then(() => (this.aborted ? {} : this.scope.finish()))
+        .then(resolve, reject);
     });
   }
 

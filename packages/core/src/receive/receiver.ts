@@ -259,6 +259,7 @@ export class Receiver {
     const now = context.runtime.elapsed();
     if (this.#order.stale) this.#refresher.wake();
     for (const feed of this.#feeds) feed.review();
+    this.#workers.review();
     this.#sweeper.tick();
     // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
     if (plan.order === 'keys')

@@ -10,6 +10,7 @@ export class Scheduler {
   readonly #numbered = new Map<string, Work>();
   #ready: Work[] = [];
   #head = 0;
+  #probeNewest = false;
 
   /** With `byNumber`, a transaction can also be waited for by its number alone. */
   constructor(byNumber: boolean, onReady: () => void) {
@@ -90,6 +91,16 @@ export class Scheduler {
       }
     }
     return [...batch];
+  }
+
+  /** The oldest and the newest in turn, so that a good transaction behind a run of bad ones is soon found. */
+  takeProbe(): Work[] {
+    this.#probeNewest = !this.#probeNewest;
+    if (this.#probeNewest) {
+      const index = this.#ready.findLastIndex(({ row }, at) => at >= this.#head && !row);
+      if (index >= 0) this.#ready.splice(this.#head, 0, ...this.#ready.splice(index, 1));
+    }
+    return [this.#shift() as Work];
   }
 
   /**

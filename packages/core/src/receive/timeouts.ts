@@ -14,7 +14,7 @@ export class Timeouts {
   readonly #calls = new Roster<Call>();
   #cancel: (() => void) | undefined;
   #beatAt = 0;
-  #closed = false;
+  closed = false;
 
   constructor(site: Site, onStall: () => void) {
     this.#site = site;
@@ -33,12 +33,12 @@ export class Timeouts {
 
   delete(call: Call): void {
     this.#calls.delete(call);
-    if (this.#closed) this.#beat();
+    if (this.closed) this.#beat();
   }
 
   /** Cuts them all short. */
   close(): void {
-    this.#closed = true;
+    this.closed = true;
     for (const call of this.#calls)
       call.abort(new TxwireError('CLOSED', 'The subscription closed before the handler finished.'));
     this.#beat();

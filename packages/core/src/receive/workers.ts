@@ -4,6 +4,7 @@ import { recordStart } from '../held/starts.ts';
 import type { OnCommit } from '../outbox/scope.ts';
 import type { Session } from '../ports/store.ts';
 import type { Allowance } from '../sessions/sessions.ts';
+import { Roster } from '../support/roster.ts';
 import { backoff, sleep } from '../support/time.ts';
 import { Attempt, type AttemptParts, type Ending } from './attempt.ts';
 import type { Breaker } from './breaker.ts';
@@ -40,6 +41,8 @@ export class Workers {
   readonly #attemptParts: AttemptParts;
   readonly #timeouts: Timeouts;
   readonly #sessions: Allowance;
+  /** Transactions whose claims share a round trip with the end of the previous attempt. */
+  readonly #behindEndings = new Roster<{ works: Work[]; since: number }>();
   /** Falls to 1 when handlers block the event loop, and climbs back as they stop. */
   #limit: number;
   #workers = 0;
@@ -98,6 +101,15 @@ export class Workers {
     this.#sessions.close();
   }
 
+  /** Call this now and then. It gives other workers what has been waiting behind a slow commit, as of a deferred trigger. */
+  review(): void {
+    for (const queued of this.#behindEndings) {
+      if (this.#site.context.runtime.elapsed() - queued.since < TURN_MS) continue;
+      this.#behindEndings.delete(queued);
+      this.#parts.outcomes.requeue(queued.works);
+    }
+  }
+
   /** Cuts short what is still running. */
   abort(): void {
     this.#timeouts.close();
@@ -140,7 +152,9 @@ export class Workers {
     const { context, plan } = this.#site;
     if (this.#workers - this.#starting > this.#limit) return undefined;
     while (this.#mayStart && scheduler.ready > 0) {
-      const taken = scheduler.take(breaker.probing ? 0 : plan.batchSize, context.runtime.now()) as Work[];
+      const taken = breaker.probing
+        ? scheduler.takeProbe()
+        : (scheduler.take(plan.batchSize, context.runtime.now()) as Work[]);
       const works = breaker.admit(taken, (work, waitMs, error) =>
         outcomes.hold(work, { reason: 'waiting', waitMs, error }),
       );
@@ -181,7 +195,11 @@ export class Workers {
       await previous;
       return this.#parts.scheduler.confirm(works[0] as Work);
     };
-    return new Attempt(this.#site, this.#attemptParts, session, works).run(successor && confirm);
+    const attempt = new Attempt(this.#site, this.#attemptParts, session, works);
+    if (successor || !previous) return attempt.run(successor && confirm);
+    const queued = { works, since: this.#site.context.runtime.elapsed() };
+    this.#behindEndings.add(queued);
+    return attempt.run(() => this.#behindEndings.delete(queued));
   }
 
   /** For held transactions whose start must be on record, or whose messages are not yet in memory. */

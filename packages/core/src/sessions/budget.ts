@@ -94,8 +94,10 @@ export class Budget {
 
   #mayTake(share: Share): boolean {
     if (this.#max === 1) return true;
-    if (share === this.app) return this.#free > 1 || !this.tight;
-    if (this.#free < 2) return false;
+    if (share === this.app) return this.#free > 1 || share.held === 0;
+    // The app's calls may all be waiting for calls inside them, and can go on only once one of those has a tight place.
+    const appIsStuck = this.app.held > 0 && this.app.waiting.size > 0 && !this.tight;
+    if (this.#free < (appIsStuck ? 3 : 2)) return false;
     const idle = Math.max(0, this.#subscriptions.size - this.#busySubscriptions);
     const kept = Math.min(1 + Math.floor(this.#max / 8) + idle, Math.ceil(this.#max / 3));
     return share.held === 0 || this.#free + this.app.held > kept;

@@ -38,12 +38,17 @@ export class Link {
   readonly #onReleased: () => void;
   #fail: ((error: Error) => void) | undefined;
   #silentChecks = 0;
+  #stale = false;
   #released = false;
 
   constructor(client: PoolClient, onReleased: () => void) {
     this.client = client;
     this.#onReleased = onReleased;
     client.on('error', this.#lose);
+  }
+
+  get usable(): boolean {
+    return !this.lost && !this.#stale;
   }
 
   /**
@@ -55,7 +60,8 @@ export class Link {
       if (this.lost) throw this.lost;
       const fail = (error: Error): void => {
         this.#fail = undefined;
-        if (!isRefusal(error) || STALE_STATES.includes(sqlState(error) ?? '')) this.lost ??= error;
+        if (!isRefusal(error)) this.lost ??= error;
+        this.#stale ||= STALE_STATES.includes(sqlState(error) ?? '');
         reject(error);
       };
       this.#fail = fail;
@@ -80,7 +86,7 @@ export class Link {
     } catch (error) {
       this.lost ??= error as Error;
     }
-    if (this.lost) this.release();
+    if (!this.usable) this.release();
   }
 
   /** Called at intervals. Counting calls, not time, keeps a pause of this process from being blamed on the server. */
@@ -93,7 +99,7 @@ export class Link {
   release(reason: Error = RELEASED): void {
     if (this.#released) return;
     this.#released = true;
-    const reusable = !this.lost && !this.#fail && !this.inTransaction;
+    const reusable = this.usable && !this.#fail && !this.inTransaction;
     this.#lose(reason);
     if (reusable) this.client.off('error', this.#lose);
     this.client.release(!reusable);

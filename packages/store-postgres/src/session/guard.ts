@@ -24,6 +24,7 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
   /** The server refused a statement because of a concurrent transaction. */
   lostRace = false;
   triedToEnd = false;
+  hasReset = false;
   readonly #link: Link;
   readonly #cursors: Cursor[] = [];
   #onEnd: (() => void) | undefined;
@@ -100,8 +101,9 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
     if (this.#closed) return transactionClosed();
     if (this.#link.lost) return unavailable(this.#link.lost);
     const text = typeof sql === 'string' ? sql : '';
-    const { ends, savepoint } = effectsOf(text);
+    const { ends, savepoint, resets } = effectsOf(text);
     this.moved ||= savepoint;
+    this.hasReset ||= resets;
     this.roleMayDiffer ||= !onlyChangesRows(text);
     if (!ends) return undefined;
     this.triedToEnd = true;

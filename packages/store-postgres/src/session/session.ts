@@ -6,7 +6,7 @@ import {
   TxwireError,
   type Writes,
 } from '@txwire/core/adapter';
-import { closed, commitRejected, explain, explainCommit, sqlState, transactionClosed } from '../errors.ts';
+import { closed, commitRejected, commitUnknown, explain, sqlState, transactionClosed } from '../errors.ts';
 import type { Wrap } from '../orms/orm.ts';
 import type { Connections } from '../pool/connections.ts';
 import type { Link, Result } from '../pool/link.ts';
@@ -17,6 +17,7 @@ import { Transaction } from './transaction.ts';
 
 export interface SessionParts<Db> extends StartParts {
   readonly connections: Connections;
+  readonly timeoutMs: number;
   readonly wrap: Wrap<Db> | undefined;
 }
 
@@ -116,7 +117,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   async #connect(): Promise<Link> {
-    if (this.#link && !this.#link.lost) return this.#link;
+    if (this.#link?.usable) return this.#link;
     this.#link?.release();
     this.#link = await this.#parts.connections.link();
     if (this.#released && !this.#queue.length) throw released();
@@ -131,9 +132,9 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   async #finishBegin(step: Beginning<Db>, start: Start, claiming: Promise<ClaimResult | 'busy'>): Promise<void> {
-    const { schema, wrap } = this.#parts;
+    const { schema, wrap, timeoutMs } = this.#parts;
     const { link, readCommitted } = start;
-    const transaction = new Transaction(link, schema, { lazy: step.options.lazy ?? false, readCommitted });
+    const transaction = new Transaction(link, { schema, timeoutMs, lazy: step.options.lazy ?? false, readCommitted });
     const { guard } = transaction;
     try {
       const answers = await claiming;
@@ -193,7 +194,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
       const state = await link.query('select').then(() => 'idle', sqlState);
       if (step.kind === 'rollback' && state !== '25P02') throw explain(error);
       if (state === 'idle') throw transaction.explainCommit(error);
-      if (state !== '25P02') throw explainCommit(link.lost);
+      if (state !== '25P02') throw commitUnknown(link.lost ?? error);
       opened = Promise.reject(error);
     }
     step.resolve();

@@ -1,6 +1,6 @@
 import { type Savepoints, type Writes, within } from '@txwire/core/adapter';
 import { commitRejected, explain, explainCommit, isLostRace, isRefusal, sqlState, unavailable } from '../errors.ts';
-import { markIn, markSql } from '../operations/marks.ts';
+import { markIn, markLost, markSql } from '../operations/marks.ts';
 import { SYNCHRONOUSLY } from '../operations/transactions.ts';
 import { plainInsert, writeCalls } from '../operations/writes.ts';
 import type { Link, Result } from '../pool/link.ts';
@@ -13,16 +13,25 @@ const STATEMENT_GRACE_MS = 50;
 const CURRENT_ROLE = call('select current_user');
 const NO_WORK = call('select');
 
+interface Settings {
+  readonly schema: string;
+  readonly timeoutMs: number;
+  readonly lazy: boolean;
+  readonly readCommitted: boolean;
+}
+
 /** One open transaction of a session, which txwire's statements share with the user's. */
 export class Transaction implements Savepoints {
   readonly guard: Guard;
   readonly link: Link;
   readonly #schema: string;
+  readonly #timeoutMs: number;
   readonly #lazy: boolean;
   readonly #readCommitted: boolean;
   #lostRace = false;
 
-  constructor(link: Link, schema: string, { lazy, readCommitted }: { lazy: boolean; readCommitted: boolean }) {
+  constructor(link: Link, { schema, timeoutMs, lazy, readCommitted }: Settings) {
+    this.#timeoutMs = timeoutMs;
     this.guard = new Guard(link);
     this.link = link;
     this.#schema = schema;
@@ -53,11 +62,16 @@ export class Transaction implements Savepoints {
   }
 
   mark(number: number): Promise<number | undefined> {
+    const { hasReset } = this.guard;
     this.guard.moved = false;
     return this.guard
       .inTurn(() => this.link.query({ text: markSql('txwire.mark', '', number) }))
       .then(
-        ([result]) => markIn(result?.rows[0]?.[0], '') ?? 0,
+        ([result]) => {
+          const mark = markIn(result?.rows[0]?.[0], '');
+          if (mark === undefined && hasReset && number > 1) throw markLost('RESET ALL between savepoints');
+          return mark ?? 0;
+        },
         (error) => (sqlState(error) === '25P02' ? undefined : Promise.reject(explain(error))),
       );
   }
@@ -75,26 +89,12 @@ export class Transaction implements Savepoints {
     const { guard, link } = this;
     const nothing = Object.keys(writes).length === 0;
     if (nothing && !guard.busy && !guard.triedToEnd && !link.lost) return undefined;
-    return guard.inTurn(async () => {
-      if (link.lost) throw unavailable(link.lost);
-      if (guard.triedToEnd) throw commitRejected(`a COMMIT or ROLLBACK was sent through tx.db. ${OWN_ENDING}`);
-      await this.#write(writes);
-    });
+    return this.#commitWrites(writes);
   }
 
   /** Resolves to whether the connection is free for a ROLLBACK. If not, it has been closed, which rolls back too. */
-  async prepareRollback(): Promise<boolean> {
-    const { guard, link } = this;
-    const free =
-      !guard.busy ||
-      (await within(
-        STATEMENT_GRACE_MS,
-        guard.inTurn(async () => true),
-        () => false,
-      ));
-    if (link.lost) throw unavailable(link.lost);
-    if (!free) link.release();
-    return free;
+  prepareRollback(): Promise<boolean> {
+    return this.#free(STATEMENT_GRACE_MS);
   }
 
   /** Explains why COMMIT itself failed. It runs the user's deferred constraints and triggers. */
@@ -104,6 +104,29 @@ export class Transaction implements Savepoints {
     // These classes are the server's own troubles.
     const usersWork = isRefusal(error) && !/^(53|58)/.test(sqlState(error) ?? '');
     return usersWork ? commitRejected((error as Error).message, error) : explainCommit(error);
+  }
+
+  async #commitWrites(writes: Writes): Promise<void> {
+    const { guard } = this;
+    if (!(await this.#free(this.#timeoutMs)))
+      throw commitRejected(`a query that it did not await was still running after ${this.#timeoutMs} ms`);
+    if (guard.triedToEnd) throw commitRejected(`a COMMIT or ROLLBACK was sent through tx.db. ${OWN_ENDING}`);
+    await this.#write(writes);
+  }
+
+  /** Waits for the statements that are under way. If they take too long, it closes the connection, which rolls back. */
+  async #free(timeoutMs: number): Promise<boolean> {
+    const { guard, link } = this;
+    const free =
+      !guard.busy ||
+      (await within(
+        timeoutMs,
+        guard.inTurn(async () => true),
+        () => false,
+      ));
+    if (link.lost) throw unavailable(link.lost);
+    if (!free) link.release();
+    return free;
   }
 
   async #write(writes: Writes): Promise<void> {

@@ -4,10 +4,12 @@ export interface Effects {
   readonly ends: boolean;
   /** One of its statements makes a savepoint, or rolls back to one. */
   readonly savepoint: boolean;
+  /** One of its statements is RESET ALL. */
+  readonly resets: boolean;
 }
 
-const NONE: Effects = { ends: false, savepoint: false };
-const WORTH_SCANNING = /commit|rollback|savepoint|abort|\bend\b|prepare/i;
+const NONE: Effects = { ends: false, savepoint: false, resets: false };
+const WORTH_SCANNING = /commit|rollback|savepoint|abort|\bend\b|prepare|reset/i;
 const ENDING = /^(commit|abort|prepare transaction '|rollback(?!( work| transaction)? to\b))/;
 const SAVEPOINT = /^(savepoint|rollback)\b/;
 
@@ -24,6 +26,7 @@ export function effectsOf(sql: string): Effects {
     // The body of a function in the standard's syntax has semicolons, and closes with END.
     ends: heads.some((head) => ENDING.test(head) || (!atomic && /^end\b/.test(head))),
     savepoint: heads.some((head) => SAVEPOINT.test(head)),
+    resets: heads.includes('reset all'),
   };
 }
 
