@@ -4,6 +4,7 @@ import { txwire } from '@txwire/core';
 import { systemRuntime } from '@txwire/core/adapter';
 import { postgres } from '@txwire/store-postgres';
 import { tcpProxy } from '@txwire/testing';
+import pg from 'pg';
 import { hasDied, hasSaid, startActor } from '../support/actor.ts';
 import { eventually, latch, lines } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
@@ -28,26 +29,16 @@ scenes('sharing the store', (test) => {
     );
   }
 
-  test('so do calls that a handler comes between, with one session left', ['nats'], async (scene) => {
-    const billing = await scene.bus('billing');
-    const [calls, handler] = [latch(), latch()];
-    let started = 0;
-    const call = (n) =>
-      billing.once(`${n}`, {}, async () => {
-        started++;
-        await calls.passed;
-        await billing.transaction((tx) => scene.note(tx, n));
-      });
-    const first = range(17).map(call);
-    await eventually(() => started === 17);
-    await billing.subscribe(scene.to, () => ++started && handler.passed);
-    await billing.send(scene.to, 1);
-    await eventually(() => started === 18);
-    const last = call(17);
-    await billing.health();
-    calls.open();
-    handler.open();
-    await Promise.all([...first, last]);
+  test('so do such calls from handlers and the app at once, on a default pool', ['nats'], async (scene) => {
+    const { url, name } = await scene.store('billing');
+    const pool = new pg.Pool({ connectionString: url });
+    scene.defer(() => pool.end());
+    const billing = await scene.bus('billing', { store: postgres(pool, { schema: name }) });
+    const nested = (n) => billing.transaction(() => billing.transaction((tx) => scene.note(tx, n)));
+    await billing.subscribe(scene.to, ({ body }) => nested(body));
+    await sendMany(billing, scene.to, range(60));
+    await Promise.all(range(60).map(nested));
+    await scene.noted(120);
   });
 
   test('so do two subscriptions whose handlers do', ['nats'], async (scene) => {
@@ -65,9 +56,9 @@ scenes('sharing the store', (test) => {
     const running = { first: 0, second: 0 };
     for (const name of Object.keys(running)) {
       await billing.subscribe(scene.name(name), () => ++running[name] && slow.passed, { timeoutMs: 170_000 });
-      await sendMany(shop, scene.name(name), range(40));
-      await eventually(() => running[name] >= (name === 'first' ? 16 : 1));
     }
+    for (const name in running) await sendMany(shop, scene.name(name), range(40));
+    await eventually(() => running.first + running.second >= 16);
     await billing.subscribe(scene.to, scene.noteBody);
     await shop.send(scene.to, 'third');
     await scene.noted(1);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { systemRuntime } from '@txwire/core/adapter';
 import { freePort, startServer, tempFolder, testbed, until } from '@txwire/testing';
 import { killAll, QUICK, run, SLOW_MS, stuckKey } from './support.ts';
 
@@ -18,6 +19,15 @@ describe('the command, on a stuck key', function () {
   afterEach(async () => {
     killAll();
     await bed.close();
+  });
+
+  it('tells of a message that nobody has published', async () => {
+    await begin('postgres');
+    const runtime = { ...systemRuntime, now: () => Date.now() - 120_000 };
+    await (await bed.bus('idle', { runtime, relay: false })).send('billing', 1);
+    const status = await run(['status', '--name', 'idle', '--store', await bed.storeUrl('idle')], { env });
+    assert.match(status.stdout, /waited over a minute to be published/);
+    assert.equal(status.code, 1);
   });
 
   it('finds it and its cause, retries it, and its successors run in order', async () => {

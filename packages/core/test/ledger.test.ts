@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { DAY, range, record, SECOND, scenario, sorted } from './support/world.ts';
 
 const SHORT = { retention: { sentMs: 60 * SECOND, idsMs: 120 * SECOND } };
@@ -207,6 +209,20 @@ describe('plain producers', () => {
     const message = { body: Buffer.from([0xe9]), headers: { ref: '7' } };
     await world.publish('billing', message, message);
     assert.deepEqual(await world.settle(1), ['é']);
+  });
+
+  scenario('a batch of compressed bodies is kept small by what they inflate to', async (world) => {
+    const sizes = [];
+    await world.pair({}, { form: 'subscribeBatches', handler: (messages) => sizes.push(messages.length) });
+    const body = gzipSync(randomBytes(20_000).toString('hex') + 'x'.repeat(1_000_000));
+    const headers = { 'content-encoding': 'gzip' };
+    await world.publish('billing', ...range(40).map((n) => ({ id: `${n}`, body, contentType: 'text/plain', headers })));
+    await world.pass(10 * SECOND);
+    assert.equal(
+      sizes.reduce((all, size) => all + size, 0),
+      40,
+    );
+    assert.ok(Math.max(...sizes) <= 9, `${sizes}`);
   });
 
   scenario('a malformed message is held with its bytes, and the rest flow on', async (world) => {

@@ -5,6 +5,8 @@ import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
 const SHOWN_KEYS = 10;
+/** A message that has waited this long to be published has no relay, or a broker that refuses it. */
+const LATE_MS = 60_000;
 
 export const subscriptionOf = ({ destination, group }: { destination: string; group: string | undefined }): string =>
   group ? `${destination} (${group})` : destination;
@@ -16,7 +18,8 @@ export function status(invocation: Invocation): Promise<ExitCode> {
     const blocked = all.some(({ held }) => held.waiting > 0) ? await bus.blocked() : { keys: [], complete: true };
     const stuck = all.some(({ held }) => heldIn(held).some(([reason]) => !PASSING_REASONS.includes(reason)));
     const reachable = [health.store, ...Object.values(health.paths)].every(({ ok }) => ok);
-    const ok = reachable && health.problems.length === 0 && !stuck && stats.gaps.length === 0;
+    const late = all.some((it) => [it, ...Object.values(it.paths)].some(({ oldestAgeMs }) => oldestAgeMs > LATE_MS));
+    const ok = reachable && health.problems.length === 0 && !stuck && !late && stats.gaps.length === 0;
     answer(invocation, { ok, ...stats, health, blocked }, () => {
       printHealth(stats.name, health);
       printDestinations(stats.destinations);
@@ -27,6 +30,8 @@ export function status(invocation: Invocation): Promise<ExitCode> {
       for (const problem of health.problems) print(problem, 'red');
       if (stuck)
         print('Held transactions need an operator. See "txwire held list", then show, retry or discard.', 'red');
+      if (late)
+        print("Messages have waited over a minute to be published. The service's log or health() says why.", 'red');
       if (stats.gaps.length > 0)
         print('Transactions are missing. Run "txwire resend" on their sender\'s store.', 'red');
       if (!reachable) print('A server is out of reach. Check its URL, and that it is running.', 'red');

@@ -11,7 +11,7 @@ import { traceProcess } from '../telemetry.ts';
 import { decodeBody, toBytes } from '../wire/body.ts';
 import { plainMessage } from '../wire/read.ts';
 import { type Letter, messageId } from '../wire/slice.ts';
-import { countDuplicate, Hold, type Placed, type Site, type Work } from './work.ts';
+import { countDuplicate, Hold, LOAD_BYTES, type Placed, type Site, type Work } from './work.ts';
 
 /** A store may end a transaction that has been quiet for the timeout and this much more. */
 export const IDLE_MARGIN_MS = 2000;
@@ -27,6 +27,7 @@ export class Call {
   readonly #site: Site;
   readonly #gate: Gate;
   #activeAt: number;
+  #inflated = 0;
   #abort: ((error: Error) => void) | undefined;
   /** Set if it was cut short. Its handler may still be running. */
   aborted: Error | undefined;
@@ -79,6 +80,8 @@ export class Call {
   async messages(works: readonly Work[]): Promise<Message[]> {
     const messages: Message[] = [];
     for (const work of works) {
+      // A batch is made up by the bytes that arrived. One that fails is split, which spends no attempts.
+      if (this.#inflated > LOAD_BYTES) throw new Error('The batch is too large once it is inflated.');
       if (work.letters)
         for (const placed of this.#admit(work, work.letters)) messages.push(this.#message(work, placed));
       else
@@ -141,11 +144,15 @@ export class Call {
     try {
       return typeof decode === 'function'
         ? decode(plainMessage(letter, toBytes(letter), id))
-        : decodeBody(letter, decode);
+        : decodeBody(letter, decode, this.#countInflated);
     } catch (error) {
       throw new Hold({ reason: 'unreadable', error: describeError(error) });
     }
   }
+
+  readonly #countInflated = (length: number): void => {
+    this.#inflated += length;
+  };
 
   #validate(messages: Message[]): Message[] | Promise<Message[]> {
     const { schema } = this.#site.plan.destination;

@@ -20,7 +20,7 @@ export function own(context: Context, { scope, destination, group }: Plan): Prom
       const what = `"${destination.name}" ${group ? `in group "${group}"` : 'with no group'}`;
       throw new TxwireError(
         'INVALID_OPTION',
-        `"${owner}" already subscribes to ${what} on this store, and "${name}" would share its ledger. Give this one a "group" or a store of its own. If it is the same service under a new name, call bus.forget with that destination and group first.`,
+        `"${owner}" already subscribes to ${what} on this store, and "${name}" would share its ledger. Give this one a "group" or a store of its own. If it is the same service under a new name, let the old name send all it has and stop it, then call bus.forget with that destination and group.`,
       );
     }
   });

@@ -1,47 +1,52 @@
-/** One subscription, or the app's own calls taken together. */
+/** One subscription, or the app's calls of one depth taken together. */
 export class Share {
   held = 0;
   readonly waiting = new Set<Waiter>();
 }
 
-export interface Waiter {
-  /** It was made inside a call that has a `tight` place. */
-  readonly nested: boolean;
+interface Waiter {
   readonly turn: number;
   grant(place: Place): void;
 }
 
 export interface Place {
-  /** It was one of the last two. A call that is made inside this one may take the very last. */
-  readonly tight: boolean;
+  /** It is one of the reserve. Calls that are made inside this one must ask with the next depth. */
+  readonly reserved: boolean;
   release(): void;
 }
 
 /**
  * Decides who gets a store's sessions, across all the subscriptions and buses that use them.
  *
- * Handlers together leave some for the app, and for subscriptions that have none. The last one is kept for a call made
- * inside another, so that calls which each wait for a second session can always finish, one at a time.
+ * A call that waits for another inside it needs two sessions, so such calls could take one each and all wait for ever.
+ * The reserve prevents that: it has one place for an app's call, and one for a call inside that one. Handlers
+ * never take these, and also leave some common places for subscriptions that have none.
  */
 export class Budget {
-  readonly app = new Share();
   readonly #max: number;
+  /** The app's calls, by how many calls with reserved places they are inside. The deepest has no reserve of its own. */
+  readonly #calls: Share[];
+  /** The shares whose reserved place is free. */
+  readonly #reserve: Set<Share>;
+  readonly #reserveSize: number;
   readonly #subscriptions = new Set<Share>();
   /** The shares that have waiters. */
   readonly #asking = new Set<Share>();
-  readonly #nested = new Set<Waiter>();
-  #free: number;
+  #common: number;
+  #handlers = 0;
   #busySubscriptions = 0;
-  #tightCalls = 0;
   #turns = 0;
 
   constructor(max: number) {
-    this.#max = this.#free = max;
+    this.#max = max;
+    this.#reserveSize = max < 7 ? Math.min(1, max - 1) : 2;
+    this.#common = max - this.#reserveSize;
+    this.#calls = Array.from({ length: this.#reserveSize + 1 }, () => new Share());
+    this.#reserve = new Set(this.#calls.slice(0, -1));
   }
 
-  /** Whether some call has a `tight` place. */
-  get tight(): boolean {
-    return this.#tightCalls > 0;
+  forCalls(depth: number): Share {
+    return this.#calls[Math.min(depth, this.#reserveSize)] as Share;
   }
 
   addSubscription(): Share {
@@ -56,27 +61,22 @@ export class Budget {
   }
 
   /** Calls `grant` when there is a place, perhaps at once. Returns a function that withdraws the request. */
-  ask(share: Share, nested: boolean, grant: Waiter['grant']): () => void {
-    const waiter = { nested, turn: this.#turns++, grant };
+  ask(share: Share, grant: Waiter['grant']): () => void {
+    const waiter = { turn: this.#turns++, grant };
     share.waiting.add(waiter);
     this.#asking.add(share);
-    if (nested) this.#nested.add(waiter);
     this.#serve();
     return () => this.#withdraw(share, waiter);
   }
 
   #withdraw(share: Share, waiter: Waiter): void {
     share.waiting.delete(waiter);
-    this.#nested.delete(waiter);
     if (share.waiting.size === 0) this.#asking.delete(share);
   }
 
   #serve(): void {
-    while (this.#free > 0) {
-      const nested = first(this.#nested);
-      const share = nested ? this.app : this.#neediest();
-      if (!share) return;
-      const waiter = nested ?? (first(share.waiting) as Waiter);
+    for (let share = this.#neediest(); share; share = this.#neediest()) {
+      const waiter = firstIn(share);
       this.#withdraw(share, waiter);
       waiter.grant(this.#take(share));
     }
@@ -86,35 +86,37 @@ export class Budget {
   #neediest(): Share | undefined {
     let best: Share | undefined;
     for (const share of this.#asking) {
-      if (!this.#mayTake(share)) continue;
-      if (!best || (share.held - best.held || turnOf(share) - turnOf(best)) < 0) best = share;
+      if (!this.#mayTakeCommon(share) && !this.#reserve.has(share)) continue;
+      if (!best || (share.held - best.held || firstIn(share).turn - firstIn(best).turn) < 0) best = share;
     }
     return best;
   }
 
-  #mayTake(share: Share): boolean {
-    if (this.#max === 1) return true;
-    if (share === this.app) return this.#free > 1 || share.held === 0;
-    // The app's calls may all be waiting for calls inside them, and can go on only once one of those has a tight place.
-    const appIsStuck = this.app.held > 0 && this.app.waiting.size > 0 && !this.tight;
-    if (this.#free < (appIsStuck ? 3 : 2)) return false;
+  #mayTakeCommon(share: Share): boolean {
+    const depth = this.#calls.indexOf(share);
+    // Where the reserve is a single place, a common one has to be left for the calls inside that one.
+    if (depth >= 0) return this.#common > (depth === 0 && this.#reserveSize === 1 ? 1 : 0);
     const idle = Math.max(0, this.#subscriptions.size - this.#busySubscriptions);
     const kept = Math.min(1 + Math.floor(this.#max / 8) + idle, Math.ceil(this.#max / 3));
-    return share.held === 0 || this.#free + this.app.held > kept;
+    return this.#common > 0 && (share.held === 0 || this.#max - this.#handlers > kept);
   }
 
   #take(share: Share): Place {
-    const tight = share === this.app && this.#free <= 2 && this.#max > 1;
+    const reserved = !this.#mayTakeCommon(share);
     const count = (step: 1 | -1): void => {
-      if (share !== this.app && share.held === (step > 0 ? 0 : 1)) this.#busySubscriptions += step;
-      if (tight) this.#tightCalls += step;
+      if (!this.#calls.includes(share)) {
+        this.#handlers += step;
+        if (share.held === (step > 0 ? 0 : 1)) this.#busySubscriptions += step;
+      }
       share.held += step;
-      this.#free -= step;
+      if (!reserved) this.#common -= step;
+      else if (step > 0) this.#reserve.delete(share);
+      else this.#reserve.add(share);
     };
     let held = true;
     count(1);
     return {
-      tight,
+      reserved,
       release: () => {
         if (!held) return;
         held = false;
@@ -125,5 +127,4 @@ export class Budget {
   }
 }
 
-const first = <T>(items: Set<T>): T | undefined => items.values().next().value;
-const turnOf = ({ waiting }: Share): number => first(waiting)?.turn ?? 0;
+const firstIn = ({ waiting }: Share): Waiter => waiting.values().next().value as Waiter;

@@ -7,9 +7,15 @@ import { Budget, type Place } from './budget.ts';
 const DEFAULT_TIMEOUT_MS = 60_000;
 
 const budgets = new WeakMap<object, Budget>();
-/** Set only around calls that took one of the last sessions, because tracking async context slows every promise. */
-const tightCall = new AsyncLocalStorage<{ budget: Budget | undefined }>();
-let tightCalls = 0;
+/** Set only around calls that took a reserved session, because tracking async context slows every promise. */
+const reservedCall = new AsyncLocalStorage<ReservedCall>();
+let reservedCalls = 0;
+
+interface ReservedCall {
+  /** Nothing once the call has ended. */
+  budget: Budget | undefined;
+  readonly depth: number;
+}
 
 /** One subscription's access to sessions. */
 export interface Allowance {
@@ -62,9 +68,11 @@ export class Sessions {
   /** Begins a transaction for one of the app's calls. It waits for as long as the calls ahead of it keep getting theirs. */
   async transact<T>(options: BeginOptions, work: (session: Session, begun: Begun | 'busy') => Promise<T>): Promise<T> {
     this.checkIsolation(options.isolation);
-    const { place, session, begun } = await this.#open(options);
+    const outer = reservedCall.getStore();
+    const depth = outer?.budget === this.#budget ? outer.depth + 1 : 0;
+    const { place, session, begun } = await this.#open(options, depth);
     try {
-      return await (place.tight ? this.#asTightCall(() => work(session, begun)) : work(session, begun));
+      return await (place.reserved ? this.#asReserved(depth, () => work(session, begun)) : work(session, begun));
     } finally {
       session.release();
       place.release();
@@ -82,7 +90,7 @@ export class Sessions {
             resolve(undefined);
           };
           waiting.add(giveUp);
-          const withdraw = this.#budget.ask(share, false, (granted) => waiting.delete(giveUp) && resolve(granted));
+          const withdraw = this.#budget.ask(share, (granted) => waiting.delete(giveUp) && resolve(granted));
         });
         if (!place) return;
         let session: Session | undefined;
@@ -107,7 +115,7 @@ export class Sessions {
     for (const opening of this.#openings) opening.fail(reason);
   }
 
-  #open(options: BeginOptions): Promise<{ place: Place; session: Session; begun: Begun | 'busy' }> {
+  #open(options: BeginOptions, depth: number): Promise<{ place: Place; session: Session; begun: Begun | 'busy' }> {
     return new Promise((resolve, reject) => {
       let session: Session | undefined;
       const opening: Opening = {
@@ -137,7 +145,7 @@ export class Sessions {
       };
       this.#openings.add(opening);
       this.#cancelCheck ??= this.#runtime.after(this.#timeoutMs, this.#check);
-      const withdraw = this.#budget.ask(this.#budget.app, tightCall.getStore()?.budget === this.#budget, begin);
+      const withdraw = this.#budget.ask(this.#budget.forCalls(depth), begin);
     });
   }
 
@@ -158,7 +166,7 @@ export class Sessions {
     const late = [...this.#openings].filter((opening) => this.#waitedMs(opening) >= this.#timeoutMs);
     const cause = [...this.#openings].some(({ placed }) => placed)
       ? 'the store does not answer'
-      : `all ${this.#store.maxSessions} of the store's sessions are in transactions that have not ended. Do some of them wait for calls made inside them?`;
+      : `all ${this.#store.maxSessions} of the store's sessions are in transactions that have not ended. If they wait for calls made inside them, nest less deeply or use a larger pool`;
     const error = new TxwireError('STORE_UNAVAILABLE', `No transaction could begin in ${this.#timeoutMs} ms: ${cause}`);
     // Newest first, so that a place which one gives up does not go to another that is about to fail.
     for (const opening of late.reverse()) opening.fail(error);
@@ -166,14 +174,14 @@ export class Sessions {
       this.#openings.size > 0 ? this.#runtime.after(this.#timeoutMs - this.jammedMs, this.#check) : undefined;
   };
 
-  async #asTightCall<T>(work: () => Promise<T>): Promise<T> {
-    const call: { budget: Budget | undefined } = { budget: this.#budget };
-    tightCalls++;
+  async #asReserved<T>(depth: number, work: () => Promise<T>): Promise<T> {
+    const call: ReservedCall = { budget: this.#budget, depth };
+    reservedCalls++;
     try {
-      return await tightCall.run(call, work);
+      return await reservedCall.run(call, work);
     } finally {
       call.budget = undefined;
-      if (--tightCalls === 0 && this.#openings.size === 0) tightCall.disable();
+      if (--reservedCalls === 0 && this.#openings.size === 0) reservedCall.disable();
     }
   }
 }

@@ -17,7 +17,7 @@ export class StagedBytes {
   /** The slices that there is room for. There is always room for committed ones. */
   async admit(slices: readonly Slice[]): Promise<Slice[]> {
     const { runtime, timing, maxStagedBytes } = this.#site.context;
-    if (runtime.now() - this.#countedAt >= timing.pollMs) await this.#count();
+    if (runtime.elapsed() - this.#countedAt >= timing.pollMs) await this.#count();
     return slices.filter(({ uncommitted, letters }) => {
       if (!uncommitted) return true;
       const bytes = this.#bytes + sum(letters, weightOf);
@@ -37,6 +37,6 @@ export class StagedBytes {
       bytes += sum(page, (row) => row.bytes);
     }
     this.#bytes = bytes;
-    this.#countedAt = runtime.now();
+    this.#countedAt = runtime.elapsed();
   }
 }

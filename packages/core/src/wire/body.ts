@@ -52,14 +52,19 @@ function formatOf(contentType: string | undefined): BodyFormat {
 }
 
 /** Bytes come as they arrived. Text and JSON are read as their producer declared them, exactly or not at all. */
-export function decodeBody(letter: Letter, format: BodyFormat = formatOf(letter.contentType)): unknown {
+export function decodeBody(
+  letter: Letter,
+  format: BodyFormat = formatOf(letter.contentType),
+  onInflated?: (length: number) => void,
+): unknown {
   if (letter.portion) throw new TxwireError('UNREADABLE', letter.fault?.error ?? 'The message is too large to read.');
   if (format === 'bytes') return toBytes(letter);
-  if (format === 'text') {
-    // A string that was given to `send` comes back as it went, even if it starts with a byte-order mark.
-    return letter.contentType === TEXT_TYPE && !isForeign(letter) ? textOf(letter) : withoutMark(textOf(letter));
-  }
-  const text = withoutMark(textOf(letter));
+  const marked = textOf(letter);
+  if (letter.encoding) onInflated?.(marked.length);
+  // A string that was given to `send` comes back as it went, even if it starts with a byte-order mark.
+  if (format === 'text' && letter.contentType === TEXT_TYPE && !isForeign(letter)) return marked;
+  const text = withoutMark(marked);
+  if (format === 'text') return text;
   const value = parseBody(text);
   if (isForeign(letter) && hasInexactNumber(text)) throw unreadable('has a number that JavaScript cannot hold exactly');
   return value;

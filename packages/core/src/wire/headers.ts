@@ -74,12 +74,9 @@ function writeHeaders(slice: Slice, id: string, check: string, given?: Headers):
   if (id !== slice.id) headers[HEADER.transaction] = slice.id;
   if (slice.stream) headers[HEADER.stream] = slice.stream;
   if (slice.number) headers[HEADER.counter] = String(slice.number);
-  // An id alone is a whole transaction, and each header costs a broker time.
-  if (id !== slice.id || slice.count !== 1) {
-    if (position === 1) headers[HEADER.first] = '1';
-    else headers[HEADER.position] = String(position);
-    if (slice.count) headers[HEADER.last] = String(slice.count);
-  }
+  if (position === 1) headers[HEADER.first] = '1';
+  else headers[HEADER.position] = String(position);
+  if (slice.count) headers[HEADER.last] = String(slice.count);
   if (slice.expiresAt) headers[HEADER.expires] = String(slice.expiresAt);
   if (slice.after || letter.after)
     headers[HEADER.after] = JSON.stringify([...(slice.after ?? []), ...(letter.after ?? [])]);
