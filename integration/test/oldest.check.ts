@@ -1,6 +1,6 @@
 // Part of `pnpm test:oldest`, which would prove nothing if the preload stopped working.
 import assert from 'node:assert/strict';
-import { OLDEST_CLIENTS } from '../../packages/core/src/support/clients.ts';
+import { OLDEST_CLIENTS } from '../../packages/core/src/model/clients.ts';
 
 describe('this run', () => {
   for (const client of ['amqplib', 'bullmq', 'ioredis', 'pg']) {

@@ -4,7 +4,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sharedServer, tempFolder } from '@txwire/testing';
 import { build } from 'esbuild';
-import { OLDEST_CLIENTS } from '../../packages/core/src/support/clients.ts';
+import { OLDEST_CLIENTS } from '../../packages/core/src/model/clients.ts';
 import { createApp, environment, reuseSqliteBuild, run } from './packaging/project.ts';
 import { WAYS } from './packaging/ways.ts';
 import { CLIENTS, entryPointsOf, manifestIn, PACKAGES, ROOT } from './packaging/workspace.ts';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
-import { checkClient, OLDEST_CLIENTS } from '../../packages/core/src/support/clients.ts';
+import { checkClient, OLDEST_CLIENTS } from '../../packages/core/src/model/clients.ts';
 import { CLIENTS, manifestIn, PACKAGES, ROOT } from './packaging/workspace.ts';
 
 const needsOf = (manifest) => ({ ...manifest.dependencies, ...manifest.peerDependencies });

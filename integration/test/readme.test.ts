@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { testbed, until } from '@txwire/testing';
 import pg from 'pg';
-import { OLDEST_CLIENTS } from '../../packages/core/src/support/clients.ts';
+import { OLDEST_CLIENTS } from '../../packages/core/src/model/clients.ts';
 
 const README = readFileSync(new URL('../../README.md', import.meta.url), 'utf8');
 

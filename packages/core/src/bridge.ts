@@ -1,25 +1,25 @@
 import * as v from 'valibot';
 import { Bus } from './bus.ts';
 import { Engine } from './engine.ts';
-import { TxwireError } from './errors.ts';
-import { replyDestination, scopes } from './names.ts';
+import { TxwireError } from './model/errors.ts';
+import { replyDestination, scopes } from './model/names.ts';
 import {
   type BusOptions,
   brokerSchema,
   type DestinationOptions,
   destinationSchema,
   durationSchema,
-} from './options.ts';
+} from './model/options.ts';
+import { validate } from './model/validate.ts';
+import { type Letter, messageId } from './model/wire/slice.ts';
+import { forCrossing } from './model/wire/source.ts';
 import type { Broker } from './ports/broker.ts';
 import type { Call } from './receive/call.ts';
 import { own } from './receive/owners.ts';
 import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from './receive/plan.ts';
 import { Hold, type Processor, type Work } from './receive/work.ts';
+import { Records } from './storage/records.ts';
 import { Job } from './support/job.ts';
-import { Records } from './support/records.ts';
-import { validate } from './support/validate.ts';
-import { type Letter, messageId } from './wire/slice.ts';
-import { forCrossing } from './wire/source.ts';
 
 export interface BridgeOptions extends Pick<BusOptions, 'store' | 'logger' | 'retention' | 'timing' | 'runtime'> {
   from: { broker: Broker; destination: string; group?: string } & Pick<DestinationOptions, 'plain' | 'boundaries'>;

@@ -1,15 +1,22 @@
 import * as v from 'valibot';
 import type { Engine } from './engine.ts';
-import type { BusEvents } from './events.ts';
-import type { Held } from './held/admin.ts';
-import type { Message, MessageStream, Name, Tx } from './message.ts';
-import { type Blocked, blockedKeys } from './operate/blocked.ts';
-import { checkHealth, type Diagnosis, diagnose, type Health } from './operate/health.ts';
-import { type MetricsOptions, metrics } from './operate/metrics.ts';
-import { type ResendOptions, resend } from './operate/resend.ts';
-import type { Stats } from './operate/stats.ts';
-import { type TailedMessage, type TailOptions, tail } from './operate/tail.ts';
-import { type Trace, traceMessage } from './operate/trace.ts';
+import type { BusEvents } from './environment/events.ts';
+import { traceTransaction } from './environment/telemetry.ts';
+import { type Blocked, blockedKeys } from './features/operate/blocked.ts';
+import { checkHealth, type Diagnosis, diagnose, type Health } from './features/operate/health.ts';
+import { type MetricsOptions, metrics } from './features/operate/metrics.ts';
+import { type ResendOptions, resend } from './features/operate/resend.ts';
+import type { Stats } from './features/operate/stats.ts';
+import { type TailedMessage, type TailOptions, tail } from './features/operate/tail.ts';
+import { type Trace, traceMessage } from './features/operate/trace.ts';
+import { forgetGroup } from './features/repair/records.ts';
+import type { RequestOptions, RequestStatus } from './features/requests/caller.ts';
+import type { OnceOptions } from './features/requests/once.ts';
+import { type OutsideProcessor, outside, outsideSchema } from './features/requests/outside.ts';
+import { inTransaction, Server } from './features/requests/server.ts';
+import { behindTriggers } from './features/triggers/front.ts';
+import { Triggers } from './features/triggers/triggers.ts';
+import type { Message, MessageStream, Name, Tx } from './model/message.ts';
 import {
   type BatchOptions,
   countSchema,
@@ -18,20 +25,14 @@ import {
   subscribeSchema,
   type TransactionOptions,
   transactionSchema,
-} from './options.ts';
+} from './model/options.ts';
+import { validate } from './model/validate.ts';
+import type { Held } from './receive/held/admin.ts';
 import { disown, own } from './receive/owners.ts';
 import { DEFAULT_BATCH_SIZE, planOf, requireFunction, type Settings } from './receive/plan.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
 import type { Plan, Processor } from './receive/work.ts';
-import { forgetGroup } from './repair/records.ts';
-import type { RequestOptions, RequestStatus } from './requests/caller.ts';
-import type { OnceOptions } from './requests/once.ts';
-import { type OutsideProcessor, outside, outsideSchema } from './requests/outside.ts';
-import { inTransaction, Server } from './requests/server.ts';
-import { validate } from './support/validate.ts';
-import { traceTransaction } from './telemetry.ts';
-import { Triggers } from './triggers/triggers.ts';
 
 export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
   input: Input,
@@ -285,6 +286,6 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     enter('subscribe');
     const plan = planOf(context.destinations.named(destination), processor, settings, form);
     await own(context, plan);
-    return subscriptions.start(plan, true);
+    return subscriptions.start(plan, behindTriggers(context));
   }
 }

@@ -1,26 +1,29 @@
-import type { Context } from './context.ts';
-import { Destinations } from './destinations.ts';
-import { hasCode, TxwireError } from './errors.ts';
-import { Events } from './events.ts';
-import { Held } from './held/admin.ts';
-import { startPruning } from './ledger/pruner.ts';
-import { checkName, scopes } from './names.ts';
-import { Nesting } from './nesting.ts';
-import { Counters } from './operate/counters.ts';
-import type { Symptoms } from './operate/health.ts';
-import { Statistician } from './operate/stats.ts';
-import { type BusOptions, busSchema, type DestinationOptions } from './options.ts';
-import { Relay } from './outbox/relay.ts';
-import { Sender } from './outbox/sender.ts';
-import { Poller } from './poller.ts';
+import type { Context } from './environment/context.ts';
+import { Counters } from './environment/counters.ts';
+import { Destinations } from './environment/destinations.ts';
+import { Events } from './environment/events.ts';
+import { Nesting } from './environment/nesting.ts';
+import { Poller } from './environment/poller.ts';
+import { Sessions } from './environment/sessions.ts';
+import type { Host } from './features/host.ts';
+import type { Symptoms } from './features/operate/health.ts';
+import { Statistician } from './features/operate/stats.ts';
+import { Announcer } from './features/repair/announcer.ts';
+import { Caller } from './features/requests/caller.ts';
+import { Once } from './features/requests/once.ts';
+import { Stager } from './features/staging/stager.ts';
+import { hasCode, TxwireError } from './model/errors.ts';
+import { checkName, scopes } from './model/names.ts';
+import { type BusOptions, busSchema, type DestinationOptions } from './model/options.ts';
+import { validate } from './model/validate.ts';
+import { systemRuntime } from './ports/runtime.ts';
+import { Held } from './receive/held/admin.ts';
 import { Subscriptions } from './receive/subscriptions.ts';
-import { Caller } from './requests/caller.ts';
-import { Once } from './requests/once.ts';
-import { systemRuntime } from './runtime.ts';
-import { Sessions } from './sessions/sessions.ts';
+import { Relay } from './send/relay.ts';
+import { Sender } from './send/sender.ts';
+import { startPruning } from './storage/pruner.ts';
 import { Semaphore } from './support/semaphore.ts';
 import { aborted, withDeadline } from './support/time.ts';
-import { validate } from './support/validate.ts';
 
 /** What `close` allows for its last writes, after the time for draining. */
 const LAST_WRITES_MS = 2000;
@@ -38,7 +41,7 @@ interface Bridging {
 }
 
 /** The parts of one bus, started in one order and stopped in the other. */
-export class Engine {
+export class Engine implements Host {
   readonly context: Context;
   readonly relay: Relay;
   readonly sender: Sender;
@@ -47,7 +50,6 @@ export class Engine {
   readonly once: Once;
   readonly held: Held;
   readonly statistician: Statistician;
-  /** Further services to stop before the subscriptions. */
   readonly services = new Set<{ stop(): Promise<void> }>();
   /** Calls in progress that `close` waits for. */
   #calls = 0;
@@ -112,9 +114,13 @@ export class Engine {
 
   private constructor(context: Context, relay: boolean, ordered: string | undefined) {
     this.context = context;
-    this.relay = new Relay(context, relay, ordered);
-    this.sender = new Sender(context, this.relay);
-    this.subscriptions = new Subscriptions(context, this.relay.committed);
+    this.relay = new Relay(context, {
+      enabled: relay,
+      ordered,
+      repair: (onResend) => new Announcer(context, onResend),
+    });
+    this.sender = new Sender(context, this.relay, (...what) => new Stager(context, ...what));
+    this.subscriptions = new Subscriptions(context, this.sender);
     this.caller = new Caller(context, this.subscriptions, this.relay.committed);
     if (relay) this.caller.adoptHeld();
     this.once = new Once(context, this.sender);
@@ -126,13 +132,11 @@ export class Engine {
     if (relay) this.services.add(startPruning(context));
   }
 
-  /** Every public call that uses the store starts with this. */
   readonly enter = (call: string): void => {
     if (this.#refusing) throw new TxwireError('CLOSED', `${call} was called after the bus closed.`);
     this.context.nesting.check(call);
   };
 
-  /** For calls that `close` waits for. */
   async track<T>(call: string, work: () => Promise<T>): Promise<T> {
     this.enter(call);
     this.#calls++;

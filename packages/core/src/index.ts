@@ -1,21 +1,26 @@
 export { type Bridge, type BridgeOptions, bridge } from './bridge.ts';
 export type { Bus, Handler } from './bus.ts';
-export { type ErrorCode, PermanentError, TxwireError } from './errors.ts';
-export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './events.ts';
-export type { Held, HeldFilter } from './held/admin.ts';
-export { HELD_REASONS, type HeldReason, PASSING_REASONS } from './held/row.ts';
-export type { HeldDetail, HeldItem, HeldMessage } from './held/view.ts';
-export { LIMITS } from './limits.ts';
+export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts } from './environment/counters.ts';
+export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './environment/events.ts';
+export type { Blocked, BlockedKey, Chain } from './features/operate/blocked.ts';
+export type { Check, Diagnosis, Health } from './features/operate/health.ts';
+export type { MetricsOptions } from './features/operate/metrics.ts';
+export type { ResendOptions } from './features/operate/resend.ts';
+export type { DestinationStats, PathStats, Stats } from './features/operate/stats.ts';
+export type { TailedMessage, TailOptions } from './features/operate/tail.ts';
+export type { Place, Trace } from './features/operate/trace.ts';
+export type { RequestOptions, RequestStatus } from './features/requests/caller.ts';
+export type { OnceOptions } from './features/requests/once.ts';
+export type { OutsideProcessor, QueryAnswer } from './features/requests/outside.ts';
+export type { DryRun, RuleOutcome, TestMessage } from './features/triggers/dry-run.ts';
+export type { Program } from './features/triggers/program.ts';
+export type { TriggerModule, TriggerService, TriggerServiceOptions } from './features/triggers/service.ts';
+export type { Action, Rule, StoredTrigger, Trigger } from './features/triggers/trigger.ts';
+export type { DryRunOptions, Triggers } from './features/triggers/triggers.ts';
 export { memoryBroker } from './memory-broker.ts';
-export type { Message, MessageStream, Tx } from './message.ts';
-export type { Blocked, BlockedKey, Chain } from './operate/blocked.ts';
-export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts } from './operate/counters.ts';
-export type { Check, Diagnosis, Health } from './operate/health.ts';
-export type { MetricsOptions } from './operate/metrics.ts';
-export type { ResendOptions } from './operate/resend.ts';
-export type { DestinationStats, PathStats, Stats } from './operate/stats.ts';
-export type { TailedMessage, TailOptions } from './operate/tail.ts';
-export type { Place, Trace } from './operate/trace.ts';
+export { type ErrorCode, PermanentError, TxwireError } from './model/errors.ts';
+export { LIMITS } from './model/limits.ts';
+export type { Message, MessageStream, Tx } from './model/message.ts';
 export type {
   BatchOptions,
   BusOptions,
@@ -28,18 +33,13 @@ export type {
   SubscribeOptions,
   Timing,
   TransactionOptions,
-} from './options.ts';
+} from './model/options.ts';
+export { HELD_REASONS, type HeldReason, PASSING_REASONS } from './model/reasons.ts';
 export type { Broker } from './ports/broker.ts';
+export type { Runtime } from './ports/runtime.ts';
 export type { IsolationLevel, Store } from './ports/store.ts';
+export type { Held, HeldFilter } from './receive/held/admin.ts';
+export type { HeldDetail, HeldItem, HeldMessage } from './receive/held/view.ts';
 export type { Received } from './receive/subscription.ts';
 export type { Intake, Subscription } from './receive/subscriptions.ts';
-export type { RequestOptions, RequestStatus } from './requests/caller.ts';
-export type { OnceOptions } from './requests/once.ts';
-export type { OutsideProcessor, QueryAnswer } from './requests/outside.ts';
-export type { Runtime } from './runtime.ts';
-export type { DryRun, RuleOutcome, TestMessage } from './triggers/dry-run.ts';
-export type { Program } from './triggers/program.ts';
-export type { TriggerModule, TriggerService, TriggerServiceOptions } from './triggers/service.ts';
-export type { Action, Rule, StoredTrigger, Trigger } from './triggers/trigger.ts';
-export type { DryRunOptions, Triggers } from './triggers/triggers.ts';
 export { type OptionsWithBodies, type Txwire, txwire } from './txwire.ts';

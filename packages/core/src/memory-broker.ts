@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { TxwireError } from './errors.ts';
 import { MemoryQueue } from './memory-queue.ts';
+import { TxwireError } from './model/errors.ts';
+import { validate } from './model/validate.ts';
 import type { Broker, Consumer, Link, LinkContext, Outgoing, PublishResult, WireMessage } from './ports/broker.ts';
-import { type Runtime, systemRuntime } from './runtime.ts';
-import { validate } from './support/validate.ts';
+import { type Runtime, systemRuntime } from './ports/runtime.ts';
 
 export interface MemoryBrokerOptions {
   /** The largest message, counting its body, id, types and headers. Default 16 MiB. */

@@ -1,5 +1,5 @@
 import type { ConsumeOptions, Consumer, WireMessage } from './ports/broker.ts';
-import type { Runtime } from './runtime.ts';
+import type { Runtime } from './ports/runtime.ts';
 
 export interface Entry {
   readonly position: number;

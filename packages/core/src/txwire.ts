@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: an untyped bus takes any body, and a client that is not known must stay usable.
 import { Bus } from './bus.ts';
 import { Engine } from './engine.ts';
-import type { BusOptions } from './options.ts';
+import type { BusOptions } from './model/options.ts';
 
 /**
  * Once `Bodies` is named, TypeScript infers no other type argument, but it still picks among signatures. So each store's

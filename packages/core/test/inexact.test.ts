@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
-import { systemRuntime } from '../src/runtime.ts';
-import { readDelivery } from '../src/wire/read.ts';
-import { readText } from '../src/wire/text.ts';
+import { readDelivery } from '../src/model/wire/read.ts';
+import { readText } from '../src/model/wire/text.ts';
+import { systemRuntime } from '../src/ports/runtime.ts';
 
 describe('a compressed body', () => {
   it('is read up to 64 KiB, or a hundred times its size', () => {

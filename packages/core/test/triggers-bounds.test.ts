@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { testbed } from '@txwire/testing';
-import { loadCel } from '../src/triggers/cel.ts';
+import { loadCel } from '../src/features/triggers/cel.ts';
 import { record, SECOND, scenario } from './support/world.ts';
 
 const trigger = (rule, more = {}) => ({ name: 'rules', destination: 'billing', rules: [rule], ...more });

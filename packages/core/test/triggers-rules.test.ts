@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tempFolder, testbed } from '@txwire/testing';
-import { factsOf, loadCel } from '../src/triggers/cel.ts';
+import { factsOf, loadCel } from '../src/features/triggers/cel.ts';
 
 const trigger = (rules, more = {}) => ({ name: 't', destination: 'orders', rules, ...more });
 const run = { module: 'm' };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { PermanentError } from '@txwire/core';
-import { loadCel } from '../src/triggers/cel.ts';
+import { loadCel } from '../src/features/triggers/cel.ts';
 import { range, record, SECOND, scenario, sorted } from './support/world.ts';
 
 const trigger = (rules, more = {}) => ({ name: 'rules', destination: 'billing', rules, ...more });

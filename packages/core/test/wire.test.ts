@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { systemRuntime } from '../src/runtime.ts';
-import { decodeBody, encodeBody } from '../src/wire/body.ts';
-import { HEADER } from '../src/wire/headers.ts';
-import { hasInexactNumber } from '../src/wire/json.ts';
-import { packedParcels, plainParcels } from '../src/wire/parcels.ts';
-import { readDelivery } from '../src/wire/read.ts';
+import { decodeBody, encodeBody } from '../src/model/wire/body.ts';
+import { HEADER } from '../src/model/wire/headers.ts';
+import { hasInexactNumber } from '../src/model/wire/json.ts';
+import { packedParcels, plainParcels } from '../src/model/wire/parcels.ts';
+import { readDelivery } from '../src/model/wire/read.ts';
+import { systemRuntime } from '../src/ports/runtime.ts';
 import { range, record, SECOND, scenario } from './support/world.ts';
 
 const SEED = Number(process.env.TXWIRE_FUZZ_SEED ?? 1);

@@ -1,9 +1,8 @@
-import { asError, describeError, hasCode } from '../errors.ts';
-import { Gate } from '../gate/gate.ts';
-import type { OnCommit } from '../outbox/scope.ts';
+import { asError, describeError, hasCode } from '../model/errors.ts';
 import type { Begun, Session } from '../ports/store.ts';
 import type { Writes } from '../ports/store-rows.ts';
 import { Call, IDLE_MARGIN_MS } from './call.ts';
+import { Gate } from './gate/gate.ts';
 import type { Outcomes } from './outcomes.ts';
 import type { Settler } from './settler.ts';
 import type { Timeouts } from './timeouts.ts';
@@ -19,7 +18,6 @@ export interface AttemptParts {
   readonly outcomes: Outcomes;
   readonly settler: Settler;
   readonly timeouts: Timeouts;
-  readonly onCommit: OnCommit;
   /** The store failed, and these transactions had no part in that. */
   onOutage(works: readonly Work[], error: unknown): void;
   /** Whether a handler that started now would hold up other open transactions. */
@@ -99,11 +97,11 @@ export class Attempt {
   }
 
   #commit(begun: Begun, call: Call, writes: Writes): Ending {
-    const { outcomes, onCommit } = this.#parts;
+    const { outcomes } = this.#parts;
     const run = (): Promise<void> =>
       this.#session.commit(writes).then(
         () => {
-          call.scope.committed(onCommit);
+          call.scope.committed(this.#site.outbox.committed);
           outcomes.committed(this.#works, call.handled, this.#site.plan.batchSize > 0);
         },
         (error) => {

@@ -1,4 +1,4 @@
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../ports/runtime.ts';
 import { ensure } from '../support/collections.ts';
 import { backoff } from '../support/time.ts';
 import type { Work } from './work.ts';

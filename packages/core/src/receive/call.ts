@@ -1,16 +1,16 @@
-import { verifiedPages } from '../boundaries/verify.ts';
-import { complaint } from '../destinations.ts';
-import { describeError } from '../errors.ts';
-import { type Gate, ownId } from '../gate/gate.ts';
-import type { Message } from '../message.ts';
-import { Scope } from '../outbox/scope.ts';
+import { complaint } from '../environment/destinations.ts';
+import { traceProcess } from '../environment/telemetry.ts';
+import { describeError } from '../model/errors.ts';
+import type { Message } from '../model/message.ts';
+import { decodeBody, toBytes } from '../model/wire/body.ts';
+import { plainMessage } from '../model/wire/read.ts';
+import { type Letter, messageId } from '../model/wire/slice.ts';
 import type { Begun, Reads, Session } from '../ports/store.ts';
 import type { Writes } from '../ports/store-rows.ts';
+import { Scope } from '../send/scope.ts';
 import { inCleanContext, inOwnContext } from '../support/clean-context.ts';
-import { traceProcess } from '../telemetry.ts';
-import { decodeBody, toBytes } from '../wire/body.ts';
-import { plainMessage } from '../wire/read.ts';
-import { type Letter, messageId } from '../wire/slice.ts';
+import { verifiedPages } from './boundaries/verify.ts';
+import { type Gate, ownId } from './gate/gate.ts';
 import { countDuplicate, Hold, LOAD_BYTES, type Placed, type Site, type Work } from './work.ts';
 
 /** A store may end a transaction that has been quiet for the timeout and this much more. */
@@ -38,7 +38,7 @@ export class Call {
     this.#activeAt = site.context.runtime.elapsed();
     this.deadline = this.#activeAt + site.plan.timeoutMs;
     this.reads = session;
-    this.scope = Scope.owned(site.context, session, begun);
+    this.scope = Scope.owned(site.context, site.outbox, session, begun);
   }
 
   /** Resolves to the writes that must commit with the handler's work. */

@@ -1,4 +1,4 @@
-import type { Path } from '../destinations.ts';
+import type { Path } from '../environment/destinations.ts';
 import type { Consumer, Delivery } from '../ports/broker.ts';
 import { Receipt, type Site } from './work.ts';
 

@@ -1,6 +1,6 @@
-import { scopes } from '../names.ts';
+import { scopes } from '../model/names.ts';
+import { Records, won } from '../storage/records.ts';
 import { Job } from '../support/job.ts';
-import { Records, won } from '../support/records.ts';
 import { Semaphore } from '../support/semaphore.ts';
 import type { Site } from './work.ts';
 

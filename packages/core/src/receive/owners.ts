@@ -1,7 +1,7 @@
-import type { Context } from '../context.ts';
-import { TxwireError } from '../errors.ts';
-import { scopes } from '../names.ts';
-import { Records, untilWon } from '../support/records.ts';
+import type { Context } from '../environment/context.ts';
+import { TxwireError } from '../model/errors.ts';
+import { scopes } from '../model/names.ts';
+import { Records, untilWon } from '../storage/records.ts';
 import type { Plan } from './work.ts';
 
 const ownersOf = ({ runtime }: Context): Records<string> => new Records(runtime, 'state', scopes.owners);

@@ -1,9 +1,9 @@
 import type * as v from 'valibot';
-import { type Destination, requirePaths } from '../destinations.ts';
-import { TxwireError } from '../errors.ts';
-import { scopes } from '../names.ts';
-import { subscribeSchema } from '../options.ts';
-import { validate } from '../support/validate.ts';
+import { type Destination, requirePaths } from '../environment/destinations.ts';
+import { TxwireError } from '../model/errors.ts';
+import { scopes } from '../model/names.ts';
+import { subscribeSchema } from '../model/options.ts';
+import { validate } from '../model/validate.ts';
 import type { Plan, Processor } from './work.ts';
 
 export type Settings = v.InferOutput<typeof subscribeSchema>;

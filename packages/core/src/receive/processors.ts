@@ -1,4 +1,4 @@
-import type { Message, MessageStream, Tx } from '../message.ts';
+import type { Message, MessageStream, Tx } from '../model/message.ts';
 import type { Call } from './call.ts';
 import type { Placed, Processor, Work } from './work.ts';
 

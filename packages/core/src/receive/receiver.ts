@@ -1,22 +1,21 @@
-import { type Assembled, Assembler, type Piece } from '../boundaries/assembler.ts';
-import { FlagReader } from '../boundaries/flags.ts';
-import { describeError } from '../errors.ts';
-import { Order } from '../gate/order.ts';
-import { type InHand, Watcher } from '../gate/watcher.ts';
-import { Holder } from '../held/holder.ts';
-import { Loader, type LoaderParts } from '../held/loader.ts';
-import { Runner } from '../held/runner.ts';
-import { Sweeper } from '../held/sweeper.ts';
-import type { OnCommit } from '../outbox/scope.ts';
+import { describeError } from '../model/errors.ts';
+import type { Control } from '../model/wire/control.ts';
+import { type Arrival, hasFlags, readDelivery } from '../model/wire/read.ts';
+import { type Letter, messageId, singles } from '../model/wire/slice.ts';
+import { isRepaired, senderOf } from '../model/wire/stream.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { aborted, sleep } from '../support/time.ts';
-import type { Control } from '../wire/control.ts';
-import { type Arrival, hasFlags, readDelivery } from '../wire/read.ts';
-import { type Letter, messageId, singles } from '../wire/slice.ts';
-import { isRepaired, senderOf } from '../wire/stream.ts';
+import { type Assembled, Assembler, type Piece } from './boundaries/assembler.ts';
+import { FlagReader } from './boundaries/flags.ts';
 import { Breaker } from './breaker.ts';
 import { Feed } from './feed.ts';
+import { Order } from './gate/order.ts';
+import { type InHand, Watcher } from './gate/watcher.ts';
+import { Holder } from './held/holder.ts';
+import { Loader, type LoaderParts } from './held/loader.ts';
+import { Runner } from './held/runner.ts';
+import { Sweeper } from './held/sweeper.ts';
 import { Outcomes } from './outcomes.ts';
 import { Scheduler } from './scheduler.ts';
 import { Settler } from './settler.ts';
@@ -51,13 +50,13 @@ export class Receiver {
   readonly #off: () => void;
   #stopping = false;
 
-  static async open(site: Site, onCommit: OnCommit): Promise<Receiver> {
+  static async open(site: Site): Promise<Receiver> {
     const order = new Order(site);
     await order.load();
-    return new Receiver(site, onCommit, order);
+    return new Receiver(site, order);
   }
 
-  private constructor(site: Site, onCommit: OnCommit, order: Order) {
+  private constructor(site: Site, order: Order) {
     const { context, plan } = site;
     this.#site = site;
     this.#order = order;
@@ -85,7 +84,7 @@ export class Receiver {
       this.accept(new Receipt(path, { ...received, redelivered: false, ack }));
     const loader = new Loader(site, { outcomes, order, reread });
     this.#breaker = breaker;
-    this.#workers = new Workers(site, { scheduler, outcomes, settler, loader, breaker, onCommit });
+    this.#workers = new Workers(site, { scheduler, outcomes, settler, loader, breaker });
     this.#runner = new Runner(site, { scheduler, outcomes, holder, loader });
     this.#sweeper = new Sweeper(site, watcher, (awaited) => holder.wakeWaiters(awaited));
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);

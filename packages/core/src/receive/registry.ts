@@ -1,19 +1,6 @@
-import type { Context } from '../context.ts';
-import { scopes } from '../names.ts';
-import { Records, untilWon } from '../support/records.ts';
+import { untilWon } from '../storage/records.ts';
+import { registrationsOf } from '../storage/registrations.ts';
 import type { Site } from './work.ts';
-
-/** What the store knows of a subscription, by scope. */
-export interface Registration {
-  destination: string;
-  group?: string | undefined;
-  /** Since when it has seen all of the traffic. Left out while it is partial. */
-  since?: number | undefined;
-  wasPartial?: boolean | undefined;
-}
-
-export const registrationsOf = ({ runtime }: Context): Records<Registration> =>
-  new Records(runtime, 'state', scopes.subscriptions);
 
 /** Learns what the subscription's past means for its claims. */
 export async function recall(site: Site): Promise<void> {

@@ -1,5 +1,5 @@
-import { labelOf } from '../gate/blockers.ts';
-import type { Predecessor } from '../wire/slice.ts';
+import type { Predecessor } from '../model/wire/slice.ts';
+import { labelOf } from './gate/blockers.ts';
 import { LOAD_BYTES, type Work } from './work.ts';
 
 /** Keeps the transactions that this process has in hand, and gives out those whose predecessors here have committed. */

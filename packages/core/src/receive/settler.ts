@@ -1,9 +1,9 @@
-import { labelsOf } from '../gate/blockers.ts';
-import { covers, spansOf } from '../gate/spans.ts';
+import type { Slice } from '../model/wire/slice.ts';
 import type { Span } from '../ports/store-rows.ts';
+import { won } from '../storage/records.ts';
+import { covers, spansOf } from '../storage/spans.ts';
 import { Job } from '../support/job.ts';
-import { won } from '../support/records.ts';
-import type { Slice } from '../wire/slice.ts';
+import { labelsOf } from './gate/blockers.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Site, Work } from './work.ts';
 

@@ -1,7 +1,7 @@
-import type { Context } from '../context.ts';
-import { TxwireError } from '../errors.ts';
-import type { OnCommit } from '../outbox/scope.ts';
+import type { Context } from '../environment/context.ts';
+import { TxwireError } from '../model/errors.ts';
 import type { Delivery } from '../ports/broker.ts';
+import type { Outbox } from '../send/scope.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
 import { aborted, withDeadline } from '../support/time.ts';
@@ -17,7 +17,6 @@ export type Received = Omit<Delivery, 'ack' | 'revoked'>;
 export class Subscriber {
   readonly plan: Plan;
   readonly #site: Site;
-  readonly #onCommit: OnCommit;
   readonly #changing = new Semaphore(1);
   /** Why it is not to run now. */
   readonly #pauses = new Set<string>();
@@ -28,10 +27,9 @@ export class Subscriber {
   #lease: Lease | undefined;
   #closed = false;
 
-  constructor(context: Context, plan: Plan, onCommit: OnCommit) {
+  constructor(context: Context, outbox: Outbox, plan: Plan) {
     this.plan = plan;
-    this.#site = { context, plan, since: undefined, claimsEveryId: false };
-    this.#onCommit = onCommit;
+    this.#site = { context, outbox, plan, since: undefined, claimsEveryId: false };
     this.#job = new Job(context, () => this.apply());
   }
 
@@ -100,7 +98,7 @@ export class Subscriber {
   async #start(): Promise<void> {
     if (this.#receiver) return;
     await recall(this.#site);
-    this.#receiver = await Receiver.open(this.#site, this.#onCommit);
+    this.#receiver = await Receiver.open(this.#site);
     try {
       if (this.plan.source === 'broker') await this.#receiver.consume();
       if (this.plan.source !== 'store') await register(this.#site);

@@ -1,9 +1,8 @@
-import type { Context } from '../context.ts';
-import { TxwireError } from '../errors.ts';
-import type { OnCommit } from '../outbox/scope.ts';
+import type { Context } from '../environment/context.ts';
+import { TxwireError } from '../model/errors.ts';
+import type { Outbox } from '../send/scope.ts';
 import { sum } from '../support/collections.ts';
 import { withDeadline } from '../support/time.ts';
-import { Front } from '../triggers/front.ts';
 import { type Received, Subscriber } from './subscription.ts';
 import type { Plan } from './work.ts';
 
@@ -24,31 +23,40 @@ export interface Intake {
 
 export const CLOSE_TIMEOUT_MS = 10_000;
 
+/** The hook for what stands in front of a subscription, and decides when it reads the broker. */
+export interface Front {
+  /** Starts or pauses the subscription, as things now stand. */
+  refresh(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** `add` makes further subscribers, which pause and close with the main one. */
+export type PutInFront = (main: Subscriber, add: (plan: Plan) => Subscriber) => Front | undefined;
+
 interface Running {
   readonly subscribers: Subscriber[];
-  front?: Front;
+  front?: Front | undefined;
 }
 
 /** The subscriptions of one bus. */
 export class Subscriptions {
   readonly #context: Context;
-  readonly #onCommit: OnCommit;
+  readonly #outbox: Outbox;
   readonly #running = new Set<Running>();
   #closed = false;
 
-  constructor(context: Context, onCommit: OnCommit) {
+  constructor(context: Context, outbox: Outbox) {
     this.#context = context;
-    this.#onCommit = onCommit;
+    this.#outbox = outbox;
   }
 
-  /** With `behindTriggers`, it gives way to any triggers on its destination, and handles what they pass on. */
-  async start(plan: Plan, behindTriggers = false): Promise<Subscription & Intake> {
+  async start(plan: Plan, putInFront?: PutInFront): Promise<Subscription & Intake> {
     if (this.#closed) throw new TxwireError('CLOSED', 'The bus is closed.');
     this.#context.sessions.checkIsolation(plan.isolation);
     const running: Running = { subscribers: [] };
     let paused = false;
     const add = (added: Plan): Subscriber => {
-      const subscriber = new Subscriber(this.#context, added, this.#onCommit);
+      const subscriber = new Subscriber(this.#context, this.#outbox, added);
       subscriber.setPaused('user', paused);
       running.subscribers.push(subscriber);
       return subscriber;
@@ -64,8 +72,7 @@ export class Subscriptions {
     const main = add(plan);
     this.#running.add(running);
     try {
-      if (behindTriggers && plan.group === undefined && plan.source === 'broker')
-        running.front = new Front(this.#context, main, add);
+      running.front = putInFront?.(main, add);
       await (running.front ? running.front.refresh() : main.apply());
     } catch (error) {
       await close();
@@ -84,7 +91,7 @@ export class Subscriptions {
     for (const subscriber of this.#subscribers()) if (subscriber.plan.scope === scope) subscriber.wake();
   }
 
-  /** Makes this bus's subscriptions follow a change to a destination's triggers now, not at the next poll. */
+  /** Makes a destination's fronts follow a change now, not at the next poll. */
   async refreshFronts(destination: string): Promise<void> {
     await Promise.all(
       [...this.#running]

@@ -1,4 +1,4 @@
-import { TxwireError } from '../errors.ts';
+import { TxwireError } from '../model/errors.ts';
 import { Roster } from '../support/roster.ts';
 import type { Call } from './call.ts';
 import type { Site } from './work.ts';

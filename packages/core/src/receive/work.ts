@@ -1,12 +1,14 @@
-import type { Context } from '../context.ts';
-import type { Destination } from '../destinations.ts';
-import type { TransactionEvent } from '../events.ts';
-import type { Notes, Reason } from '../held/row.ts';
+import type { Context } from '../environment/context.ts';
+import type { Destination } from '../environment/destinations.ts';
+import type { TransactionEvent } from '../environment/events.ts';
+import type { Reason } from '../model/reasons.ts';
+import type { Letter, Predecessor, Seal } from '../model/wire/slice.ts';
 import type { Delivery } from '../ports/broker.ts';
+import { timeOf } from '../ports/runtime.ts';
 import type { IsolationLevel } from '../ports/store.ts';
 import type { HeldRow } from '../ports/store-held.ts';
-import { timeOf } from '../runtime.ts';
-import type { Letter, Predecessor, Seal } from '../wire/slice.ts';
+import type { Outbox } from '../send/scope.ts';
+import type { Notes } from '../storage/held-row.ts';
 import type { Call } from './call.ts';
 
 /** What a subscription does with whole transactions, inside the store's transaction. */
@@ -47,6 +49,7 @@ export interface Plan {
 /** What the parts of one subscription share. */
 export interface Site {
   readonly context: Context;
+  readonly outbox: Outbox;
   readonly plan: Plan;
   /** Since when it has seen all of the traffic, once that is recorded. */
   since: number | undefined;

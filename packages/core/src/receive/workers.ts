@@ -1,13 +1,12 @@
-import { describeError } from '../errors.ts';
-import type { Loader } from '../held/loader.ts';
-import { recordStart } from '../held/starts.ts';
-import type { OnCommit } from '../outbox/scope.ts';
+import type { Allowance } from '../environment/sessions.ts';
+import { describeError } from '../model/errors.ts';
 import type { Session } from '../ports/store.ts';
-import type { Allowance } from '../sessions/sessions.ts';
 import { Roster } from '../support/roster.ts';
 import { backoff, sleep } from '../support/time.ts';
 import { Attempt, type AttemptParts, type Ending } from './attempt.ts';
 import type { Breaker } from './breaker.ts';
+import type { Loader } from './held/loader.ts';
+import { recordStart } from './held/starts.ts';
 import type { Outcomes } from './outcomes.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
@@ -31,7 +30,6 @@ export interface WorkerParts {
   readonly settler: Settler;
   readonly loader: Loader;
   readonly breaker: Breaker;
-  readonly onCommit: OnCommit;
 }
 
 /** Runs a subscription's attempts on up to `concurrency` sessions. */
@@ -59,14 +57,14 @@ export class Workers {
   #cancelPause: (() => void) | undefined;
 
   constructor(site: Site, parts: WorkerParts) {
-    const { outcomes, settler, onCommit } = parts;
+    const { outcomes, settler } = parts;
     this.#site = site;
     this.#parts = parts;
     this.#limit = site.plan.concurrency;
     this.#sessions = site.context.sessions.forSubscription();
     const timeouts = new Timeouts(site, this.#stalled);
     this.#timeouts = timeouts;
-    this.#attemptParts = { outcomes, settler, timeouts, onCommit, onOutage: this.#outage, mustYield: this.#mustYield };
+    this.#attemptParts = { outcomes, settler, timeouts, onOutage: this.#outage, mustYield: this.#mustYield };
   }
 
   get running(): number {

@@ -1,4 +1,4 @@
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../ports/runtime.ts';
 import { inCleanContext } from './clean-context.ts';
 import { backoff } from './time.ts';
 

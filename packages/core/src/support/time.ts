@@ -1,5 +1,5 @@
 import { once, setMaxListeners } from 'node:events';
-import { type Runtime, systemRuntime } from '../runtime.ts';
+import { type Runtime, systemRuntime } from '../ports/runtime.ts';
 
 /** Resolves after the delay, or as soon as `signal` aborts. */
 export function sleep(delayMs: number, signal?: AbortSignal, runtime: Runtime = systemRuntime): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from '../ports/runtime.ts';
 
 /** A stored time that is further ahead than replicas' clocks can differ was written before the clock was set back. */
 export const SKEW_MS = 60_000;

@@ -1,0 +1,107 @@
+import type { Context } from '../../environment/context.ts';
+import { describeError } from '../../model/errors.ts';
+import { scopes } from '../../model/names.ts';
+import type { HeldReason } from '../../model/reasons.ts';
+import type { Finding } from '../../ports/finding.ts';
+import { readRoutes } from '../../send/routes.ts';
+import { Records } from '../../storage/records.ts';
+import { registrationsOf } from '../../storage/registrations.ts';
+import { within } from '../../support/time.ts';
+
+export interface Check {
+  readonly ok: boolean;
+  readonly error?: string;
+}
+
+export interface Health {
+  /** Work is flowing: the bus is `ready`, a path answers if there are any, and there are no `problems`. Alert on this. */
+  readonly ok: boolean;
+  /** The bus can commit, so the app can take requests even while every broker is away. Use this for a readiness probe. */
+  readonly ready: boolean;
+  /** Whether each answers. */
+  readonly store: Check;
+  readonly paths: Record<string, Check>;
+  /** Why work is stuck, other than a server that does not answer. */
+  readonly problems: readonly string[];
+}
+
+/** What the rest of the bus knows about its own state. */
+export interface Symptoms {
+  /** Why the app's calls have lately failed to commit. */
+  readonly commitFailure: string | undefined;
+  readonly problems: readonly string[];
+  /** Where this bus's subscriptions keep their held rows. */
+  readonly scopes: readonly string[];
+}
+
+const PATIENCE_MS = 2000;
+/** These keep a message from being handled, and block its key, until an operator acts. */
+const STUCK_REASONS: readonly HeldReason[] = ['failed', 'torn', 'unreadable', 'maybe-duplicate', 'unsendable'];
+
+export async function checkHealth(context: Context, symptoms: Symptoms): Promise<Health> {
+  const { store, runtime, destinations, sessions, name } = context;
+  const check = (probe: Promise<unknown>): Promise<Check> =>
+    within(
+      PATIENCE_MS,
+      probe.then(
+        (): Check => ({ ok: true }),
+        (error) => ({ ok: false, error: describeError(error) }),
+      ),
+      () => ({ ok: false, error: `No answer in ${PATIENCE_MS} ms.` }),
+      runtime,
+    );
+  const probe = new Records(runtime, 'state', scopes.health).put(name, true);
+  const [read, written, held, ...paths] = await Promise.all([
+    check(store.get('state', scopes.subscriptions, [''])),
+    check(store.write({ records: [probe] })),
+    // If this is slow or fails, the two checks above say whether the store is to blame.
+    within(PATIENCE_MS, stuckRows(context, symptoms.scopes), () => [], runtime).catch(() => []),
+    ...destinations.paths.map(({ link }) => check(link.ping())),
+  ]);
+  const jam =
+    sessions.jammedMs >= PATIENCE_MS ? `No transaction has been able to begin for ${sessions.jammedMs} ms.` : undefined;
+  const failure = written.error ?? symptoms.commitFailure ?? jam;
+  const ready = read.ok && failure === undefined;
+  const problems = [...(read.ok && !ready ? [`It cannot commit. ${failure}`] : []), ...symptoms.problems, ...held];
+  return {
+    ok: ready && problems.length === 0 && (paths.length === 0 || paths.some(({ ok }) => ok)),
+    ready,
+    store: read,
+    paths: Object.fromEntries(destinations.paths.map(({ name }, index) => [name, paths[index] as Check])),
+    problems,
+  };
+}
+
+async function stuckRows({ store, name }: Context, subscribed: readonly string[]): Promise<string[]> {
+  const own = new Set([...subscribed, scopes.unsendable(name)]);
+  return (await store.heldTally())
+    .filter(({ scope, reason }) => own.has(scope) && STUCK_REASONS.includes(reason as HeldReason))
+    .map(({ destination, reason, rows }) => `"${destination}" has ${rows} held as ${reason}, for an operator.`);
+}
+
+export interface Diagnosis extends Finding {
+  /** `store`, or the name of a path. */
+  readonly where: string;
+}
+
+/** Settings of the store and brokers that can lose messages, for every destination that this bus has used. */
+export async function diagnose(context: Context): Promise<Diagnosis[]> {
+  const { store, destinations } = context;
+  const subscribed = (await registrationsOf(context).all(store)).map(({ value }) => value.destination);
+  const used = [
+    ...new Set([
+      ...destinations.known,
+      ...subscribed,
+      ...(await readRoutes(context)).map(([destination]) => destination),
+    ]),
+  ];
+  const sources = [
+    { where: 'store', findings: store.diagnose() },
+    ...destinations.paths.map(({ name, link }) => ({ where: name, findings: link.diagnose(used) })),
+  ];
+  return (
+    await Promise.all(
+      sources.map(async ({ where, findings }) => (await findings).map((finding) => ({ ...finding, where }))),
+    )
+  ).flat();
+}

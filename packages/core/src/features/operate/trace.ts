@@ -1,0 +1,184 @@
+import * as v from 'valibot';
+import type { Context } from '../../environment/context.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { scopes, toLabel } from '../../model/names.ts';
+import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
+import { validate } from '../../model/validate.ts';
+import { timeOf } from '../../ports/runtime.ts';
+import type { HeldRow } from '../../ports/store-held.ts';
+import { type HeldItem, itemOf } from '../../receive/held/view.ts';
+import { dispatchesOf, dispatchKey, queuedIn, readSegmentKey } from '../../send/sent.ts';
+import { readPart } from '../../storage/held-row.ts';
+import { type Registration, registrationsOf } from '../../storage/registrations.ts';
+import { paged } from '../../support/collections.ts';
+import { type Chain, Chains, causeIn } from './blocked.ts';
+import { findSent, hasId, idText, type Sent } from './find-sent.ts';
+
+export type Place = { readonly destination: string; readonly transaction: string; readonly why: string } & (
+  | { readonly state: 'outbox' }
+  | { readonly state: 'delayed'; readonly dueAt: number }
+  | {
+      readonly state: 'numbered';
+      readonly stream: string;
+      readonly number: number;
+      readonly numberedAt: number;
+      /** Whether each path has answered for it. */
+      readonly confirmed: Readonly<Record<string, boolean>>;
+    }
+  | ({ readonly state: 'held'; readonly held: HeldItem } & Chain)
+  /** The ledger does not tell a discarded transaction from a handled one. */
+  | { readonly state: 'handled'; readonly group: string | undefined }
+);
+
+export interface Trace {
+  readonly id: string;
+  /** Of the place that matters most: one where it is held, or else the furthest that it has come. */
+  readonly state: Place['state'] | 'unknown';
+  readonly why: string;
+  /** In the order that a message passes them. Each subscription has its own. */
+  readonly places: readonly Place[];
+}
+
+/** How long the searches that no index serves may take together. */
+const SEARCH_MS = 5000;
+const SEARCH_PAGE = 64;
+/** A larger held transaction is not searched for its messages' own ids. */
+const SEARCHED_BYTES = 256 * 1024;
+
+const EXPLANATIONS: Record<Exclude<HeldReason, 'waiting'>, string> = {
+  incomplete: 'Some of its messages have not come yet.',
+  retrying: 'It is tried again by itself.',
+  failed: 'Fix the cause and retry it, or discard it.',
+  expired: 'Retry it to handle it all the same, or discard it.',
+  torn: 'Have its sender resend it, or retry it as far as it came, or discard it.',
+  unreadable: 'Fix how it is read and retry it, or discard it.',
+  unsendable: 'Fix the broker or its route and retry it, or discard it.',
+  'maybe-duplicate': 'Retry it if it is new, or discard it if it was handled.',
+};
+
+/** Reads in the direction that messages move, so that one in motion is seen twice rather than not at all. */
+export async function traceMessage(context: Context, given: string): Promise<Trace> {
+  const id = toLabel(validate(v.pipe(v.string(), v.nonEmpty('is empty')), given, 'trace: the id'), LIMITS.idBytes);
+  const { store, runtime } = context;
+  const deadline = runtime.elapsed() + SEARCH_MS;
+  const [named] = await store.heldList({ id, reasons: HELD_REASONS }, { limit: 1 });
+  // All but a lone message have their transaction's id and then their position.
+  const stem = named?.transaction ?? id.replace(/\.\d+$/, '');
+  const since = timeOf(stem);
+  const wanted = { id: since === undefined && !named ? id : stem, since };
+
+  const queued = await inOutbox(context, wanted.id);
+  const sent = queued ? undefined : await findSent(context, wanted, runtime.now() + SEARCH_MS / 2);
+  const sending = queued ?? (typeof sent === 'object' ? await numbered(context, sent) : undefined);
+  const ids = [...new Set([wanted.id, sending?.transaction ?? wanted.id])];
+  const received = await receivedAs(context, ids);
+  const nested = sending || received.length > 0 ? undefined : await heldWithOwnId(context, id, deadline);
+  if (typeof nested === 'object') received.push(await heldAs(context, nested));
+
+  const places = [...(sending ? [sending] : []), ...received];
+  const main = places.find(({ state }) => state === 'held') ?? places.at(-1);
+  if (main) return { id: given, state: main.state, why: main.why, places };
+  const why =
+    sent === 'late' || nested === 'late'
+      ? "It was not found, but this store is too large to search in full. Its transaction's id is quicker to find."
+      : `This store has no record of it for "${context.name}". It may be in a broker or another service's store, have been rolled back, or be older than the retention time.`;
+  return { id: given, state: 'unknown', why, places };
+}
+
+async function inOutbox({ store, runtime, name }: Context, id: string): Promise<Place | undefined> {
+  const row = await store.outboxFind(name, idText(id));
+  const queued = row && queuedIn(row.payload).find((entry) => hasId(entry, id));
+  if (!row || !queued) return undefined;
+  const where = { destination: row.destination, transaction: queued.id };
+  const { dueAt = 0 } = queued;
+  if (dueAt > runtime.now())
+    return { state: 'delayed', ...where, dueAt, why: `It stays in the outbox until ${new Date(dueAt).toISOString()}.` };
+  const why = `It is committed, and waits for the relay. If this lasts, no replica of "${name}" is running one.`;
+  return { state: 'outbox', ...where, why };
+}
+
+async function numbered(context: Context, { destination, key, segment, entry }: Sent): Promise<Place> {
+  const { stream, paths } = segment;
+  const pending: string[] = [];
+  for (const path of paths) {
+    const dispatches = dispatchesOf(context, destination, path);
+    if (await dispatches.get(context.store, dispatchKey({ segment: key, paths }))) pending.push(path);
+  }
+  const list = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
+  const number = entry.number as number;
+  const progress =
+    pending.length > 0
+      ? `Not yet confirmed on ${list(pending)}; the relay keeps trying.`
+      : `Confirmed on ${list(paths)}. The receiver's store has the rest.`;
+  return {
+    state: 'numbered',
+    destination,
+    transaction: entry.id,
+    stream,
+    number,
+    numberedAt: readSegmentKey(key).numberedAt,
+    confirmed: Object.fromEntries(paths.map((path) => [path, !pending.includes(path)])),
+    why: `It is number ${number} of stream ${stream}. ${progress}`,
+  };
+}
+
+async function receivedAs(context: Context, ids: readonly string[]): Promise<Place[]> {
+  const { store, name } = context;
+  const sites = new Map<string, Registration | undefined>([[scopes.unsendable(name), undefined]]);
+  for (const { key, value } of await registrationsOf(context).all(store)) {
+    sites.set(key, value);
+    if (value.group === undefined) sites.set(scopes.passed(value.destination), value);
+  }
+  const places: Place[] = [];
+  for (const [scope, site] of sites) {
+    const [row] = await store.held(scope, ids);
+    const [transaction] = site && !row ? await store.recorded(scope, ids) : [];
+    if (row) places.push(await heldAs(context, row));
+    if (!site || transaction === undefined) continue;
+    const { destination, group } = site;
+    const why = `The ledger of "${scope}" has it as done: its handler committed, unless an operator discarded it.`;
+    places.push({ state: 'handled', destination, group, transaction, why });
+  }
+  return places;
+}
+
+async function heldAs(context: Context, row: HeldRow): Promise<Place> {
+  const held = itemOf(row);
+  const chain = await new Chains(context).of(row);
+  const { destination, transaction } = held;
+  return { state: 'held', destination, transaction, held, ...chain, why: whyHeld(held, chain) };
+}
+
+function whyHeld({ reason, error }: HeldItem, chain: Chain): string {
+  const quoted = (text: string | undefined): string => (text ? ` (${text})` : '');
+  if (!HELD_REASONS.includes(reason)) {
+    return (reason as string) === 'staged'
+      ? 'It came ahead of its commit, and waits for that.'
+      : 'An operator discarded it, and it keeps its place until its turn.';
+  }
+  if (reason !== 'waiting') return `It is held as ${reason}${quoted(error)}. ${EXPLANATIONS[reason]}`;
+  if (chain.missing !== undefined)
+    return `It waits for ${chain.missing}, which has not come. Have its sender resend that, or skip the key.`;
+  const cause = causeIn(chain);
+  if (!cause) return 'It waits for its turn.';
+  return `It waits for ${cause.transaction}, which is held as ${cause.reason}${quoted(cause.error)} with id ${cause.id}.`;
+}
+
+/** No index has the ids that senders chose, so this reads held messages, newest first. */
+async function heldWithOwnId(context: Context, id: string, deadline: number): Promise<HeldRow | 'late' | undefined> {
+  const { store, runtime } = context;
+  const text = idText(id);
+  const read = (last: HeldRow | undefined, limit: number): Promise<HeldRow[]> =>
+    store.heldList({ reasons: HELD_REASONS }, { after: last?.id, limit, newestFirst: true });
+  let skipped = false;
+  for await (const page of paged(SEARCH_PAGE, read)) {
+    const rows = page.filter(({ bytes }) => bytes <= SEARCHED_BYTES);
+    skipped ||= rows.length < page.length;
+    const found = (await store.parts(rows.map((row) => row.id))).find(
+      (part) => part.payload.includes(text) && readPart(part).slice.letters.some((letter) => letter.id === id),
+    );
+    if (found) return rows.find((row) => row.id === found.heldId);
+    if (runtime.elapsed() > deadline) return 'late';
+  }
+  return skipped ? 'late' : undefined;
+}

@@ -1,0 +1,142 @@
+import type { Context } from '../../environment/context.ts';
+import { controlMessage } from '../../model/wire/control.ts';
+import { isRepaired } from '../../model/wire/stream.ts';
+import type { RecordWrite } from '../../ports/store-rows.ts';
+import type { Repair, StreamEnd } from '../../send/hooks.ts';
+import { oldestDispatchAt } from '../../send/sent.ts';
+import { type Entry, won } from '../../storage/records.ts';
+import { Job } from '../../support/job.ts';
+import { announcedOf, confirmationsOf, confirmedUpTo } from './records.ts';
+import { StatusReader } from './status-reader.ts';
+
+const PAGE = 200;
+/** Until its first poll, a process may be one of many short runs. Each does a share that is small, and more than it adds. */
+const FIRST_PAGE = 8;
+
+/**
+ * Tells receivers how far each exclusive stream goes, until they have all confirmed it. An announcement travels on the
+ * destination itself, behind what it counts, so a receiver that is only slow has nothing missing when it gets there.
+ */
+export class Announcer implements Repair {
+  readonly #context: Context;
+  readonly #statuses: StatusReader;
+  readonly #job: Job;
+  /** For each stream and path, a state of the stream that the path had not yet caught up with. */
+  readonly #awaited = new Map<string, StreamEnd>();
+  #everything = false;
+  #firstRun: Promise<void> | undefined;
+  #polled = false;
+  readonly #wasSetBack: () => boolean;
+  /** Whether it has found streams that other processes left. */
+  #inherited = false;
+
+  constructor(context: Context, onResend: (destination: string) => void) {
+    this.#context = context;
+    this.#wasSetBack = context.poller.clock.watchSteps();
+    this.#statuses = new StatusReader(context, onResend);
+    this.#job = new Job(context, () => this.#run());
+  }
+
+  start(): void {
+    const { shelf, scope } = announcedOf(this.#context);
+    const { destinations, poller } = this.#context;
+    poller.on({ when: 'due', shelf, scope, call: this.#job.wake }, { when: 'tick', call: () => this.#tick() });
+    if (destinations.known.some((name) => destinations.get(name).exclusive)) this.#statuses.start();
+    this.#everything = true;
+    this.#firstRun = this.#job.drain();
+  }
+
+  numbered(stream: string, end: StreamEnd): RecordWrite {
+    return announcedOf(this.#context).put(stream, end, { dueAt: this.#context.runtime.now() });
+  }
+
+  async keepAfter(streams: readonly string[]): Promise<Map<string, number>> {
+    const confirmed = await confirmedUpTo(this.#context, streams.filter(isRepaired));
+    return new Map([...confirmed].map(([stream, { byAll }]) => [stream, byAll]));
+  }
+
+  /** Announces the unconfirmed streams now, however long they have been quiet. Any past a page come in their own time. */
+  reconnected(): void {
+    this.#everything = true;
+    if (this.#polled) this.#job.wake();
+  }
+
+  /** Without this, a sender that only ever runs briefly would never learn what is confirmed, and so never prune. */
+  async drain(): Promise<void> {
+    if (this.#polled) return;
+    await this.#firstRun;
+    if (this.#inherited) await this.#statuses.drain();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#job.stop(), this.#statuses.stop()]);
+  }
+
+  #tick(): void {
+    if (this.#wasSetBack()) this.#everything = true;
+    this.#polled = true;
+    if (this.#everything) this.#job.wake();
+  }
+
+  async #run(): Promise<void> {
+    const { store, runtime, retention, poller } = this.#context;
+    const everything = this.#everything && this.#polled;
+    // Confirmed streams fall due only when their retention ends, so they come last.
+    const dueBy = everything ? Number.MAX_SAFE_INTEGER : runtime.now();
+    const streams = await announcedOf(this.#context).due(store, dueBy, this.#polled ? PAGE : FIRST_PAGE);
+    if (everything) this.#everything = false;
+    this.#inherited ||= streams.length > 0;
+    if (streams.length > 0) this.#statuses.start();
+    const confirmed = await confirmedUpTo(
+      this.#context,
+      streams.map(({ key }) => key),
+    );
+    for (const stream of streams) {
+      const { byAll = 0, byAny = 0 } = confirmed.get(stream.key) ?? {};
+      // Plain consumers may be reading a destination that is no longer exclusive.
+      const open = byAll < stream.value.high && this.#context.destinations.get(stream.value.destination).exclusive;
+      if (open) await this.#announce(stream, byAny);
+      const abandoned = !open && poller.clock.unhurried(retention.sentMs) >= stream.value.at + retention.sentMs;
+      await this.#schedule(stream, byAll >= stream.value.high || abandoned);
+    }
+  }
+
+  async #announce({ key: stream, value: latest }: Entry<StreamEnd>, floor: number): Promise<void> {
+    const { destinations, runtime } = this.#context;
+    const { destination, lane } = latest;
+    for (const { name, link } of destinations.get(destination).sendVia) {
+      const id = `${stream} ${name}`;
+      const at = runtime.now();
+      const unsentSince = await oldestDispatchAt(this.#context, destination, name);
+      // Under steady load the latest state is never wholly published, but an earlier one soon is.
+      const published = [latest, this.#awaited.get(id)].find((state) => state && state.at < unsentSince);
+      if (published === latest) this.#awaited.delete(id);
+      // An awaited state that is dated after the latest is from before the clock was set back.
+      else if (published || (this.#awaited.get(id) ?? latest).at >= latest.at) this.#awaited.set(id, latest);
+      // It is not awaited: a dead path must not delay the others, and the next announcement makes up for a lost one.
+      if (published)
+        link.publish(destination, [
+          controlMessage(runtime.uuid(), { kind: 'announce', stream, high: published.high, floor, at }, lane),
+        ]);
+    }
+  }
+
+  async #schedule({ key, version, value, dueAt }: Entry<StreamEnd>, confirmed: boolean): Promise<void> {
+    const { store, runtime, timing, retention, poller } = this.#context;
+    const records = announcedOf(this.#context);
+    const now = runtime.now();
+    const quietMs = now - value.at;
+    // A busy stream stays due. Writing to it would only collide with the next round of numbering.
+    if (this.#polled && Math.abs(quietMs) < timing.pollMs) return;
+    const skippedMs = poller.clock.skippedMs(retention.sentMs);
+    if (confirmed && quietMs - skippedMs >= retention.sentMs) {
+      await won(store.write({ records: [records.delete(key, version), confirmationsOf(this.#context).delete(key)] }));
+      return;
+    }
+    // The longer nobody answers, the rarer the announcements that pile up in a stopped receiver's queue. Once the clock
+    // has been set back, how long that has been is unknown.
+    const pauseMs = quietMs < 0 ? 5 * timing.pollMs : Math.ceil(Math.min(quietMs / 4, 60 * timing.pollMs));
+    const next = confirmed ? value.at + retention.sentMs + skippedMs : now + pauseMs;
+    if (next !== dueAt) await won(store.write({ records: [records.touch(key, next, version)] }));
+  }
+}

@@ -1,0 +1,140 @@
+import type { Context } from '../../environment/context.ts';
+import type { Path } from '../../environment/destinations.ts';
+import { controlDestination } from '../../model/names.ts';
+import { controlMessage, readControl, type Status } from '../../model/wire/control.ts';
+import { senderOf } from '../../model/wire/stream.ts';
+import type { Consumer, Delivery } from '../../ports/broker.ts';
+import type { RecordWrite } from '../../ports/store-rows.ts';
+import type { StreamEnd } from '../../send/hooks.ts';
+import { resendWrites, select } from '../../send/resend.ts';
+import { readRoutes } from '../../send/routes.ts';
+import { untilWon } from '../../storage/records.ts';
+import { Job } from '../../support/job.ts';
+import { sleep, within } from '../../support/time.ts';
+import { SKEW_MS } from '../../support/wall-clock.ts';
+import { announcedOf, confirmationsOf, confirmedUpTo, groupsKey, groupsOf } from './records.ts';
+
+/** The most that one status can have sent again. The receiver asks for the rest after the next announcement. */
+const MAX_RESEND_WRITES = 5000;
+const MAX_GROUPS = 200;
+const DRAIN_MS = 250;
+
+/** Reads what receivers answer on this sender's control destination: it records their progress, and resends what they lack. */
+export class StatusReader {
+  readonly #context: Context;
+  readonly #onResend: (destination: string) => void;
+  readonly #waiting: Delivery[] = [];
+  readonly #job: Job;
+  #consumers: Consumer[] | undefined;
+
+  constructor(context: Context, onResend: (destination: string) => void) {
+    this.#context = context;
+    this.#onResend = onResend;
+    this.#job = new Job(context, () => this.#run());
+  }
+
+  start(): void {
+    const onDelivery = (delivery: Delivery): void => {
+      this.#waiting.push(delivery);
+      this.#job.wake();
+    };
+    const destination = controlDestination(this.#context.name);
+    this.#consumers ??= this.#context.destinations.paths.map(({ link }) => {
+      const consumer = link.consume({ destination, group: undefined, prefetch: 64, sole: false, onDelivery });
+      consumer.ready.catch(this.#context.report);
+      return consumer;
+    });
+  }
+
+  /** Reads the answers that are waiting at the brokers, for a moment at most. */
+  async drain(): Promise<void> {
+    if (!this.#consumers) return;
+    const { runtime, destinations, name } = this.#context;
+    const endsAt = runtime.elapsed() + DRAIN_MS;
+    const waiting = async ({ link }: Path): Promise<number> =>
+      within(endsAt - runtime.elapsed(), link.backlog(controlDestination(name), undefined), () => 0, runtime);
+    await Promise.allSettled(
+      destinations.paths.map(async (path) => {
+        while (runtime.elapsed() < endsAt && (await waiting(path)) > 0) await sleep(10, undefined, runtime);
+      }),
+    );
+    await this.#job.drain();
+  }
+
+  async stop(): Promise<void> {
+    this.#consumers ??= [];
+    await this.#job.stop();
+    await Promise.all(this.#consumers.map((consumer) => consumer.close()));
+  }
+
+  async #run(): Promise<void> {
+    for (let delivery = this.#waiting[0]; delivery; delivery = this.#waiting[0]) {
+      const status = this.#statusIn(delivery);
+      if (status) await untilWon(() => this.#apply(status));
+      this.#waiting.shift()?.ack();
+    }
+  }
+
+  #statusIn({ message }: Delivery): Status | undefined {
+    try {
+      const control = readControl(message);
+      return control.kind === 'status' && senderOf(control.stream) === this.#context.name ? control : undefined;
+    } catch (error) {
+      this.#context.report(error);
+      return undefined;
+    }
+  }
+
+  async #apply(status: Status): Promise<void> {
+    const { store, runtime, destinations } = this.#context;
+    const { stream, group = '', answers } = status;
+    const announced = (await announcedOf(this.#context).get(store, stream))?.value;
+    if (answers === undefined) await this.#tellFloor(status, announced);
+    if (!announced || answers === undefined) return;
+
+    const [groups, confirmations] = [groupsOf(this.#context), confirmationsOf(this.#context)];
+    const known = await groups.get(store, groupsKey(announced));
+    const said = await confirmations.get(store, stream);
+    const records: RecordWrite[] = [];
+    if (!known?.value.includes(group)) {
+      if ((known?.value.length ?? 0) >= MAX_GROUPS) return;
+      records.push(groups.replace(groupsKey(announced), known, [...(known?.value ?? []), group]));
+    }
+    const before = said?.value.find((item) => item.group === group);
+    const after = {
+      group,
+      upTo: Math.min(announced.high, Math.max(status.upTo, before?.upTo ?? 0)),
+      // A time that is far ahead is from before the clock was set back.
+      resentAt: before && before.resentAt <= runtime.now() + SKEW_MS ? before.resentAt : 0,
+    };
+    // An announcement from before the last resend is ahead of that resend in the queue, and its answer is out of date.
+    const resending = status.missing.length > 0 && answers > after.resentAt && answers <= runtime.now();
+    if (resending) {
+      after.resentAt = runtime.now();
+      // The destination comes from this sender's own record, never from the message.
+      const { name, sendVia } = destinations.get(announced.destination);
+      for await (const segments of select(this.#context, name, { stream, missing: status.missing })) {
+        records.push(...resendWrites(this.#context, name, sendVia, segments, { only: status.missing }));
+        if (records.length >= MAX_RESEND_WRITES) break;
+      }
+    }
+    if (records.length === 0 && after.upTo === before?.upTo) return;
+    records.push(
+      confirmations.replace(stream, said, [...(said?.value.filter((item) => item !== before) ?? []), after]),
+    );
+    await store.write({ records });
+    if (resending) this.#onResend(announced.destination);
+  }
+
+  /** A late joiner waits for history in a stream that is not being announced, and asks how much of it to expect. */
+  async #tellFloor(status: Status, announced: StreamEnd | undefined): Promise<void> {
+    const { destinations, runtime } = this.#context;
+    const { stream } = status;
+    const { destination, lane } = announced ?? status;
+    const [name] = (await readRoutes(this.#context)).find(([used]) => used === destination) ?? [];
+    if (name === undefined || !destinations.get(name).exclusive) return;
+    const floor = (await confirmedUpTo(this.#context, [stream])).get(stream)?.byAny ?? Number.MAX_SAFE_INTEGER;
+    const message = controlMessage(runtime.uuid(), { kind: 'announce', stream, high: 0, floor, at: 0 }, lane);
+    for (const { link } of destinations.get(name).sendVia) link.publish(name, [message]);
+  }
+}

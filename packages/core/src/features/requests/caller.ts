@@ -1,0 +1,228 @@
+import * as v from 'valibot';
+import type { Context } from '../../environment/context.ts';
+import { TxwireError } from '../../model/errors.ts';
+import { replyDestination, scopes } from '../../model/names.ts';
+import { type SendOptions, sendSchema } from '../../model/options.ts';
+import { validate } from '../../model/validate.ts';
+import { decodeBody, encodeBody } from '../../model/wire/body.ts';
+import { idSchema } from '../../model/wire/slice.ts';
+import { newId } from '../../ports/runtime.ts';
+import type { RecordWrite } from '../../ports/store-rows.ts';
+import type { Call } from '../../receive/call.ts';
+import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from '../../receive/plan.ts';
+import type { Subscriptions } from '../../receive/subscriptions.ts';
+import { Hold, type Work } from '../../receive/work.ts';
+import { Draft } from '../../send/draft.ts';
+import { GroupWriter } from '../../send/group-writer.ts';
+import type { OnCommit } from '../../send/scope.ts';
+import { GroupReader } from '../../storage/group-reader.ts';
+import { type Records, won } from '../../storage/records.ts';
+import { ensure } from '../../support/collections.ts';
+import { Job } from '../../support/job.ts';
+import {
+  fingerprintOf,
+  keepUntil,
+  notReady,
+  type RequestRecord,
+  replay,
+  replySchema,
+  requestsOf,
+  responseFor,
+  reused,
+} from './record.ts';
+
+export interface RequestOptions extends Omit<SendOptions, 'delayMs'> {
+  /** Repeats with one id run once, whoever makes them. Default: a new one, which `NOT_READY` names. */
+  id?: string;
+  /** How long to wait for the response before `NOT_READY`. Default 30 s; 0 does not wait. */
+  timeoutMs?: number;
+}
+
+export type RequestStatus =
+  | { readonly state: 'unknown' | 'dispatched' }
+  | {
+      readonly state: 'responded';
+      readonly response?: unknown;
+      readonly error?: { readonly code: string; readonly message: string };
+    };
+
+export const waitSchema = v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), 30_000);
+const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs']).entries, timeoutMs: waitSchema });
+
+/** How often waiting callers look for a response that another replica has stored. */
+const LOOK_MS = 25;
+
+type Waiter = (outcome: RequestRecord | Error) => void;
+
+/** Stage one: records what was dispatched and what came back, so that a repeat needs no broker. */
+export class Caller {
+  readonly #context: Context;
+  readonly #subscriptions: Subscriptions;
+  readonly #onCommit: OnCommit;
+  readonly #records: Records<RequestRecord>;
+  readonly #reader: GroupReader<RequestRecord>;
+  readonly #writer: GroupWriter;
+  readonly #waiters = new Map<string, Set<Waiter>>();
+  readonly #looker: Job;
+  #listening: Promise<unknown> | undefined;
+  #quietLooks = 0;
+  #stopped = false;
+
+  constructor(context: Context, subscriptions: Subscriptions, onCommit: OnCommit) {
+    this.#context = context;
+    this.#subscriptions = subscriptions;
+    this.#onCommit = onCommit;
+    this.#records = requestsOf(context, scopes.asked(context.name));
+    this.#reader = new GroupReader(context, this.#records);
+    this.#writer = new GroupWriter(context);
+    this.#looker = new Job(context, () => this.#look());
+  }
+
+  /** Listens without waiting for a request, if an earlier process left responses held. */
+  adoptHeld(): void {
+    const { destinations, name, poller, report } = this.#context;
+    if (destinations.paths.length === 0) return;
+    const call = (): void => {
+      if (!this.#stopped && !this.#listening) this.#listen().catch((error) => this.#stopped || report(error));
+    };
+    poller.on({ when: 'held', scope: scopes.subscription(replyDestination(name), undefined), call });
+  }
+
+  async request(destination: string, body: unknown, given: RequestOptions): Promise<unknown> {
+    const { runtime, destinations, name } = this.#context;
+    const { id = newId(runtime), timeoutMs, ...options } = validate(requestSchema, given, 'request');
+    const key = askedKey(id, destinations.named(destination).name);
+    // Taken before the first await, since the caller may go on to change its object.
+    const content = encodeBody(body);
+    if (options.headers) options.headers = { ...options.headers };
+    const fingerprint = fingerprintOf(content, options.type);
+    const deadline = runtime.elapsed() + timeoutMs;
+    const response = async (): Promise<unknown> =>
+      replay(responseFor(await this.#wait(key, id, deadline), id, fingerprint));
+    for (;;) {
+      const record = await this.#reader.get(key);
+      const same = record?.value.fingerprint === fingerprint;
+      if (same && record.value.response) return replay(record.value.response);
+      // Where the server itself refused the id, this record is of the reuse, and the first content may still be asked for.
+      if (record && !same && record.value.response?.error?.code !== 'ID_REUSED') return replay(reused(id));
+      await this.#listen();
+      if (same) return response();
+      const draft = new Draft(this.#context);
+      draft.send(destination, decodeBody(content), options, {
+        request: { id, fingerprint, destination },
+        replyTo: [replyDestination(name)],
+      });
+      const { enqueue } = await draft.finish();
+      const dueAt = keepUntil(this.#context, runtime.now() + (options.ttlMs ?? 0));
+      if (!(await won(this.#writer.write(enqueue, this.#records.replace(key, record, { fingerprint }, dueAt)))))
+        continue;
+      this.#onCommit(draft);
+      return response();
+    }
+  }
+
+  /** Without a `destination`, it tells of the first that has the id. */
+  async status(id: string, destination?: string): Promise<RequestStatus> {
+    const prefix = askedKey(validate(idSchema, id, 'requests.status: the id'), '');
+    const { store } = this.#context;
+    const [record] =
+      destination === undefined
+        ? await this.#records.page(store, prefix, 1)
+        : [await this.#records.get(store, prefix + destination)];
+    if (!record?.key.startsWith(prefix)) return { state: 'unknown' };
+    const { response } = record.value;
+    if (response)
+      return response.error
+        ? { state: 'responded', error: response.error }
+        : { state: 'responded', response: replay(response) };
+    if (this.#context.destinations.paths.length > 0) await this.#listen();
+    return { state: 'dispatched' };
+  }
+
+  stop(): Promise<void> {
+    this.#stopped = true;
+    for (const key of this.#waiters.keys()) this.#tell(key, closed());
+    return this.#looker.stop();
+  }
+
+  #listen(): Promise<unknown> {
+    const destination = this.#context.destinations.get(replyDestination(this.#context.name));
+    this.#listening ??= this.#subscriptions
+      .start(
+        planOf(
+          destination,
+          { run: (works, call) => this.#keep(works, call) },
+          { ...DEFAULT_SETTINGS, isolation: 'read committed' },
+          {
+            batchSize: DEFAULT_BATCH_SIZE,
+          },
+        ),
+      )
+      .catch((error) => {
+        this.#listening = undefined;
+        throw error;
+      });
+    return this.#listening;
+  }
+
+  async #keep(works: readonly Work[], call: Call): Promise<void> {
+    const replies = (await call.messages(works)).map(({ body }) => {
+      if (v.is(replySchema, body)) return { ...body, key: askedKey(body.id, body.destination) };
+      throw new Hold({ reason: 'unreadable', error: 'It is on a reply destination, and is not a response.' });
+    });
+    const known = await this.#records.getMany(call.reads, [...new Set(replies.map(({ key }) => key))]);
+    const records: RecordWrite[] = [];
+    const answered = new Map<string, RequestRecord>();
+    for (const { key, fingerprint, response } of replies) {
+      const record = known.get(key);
+      if (answered.has(key)) continue;
+      if (record && (record.value.response || record.value.fingerprint !== fingerprint)) continue;
+      const value = { fingerprint, response };
+      records.push(this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0)));
+      answered.set(key, value);
+    }
+    call.scope.writes = { records };
+    call.scope.afterCommit = () => {
+      for (const [key, record] of answered) this.#tell(key, record);
+    };
+  }
+
+  #wait(key: string, id: string, deadline: number): Promise<RequestRecord> {
+    const timeoutMs = deadline - this.#context.runtime.elapsed();
+    if (this.#stopped) throw closed();
+    if (timeoutMs <= 0) throw notReady(id);
+    return new Promise((resolve, reject) => {
+      const waiters = ensure(this.#waiters, key, () => new Set<Waiter>());
+      const waiter: Waiter = (outcome) => {
+        cancel();
+        waiters.delete(waiter);
+        if (waiters.size === 0) this.#waiters.delete(key);
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      const cancel = this.#context.runtime.after(timeoutMs, () => waiter(notReady(id)));
+      waiters.add(waiter);
+      this.#quietLooks = 0;
+      this.#looker.wakeIn(LOOK_MS);
+    });
+  }
+
+  #tell(key: string, outcome: RequestRecord | Error): void {
+    for (const waiter of this.#waiters.get(key) ?? []) waiter(outcome);
+  }
+
+  async #look(): Promise<void> {
+    for (const { key, value } of (
+      await this.#records.getMany(this.#context.store, [...this.#waiters.keys()])
+    ).values()) {
+      if (value.response) this.#tell(key, value);
+    }
+    if (this.#waiters.size > 0) this.#looker.wakeIn(Math.min(LOOK_MS + 5 * ++this.#quietLooks, 10 * LOOK_MS));
+  }
+}
+
+/** The id comes first, so that it can be found without its destination. An id has no control characters. */
+const askedKey = (id: string, destination: string): string => `${id}\t${destination}`;
+
+const closed = (): TxwireError =>
+  new TxwireError('CLOSED', 'The bus closed before the response came. Ask again with the same id.');

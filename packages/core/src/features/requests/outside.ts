@@ -1,0 +1,141 @@
+import * as v from 'valibot';
+import type { Context } from '../../environment/context.ts';
+import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
+import type { Message, Tx } from '../../model/message.ts';
+import { scopes } from '../../model/names.ts';
+import { timeoutSchema } from '../../model/options.ts';
+import { Detour, Hold } from '../../receive/work.ts';
+import { won } from '../../storage/records.ts';
+import { Semaphore } from '../../support/semaphore.ts';
+import { aborted, withDeadline } from '../../support/time.ts';
+import { type Response, refusalOf, replay, requestsOf, responseOf } from './record.ts';
+import { EXPIRED, type Responder, type Serving } from './server.ts';
+
+export type QueryAnswer<Result = unknown> =
+  | { readonly state: 'processed'; readonly result?: Result }
+  | { readonly state: 'processing' }
+  /** The processor never got the request, and no earlier dispatch can still reach it. */
+  | { readonly state: 'never-seen' };
+
+/** A processor that cannot join the transaction, such as a payment provider. Pass it `request.id` as its reference. */
+export interface OutsideProcessor<Body = unknown, Result = unknown, T = Tx> {
+  /** Resolves to the response. A `PermanentError` is the response too; after any other error the outcome is unknown. */
+  dispatch(request: Message<Body>, options: { signal: AbortSignal }): Result | Promise<Result>;
+  /** Says what became of a dispatch that gave no response by its deadline. A `PermanentError` says that it was refused. */
+  query(request: Message<Body>, options: { signal: AbortSignal }): QueryAnswer<Result> | Promise<QueryAnswer<Result>>;
+  /** How long a dispatch may take, and the wait before each query. */
+  deadlineMs: number;
+  /** Writes that commit with a successful response, once. */
+  commit?(request: Message<Body>, result: Result, tx: T): unknown;
+}
+
+/** What one attempt leaves for the next, about the record of that version. */
+interface Memo {
+  readonly version: string | undefined;
+  readonly response?: Response;
+  readonly queryAt?: number;
+}
+
+const members = {
+  dispatch: v.function(),
+  query: v.function(),
+  deadlineMs: timeoutSchema,
+  commit: v.optional(v.function()),
+};
+
+/** A misspelt `commit` would lose writes without a word. Only an instance of a class may have other members. */
+export const outsideSchema = v.lazy((given) =>
+  Object(given).constructor === Object ? v.strictObject(members) : v.object(members),
+);
+
+const answerSchema = v.object({
+  state: v.picklist(['processed', 'processing', 'never-seen']),
+  result: v.optional(v.unknown()),
+});
+
+/** Records each dispatch before making it, and makes another only when the processor says that it never saw the last. */
+export function outside(context: Context, processor: OutsideProcessor, concurrency: number): Responder {
+  const { store, runtime } = context;
+  const { deadlineMs } = processor;
+  const records = requestsOf(context, scopes.served);
+  const places = new Semaphore(concurrency);
+  const wait = (waitMs: number, error: string): Hold => new Hold({ reason: 'waiting', waitMs, error });
+
+  const limited = <T>(
+    what: string,
+    timeoutMs: number,
+    call: (options: { signal: AbortSignal }) => T,
+  ): Promise<Awaited<T>> =>
+    withDeadline(timeoutMs, runtime, (signal) => {
+      const late = aborted(signal).then(() =>
+        Promise.reject(new TxwireError('HANDLER_TIMEOUT', `${what} gave no answer in ${deadlineMs} ms.`)),
+      );
+      return Promise.race([(async () => call({ signal }))(), late]);
+    });
+
+  async function dispatch({ request, key, fingerprint, record }: Serving): Promise<Response | undefined> {
+    const queryAt = runtime.now() + deadlineMs;
+    // The record has no due time: a dispatch with an unknown outcome must never be forgotten.
+    if (!(await won(store.write({ records: [records.replace(key, record, { fingerprint, queryAt })] }))))
+      return undefined;
+    // Past the deadline another replica may query, and be told that the request was never seen.
+    if (runtime.now() >= queryAt) return undefined;
+    try {
+      return responseOf(
+        await limited('dispatch', queryAt - runtime.now(), (options) => processor.dispatch(request, options)),
+      );
+    } catch (error) {
+      if (error instanceof PermanentError) throw error;
+      // This spends an attempt, or a dispatch that can never work would be repeated for ever with nobody told.
+      throw new Error(`The outcome of the dispatch is unknown: ${describeError(error)}`, { cause: error });
+    }
+  }
+
+  async function step(serving: Serving): Promise<Response | undefined> {
+    const { request, record, expired } = serving;
+    if (record) {
+      const answer: unknown = await limited('query', deadlineMs, (options) => processor.query(request, options));
+      if (!v.is(answerSchema, answer))
+        throw new TxwireError(
+          'INVALID_OPTION',
+          'query must answer with a state of processed, processing or never-seen.',
+        );
+      if (answer.state === 'processed') return responseOf(answer.result);
+      if (answer.state === 'processing') throw wait(deadlineMs, 'The processor is still working on it.');
+    }
+    return expired ? EXPIRED : dispatch(serving);
+  }
+
+  return async (serving) => {
+    const { request, record, work, call } = serving;
+    const memo = work.notes.memo as Memo | undefined;
+    // "Expired" holds only while nobody else has dispatched it since that was decided.
+    const response =
+      memo?.response?.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
+    if (response) {
+      if (!response.error)
+        await call.invoke([request], () => processor.commit?.(request, replay(response), call.scope.tx));
+      return response;
+    }
+    let queryAt = (memo?.version === record?.version && memo?.queryAt) || record?.value.queryAt || 0;
+    // The clock has been set back. A whole deadline from now is surely late enough.
+    if (queryAt > runtime.now() + 2 * deadlineMs) {
+      queryAt = runtime.now() + deadlineMs;
+      work.notes.memo = { queryAt, version: record?.version };
+    }
+    // It looks again before the deadline, since the dispatch may be another copy's, and answered at any moment.
+    const waitMs = Math.min(queryAt - runtime.now(), context.timing.pollMs);
+    if (waitMs > 0) throw wait(waitMs, 'It was dispatched, and its deadline has not passed.');
+    throw new Detour(async () => {
+      const release = await places.acquire();
+      try {
+        const found = await step(serving).catch((error) =>
+          error instanceof PermanentError ? refusalOf(error) : Promise.reject(error),
+        );
+        work.notes.memo = found && { response: found, version: record?.version };
+      } finally {
+        release();
+      }
+    });
+  };
+}

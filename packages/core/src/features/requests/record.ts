@@ -1,0 +1,88 @@
+import * as v from 'valibot';
+import type { Context } from '../../environment/context.ts';
+import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
+import { digest } from '../../model/names.ts';
+import { type Body, decodeBody, encodeBody } from '../../model/wire/body.ts';
+import { idSchema } from '../../model/wire/slice.ts';
+import { Records } from '../../storage/records.ts';
+
+const responseSchema = v.object({
+  value: v.optional(
+    v.object({ body: v.string(), base64: v.optional(v.literal(true)), contentType: v.optional(v.string()) }),
+  ),
+  error: v.optional(v.object({ code: v.picklist(['PERMANENT', 'ID_REUSED', 'EXPIRED']), message: v.string() })),
+});
+
+/** With neither field, the response is `undefined`. */
+export type Response = v.InferOutput<typeof responseSchema>;
+
+/** The body of a message on a reply destination. */
+export const replySchema = v.object({
+  destination: idSchema,
+  id: idSchema,
+  fingerprint: idSchema,
+  response: responseSchema,
+});
+export type Reply = v.InferOutput<typeof replySchema>;
+
+/** What either stage keeps of a request that it has dispatched. */
+export interface RequestRecord {
+  fingerprint: string;
+  response?: Response | undefined;
+  /** When to ask an outside processor what became of it. */
+  queryAt?: number | undefined;
+}
+
+export const requestsOf = ({ runtime }: Context, scope: string): Records<RequestRecord> =>
+  new Records(runtime, 'requests', scope);
+
+export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
+
+export function keepUntil({ runtime, retention }: Context, expiresAt = 0): number {
+  return Math.max(runtime.now() + retention.idsMs, expiresAt);
+}
+
+/** Equal for equal content, whatever the order of its properties. */
+export function fingerprintOf(content: Body, type?: string): string {
+  const canonical = content.contentType === undefined ? JSON.stringify(decodeBody(content), sortKeys) : content.body;
+  return digest(JSON.stringify([content.contentType, content.base64, type, canonical]));
+}
+
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export const responseOf = (value: unknown): Response => (value === undefined ? {} : { value: encodeBody(value) });
+
+export const refusalOf = (error: PermanentError): Response => ({
+  error: { code: 'PERMANENT', message: describeError(error) },
+});
+
+export function reused(id: string): Response {
+  return {
+    error: {
+      code: 'ID_REUSED',
+      message: `The id "${id}" was used before with different content. Use a new id for a new request.`,
+    },
+  };
+}
+
+/** An answered record's response, which only a caller with the same content may see. */
+export function responseFor(record: RequestRecord, id: string, fingerprint: string): Response {
+  return record.fingerprint === fingerprint ? (record.response as Response) : reused(id);
+}
+
+export function notReady(id: string): TxwireError {
+  return new TxwireError(
+    'NOT_READY',
+    `"${id}" has no response yet. Ask again with the same id: it will not run twice.`,
+  );
+}
+
+/** Returns the stored value, or throws the stored error. */
+export function replay({ value, error }: Response): unknown {
+  if (error)
+    throw error.code === 'PERMANENT' ? new PermanentError(error.message) : new TxwireError(error.code, error.message);
+  return value && decodeBody(value);
+}

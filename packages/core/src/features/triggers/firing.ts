@@ -1,0 +1,166 @@
+import type { Context } from '../../environment/context.ts';
+import { requirePaths } from '../../environment/destinations.ts';
+import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
+import type { Message, Tx } from '../../model/message.ts';
+import { digest } from '../../model/names.ts';
+import { toBytes } from '../../model/wire/body.ts';
+import { encodingIn } from '../../model/wire/headers.ts';
+import { isFromPlain, type Letter } from '../../model/wire/slice.ts';
+import type { Call } from '../../receive/call.ts';
+import type { Placed, Processor, Work } from '../../receive/work.ts';
+import { carriable, writeLetter } from '../../send/letter.ts';
+import { factsOf } from './cel.ts';
+import type { CompiledRule } from './compile.ts';
+import type { Passing } from './passing.ts';
+import { type Program, runProgram } from './program.ts';
+import type { Rulebook } from './rulebook.ts';
+import { placeOf } from './trigger.ts';
+
+/** All that a stored rule can name. */
+export interface Abilities {
+  readonly modules: ReadonlyMap<string, (message: Message, tx: Tx) => unknown>;
+  readonly programs: ReadonlyMap<string, Program>;
+}
+
+/** One message in the middle of an attempt. */
+interface Turn {
+  readonly message: Message;
+  readonly letter: Letter;
+  readonly work: Work;
+  readonly call: Call;
+}
+
+export const notStartedWith = (kind: string, name: string): string =>
+  `names the ${kind} "${name}", which the trigger service was not started with`;
+
+/** Runs a destination's rules for each message of a transaction. Their effects and what is passed on are one commit. */
+export class Firing implements Processor {
+  /** Replaced when triggers change. A transaction keeps the one that it started with. */
+  rulebook: Rulebook;
+  readonly #context: Context;
+  readonly #destination: string;
+  readonly #abilities: Abilities;
+  readonly #passing: Passing;
+  readonly #reported = new WeakSet<CompiledRule>();
+
+  constructor(
+    context: Context,
+    destination: string,
+    parts: { rulebook: Rulebook; abilities: Abilities; passing: Passing },
+  ) {
+    this.#context = context;
+    this.#destination = destination;
+    this.rulebook = parts.rulebook;
+    this.#abilities = parts.abilities;
+    this.#passing = parts.passing;
+  }
+
+  async run(works: readonly Work[], call: Call): Promise<void> {
+    const [work] = works as [Work];
+    const { rulebook } = this;
+    if (rulebook.forward.length === 0) this.#passing.awaitHandover(work);
+    const passed: Placed[] = [];
+    let lacks = 0;
+    for await (const letters of call.letters(work)) {
+      for (const [index, message] of (await call.decode(work, letters)).entries()) {
+        const placed = letters[index] as Placed;
+        const turn = { message, letter: placed.letter, work, call };
+        const facts = factsOf(message);
+        const fired = rulebook.match(facts, (rule, lack) => {
+          if (lack) lacks++;
+          if (lack && !lack.missing) this.#reportOnce(rule, lack.why);
+        });
+        // Conditions and arguments come before any action, since a module may change the message that it is given.
+        const args = fired.map((rule) => naming(rule, () => rule.args(facts)));
+        for (const [position, rule] of fired.entries()) {
+          await call.extend();
+          await this.#act(rule, args[position] as string[], turn).catch((error) => {
+            throw named(rule, error);
+          });
+        }
+        if (fired.at(-1)?.consume) continue;
+        if (rulebook.forward.length === 0) passed.push(placed);
+        for (const destination of rulebook.forward) await this.#send(destination, turn, true);
+      }
+      await call.extend();
+    }
+    await this.#passing.pass(call, work, passed);
+    const { afterCommit } = call.scope;
+    call.scope.afterCommit = () => {
+      this.#context.counters.of(this.#destination).missingFields += lacks;
+      afterCommit?.();
+    };
+  }
+
+  async #act(rule: CompiledRule, args: string[], turn: Turn): Promise<void> {
+    const { run } = rule;
+    const { message, call } = turn;
+    if (!run) return;
+    if ('send' in run) return this.#send(run.send, turn, false);
+    if ('program' in run)
+      return this.#program(rule, find(this.#abilities.programs, 'program', run.program), args, turn);
+    const module = find(this.#abilities.modules, 'module', run.module);
+    await call.invoke([message], () => module(message, call.scope.tx));
+  }
+
+  async #program(rule: CompiledRule, program: Program, args: string[], turn: Turn): Promise<void> {
+    const { message, letter, work, call } = turn;
+    const firing = digest(JSON.stringify([this.#destination, message.id, rule.identity]));
+    // The notes outlive a failed attempt, which is what keeps a retry from running it again.
+    work.notes.memo ??= {};
+    const memo = work.notes.memo as { programs?: Record<string, true> };
+    memo.programs ??= {};
+    const succeeded = memo.programs;
+    if (succeeded[firing]) return;
+    const env = { TXWIRE_FIRING_ID: firing, TXWIRE_MESSAGE_ID: message.id, TXWIRE_ATTEMPT: String(message.attempt) };
+    const invocation = { args, env, input: toBytes(letter), signal: call.scope.tx.signal };
+    await call.invoke([message], () => runProgram(this.#context.runtime, program, invocation));
+    succeeded[firing] = true;
+  }
+
+  /** A forwarded message stays the same message. What a rule sends is a new one with the same content. */
+  #send(name: string, { message, letter, work, call }: Turn, forwarded: boolean): Promise<void> {
+    const destination = this.#context.destinations.named(name);
+    requirePaths(destination.sendVia, 'A trigger that sends');
+    const { key, type, contentType, encoding } = letter;
+    const declared = encoding && encodingIn(letter.headers) === undefined;
+    const headers = declared ? { ...letter.headers, 'Content-Encoding': encoding } : letter.headers;
+    const copy: Letter = {
+      ...writeLetter(destination, toBytes(letter), { key, type, headers: carriable(headers) }),
+      contentType,
+      encoding,
+      foreign: letter.foreign || isFromPlain(letter) || undefined,
+    };
+    if (!forwarded) return call.scope.draft.add(destination, copy);
+    const meta = { ...letter.meta, origin: message.sender ?? '' };
+    const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;
+    return call.scope.draft.add(destination, { ...copy, id: message.id, meta }, { expiresAt });
+  }
+
+  #reportOnce(rule: CompiledRule, why: string): void {
+    if (this.#reported.has(rule)) return;
+    this.#reported.add(rule);
+    const place = placeOf(rule.trigger, rule.name);
+    this.#context.report(new TxwireError('INVALID_TRIGGER', `The condition of ${place} counted as false: ${why}.`));
+  }
+}
+
+function find<T>(known: ReadonlyMap<string, T>, kind: string, name: string): T {
+  const found = known.get(name);
+  if (found) return found;
+  throw new TxwireError('INVALID_TRIGGER', `It ${notStartedWith(kind, name)}.`);
+}
+
+/** The same failure, with the rule's name for whoever finds it among the held. */
+function named(rule: CompiledRule, cause: unknown): Error {
+  const text = `In ${placeOf(rule.trigger, rule.name)}: ${describeError(cause)}`;
+  return cause instanceof PermanentError ? new PermanentError(text, { cause }) : new Error(text, { cause });
+}
+
+function naming<T>(rule: CompiledRule, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw named(rule, error);
+  }
+}

@@ -1,0 +1,238 @@
+import * as v from 'valibot';
+import { LIMITS } from '../limits.ts';
+import { isReplyDestination, labelSchema, nameSchema } from '../names.ts';
+
+/** One message as core carries and stores it. It is plain JSON. */
+export interface Letter {
+  /** The body's bytes, as UTF-8 text or else in base64. */
+  body: string;
+  base64?: true | undefined;
+  /** Left out for JSON. Empty if a plain producer stated none. */
+  contentType?: string | undefined;
+  /** The content encoding that another program declared, such as `gzip`. */
+  encoding?: string | undefined;
+  /** Only an id of its own. Most messages derive theirs; see `messageId`. */
+  id?: string | undefined;
+  key?: string | undefined;
+  type?: string | undefined;
+  headers?: Record<string, string> | undefined;
+  native?: Readonly<Record<string, unknown>> | undefined;
+  meta?: Meta | undefined;
+  /** Set by a bridge. */
+  source?: Source | undefined;
+  /** Predecessors of its transaction that did not fit in the seal. */
+  after?: Predecessor[] | undefined;
+  /** Set by the receiver. */
+  fault?: Fault | undefined;
+  /** Set by the receiver: a plain producer sent it. */
+  plain?: true | undefined;
+  /** A program other than txwire wrote its body, in txwire's wire format. */
+  foreign?: true | undefined;
+  /** Set by the receiver: the broker's message id, where it is known by another. */
+  nativeId?: string | undefined;
+  /** Set by the receiver. See `WireMessage`. */
+  exact?: Readonly<Record<string, unknown>> | undefined;
+  /** Set by the receiver: it is some of the bytes of a message that is too large to read. */
+  portion?: true | undefined;
+}
+
+export const isFromPlain = (letter: Letter): boolean => letter.plain || letter.meta?.origin === '';
+
+/** What a bridged message had on its first broker, besides its body and the headers that travel with it. */
+export interface Source {
+  system: string;
+  /** Its message id there, if that is not the id that it is deduplicated by. */
+  id?: string | undefined;
+  native?: Readonly<Record<string, unknown>> | undefined;
+  exact?: Readonly<Record<string, unknown>> | undefined;
+  /** Headers that could not travel under their own names, and `null` for those that the bridge added. */
+  headers?: Record<string, string | null> | undefined;
+}
+
+/** Why a transaction must not be handled as it stands. */
+export interface Fault {
+  reason: 'torn' | 'unreadable' | 'maybe-duplicate';
+  error: string;
+  /** Set if the letter is a whole delivery as it came, which can be read again. This is the rest of it. */
+  delivery?: { id: string | undefined; brokerId: string | undefined; copyId?: string | undefined } | undefined;
+}
+
+export interface Meta {
+  /** The first sender, once a bridge has taken its place. Empty for a plain producer. */
+  origin?: string | undefined;
+  request?: { id: string; fingerprint: string; destination: string } | undefined;
+  /** The way back for a response. Each bridge adds its own stop at the end. */
+  replyTo?: string[] | undefined;
+}
+
+/** A transaction's place in its stream. */
+export interface Numbered {
+  stream: string;
+  number: number;
+  id: string;
+}
+
+/** A transaction that must be done first. The sender names both its id and its number; the receiver may know just one. */
+export type Predecessor = Partial<Numbered>;
+
+/** The sender's word that a numbered transaction was discarded, and will never come whole. */
+export interface Void extends Numbered {
+  after?: Predecessor[] | undefined;
+}
+
+/** What is known of a transaction once it has committed. */
+export interface Seal {
+  count: number;
+  stream?: string | undefined;
+  number?: number | undefined;
+  expiresAt?: number | undefined;
+  after?: Predecessor[] | undefined;
+  /** The sender's previous transaction to this destination, when that was in another stream. */
+  follows?: Numbered | undefined;
+  voids?: Void[] | undefined;
+  /** No message has an id of its own, so a large transaction can be claimed without reading it first. */
+  derivedIds?: true | undefined;
+  /** Set by the receiver. */
+  fault?: Fault | undefined;
+}
+
+/** Consecutive messages of one transaction. The slice that has `count` is its last, and seals it. */
+export interface Slice extends Partial<Seal> {
+  id: string;
+  /** The position of the first letter. Left out for 1. */
+  from?: number | undefined;
+  letters: Letter[];
+  uncommitted?: true | undefined;
+}
+
+/** A seal lists at most so many predecessors, unless parts travelled ahead. One that is full may have more in its letters. */
+export const SEAL_PREDECESSORS = 16;
+
+/** The sender of a message that no txwire sender sent. */
+export const NO_SENDER = '';
+
+export function messageId(transaction: string, position: number, count: number | undefined): string {
+  return count === 1 ? transaction : `${transaction}.${position}`;
+}
+
+/** Cuts a slice in two before the letter at `index`. The second half keeps the seal. */
+export function cut(slice: Slice, index: number): [Slice, Slice] {
+  const { id, stream, number, expiresAt, uncommitted, from = 1, letters } = slice;
+  return [
+    { id, stream, number, expiresAt, uncommitted, from, letters: letters.slice(0, index) },
+    { ...slice, from: from + index, letters: letters.slice(index) },
+  ];
+}
+
+export function sealOf({
+  count,
+  stream,
+  number,
+  expiresAt,
+  after,
+  follows,
+  derivedIds,
+  fault,
+}: Slice): Seal | undefined {
+  return count === undefined ? undefined : { count, stream, number, expiresAt, after, follows, derivedIds, fault };
+}
+
+/** One slice for each letter. */
+export function singles(slice: Slice): Slice[] {
+  const { letters, from = 1 } = slice;
+  if (letters.length <= 1) return [slice];
+  const [rest, last] = cut(slice, letters.length - 1);
+  return [...rest.letters.map((letter, index) => ({ ...rest, from: from + index, letters: [letter] })), last];
+}
+
+export const idSchema = labelSchema(LIMITS.idBytes);
+/** One step rather than a pipe of four, because every message on the wire has several. */
+function between(least: number, most: number): v.GenericSchema<number> {
+  const fits = (value: unknown): boolean =>
+    Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
+  return v.custom<number>(fits, `must be a whole number from ${least} to ${most}`);
+}
+
+export const wholeNumberSchema = between(0, Number.MAX_SAFE_INTEGER);
+const numberedSchema = v.object({ stream: idSchema, number: wholeNumberSchema, id: idSchema });
+const afterSchema = v.optional(v.pipe(v.array(numberedSchema), v.maxLength(1000)));
+
+const replyToSchema = v.pipe(
+  v.string(),
+  v.check((name) => isReplyDestination(name) && v.is(nameSchema, name.split('.').slice(2).join('.'))),
+);
+
+const objectSchema = v.custom<Record<string, unknown>>(isObject);
+
+export const sourceSchema: v.GenericSchema<unknown, Source> = v.object({
+  system: v.string(),
+  id: v.optional(v.string()),
+  native: v.optional(objectSchema),
+  exact: v.optional(objectSchema),
+  headers: v.optional(
+    v.custom<Record<string, string | null>>(
+      (value) => isObject(value) && Object.values(value).every((item) => item === null || typeof item === 'string'),
+    ),
+  ),
+});
+
+const letterSchema = v.object({
+  body: v.string(),
+  base64: v.optional(v.literal(true)),
+  contentType: v.optional(v.string()),
+  encoding: v.optional(v.string()),
+  foreign: v.optional(v.literal(true)),
+  source: v.optional(sourceSchema),
+  id: v.optional(idSchema),
+  key: v.optional(v.string()),
+  type: v.optional(v.string()),
+  headers: v.optional(v.custom<Record<string, string>>(isHeaders)),
+  after: afterSchema,
+  meta: v.optional(
+    v.object({
+      origin: v.optional(v.string()),
+      request: v.optional(v.object({ id: idSchema, fingerprint: idSchema, destination: idSchema })),
+      replyTo: v.optional(v.pipe(v.array(replyToSchema), v.maxLength(16))),
+    }),
+  ),
+});
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isHeaders(value: unknown): boolean {
+  return isObject(value) && Object.values(value).every((item) => typeof item === 'string');
+}
+
+/** What a slice from the wire must look like. It drops the fields that only a receiver may set. */
+export const sliceSchema: v.GenericSchema<unknown, Slice> = v.pipe(
+  v.object({
+    id: idSchema,
+    from: v.optional(between(1, LIMITS.transactionMessages + 1)),
+    letters: v.array(letterSchema),
+    uncommitted: v.optional(v.literal(true)),
+    derivedIds: v.optional(v.literal(true)),
+    count: v.optional(between(1, LIMITS.transactionMessages)),
+    number: v.optional(between(1, Number.MAX_SAFE_INTEGER)),
+    expiresAt: v.optional(wholeNumberSchema),
+    after: afterSchema,
+    follows: v.optional(numberedSchema),
+    voids: v.optional(v.pipe(v.array(v.object({ ...numberedSchema.entries, after: afterSchema })), v.maxLength(100))),
+  }),
+  v.check((slice) => !(slice.uncommitted && slice.count), 'an uncommitted part cannot end its transaction'),
+  v.check(
+    (slice) => slice.letters.length > 0 || slice.count !== undefined || slice.voids !== undefined,
+    'it has no messages',
+  ),
+);
+
+/** Roughly what a letter weighs in memory and in the store. */
+export function weightOf({ body, headers, key, native, source }: Letter): number {
+  let weight = body.length + (key?.length ?? 0) + 40;
+  for (const name in headers) weight += name.length + (headers[name] as string).length;
+  return native || source ? weight + JSON.stringify([native, source]).length : weight;
+}
+
+/** The commit record names a predecessor for each key that travelled ahead, and must fit in one message. */
+export const AHEAD_KEYS = 500;

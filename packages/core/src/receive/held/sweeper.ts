@@ -1,0 +1,111 @@
+import type { Reason } from '../../model/reasons.ts';
+import type { Predecessor } from '../../model/wire/slice.ts';
+import type { HeldRow } from '../../ports/store-held.ts';
+import { amend, notesOf } from '../../storage/held-row.ts';
+import { won } from '../../storage/records.ts';
+import { Job } from '../../support/job.ts';
+import { blocks, labelsOf } from '../gate/blockers.ts';
+import type { Watcher } from '../gate/watcher.ts';
+import type { Site } from '../work.ts';
+
+/** The other reasons fall due at an expiry, which is a time of day and not a wait. */
+const TIMED: readonly Reason[] = ['waiting', 'discarded', 'retrying', 'incomplete', 'staged'];
+const CLOCKS_DIFFER_MS = 2000;
+const PAGE = 500;
+/** Polls between sweeps: while there are waiters, and while none are known. */
+const BUSY_POLLS = 2;
+const QUIET_POLLS = 10;
+/** However many rows there are, it leaves the store alone for this many times as long as a page took. */
+const REST = 30;
+
+/**
+ * Wakes waiters whose blocker has gone. That is nearly always done as the blocker goes; this finds what a process left
+ * undone when it died, and what waited for a number that has since been waived. It also brings forward the due times
+ * that were stored before the wall clock was set back.
+ */
+export class Sweeper {
+  readonly #site: Site;
+  readonly #watcher: Watcher | undefined;
+  readonly #wake: (predecessors: readonly Predecessor[]) => Promise<unknown>;
+  readonly #job: Job;
+  #after: string | undefined;
+  #nextAt = 0;
+  #notBefore = 0;
+  readonly #wasSetBack: () => boolean;
+
+  /** `wake` wakes the waiters of those predecessors that no longer block. */
+  constructor(
+    site: Site,
+    watcher: Watcher | undefined,
+    wake: (predecessors: readonly Predecessor[]) => Promise<unknown>,
+  ) {
+    this.#site = site;
+    this.#watcher = watcher;
+    this.#wake = wake;
+    this.#wasSetBack = site.context.poller.clock.watchSteps();
+    this.#job = new Job(site.context, () => this.#run());
+  }
+
+  /** Call this at each poll. */
+  tick(): void {
+    if (this.#wasSetBack()) [this.#after, this.#nextAt] = [undefined, 0];
+    if (this.#site.context.runtime.elapsed() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
+  }
+
+  /** Something may have been released without a word to its waiters. */
+  soon(): void {
+    this.#nextAt = 0;
+    this.tick();
+  }
+
+  stop(): Promise<void> {
+    return this.#job.stop();
+  }
+
+  async #run(): Promise<void> {
+    const { context, plan } = this.#site;
+    const { store, runtime, timing } = context;
+    const startedAt = runtime.elapsed();
+    const rows = await store.heldList({ scope: plan.scope, reasons: TIMED }, { after: this.#after, limit: PAGE });
+    await this.#bringForward(rows);
+    const waiters = rows.filter(({ reason }) => reason === 'waiting' || reason === 'discarded');
+    const waiting = new Set(waiters.filter(blocks).flatMap((row) => labelsOf(row.transaction, row)));
+    const awaited: Predecessor[] = [];
+    for (const row of waiters) {
+      const blocker = row.blockedBy && !row.leased && !waiting.has(row.blockedBy) && notesOf(row).blocker;
+      if (!blocker) continue;
+      awaited.push(blocker);
+      // After a restart, this is all that says that its stream is being waited for.
+      this.#watcher?.mention(blocker, row.stream ?? undefined);
+    }
+    await this.#wake(awaited);
+    const now = runtime.elapsed();
+    this.#after = rows.length === PAGE ? rows.at(-1)?.id : undefined;
+    this.#notBefore = now + Math.min(REST * (now - startedAt), QUIET_POLLS * timing.pollMs);
+    this.#nextAt = this.#after ? now : now + (rows.length > 0 ? BUSY_POLLS : QUIET_POLLS) * timing.pollMs;
+  }
+
+  /** A row that is due further off than its whole wait starts that wait again. */
+  async #bringForward(rows: readonly HeldRow[]): Promise<void> {
+    const { context } = this.#site;
+    const now = context.runtime.now();
+    const late = rows.flatMap((row) => {
+      if ((row.dueAt ?? 0) <= now + CLOCKS_DIFFER_MS) return [];
+      const dueAt = now + this.#waitMs(row);
+      return (row.dueAt ?? 0) > dueAt + CLOCKS_DIFFER_MS ? { ...row, dueAt } : [];
+    });
+    if (late.length === 0) return;
+    const amendments = late.filter(({ leased }) => !leased).map((row) => amend(context, row, {}));
+    // If one of them has changed meanwhile, the next sweep sees to the others.
+    await won(context.store.write({ amend: amendments, renew: late.filter(({ leased }) => leased) }));
+  }
+
+  #waitMs(row: HeldRow): number {
+    const { leaseMs, tornMs, stagedMs } = this.#site.context.timing;
+    if (row.leased) return leaseMs;
+    const { whole, waitMs } = notesOf(row);
+    if (!whole) return row.reason === 'staged' ? stagedMs : tornMs;
+    // Without it, only a retry that an earlier release scheduled can have been meant to wait long.
+    return waitMs ?? (row.reason === 'retrying' ? Number.POSITIVE_INFINITY : 0);
+  }
+}

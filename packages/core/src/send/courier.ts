@@ -1,0 +1,194 @@
+import type { Context } from '../environment/context.ts';
+import type { Path } from '../environment/destinations.ts';
+import { describeError, hasCode, TxwireError } from '../model/errors.ts';
+import { digest } from '../model/names.ts';
+import { type Packing, type Parcel, packedParcels, plainParcels, readyPack } from '../model/wire/parcels.ts';
+import type { Slice } from '../model/wire/slice.ts';
+import { isRepaired } from '../model/wire/stream.ts';
+import type { PublishResult } from '../ports/broker.ts';
+import { sum } from '../support/collections.ts';
+import { backoff, sleep } from '../support/time.ts';
+import type { Task } from './backlog.ts';
+import { isPackText, type Segment } from './sent.ts';
+import { chunkSlices, slicesOf } from './slices.ts';
+import type { Troubles } from './troubles.ts';
+import { holdUnsendable, type Refusal } from './unsendable.ts';
+
+/** After so many failures in a row, the broker is asked whether it is there at all. */
+const TRIES_BEFORE_PING = 3;
+/** After so many, with the broker there, the cause may be one message. */
+const TRIES_BEFORE_ASIDE = 5;
+const CHUNKS_IN_FLIGHT = 2;
+
+/** What a courier tells the queue that its tasks come from. */
+export interface Queue {
+  /** The task's last messages are with the link, so later ones cannot pass them. */
+  handedOver(task: Task): void;
+  /** Lets later tasks go ahead while this one is tried on, if there is room to. */
+  setAside(task: Task): void;
+  isAside(task: Task): boolean;
+}
+
+interface Outcome {
+  readonly again: Parcel[];
+  readonly refusals: Refusal[];
+  /** Why some may not have arrived. */
+  unknown?: Error;
+}
+
+/** Turns one destination's segments into broker messages, and sees each to its confirmation or refusal on one path. */
+export class Courier {
+  /** Tries in a row that were not confirmed, leaving out those of tasks that are set aside. */
+  failures = 0;
+  readonly #context: Context;
+  readonly #destination: string;
+  readonly #path: Path;
+  readonly #queue: Queue;
+  readonly #troubles: Troubles;
+  readonly #stopped: AbortSignal;
+
+  constructor(
+    context: Context,
+    destination: string,
+    path: Path,
+    { queue, troubles, stopped }: { queue: Queue; troubles: Troubles; stopped: AbortSignal },
+  ) {
+    this.#context = context;
+    this.#destination = destination;
+    this.#path = path;
+    this.#queue = queue;
+    this.#troubles = troubles;
+    this.#stopped = stopped;
+  }
+
+  /** Says whether each message is now confirmed, or held as unsendable. It gives up once the broker is out of reach. */
+  async publish(task: Task): Promise<boolean> {
+    const { dispatch, text, size, segment: parsed } = task;
+    const { link, name } = this.#path;
+    const pack =
+      !dispatch.resend && isPackText(text) && readyPack(digest(dispatch.segment), text, link.maxMessageBytes);
+    // If this fails, the long way below finds out why.
+    if (pack && this.failures === 0 && (await link.publish(this.#destination, [pack]))[0]?.outcome === 'confirmed') {
+      this.#context.counters.path(this.#destination, name).confirmed += size;
+      this.#troubles.accepted(this.#route(undefined));
+      return true;
+    }
+    const segment: Segment = parsed ?? JSON.parse(text);
+    const chunks = chunkSlices(this.#context, segment, dispatch);
+    // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
+    return chunks ? this.#sendLarge(task, segment, chunks) : this.#send(task, segment, slicesOf(segment, dispatch));
+  }
+
+  reachable(): Promise<boolean> {
+    return this.#path.link.ping().then(
+      () => true,
+      () => false,
+    );
+  }
+
+  #route(lane: string | undefined): string {
+    return `${this.#destination} ${this.#path.name} ${lane ?? ''}`;
+  }
+
+  /** Chunks go to the link in order, without each waiting for the confirmation of the one before. */
+  async #sendLarge(task: Task, segment: Segment, chunks: AsyncIterable<Slice>): Promise<boolean> {
+    const unconfirmed: Promise<boolean>[] = [];
+    const send = (slices: readonly Slice[]): void => {
+      const sending = this.#send(task, segment, slices);
+      // Caught here too, because it may reject before its turn to be awaited.
+      sending.catch(() => undefined);
+      unconfirmed.push(sending);
+    };
+    try {
+      for await (const slice of chunks) {
+        if (unconfirmed.length === CHUNKS_IN_FLIGHT && !(await unconfirmed.shift())) return false;
+        send([slice]);
+      }
+      send(slicesOf(segment, task.dispatch));
+      this.#queue.handedOver(task);
+      return (await Promise.all(unconfirmed)).every(Boolean);
+    } finally {
+      await Promise.allSettled(unconfirmed);
+    }
+  }
+
+  async #send(task: Task, { stream, lane }: Segment, slices: readonly Slice[]): Promise<boolean> {
+    const { resend } = task.dispatch;
+    const packing = { copy: `${stream.slice(-14)}${resend?.id ?? ''}`, type: lane };
+    const parcels = isRepaired(stream)
+      ? packedParcels(slices, this.#path.link.maxMessageBytes, packing)
+      : slices.flatMap((slice) => plainParcels(slice, packing));
+    const refusals = await this.#deliver(task, parcels, packing);
+    this.#troubles.ended(task);
+    if (!refusals) return false;
+    if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, lane, refusals);
+    const letters = sum(slices, lettersIn);
+    const ofRoute = refusals.length >= letters && refusals.find(({ ofRoute }) => ofRoute);
+    if (ofRoute) this.#troubles.refused(this.#route(lane), this.#destination, ofRoute.error);
+    else if (refusals.length < letters) this.#troubles.accepted(this.#route(lane));
+    if (resend) this.#context.counters.of(this.#destination).resent += letters;
+    return true;
+  }
+
+  /** Publishes until each parcel is confirmed or refused. Gives up, with `undefined`, once the broker is out of reach. */
+  async #deliver(task: Task, parcels: readonly Parcel[], packing: Packing): Promise<Refusal[] | undefined> {
+    let refusals: Refusal[] = [];
+    let pending = parcels;
+    let width = Number.POSITIVE_INFINITY;
+    for (let tries = 0; pending.length > 0; ) {
+      const [batch, rest] = [pending.slice(0, width), pending.slice(width)];
+      const messages = batch.map(({ message }) => message);
+      const outcome = this.#sort(batch, await this.#path.link.publish(this.#destination, messages), packing);
+      const { again, unknown } = outcome;
+      refusals = refusals.concat(outcome.refusals);
+      pending = unknown && width === 1 ? rest.concat(again) : again.concat(rest);
+      if (this.#stopped.aborted && pending.length > 0) return undefined;
+      if (!this.#queue.isAside(task)) this.failures = unknown ? this.failures + 1 : 0;
+      if (unknown && !(await this.#waitToRetry(task, ++tries, unknown))) return undefined;
+      // One message can spoil a whole call, as by closing the connection. Tried singly and in turn, the others pass it.
+      width = unknown && this.#queue.isAside(task) ? 1 : 2 * width;
+    }
+    return refusals;
+  }
+
+  #sort(parcels: readonly Parcel[], results: readonly PublishResult[], packing: Packing): Outcome {
+    const counts = this.#context.counters.path(this.#destination, this.#path.name);
+    const outcome: Outcome = { again: [], refusals: [] };
+    for (const [index, result] of results.entries()) {
+      const parcel = parcels[index] as Parcel;
+      const letters = sum(parcel.slices, lettersIn);
+      if (result.outcome === 'confirmed') counts.confirmed += letters;
+      else if (result.outcome === 'unknown') {
+        outcome.again.push(parcel);
+        outcome.unknown = result.error;
+      } else if (letters > 1) {
+        // A refused pack is taken apart, so that only the messages at fault are held.
+        outcome.again.push(...parcel.slices.flatMap((slice) => plainParcels(slice, packing)));
+      } else {
+        const error = `Path "${this.#path.name}": ${describeError(result.error)}`;
+        const ofRoute = hasCode(result.error, 'BROKER_REFUSED');
+        outcome.refusals.push(...parcel.slices.map((slice) => ({ slice, error, ofRoute })));
+      }
+    }
+    return outcome;
+  }
+
+  /** Says whether it is worth trying again. */
+  async #waitToRetry(task: Task, tries: number, cause: Error): Promise<boolean> {
+    const { runtime, report } = this.#context;
+    const what = `Path "${this.#path.name}" has not confirmed messages to "${this.#destination}"`;
+    const message = `${what}; they stay in the store: ${describeError(cause)}`;
+    report(new TxwireError('BROKER_UNAVAILABLE', message, { cause }));
+    const aside = this.#queue.isAside(task);
+    const failures = aside ? tries : this.failures;
+    await sleep(backoff(failures, 50, aside ? 2000 : 1000, runtime), this.#stopped, runtime);
+    if (this.#stopped.aborted) return false;
+    if (Math.max(tries, this.failures) <= TRIES_BEFORE_PING) return true;
+    if (!(await this.reachable())) return false;
+    this.#troubles.failed(task, what, cause);
+    if (!aside && tries > TRIES_BEFORE_ASIDE) this.#queue.setAside(task);
+    return true;
+  }
+}
+
+const lettersIn = ({ letters }: Slice): number => letters.length;

@@ -1,0 +1,92 @@
+import type { Context } from '../environment/context.ts';
+import { hasCode } from '../model/errors.ts';
+import type { NewOutboxRow, RecordWrite } from '../ports/store-rows.ts';
+import { Job } from '../support/job.ts';
+
+interface Waiting {
+  readonly rows: readonly NewOutboxRow[];
+  readonly record: RecordWrite | undefined;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+const SHARED_ROW_LENGTH = 64 * 1024;
+const GROUP_ROWS = 2000;
+const GROUP_LENGTH = 4 * 1024 * 1024;
+
+/** Writes to the outbox for callers that have no transaction of their own. Those that come together share one commit. */
+export class GroupWriter {
+  readonly #context: Context;
+  readonly #waiting: Waiting[] = [];
+  readonly #job: Job;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#job = new Job(context, () => this.#commit(this.#takeGroup()));
+  }
+
+  /** Commits the rows and the record together. Rejects with `CONFLICT` only if this record is not as expected. */
+  write(rows: readonly NewOutboxRow[], record?: RecordWrite): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ rows, record, resolve, reject });
+      this.#job.wake();
+    });
+  }
+
+  /** Resolves once every commit that is visible now is also durable. */
+  flush(): Promise<void> {
+    return this.write([]);
+  }
+
+  #takeGroup(): Waiting[] {
+    const keys = new Set<string>();
+    let length = 0;
+    const overflow = this.#waiting.findIndex(({ rows, record }, index) => {
+      // One write may name a record only once.
+      if (index >= GROUP_ROWS || length >= GROUP_LENGTH || (record && keys.has(record.key))) return true;
+      if (record) keys.add(record.key);
+      length += rows[0]?.payload.length ?? 0;
+      return false;
+    });
+    if (overflow >= 0) this.#job.wake();
+    return this.#waiting.splice(0, overflow < 0 ? this.#waiting.length : overflow);
+  }
+
+  async #commit(group: readonly Waiting[]): Promise<void> {
+    if (group.length === 0) return;
+    const records = group.flatMap(({ record }) => record ?? []);
+    try {
+      await this.#context.store.write({ records, enqueue: shareRows(group.flatMap(({ rows }) => rows)) });
+      for (const { resolve } of group) resolve();
+    } catch (error) {
+      if (group.length === 1 || !hasCode(error, 'CONFLICT')) for (const { reject } of group) reject(error);
+      else {
+        // Halving finds whose record it was, and keeps the order.
+        await this.#commit(group.slice(0, group.length >> 1));
+        await this.#commit(group.slice(group.length >> 1));
+      }
+    }
+  }
+}
+
+/** Each is still a transaction of its own. Sharing rows spares the store a write, a read and a delete for each. */
+function shareRows(rows: readonly NewOutboxRow[]): NewOutboxRow[] {
+  const groups: { length: number; rows: NewOutboxRow[] }[] = [];
+  const open = new Map<string, (typeof groups)[number]>();
+  for (const row of rows) {
+    let group = row.dueAt ? undefined : open.get(row.destination);
+    if (!group || group.length + row.payload.length > SHARED_ROW_LENGTH) {
+      group = { length: 0, rows: [] };
+      groups.push(group);
+      if (!row.dueAt) open.set(row.destination, group);
+    }
+    group.length += row.payload.length;
+    group.rows.push(row);
+  }
+  return groups.map(({ rows: shared }) => {
+    const first = shared[0] as NewOutboxRow;
+    return shared.length === 1
+      ? first
+      : { ...first, messages: shared.length, payload: `[${shared.map(({ payload }) => payload).join()}]` };
+  });
+}

@@ -1,0 +1,38 @@
+import type { Destination } from '../environment/destinations.ts';
+import type { Letter } from '../model/wire/slice.ts';
+import type { RecordWrite } from '../ports/store-rows.ts';
+
+/** Staging's hook: it sends one open transaction's messages ahead of the commit. */
+export interface Ahead {
+  add(letter: Letter, weight: number): void;
+  /** Resolves when the broker has kept up, or is no longer waited for. */
+  room(): Promise<void>;
+  /** Sends nothing more, and says what went. */
+  stop(): { count: number; lost: boolean } | undefined;
+  /** Lets receivers drop the parts now, rather than when they expire. */
+  rollBack(): Promise<void>;
+}
+
+export type SendAhead = (destination: Destination, transaction: string, lane: string | undefined) => Ahead;
+
+/** How far a stream on an exclusive destination goes. */
+export interface StreamEnd {
+  destination: string;
+  lane?: string | undefined;
+  high: number;
+  /** When `high` was numbered. */
+  at: number;
+}
+
+/** Repair's hook: it runs for as long as the relay does. */
+export interface Repair {
+  start(): void;
+  /** Returns a write that commits with the stream's new numbers. */
+  numbered(stream: string, end: StreamEnd): RecordWrite;
+  /** For each stream that has one, the number after which its segments must be kept. */
+  keepAfter(streams: readonly string[]): Promise<Map<string, number>>;
+  /** A broker that was away may have lost data. */
+  reconnected(): void;
+  drain(): Promise<void>;
+  stop(): Promise<void>;
+}

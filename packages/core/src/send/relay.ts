@@ -1,0 +1,282 @@
+import type { Context } from '../environment/context.ts';
+import type { Path } from '../environment/destinations.ts';
+import { scopes } from '../model/names.ts';
+import type { RecordWrite } from '../ports/store-rows.ts';
+import { untilWon } from '../storage/records.ts';
+import { registrationsOf } from '../storage/registrations.ts';
+import { ensure, sum } from '../support/collections.ts';
+import { Job } from '../support/job.ts';
+import type { Receipts } from './backlog.ts';
+import type { Draft } from './draft.ts';
+import type { Repair } from './hooks.ts';
+import { Load } from './load.ts';
+import { Numbering } from './numbering.ts';
+import { Publisher, type Shared } from './publisher.ts';
+import { resendWrites, type Selection, select } from './resend.ts';
+import { Routes, type RouteTable } from './routes.ts';
+import { withDispatches } from './sent.ts';
+import { Troubles } from './troubles.ts';
+import { settleUnsendable } from './unsendable.ts';
+import { adoptDispatches, pruneSent } from './upkeep.ts';
+
+/** When to look for the commit of a transaction that the app opened, until polling takes over. */
+const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
+/** A long resend falls due at this pace, so that new messages get their turns in between. */
+const RESENT_PER_MS = 10;
+/** How long a round waits for more commits under load; and how long if a caller is waiting for a response. */
+const GATHER_MS = 15;
+const AWAITED_GATHER_MS = 4;
+/** A crash sends this much again. It saves a durable write for each confirmation. */
+const RECEIPTS_MS = 25;
+
+interface RelayOptions {
+  readonly enabled: boolean;
+  /** A destination that gets its messages in order even across replicas, which then cannot publish at once. */
+  readonly ordered: string | undefined;
+  /** `onResend` is to be called once a destination has new dispatches in the store. */
+  repair(onResend: (destination: string) => void): Repair;
+}
+
+/** Takes what was committed to the outbox to the brokers, and keeps it for as long as it may be needed again. */
+export class Relay {
+  readonly #context: Context;
+  #enabled: boolean;
+  readonly #ordered: string | undefined;
+  readonly #routes: Routes;
+  readonly #numbering: Numbering;
+  readonly #repair: Repair;
+  readonly #troubles: Troubles;
+  /** By destination, and then by path. */
+  readonly #publishers = new Map<string, Map<Path, Publisher>>();
+  readonly #shared = new Map<Path, Shared>();
+  readonly #confirmed = new Map<string, RecordWrite>();
+  readonly #receipts: Receipts = {
+    confirmed: (write) => {
+      this.#jobs.receipts.gather(RECEIPTS_MS);
+      this.#confirmed.set(`${write.scope} ${write.key}`, write);
+    },
+    pending: ({ scope, key }) => this.#confirmed.has(`${scope} ${key}`),
+  };
+  readonly #load = new Load();
+  readonly #adoptAt = new Map<string, number>();
+  readonly #jobs: Record<'number' | 'resume' | 'receipts' | 'unsendable' | 'upkeep', Job>;
+  /** How far the clock was set back, once a tick. Looking ahead by that much is too dear for every round. */
+  #setBackMs = 0;
+
+  constructor(context: Context, { enabled, ordered, repair }: RelayOptions) {
+    this.#ordered = ordered;
+    this.#context = context;
+    this.#enabled = enabled && context.destinations.paths.length > 0;
+    this.#troubles = new Troubles(context);
+    this.#routes = new Routes(context, (table) => this.#follow(table));
+    this.#repair = repair((destination) => this.#wakePublishers(destination));
+    this.#numbering = new Numbering(
+      context,
+      this.#routes,
+      this.#repair,
+      (name) => context.destinations.get(name).sendVia.map((path) => this.#publisher(name, path)),
+      () => ordered !== undefined && this.#wakePublishers(ordered),
+    );
+    this.#jobs = {
+      number: new Job(context, () => this.#number()),
+      resume: new Job(context, () => this.#resume()),
+      receipts: new Job(context, () => this.#writeReceipts()),
+      unsendable: new Job(context, () => this.#settleUnsendable()),
+      upkeep: new Job(context, () => this.#upkeep()),
+    };
+  }
+
+  async start(): Promise<void> {
+    const { store, destinations, poller, name } = this.#context;
+    if (destinations.paths.length === 0) return;
+    const [subscriptions] = await Promise.all([registrationsOf(this.#context).all(store), this.#routes.load()]);
+    destinations.admit(subscriptions.map(({ value }) => value.destination));
+    if (!this.#enabled) return;
+    const { number, resume, upkeep } = this.#jobs;
+    poller.on(
+      { when: 'outbox', call: number.wake },
+      { when: 'held', scope: scopes.unsendable(name), call: this.wakeUnsendable },
+      { when: 'tick', call: () => this.#lookAhead() },
+    );
+    this.#repair.start();
+    for (const job of [number, resume, upkeep]) job.wake();
+  }
+
+  /** Why committed messages are not being published, unless that is only because a broker is away. */
+  stuck(): string | undefined {
+    return this.#troubles.first();
+  }
+
+  readonly committed = ({ dueTimes, awaited }: Draft): void => {
+    if (!this.#enabled) return;
+    const { runtime, timing } = this.#context;
+    // Under load, a round for every few commits would cost more than the commits themselves.
+    if (this.#load.count(runtime.elapsed())) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
+    else this.#jobs.number.wake();
+    for (const dueAt of dueTimes) {
+      if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
+    }
+  };
+
+  readonly expectCommit = (): void => {
+    if (!this.#enabled) return;
+    const now = this.#context.runtime.elapsed();
+    const busy = this.#load.count(now);
+    if (busy) this.#jobs.number.gather(GATHER_MS);
+    // Under load the next commit makes the look, so only the last of a window needs its own.
+    const delays = busy
+      ? JOIN_LOOKS_MS.slice(-3).map((delayMs) => this.#load.windowEnd - now + delayMs)
+      : JOIN_LOOKS_MS;
+    for (const delayMs of delays) this.#jobs.number.wakeIn(delayMs);
+  };
+
+  readonly wakeUnsendable = (): void => {
+    if (this.#enabled) this.#jobs.unsendable.wake();
+  };
+
+  /** A broker that was away may have lost data, and can now take what waited for it. */
+  reconnected(): void {
+    if (!this.#enabled) return;
+    this.#jobs.resume.wake();
+    this.#repair.reconnected();
+  }
+
+  async resend(destination: string, via: readonly Path[], selection: Selection): Promise<void> {
+    const { store } = this.#context;
+    let dueAt = this.#context.runtime.now();
+    for await (const segments of select(this.#context, destination, selection)) {
+      const records = resendWrites(this.#context, destination, via, segments, { only: selection.missing, dueAt });
+      dueAt += Math.floor(sum(segments, ({ size }) => size) / RESENT_PER_MS);
+      await untilWon(async () => {
+        await this.#routes.load();
+        await store.write({
+          records: records.concat(this.#routes.add([[destination, via.map(({ name }) => name)]]) ?? []),
+        });
+      });
+    }
+    await this.#routes.load();
+    this.#wakePublishers(destination);
+  }
+
+  /** Publishes what can be published now. */
+  async drain(): Promise<void> {
+    if (!this.#enabled) return;
+    const { number, resume } = this.#jobs;
+    await Promise.all([number.drain(), resume.running && resume.drain()]);
+    await Promise.all([...this.#all().map((publisher) => publisher.drain()), this.#repair.drain()]);
+  }
+
+  async stop(): Promise<void> {
+    const stopPublishers = (): Promise<unknown> => Promise.allSettled(this.#all().map((publisher) => publisher.stop()));
+    this.#enabled = false;
+    await Promise.all([
+      this.#routes.stop(),
+      this.#repair.stop(),
+      ...Object.values(this.#jobs).map((job) => job.stop()),
+      stopPublishers(),
+    ]);
+    // A round that was under way may have made more.
+    await stopPublishers();
+    await this.#writeReceipts();
+  }
+
+  #publisher(destination: string, path: Path): Publisher {
+    const byPath = ensure(this.#publishers, destination, () => new Map());
+    return ensure(byPath, path, () => {
+      const common = { path, receipts: this.#receipts, troubles: this.#troubles };
+      const shared = ensure(this.#shared, path, () => ({ ...common, busy: new Set<Publisher>(), asideWeight: 0 }));
+      return new Publisher(this.#context, destination, shared, destination === this.#ordered);
+    });
+  }
+
+  #all(): Publisher[] {
+    return [...this.#publishers.values()].flatMap((byPath) => [...byPath.values()]);
+  }
+
+  #follow(table: RouteTable): void {
+    if (!this.#enabled) return;
+    for (const [destination, names] of table) {
+      for (const path of this.#context.destinations.paths)
+        if (names.includes(path.name)) this.#publisher(destination, path);
+    }
+  }
+
+  #wakePublishers(destination: string): void {
+    for (const publisher of this.#publishers.get(destination)?.values() ?? []) publisher.wake();
+  }
+
+  #backlogged(): Promise<Publisher[]> {
+    return withDispatches(this.#context, this.#all(), ({ backlog }) => backlog.records);
+  }
+
+  async #resume(): Promise<void> {
+    for (const publisher of await this.#backlogged()) publisher.wake();
+  }
+
+  /** What was stored as due just before the clock was set back is not due by the clock, so no poll finds it. */
+  #lookAhead(): void {
+    this.#setBackMs = this.#context.poller.clock.setBackMs();
+    if (this.#setBackMs === 0) return;
+    this.#jobs.number.wake();
+    this.#jobs.unsendable.wake();
+  }
+
+  async #number(): Promise<void> {
+    const setBackMs = this.#setBackMs;
+    const round = this.#numbering.round(setBackMs);
+    const outcome = await this.#troubles.watch(this, 'Messages cannot be taken from the outbox', round);
+    if (outcome === 'done' && setBackMs > 0) this.#setBackMs = 0;
+    if (outcome === 'full') this.#jobs.number.wake();
+    // The replica that won may have these rows already. Stepping back keeps both from reading the same backlog.
+    if (outcome === 'lost') this.#jobs.number.wakeIn(1 + 20 * this.#context.runtime.random());
+  }
+
+  async #writeReceipts(): Promise<void> {
+    const entries = [...this.#confirmed];
+    if (entries.length === 0) return;
+    await this.#context.store.write({ records: entries.map(([, write]) => write) });
+    for (const [id] of entries) this.#confirmed.delete(id);
+  }
+
+  async #settleUnsendable(): Promise<void> {
+    if (!(await settleUnsendable(this.#context))) return;
+    this.#jobs.unsendable.wake();
+    this.#jobs.resume.wake();
+  }
+
+  async #upkeep(): Promise<void> {
+    const { store, runtime, name, destinations, timing } = this.#context;
+    const { table } = this.#routes;
+    const recordScopes = table.flatMap(([destination]) =>
+      (['sent', 'keys'] as const).map((shelf) => ({ shelf, scope: scopes.sent(name, destination) })),
+    );
+    const due =
+      table.length > 0
+        ? (await store.poll({ now: runtime.now(), sender: name, heldScopes: [], recordScopes, watch: [] })).recordScopes
+        : [];
+    let more = false;
+    for (const [index, [destination, paths]] of table.entries()) {
+      const { sendVia } = destinations.get(destination);
+      const stale = paths.filter((path) => !sendVia.some((current) => current.name === path));
+      if (stale.length > 0 && runtime.elapsed() >= (this.#adoptAt.get(destination) ?? 0))
+        await this.#adopt(destination, stale);
+      if (due[2 * index] || due[2 * index + 1])
+        more = (await pruneSent(this.#context, this.#repair, destination, paths)) || more;
+    }
+    for (const publisher of await this.#backlogged()) await publisher.recallStranded();
+    await this.#troubles.review();
+    this.#jobs.upkeep.wakeIn(more ? 10 : 5 * timing.pollMs);
+  }
+
+  async #adopt(destination: string, stale: readonly string[]): Promise<void> {
+    const current = this.#context.destinations.get(destination).sendVia.map(({ name }) => name);
+    const newRoutes = this.#routes.add([[destination, current]]);
+    if (newRoutes) {
+      await this.#context.store.write({ records: [newRoutes] }).finally(() => this.#routes.load());
+    }
+    let read = 0;
+    for (const path of stale) read += await adoptDispatches(this.#context, destination, path);
+    // The more that a dead path has left, the more rarely it is read through.
+    this.#adoptAt.set(destination, this.#context.runtime.elapsed() + 10 * read);
+  }
+}

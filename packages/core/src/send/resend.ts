@@ -1,0 +1,65 @@
+import type { Context } from '../environment/context.ts';
+import type { Path } from '../environment/destinations.ts';
+import type { Void } from '../model/wire/slice.ts';
+import type { RecordWrite, StoredRecord } from '../ports/store-rows.ts';
+import { paged } from '../support/collections.ts';
+import { type Dispatch, dispatchesOf, dispatchKey, readSegmentKey, segmentsFrom, segmentsOf } from './sent.ts';
+
+export interface Selection {
+  /** Default: every stream. */
+  readonly stream?: string | undefined;
+  /** Numbers of that stream. Default: all. */
+  readonly missing?: readonly { from: number; to: number }[] | undefined;
+  /** Only what was numbered at or after this time. */
+  readonly since?: number | undefined;
+}
+
+const PAGE = 50;
+
+/** The retained segments that have any of the selection, without their contents. */
+export async function* select(
+  context: Context,
+  destination: string,
+  { stream, missing, since = 0 }: Selection,
+): AsyncGenerator<StoredRecord[]> {
+  const recent = (page: StoredRecord[]): StoredRecord[] =>
+    page.filter(({ key }) => readSegmentKey(key).numberedAt >= since);
+  if (stream === undefined) {
+    const { shelf, scope } = segmentsOf(context, destination);
+    const read = (last: StoredRecord | undefined, limit: number) =>
+      context.store.scan(shelf, scope, { after: last?.key, limit, values: false });
+    for await (const page of paged(PAGE, read)) yield recent(page);
+    return;
+  }
+  let next = 0;
+  for (const { from, to } of missing?.toSorted((a, b) => a.from - b.from) ?? [
+    { from: 0, to: Number.MAX_SAFE_INTEGER },
+  ]) {
+    for (next = Math.max(next, from); next <= to; ) {
+      const found = await segmentsFrom(context, destination, stream, next, Math.min(PAGE, to - next + 1));
+      if (found.length === 0) return;
+      const end = found.findIndex(({ key }) => readSegmentKey(key).last >= to);
+      const page = end < 0 ? found : found.slice(0, end + 1);
+      yield recent(page);
+      next = readSegmentKey((page.at(-1) as StoredRecord).key).last + 1;
+    }
+  }
+}
+
+/** The writes that have these segments, or only some of their numbers, published again. */
+export function resendWrites(
+  context: Context,
+  destination: string,
+  via: readonly Path[],
+  segments: readonly StoredRecord[],
+  extra: { only?: Selection['missing']; voids?: Void[] | undefined; dueAt?: number } = {},
+): RecordWrite[] {
+  const paths = via.map(({ name }) => name);
+  const resend = { id: context.runtime.uuid().slice(-12), only: extra.only && [...extra.only], voids: extra.voids };
+  return segments.flatMap(({ key, size }) => {
+    const dispatch: Dispatch = { segment: key, paths, resend };
+    return paths.map((path) =>
+      dispatchesOf(context, destination, path).put(dispatchKey(dispatch), dispatch, { dueAt: extra.dueAt ?? 0, size }),
+    );
+  });
+}

@@ -1,0 +1,97 @@
+import type { Context } from '../environment/context.ts';
+import { hasCode } from '../model/errors.ts';
+import type { Tx } from '../model/message.ts';
+import type { SendOptions, TransactionOptions } from '../model/options.ts';
+import type { Begun, Session } from '../ports/store.ts';
+import { Roster } from '../support/roster.ts';
+import { Draft } from './draft.ts';
+import { GroupWriter } from './group-writer.ts';
+import type { SendAhead } from './hooks.ts';
+import type { Relay } from './relay.ts';
+import { undoneTooFar } from './revocable.ts';
+import { type Outbox, Scope } from './scope.ts';
+
+/** The three ways into the outbox: `transaction`, `send` and `join`. */
+export class Sender implements Outbox {
+  readonly committed: Outbox['committed'];
+  readonly sendAhead: SendAhead;
+  readonly #context: Context;
+  readonly #relay: Relay;
+  readonly #open = new Roster<Scope>();
+  readonly #writer: GroupWriter;
+
+  constructor(context: Context, relay: Relay, sendAhead: SendAhead) {
+    this.committed = relay.committed;
+    this.sendAhead = sendAhead;
+    this.#context = context;
+    this.#relay = relay;
+    this.#writer = new GroupWriter(context);
+  }
+
+  transaction<T>(work: (tx: Tx) => T, { isolation }: TransactionOptions): Promise<Awaited<T>> {
+    return this.#context.sessions.transact({ isolation }, (session, begun) =>
+      this.complete(session, begun as Begun, async ({ tx }) => work(tx)),
+    );
+  }
+
+  /** Runs `work` in the session's open transaction, and commits it or rolls it back. */
+  async complete<T>(session: Session, begun: Begun, work: (scope: Scope) => Promise<T>): Promise<Awaited<T>> {
+    const scope = Scope.owned(this.#context, this, session, begun);
+    let committing = false;
+    this.#open.add(scope);
+    try {
+      const result = await this.#context.nesting.inside(() => work(scope));
+      const writes = await scope.finish();
+      committing = true;
+      await session.commit(writes);
+      scope.committed(this.committed);
+      return result;
+    } catch (error) {
+      scope.failed(error);
+      // A rollback that fails has lost the transaction anyway, unless it finds that the user's own SQL committed some.
+      const found = committing ? undefined : await session.rollback().catch((cause) => cause);
+      throw hasCode(found, 'COMMIT_TORN') ? found : error;
+    } finally {
+      this.#open.delete(scope);
+    }
+  }
+
+  /** Callers that come together share one commit. Resolves to the message's id. */
+  async send(destination: string, body: unknown, options: SendOptions | undefined): Promise<string> {
+    const draft = new Draft(this.#context);
+    draft.send(destination, body, options);
+    const { enqueue } = await draft.finish();
+    await this.#writer.write(enqueue);
+    this.committed(draft);
+    return draft.soleId;
+  }
+
+  async join<T>(handle: unknown, work: (tx: Tx) => T): Promise<Awaited<T>> {
+    const joined = await this.#context.store.join(handle);
+    const scope = new Scope(this.#context, joined.db, {
+      write: (writes) => joined.write(writes),
+      savepoints: joined.savepoints,
+    });
+    try {
+      const result = await work(scope.tx);
+      const writes = await scope.finish();
+      if (writes.enqueue) await joined.write(writes);
+      scope.committed(this.#relay.expectCommit);
+      return result;
+    } catch (error) {
+      scope.failed(error);
+      // The app may catch this and commit. If its transaction has failed instead, there is nothing to take out.
+      const records = await scope.draft.leftovers();
+      if (records.length > 0) await joined.write({ records }).catch(() => undefined);
+      // The only expectation in the app's transaction is that its chunks are still there.
+      throw hasCode(error, 'CONFLICT') ? undoneTooFar(error) : error;
+    } finally {
+      joined.release?.();
+    }
+  }
+
+  /** Tells the transactions that are still open that the bus is closing under them. */
+  abort(reason: Error): void {
+    for (const scope of this.#open) scope.aborter.abort(reason);
+  }
+}
