@@ -2,6 +2,12 @@
 export class Share {
   held = 0;
   readonly waiting = new Set<Waiter>();
+  /** It never waits for another session while it has one, so it may borrow from the reserve. */
+  readonly brief: boolean;
+
+  constructor(brief = false) {
+    this.brief = brief;
+  }
 }
 
 interface Waiter {
@@ -19,8 +25,8 @@ export interface Place {
  * Decides who gets a store's sessions, across all the subscriptions and buses that use them.
  *
  * A call that waits for another inside it needs two sessions, so such calls could take one each and all wait for ever.
- * The reserve prevents that: it has one place for an app's call, and one for a call inside that one. Handlers
- * never take these, and also leave some common places for subscriptions that have none.
+ * The reserve prevents that: it has one place for an app's call, and one for a call inside that one. Users'
+ * handlers never take these, and also leave some common places for subscriptions that have none.
  */
 export class Budget {
   readonly #max: number;
@@ -49,8 +55,8 @@ export class Budget {
     return this.#calls[Math.min(depth, this.#reserveSize)] as Share;
   }
 
-  addSubscription(): Share {
-    const share = new Share();
+  addSubscription(brief: boolean): Share {
+    const share = new Share(brief);
     this.#subscriptions.add(share);
     return share;
   }
@@ -86,7 +92,7 @@ export class Budget {
   #neediest(): Share | undefined {
     let best: Share | undefined;
     for (const share of this.#asking) {
-      if (!this.#mayTakeCommon(share) && !this.#reserve.has(share)) continue;
+      if (!this.#mayTakeCommon(share) && !this.#reserveFor(share)) continue;
       if (!best || (share.held - best.held || firstIn(share).turn - firstIn(best).turn) < 0) best = share;
     }
     return best;
@@ -101,22 +107,28 @@ export class Budget {
     return this.#common > 0 && (share.held === 0 || this.#max - this.#handlers > kept);
   }
 
+  /** Whose reserved place it may have. */
+  #reserveFor(share: Share): Share | undefined {
+    if (share.brief && share.held === 0) return this.#calls.findLast((calls) => this.#reserve.has(calls));
+    return this.#reserve.has(share) ? share : undefined;
+  }
+
   #take(share: Share): Place {
-    const reserved = !this.#mayTakeCommon(share);
+    const owner = this.#mayTakeCommon(share) ? undefined : this.#reserveFor(share);
     const count = (step: 1 | -1): void => {
       if (!this.#calls.includes(share)) {
         this.#handlers += step;
         if (share.held === (step > 0 ? 0 : 1)) this.#busySubscriptions += step;
       }
       share.held += step;
-      if (!reserved) this.#common -= step;
-      else if (step > 0) this.#reserve.delete(share);
-      else this.#reserve.add(share);
+      if (!owner) this.#common -= step;
+      else if (step > 0) this.#reserve.delete(owner);
+      else this.#reserve.add(owner);
     };
     let held = true;
     count(1);
     return {
-      reserved,
+      reserved: owner !== undefined,
       release: () => {
         if (!held) return;
         held = false;

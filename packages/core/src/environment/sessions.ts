@@ -79,8 +79,8 @@ export class Sessions {
     }
   }
 
-  forSubscription(): Allowance {
-    const share = this.#budget.addSubscription();
+  forSubscription(brief: boolean): Allowance {
+    const share = this.#budget.addSubscription(brief);
     const waiting = new Set<() => void>();
     return {
       use: async (work) => {

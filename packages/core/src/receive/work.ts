@@ -13,6 +13,8 @@ import type { Call } from './call.ts';
 
 /** What a subscription does with whole transactions, inside the store's transaction. */
 export interface Processor {
+  /** It runs none of the user's code, and those who have sessions may be waiting for it. */
+  readonly brief?: true;
   run(works: readonly Work[], call: Call): Promise<void>;
   /** Ids to claim beside a transaction's own, so that no two workers have the same one open. */
   locks?(work: Work): string[];

@@ -61,7 +61,7 @@ export class Workers {
     this.#site = site;
     this.#parts = parts;
     this.#limit = site.plan.concurrency;
-    this.#sessions = site.context.sessions.forSubscription();
+    this.#sessions = site.context.sessions.forSubscription(site.plan.processor.brief ?? false);
     const timeouts = new Timeouts(site, this.#stalled);
     this.#timeouts = timeouts;
     this.#attemptParts = { outcomes, settler, timeouts, onOutage: this.#outage, mustYield: this.#mustYield };

@@ -151,7 +151,7 @@ export class Caller {
       .start(
         planOf(
           destination,
-          { run: (works, call) => this.#keep(works, call) },
+          { brief: true, run: (works, call) => this.#keep(works, call) },
           { ...DEFAULT_SETTINGS, isolation: 'read committed' },
           {
             batchSize: DEFAULT_BATCH_SIZE,
