@@ -57,7 +57,7 @@ export class Start {
   sendAfter(statements: string): Promise<Result[]> {
     const text = `${statements}${beginSql(this.#isolation)}; ${this.#quick ?? this.#opening.setUp}`;
     this.link.inTransaction = true;
-    return this.link.query(this.#quick ? text : { text });
+    return this.link.query(this.#quick || !this.#options.claim ? text : { text });
   }
 
   /** Takes the outcome of `sendAfter`, and does the rest. */
