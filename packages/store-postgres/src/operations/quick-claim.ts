@@ -42,27 +42,33 @@ export class QuickClaim {
 
   constructor(schema: string, noticesClose: boolean) {
     const setting = (name: string, value: string): string => `set_config('${name}', ${value}, true) is not null`;
-    const statement = inSchema(
-      `insert into @.ledger (scope, id, stream, number, keep_until) select $1, $2, $3, $4, $5
-      where ${setting('lock_timeout', `'${BUSY_AFTER_MS}'`)} and ${setting('synchronous_commit', `'off'`)}
-        and ${setting('idle_in_transaction_session_timeout', '$7')}
-        ${noticesClose ? `and ${setting('client_connection_check_interval', `'${NOTICE_CLOSE_MS}'`)}` : ''}
-        and (select low <= $4 from @.ranges
-          where scope = $1 and stream = $3 and kind = 'taken' and high >= $4 order by high limit 1) is not true
-        and ($6 is null or @.has_entry($1, $6))
-      on conflict do nothing`,
-      schema,
+    const insert = (condition: string): string =>
+      inSchema(
+        `insert into @.ledger (scope, id, stream, number, keep_until) select $1, $2, $3, $4, $5
+        where ${setting('lock_timeout', `'${BUSY_AFTER_MS}'`)} and ${setting('synchronous_commit', `'off'`)}
+          and ${setting('idle_in_transaction_session_timeout', '$7')}
+          ${noticesClose ? `and ${setting('client_connection_check_interval', `'${NOTICE_CLOSE_MS}'`)}` : ''}
+          and (select low <= $4 from @.ranges
+            where scope = $1 and stream = $3 and kind = 'taken' and high >= $4 order by high limit 1) is not true
+          ${condition}
+        on conflict do nothing`,
+        schema,
+      );
+    // The server sets a function up for each run of a statement, even where it is not called.
+    const statements = [insert(''), insert('and @.has_entry($1, $6)')];
+    this.#name = `txwire_${createHash('sha256').update(statements.join()).digest('hex').slice(0, 16)}`;
+    const prepares = statements.map(
+      (statement, probes) => `begin
+        prepare ${this.#name}_${probes} (text, text, text, bigint, bigint, text, text) as ${statement};
+        exception when duplicate_prepared_statement then end;`,
     );
-    this.#name = `txwire_${createHash('sha256').update(statement).digest('hex').slice(0, 16)}`;
-    this.#prepare = `do $txwire$ begin
-      prepare ${this.#name} (text, text, text, bigint, bigint, text, text) as ${statement};
-      exception when duplicate_prepared_statement then end $txwire$`;
+    this.#prepare = `do $txwire$ begin ${prepares.join(' ')} end $txwire$`;
   }
 
   /** The statements that follow BEGIN. The last but one inserts a row if all went as usual. */
   statements(link: Link, claim: Claim, idleMs: number): string | undefined {
     if (!this.#usable || claim.spans.length === 0 || claim.held.length > 0 || !isSmall(claim)) return undefined;
-    const execute = `execute ${this.#name}(${argumentsOf(claim)}, '${idleMs}'); set local lock_timeout = '${link.profile.lockTimeout}'`;
+    const execute = `execute ${this.#name}_${claim.probes.length}(${argumentsOf(claim)}, '${idleMs}'); set local lock_timeout = '${link.profile.lockTimeout}'`;
     return this.#prepared.has(link.client) ? execute : `${this.#prepare}; ${execute}`;
   }
 

@@ -188,7 +188,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     const { link } = transaction;
     let opened: Result[] | Promise<Result[]>;
     try {
-      opened = await start.sendAfter(`${step.kind}; `);
+      opened = await start.send(transaction.mayChain ? `${step.kind} and chain` : `${step.kind}; ${start.beginSql}`);
     } catch (error) {
       // pg does not say which statement failed. Only a failure after the end leaves the next transaction open.
       const state = await link.query('select').then(() => 'idle', sqlState);

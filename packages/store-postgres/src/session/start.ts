@@ -47,20 +47,24 @@ export class Start {
     return this.#isolation === 'read committed';
   }
 
+  get beginSql(): string {
+    return beginSql(this.#isolation);
+  }
+
   async run(): Promise<ClaimResult | 'busy'> {
     const askFirst = this.readCommitted ? undefined : this.#opening.askFirst;
     const earlier = askFirst && (await this.#parts.runner.ask(questionsOf(askFirst)));
-    return this.finish(this.sendAfter(''), earlier);
+    return this.finish(this.send(this.beginSql), earlier);
   }
 
-  /** Sends BEGIN, and as much of the claim as can go with it, in one query after these statements. */
-  sendAfter(statements: string): Promise<Result[]> {
-    const text = `${statements}${beginSql(this.#isolation)}; ${this.#quick ?? this.#opening.setUp}`;
+  /** Sends the statements that begin the transaction, and as much of the claim as can go with them, in one query. */
+  send(begin: string): Promise<Result[]> {
+    const text = `${begin}; ${this.#quick ?? this.#opening.setUp}`;
     this.link.inTransaction = true;
     return this.link.query(this.#quick || !this.#options.claim ? text : { text });
   }
 
-  /** Takes the outcome of `sendAfter`, and does the rest. */
+  /** Takes the outcome of `send`, and does the rest. */
   async finish(sent: Result[] | Promise<Result[]>, earlier?: ClaimResult): Promise<ClaimResult | 'busy'> {
     const { link } = this;
     const { quickClaim, schema } = this.#parts;
@@ -79,7 +83,7 @@ export class Start {
       if (!this.#quick || sqlState(error) !== '26000') throw explain(error);
       quickClaim.giveUp();
       this.#quick = undefined;
-      return this.finish(this.sendAfter('rollback; '));
+      return this.finish(this.send(`rollback; ${this.beginSql}`));
     }
   }
 

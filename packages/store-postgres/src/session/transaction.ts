@@ -57,6 +57,11 @@ export class Transaction implements Savepoints {
     return this.#lazy && !this.guard.mayHaveFailed;
   }
 
+  /** Whether it is still READ COMMITTED and read-write, which AND CHAIN would pass on. That costs less than a BEGIN. */
+  get mayChain(): boolean {
+    return this.#readCommitted && !this.guard.roleMayDiffer && !this.guard.mayHaveFailed;
+  }
+
   get commitSql(): string {
     return this.#lazy ? 'commit' : `${SYNCHRONOUSLY.sql}; commit`;
   }
