@@ -15,7 +15,7 @@ export interface Script {
   readonly heapMiB?: number;
   /** For `weigh`. */
   readonly form?: 'subscribe' | 'subscribeBatches';
-  readonly firstFails?: number;
+  readonly firstFails?: boolean;
 }
 
 export type Part = keyof typeof parts;
@@ -59,14 +59,14 @@ const parts = {
     say('subscribed');
   },
 
-  /** Notes the start of each large body. The first one fails a few times. */
-  async weigh(bus: Bus, { to, store, form = 'subscribe', firstFails = 0 }: Script) {
-    await bus[form](to, async (input, tx) => {
-      for (const { body, attempt } of [input].flat()) {
-        if (body.startsWith('k:1 ') && attempt <= firstFails) throw new Error('not yet');
-        await writeBook(store, tx.db, body.slice(0, 20).trim());
-      }
-    });
+  /** Notes the start of each large body. With `firstFails`, the first call fails. */
+  async weigh(bus: Bus, { to, store, form = 'subscribe', firstFails, subscribe }: Script) {
+    let failures = firstFails ? 1 : 0;
+    const handler = async (input, tx) => {
+      if (failures-- > 0) throw new Error('not yet');
+      for (const { body } of [input].flat()) await writeBook(store, tx.db, body.slice(0, 20).trim());
+    };
+    await bus[form](to, handler, subscribe);
   },
 
   /** Starts handlers, and never finishes one. */

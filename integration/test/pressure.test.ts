@@ -98,9 +98,15 @@ scenes('large held messages, in a heap of 256 MB', (test) => {
   const large = (line, bytes) => line.padEnd(bytes);
 
   test('64 of 8 MB wait behind one that fails for a while', ['rabbitmq'], async (scene) => {
-    const shop = await scene.bus('shop');
-    const actor = await startActor(scene, 'billing', 'weigh', { heapMiB: 256, firstFails: 4 });
+    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
+    const actor = await startActor(scene, 'billing', 'weigh', {
+      heapMiB: 256,
+      firstFails: true,
+      subscribe: { maxAttempts: 1 },
+    });
     for (const line of lines('k', 1, 64)) await shop.send(scene.to, large(line, 8e6), { key: 'k' });
+    await eventually(async () => hasDied(actor) || (await scene.stats(billing)).held.waiting === 63);
+    await billing.held.retry({ reason: 'failed' });
     await eventually(async () => hasDied(actor) || (await scene.book()).length === 64);
     assert.deepEqual(await scene.book(), lines('k', 1, 64));
   });

@@ -36,9 +36,11 @@ scenes('under a heap of 128 MB', (test) => {
       await bare.put(scene.to, messageOf('"next"'));
       assert.deepEqual(await underSmallHeap(scene, 'receive', 1), ['next']);
       const { held } = await scene.bus('billing');
-      const [{ id, error }] = await held.list();
+      const [{ id, error, messages }] = await held.list();
       assert.match(error, /the limit is \d+/);
-      assert.ok(Buffer.concat((await held.get(id)).parts.map(({ bytes }) => bytes)).includes(huge));
+      const parts = [];
+      while (parts.length < messages) parts.push(...(await held.get(id, { after: parts.at(-1)?.position })).parts);
+      assert.ok(Buffer.concat(parts.map(({ bytes }) => bytes)).includes(huge));
     });
   }
 });

@@ -255,7 +255,7 @@ describe('a sender over time', () => {
 
 describe('errors', () => {
   it('are recognised across two copies of the package, and subclasses stay apart', async () => {
-    const other = await import(`../src/errors.ts?${Date.now()}`);
+    const other = await import(`../src/model/errors.ts?${Date.now()}`);
     class Declined extends PermanentError {}
     assert.notEqual(other.TxwireError, TxwireError);
     assert.ok(

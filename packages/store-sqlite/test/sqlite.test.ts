@@ -58,7 +58,7 @@ describe('sqlite', () => {
   });
 
   it('opens a newer schema whose migrations are all compatible', async () => {
-    app.exec('alter table txwire_migrations add breaking; insert into txwire_migrations values (999, 0)');
+    app.exec('alter table txwire_migrations add breaking integer; insert into txwire_migrations values (999, 0)');
     await (await open()).write({});
   });
 

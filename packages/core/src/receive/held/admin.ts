@@ -46,6 +46,10 @@ const listSchema = v.strictObject({
   limit: v.optional(v.pipe(countSchema, v.maxValue(10_000)), 100),
   after: text,
 });
+const getSchema = v.object({
+  limit: v.optional(countSchema, 100),
+  after: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(2 ** 31 - 1)), 0),
+});
 const skipSchema = v.strictObject({
   destination: v.string(),
   group: v.optional(nameSchema),
@@ -84,15 +88,16 @@ export class Held {
       .map(itemOf);
   }
 
-  /** One row with its messages, at most `limit` of them, and none past the one that brings them to 16 MiB. */
-  async get(id: string, { limit = 100 }: { limit?: number } = {}): Promise<HeldDetail | undefined> {
+  /**
+   * One row with its messages past the position `after`: at most `limit` of them, and none past the one that brings them
+   * to 16 MiB.
+   */
+  async get(id: string, options: { limit?: number; after?: number } = {}): Promise<HeldDetail | undefined> {
     this.#enter('held.get');
+    const { limit, after } = validate(getSchema, options, 'held.get');
     const { store } = this.#context;
     const [row] = await store.heldList({ id: toLabel(id, 100), reasons: HELD_REASONS }, { limit: 1 });
-    return (
-      row &&
-      detailOf(row, await store.partsPage(row.id, 0, validate(countSchema, limit, 'held.get: "limit"'), SHOWN_BYTES))
-    );
+    return row && detailOf(row, await store.partsPage(row.id, after, limit, SHOWN_BYTES));
   }
 
   /**
