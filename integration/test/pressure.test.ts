@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { txwire } from '@txwire/core';
 import { systemRuntime } from '@txwire/core/adapter';
 import { postgres } from '@txwire/store-postgres';
-import { tcpProxy } from '@txwire/testing';
+import { tcpProxy, until } from '@txwire/testing';
 import pg from 'pg';
 import { hasDied, hasSaid, startActor } from '../support/actor.ts';
 import { eventually, latch, lines } from '../support/scene.ts';
@@ -95,6 +95,8 @@ scenes('sharing the store', (test) => {
 });
 
 scenes('large held messages, in a heap of 256 MB', (test) => {
+  /** Each of these waits is for half a gigabyte to pass through the servers. */
+  const atLength = (condition) => until(condition, { timeoutMs: 150_000 });
   const large = (line, bytes) => line.padEnd(bytes);
 
   test('64 of 8 MB wait behind one that fails for a while', ['rabbitmq'], async (scene) => {
@@ -105,9 +107,9 @@ scenes('large held messages, in a heap of 256 MB', (test) => {
       subscribe: { maxAttempts: 1 },
     });
     for (const line of lines('k', 1, 64)) await shop.send(scene.to, large(line, 8e6), { key: 'k' });
-    await eventually(async () => hasDied(actor) || (await scene.stats(billing)).held.waiting === 63);
+    await atLength(async () => hasDied(actor) || (await scene.stats(billing)).held.waiting === 63);
     await billing.held.retry({ reason: 'failed' });
-    await eventually(async () => hasDied(actor) || (await scene.book()).length === 64);
+    await atLength(async () => hasDied(actor) || (await scene.book()).length === 64);
     assert.deepEqual(await scene.book(), lines('k', 1, 64));
   });
 
@@ -115,11 +117,11 @@ scenes('large held messages, in a heap of 256 MB', (test) => {
     const [shop, before] = [await scene.bus('shop'), await scene.bus('billing')];
     const failing = await before.subscribe(scene.to, () => Promise.reject(new Error('no')), { maxAttempts: 1 });
     for (const line of lines('k', 1, 600)) await shop.send(scene.to, large(line, 9e5));
-    await eventually(async () => (await scene.stats(before)).held.failed === 600);
+    await atLength(async () => (await scene.stats(before)).held.failed === 600);
     await failing.close();
     await before.held.retry({ reason: 'failed' });
     const actor = await startActor(scene, 'billing', 'weigh', { heapMiB: 256, form: 'subscribeBatches' });
-    await eventually(async () => hasDied(actor) || (await scene.book()).length === 600);
+    await atLength(async () => hasDied(actor) || (await scene.book()).length === 600);
     assert.deepEqual((await scene.book()).sort(), lines('k', 1, 600).sort());
   });
 });
