@@ -96,7 +96,7 @@ scenes('sharing the store', (test) => {
 
 scenes('large held messages, in a heap of 256 MB', (test) => {
   /** Each of these waits is for half a gigabyte to pass through the servers. */
-  const atLength = (condition) => until(condition, { timeoutMs: 150_000 });
+  const atLength = (condition) => until(condition, { timeoutMs: 150_000, intervalMs: 250 });
   const large = (line, bytes) => line.padEnd(bytes);
 
   test('64 of 8 MB wait behind one that fails for a while', ['rabbitmq'], async (scene) => {
