@@ -120,6 +120,8 @@ export class Work {
   watched = false;
   /** Whether its messages are in memory, will be read for each attempt, or are read a page at a time during it. */
   load: 'done' | 'later' | 'paged' = 'done';
+  /** Its messages have been read from the store at least once. */
+  wasRead = false;
   /** How often in a row the store has refused it because of concurrent transactions. */
   races = 0;
 

@@ -21,7 +21,7 @@ for (let seed = from; seed < from + seeds; seed++) {
   } = await simulate(seed).catch((error) => ({ anomalies: [{ kind: 'error', detail: error.stack }] }));
   totals.faults += faults;
   totals.messages += history?.transactions.flatMap(({ messages }) => messages).length ?? 0;
-  if (values.log) for (const { at, name, message } of cluster.logged) console.log(at, name, message);
+  if (values.log) for (const { at, name, message } of cluster?.logged ?? []) console.log(at, name, message);
   if (anomalies.length === 0) continue;
   totals.failed++;
   console.log(`Seed ${seed} has ${anomalies.length} anomalies. Replay it with --from ${seed} --seeds 1 --log.`);

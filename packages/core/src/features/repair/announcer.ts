@@ -79,12 +79,22 @@ export class Announcer implements Repair {
   }
 
   async #run(): Promise<void> {
-    const { store, runtime, retention, poller } = this.#context;
     const everything = this.#everything && this.#polled;
+    if (everything) this.#everything = false;
+    try {
+      await this.#review(everything);
+    } catch (error) {
+      // What was due before the clock was set back does not fall due again, so the retry too must look at everything.
+      this.#everything ||= everything;
+      throw error;
+    }
+  }
+
+  async #review(everything: boolean): Promise<void> {
+    const { store, runtime, retention, poller } = this.#context;
     // Confirmed streams fall due only when their retention ends, so they come last.
     const dueBy = everything ? Number.MAX_SAFE_INTEGER : runtime.now();
     const streams = await announcedOf(this.#context).due(store, dueBy, this.#polled ? PAGE : FIRST_PAGE);
-    if (everything) this.#everything = false;
     this.#inherited ||= streams.length > 0;
     if (streams.length > 0) this.#statuses.start();
     const confirmed = await confirmedUpTo(

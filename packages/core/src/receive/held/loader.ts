@@ -109,7 +109,9 @@ export class Loader {
     const letters = verifier.read(parts.sort((a, b) => a.position - b.position).map(readPart));
     verifier.end();
     work.letters = letters;
-    this.#parts.order.addFrom(work, letters);
+    // Only once: a predecessor that has since been cleared would come back, and the claim would find a gap for ever.
+    if (!work.wasRead) this.#parts.order.addFrom(work, letters);
+    work.wasRead = true;
   }
 
   /** The claim must name a large transaction's predecessors and ids before any of it is handled. */
