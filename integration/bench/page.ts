@@ -91,9 +91,10 @@ function survey(measured: Measured): string {
     return rate && nodeUs ? `${round(rate)}/s, ${round(nodeUs)} µs` : '';
   };
   const titles = [...new Set(measured.map(({ row }) => row.title))];
+  const brokers = BROKERS.filter((broker) => measured.some(({ row }) => row.broker === broker));
   return table(
-    ['Workload', ...BROKERS.map((broker) => NAMES[broker])],
-    titles.map((title) => [title, ...BROKERS.map((broker) => cell(title, broker))]),
+    ['Workload', ...brokers.map((broker) => NAMES[broker])],
+    titles.map((title) => [title, ...brokers.map((broker) => cell(title, broker))]),
   );
 }
 
