@@ -190,7 +190,9 @@ export class Watcher {
         : high;
     const upTo =
       (subtract({ from: 1, to: Number.MAX_SAFE_INTEGER }, accounted)[0]?.from ?? Number.MAX_SAFE_INTEGER) - 1;
-    const others = state.hands?.filter((hand) => hand.replica !== replica && hand.until > now) ?? [];
+    // One that lasts far longer than a lease is from before the clock was set back, and its replica may be dead.
+    const current = (until: number): boolean => until > now && until <= now + timing.leaseMs + SKEW_MS;
+    const others = state.hands?.filter((hand) => hand.replica !== replica && current(hand.until)) ?? [];
     const slow = spansOf(inHand.filter(({ arrivedAt = elapsed }) => arrivedAt <= elapsed - timing.pollMs)).slice(
       0,
       RANGES,
