@@ -12,7 +12,7 @@ export class Share {
 
 interface Waiter {
   readonly turn: number;
-  grant(place: Place): void;
+  resolve(place: Place | undefined): void;
 }
 
 export interface Place {
@@ -21,12 +21,21 @@ export interface Place {
   release(): void;
 }
 
+export interface Ticket {
+  /** Resolves to nothing if the ticket is withdrawn first. */
+  readonly place: Promise<Place | undefined>;
+  withdraw(): void;
+}
+
 /**
  * Decides who gets a store's sessions, across all the subscriptions and buses that use them.
  *
  * A call that waits for another inside it needs two sessions, so such calls could take one each and all wait for ever.
  * The reserve prevents that: it has one place for an app's call, and one for a call inside that one. Users'
- * handlers never take these, and also leave some common places for subscriptions that have none.
+ * handlers never take these.
+ *
+ * A place cannot be taken back from a slow handler. So a subscription that has one gets another only if that leaves some
+ * common places: one for a subscription that is yet to be made, and one for each that has none, up to a fifth of all.
  */
 export class Budget {
   readonly #max: number;
@@ -35,12 +44,14 @@ export class Budget {
   /** The shares whose reserved place is free. */
   readonly #reserve: Set<Share>;
   readonly #reserveSize: number;
+  /** Those that cannot borrow from the reserve, so that common places have to be left for them. */
   readonly #subscriptions = new Set<Share>();
+  /** Those of them that have no place. */
+  readonly #idle = new Set<Share>();
   /** The shares that have waiters. */
   readonly #asking = new Set<Share>();
   #common: number;
   #handlers = 0;
-  #busySubscriptions = 0;
   #turns = 0;
 
   constructor(max: number) {
@@ -57,35 +68,41 @@ export class Budget {
 
   addSubscription(brief: boolean): Share {
     const share = new Share(brief);
-    this.#subscriptions.add(share);
+    if (!brief) {
+      this.#subscriptions.add(share);
+      this.#idle.add(share);
+    }
     return share;
   }
 
+  /** Withdraws its tickets. It keeps the places that it has until they are released. */
   removeSubscription(share: Share): void {
+    for (const waiter of share.waiting) this.#answer(share, waiter, undefined);
     this.#subscriptions.delete(share);
+    this.#idle.delete(share);
     this.#serve();
   }
 
-  /** Calls `grant` when there is a place, perhaps at once. Returns a function that withdraws the request. */
-  ask(share: Share, grant: Waiter['grant']): () => void {
-    const waiter = { turn: this.#turns++, grant };
-    share.waiting.add(waiter);
+  ask(share: Share): Ticket {
+    let waiter: Waiter;
+    const place = new Promise<Place | undefined>((resolve) => {
+      waiter = { turn: this.#turns++, resolve };
+      share.waiting.add(waiter);
+    });
     this.#asking.add(share);
     this.#serve();
-    return () => this.#withdraw(share, waiter);
+    return { place, withdraw: () => this.#answer(share, waiter, undefined) };
   }
 
-  #withdraw(share: Share, waiter: Waiter): void {
+  #answer(share: Share, waiter: Waiter, place: Place | undefined): void {
     share.waiting.delete(waiter);
     if (share.waiting.size === 0) this.#asking.delete(share);
+    waiter.resolve(place);
   }
 
   #serve(): void {
-    for (let share = this.#neediest(); share; share = this.#neediest()) {
-      const waiter = firstIn(share);
-      this.#withdraw(share, waiter);
-      waiter.grant(this.#take(share));
-    }
+    for (let share = this.#neediest(); share; share = this.#neediest())
+      this.#answer(share, firstIn(share), this.#take(share));
   }
 
   /** Of those that may have another, the one with the fewest, and then the one that has waited longest. */
@@ -102,9 +119,9 @@ export class Budget {
     const depth = this.#calls.indexOf(share);
     // Where the reserve is a single place, a common one has to be left for the calls inside that one.
     if (depth >= 0) return this.#common > (depth === 0 && this.#reserveSize === 1 ? 1 : 0);
-    const idle = Math.max(0, this.#subscriptions.size - this.#busySubscriptions);
-    const kept = Math.min(1 + Math.floor(this.#max / 8) + idle, Math.ceil(this.#max / 3));
-    return this.#common > 0 && (share.held === 0 || this.#max - this.#handlers > kept);
+    const forCalls = Math.max(this.#reserveSize, Math.floor(this.#max / 8));
+    const forOthers = 1 + Math.min(this.#idle.size, Math.floor(this.#max / 5));
+    return this.#common > 0 && (share.held === 0 || this.#handlers < this.#max - forCalls - forOthers);
   }
 
   /** Whose reserved place it may have. */
@@ -116,11 +133,10 @@ export class Budget {
   #take(share: Share): Place {
     const owner = this.#mayTakeCommon(share) ? undefined : this.#reserveFor(share);
     const count = (step: 1 | -1): void => {
-      if (!this.#calls.includes(share)) {
-        this.#handlers += step;
-        if (share.held === (step > 0 ? 0 : 1)) this.#busySubscriptions += step;
-      }
       share.held += step;
+      if (!this.#calls.includes(share)) this.#handlers += step;
+      if (share.held > 0) this.#idle.delete(share);
+      else if (this.#subscriptions.has(share)) this.#idle.add(share);
       if (!owner) this.#common -= step;
       else if (step > 0) this.#reserve.delete(owner);
       else this.#reserve.add(owner);

@@ -6,10 +6,17 @@ import { Budget, type Place } from './budget.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 
-const budgets = new WeakMap<object, Budget>();
+const pools = new WeakMap<object, Pool>();
 /** Set only around calls that took a reserved session, because tracking async context slows every promise. */
 const reservedCall = new AsyncLocalStorage<ReservedCall>();
 let reservedCalls = 0;
+
+/** What the buses that draw on one set of sessions have in common. */
+interface Pool {
+  readonly budget: Budget;
+  /** When one of the app's calls last got a transaction. */
+  lastBegunAt: number;
+}
 
 interface ReservedCall {
   /** Nothing once the call has ended. */
@@ -36,11 +43,10 @@ interface Opening {
 export class Sessions {
   readonly #store: OpenStore;
   readonly #runtime: Runtime;
-  readonly #budget: Budget;
+  readonly #pool: Pool;
   readonly #timeoutMs: number;
   /** Oldest first. */
   readonly #openings = new Set<Opening>();
-  #lastBegunAt = Number.NEGATIVE_INFINITY;
   #cancelCheck: (() => void) | undefined;
 
   constructor(store: OpenStore, runtime: Runtime) {
@@ -48,8 +54,8 @@ export class Sessions {
     this.#store = store;
     this.#runtime = runtime;
     this.#timeoutMs = timeoutMs;
-    this.#budget = budgets.get(pool) ?? new Budget(maxSessions);
-    budgets.set(pool, this.#budget);
+    this.#pool = pools.get(pool) ?? { budget: new Budget(maxSessions), lastBegunAt: Number.NEGATIVE_INFINITY };
+    pools.set(pool, this.#pool);
   }
 
   /** For how long the app's calls have been waiting with none of them getting a transaction. */
@@ -69,29 +75,23 @@ export class Sessions {
   async transact<T>(options: BeginOptions, work: (session: Session, begun: Begun | 'busy') => Promise<T>): Promise<T> {
     this.checkIsolation(options.isolation);
     const outer = reservedCall.getStore();
-    const depth = outer?.budget === this.#budget ? outer.depth + 1 : 0;
+    const depth = outer?.budget === this.#pool.budget ? outer.depth + 1 : 0;
     const { place, session, begun } = await this.#open(options, depth);
     try {
       return await (place.reserved ? this.#asReserved(depth, () => work(session, begun)) : work(session, begun));
     } finally {
       session.release();
       place.release();
+      if (reservedCalls === 0 && this.#openings.size === 0) reservedCall.disable();
     }
   }
 
   forSubscription(brief: boolean): Allowance {
-    const share = this.#budget.addSubscription(brief);
-    const waiting = new Set<() => void>();
+    const { budget } = this.#pool;
+    const share = budget.addSubscription(brief);
     return {
       use: async (work) => {
-        const place = await new Promise<Place | undefined>((resolve) => {
-          const giveUp = (): void => {
-            withdraw();
-            resolve(undefined);
-          };
-          waiting.add(giveUp);
-          const withdraw = this.#budget.ask(share, (granted) => waiting.delete(giveUp) && resolve(granted));
-        });
+        const place = await budget.ask(share).place;
         if (!place) return;
         let session: Session | undefined;
         try {
@@ -102,11 +102,7 @@ export class Sessions {
           place.release();
         }
       },
-      close: () => {
-        for (const giveUp of waiting) giveUp();
-        waiting.clear();
-        this.#budget.removeSubscription(share);
-      },
+      close: () => budget.removeSubscription(share),
     };
   }
 
@@ -117,13 +113,15 @@ export class Sessions {
 
   #open(options: BeginOptions, depth: number): Promise<{ place: Place; session: Session; begun: Begun | 'busy' }> {
     return new Promise((resolve, reject) => {
+      const { budget } = this.#pool;
+      const ticket = budget.ask(budget.forCalls(depth));
       let session: Session | undefined;
       const opening: Opening = {
         since: this.#runtime.elapsed(),
         placed: false,
         fail: (error) => {
           this.#forget(opening);
-          withdraw();
+          ticket.withdraw();
           session?.release();
           reject(error);
         },
@@ -134,7 +132,7 @@ export class Sessions {
           session = await this.#store.session();
           const begun = this.#openings.has(opening) && (await session.begin(options));
           if (begun && this.#forget(opening)) {
-            this.#lastBegunAt = this.#runtime.elapsed();
+            this.#pool.lastBegunAt = this.#runtime.elapsed();
             return resolve({ place, session, begun });
           }
           session.release();
@@ -145,7 +143,7 @@ export class Sessions {
       };
       this.#openings.add(opening);
       this.#cancelCheck ??= this.#runtime.after(this.#timeoutMs, this.#check);
-      const withdraw = this.#budget.ask(this.#budget.forCalls(depth), begin);
+      void ticket.place.then((place) => place && begin(place));
     });
   }
 
@@ -159,7 +157,7 @@ export class Sessions {
   }
 
   #waitedMs({ since }: Opening): number {
-    return this.#runtime.elapsed() - Math.max(since, this.#lastBegunAt);
+    return this.#runtime.elapsed() - Math.max(since, this.#pool.lastBegunAt);
   }
 
   readonly #check = (): void => {
@@ -168,20 +166,19 @@ export class Sessions {
       ? 'the store does not answer'
       : `all ${this.#store.maxSessions} of the store's sessions are in transactions that have not ended. If they wait for calls made inside them, nest less deeply or use a larger pool`;
     const error = new TxwireError('STORE_UNAVAILABLE', `No transaction could begin in ${this.#timeoutMs} ms: ${cause}`);
-    // Newest first, so that a place which one gives up does not go to another that is about to fail.
-    for (const opening of late.reverse()) opening.fail(error);
+    for (const opening of late) opening.fail(error);
     this.#cancelCheck =
       this.#openings.size > 0 ? this.#runtime.after(this.#timeoutMs - this.jammedMs, this.#check) : undefined;
   };
 
   async #asReserved<T>(depth: number, work: () => Promise<T>): Promise<T> {
-    const call: ReservedCall = { budget: this.#budget, depth };
+    const call: ReservedCall = { budget: this.#pool.budget, depth };
     reservedCalls++;
     try {
       return await reservedCall.run(call, work);
     } finally {
       call.budget = undefined;
-      if (--reservedCalls === 0 && this.#openings.size === 0) reservedCall.disable();
+      reservedCalls--;
     }
   }
 }
