@@ -1,12 +1,38 @@
 import assert from 'node:assert/strict';
-import { sharedServer, uniqueName, until } from '@txwire/testing';
+import { txwire } from '@txwire/core';
+import { memoryStore, sharedServer, uniqueName, until } from '@txwire/testing';
 import type { Redis } from 'ioredis';
 import { redis, wrapEntries } from '../src/index.ts';
 import { busCases, startBus } from './bus-cases.ts';
-import { bareClient } from './support.ts';
+import { afterTest, bareClient } from './support.ts';
 
 describe('a bus on redis', () => {
   busCases(redis);
+
+  it('holds the whole of an entry with over 8 MiB outside its body, despite plain.decode and a retry', async () => {
+    const { url } = await sharedServer('redis');
+    const [bare, name] = [bareClient(url), uniqueName('wide')];
+    const destinations = { [name]: { plain: { decode: 'bytes' } } };
+    const bus = await txwire({ name, store: memoryStore(), broker: redis(url), destinations });
+    afterTest(() => bus.close());
+    const got: string[] = [];
+    await bus.subscribe(name, ({ body }) => void got.push(body.toString('utf8', 0, 20)), { maxAttempts: 1 });
+    const wide = 'x'.repeat(8 * 2 ** 20);
+    await bare.xadd(name, '*', 'body', 'small', 'scan', wide);
+    await bare.xadd(name, '*', 'body', 'next');
+    await until(() => got.includes('next'));
+    assert.deepEqual(got, ['next']);
+
+    const held = () => until(async () => (await bus.held.list({ reason: 'unreadable' }))[0]);
+    const { id, error } = await held();
+    assert.match(error, /more than 8388608 bytes outside its "body" field/);
+    await bus.held.retry(id);
+    assert.match((await held()).error, /outside its "body" field/);
+    assert.deepEqual(got, ['next']);
+    const bytes = Buffer.concat((await bus.held.get(id)).parts.map((part) => part.bytes));
+    const resp = `*4\r\n$4\r\nbody\r\n$5\r\nsmall\r\n$4\r\nscan\r\n$${wide.length}\r\n${wide}\r\n`;
+    assert.ok(bytes.equals(Buffer.from(resp)));
+  });
 
   describe('wrapEntries', () => {
     let app: Awaited<ReturnType<typeof startBus>>;

@@ -95,6 +95,7 @@ class EntryMessage implements WireMessage {
   readonly contentType: string | undefined;
   readonly type: string | undefined;
   readonly inexact: string | undefined;
+  readonly tooLarge: string | undefined;
   headers: Record<string, string> = {};
   readonly #stream: string;
   readonly #entryId: string;
@@ -116,7 +117,9 @@ class EntryMessage implements WireMessage {
       if (name.length === bodyNameBytes && name.toString() === bodyField) this.#body = value;
     }
     if (textBytes - (this.#body?.length ?? 0) > MAX_TEXT_BYTES) {
-      this.inexact = `An entry with more than ${MAX_TEXT_BYTES} bytes outside its "${bodyField}" field`;
+      this.tooLarge =
+        `The entry has more than ${MAX_TEXT_BYTES} bytes outside its "${bodyField}" field, so it was kept whole, as a ` +
+        `RESP array. Put the payload in "${bodyField}", or name its field as the route's bodyField.`;
       this.body = asResp(fields);
       this.#fields = [];
       return;

@@ -70,6 +70,11 @@ export interface WireMessage {
   readonly exact?: Readonly<Record<string, unknown>> | undefined;
   /** Incoming only: names a header or property that the client may have changed in reading it. */
   readonly inexact?: string | undefined;
+  /**
+   * Incoming only: why the message is too large for the adapter to take apart. `body` is then the whole of it, in the
+   * broker's own encoding. It is held, and never reaches a handler or `plain.decode`.
+   */
+  readonly tooLarge?: string | undefined;
 }
 
 /** A bridged message as an adapter first read it. It has been on the wire, so the adapter checks what it uses. */

@@ -5,9 +5,9 @@ import type { Letter, Slice } from './slice.ts';
 const PORTION_BYTES = 1024 * 1024;
 
 /** A message that is too large to read, as a transaction of portions that the store can take a few at a time. */
-export function inPortions(id: string, body: Buffer, rest: Letter): Slice[] {
+export function inPortions(id: string, body: Buffer, rest: Letter, cause?: string): Slice[] {
   const count = Math.ceil(body.length / PORTION_BYTES);
-  const error = `The body has ${body.length} bytes, and ${BODY_LIMIT}. Its bytes are held in ${count} parts.`;
+  const error = `${cause ?? `The body has ${body.length} bytes, and ${BODY_LIMIT}.`} Its bytes are held in ${count} parts.`;
   return Array.from({ length: count }, (_, index) => {
     const start = index * PORTION_BYTES;
     const letter: Letter = {

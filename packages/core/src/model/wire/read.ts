@@ -65,12 +65,15 @@ export function hasFlags({ headers }: WireMessage): boolean {
   return HEADER.counter in headers || HEADER.first in headers || HEADER.last in headers;
 }
 
-export const isOversized = ({ body }: WireMessage): boolean => body.length > MAX_BODY_BYTES;
+export const isOversized = ({ body, tooLarge }: WireMessage): boolean => body.length > MAX_BODY_BYTES || !!tooLarge;
 
 export function oversized(message: WireMessage, runtime: Runtime): Arrival[] {
   const { id, body, contentType, contentEncoding, type, headers, native } = message;
   const rest = letterOf({ body: Buffer.alloc(0), contentType, contentEncoding, type, headers, native }, true);
-  return inPortions(newId(runtime), body, { ...rest, nativeId: id }).map((slice) => ({ slice, sender: NO_SENDER }));
+  return inPortions(newId(runtime), body, { ...rest, nativeId: id }, message.tooLarge).map((slice) => ({
+    slice,
+    sender: NO_SENDER,
+  }));
 }
 
 function arrivalOf(slice: Slice, sender?: string | null): Arrival {
