@@ -1,5 +1,6 @@
 // Crowded pools, large held messages, slow or blocking handlers, and outages of what handlers depend on.
 import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
 import { txwire } from '@txwire/core';
 import { systemRuntime } from '@txwire/core/adapter';
 import { postgres } from '@txwire/store-postgres';
@@ -14,6 +15,13 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 const sendMany = (bus, to, bodies, options?) => Promise.all(bodies.map((body) => bus.send(to, body, options)));
 
 scenes('sharing the store', (test) => {
+  async function billingOnPool(scene, max?) {
+    const { url, name } = await scene.store('billing');
+    const pool = new pg.Pool({ connectionString: url, max });
+    scene.defer(() => pool.end());
+    return scene.bus('billing', { store: postgres(pool, { schema: name }) });
+  }
+
   for (const outer of ['once', 'transaction']) {
     test(
       `100 ${outer} calls that each make a transaction of their own all finish`,
@@ -30,10 +38,7 @@ scenes('sharing the store', (test) => {
   }
 
   test('so do such calls from handlers and the app at once, on a default pool', ['nats'], async (scene) => {
-    const { url, name } = await scene.store('billing');
-    const pool = new pg.Pool({ connectionString: url });
-    scene.defer(() => pool.end());
-    const billing = await scene.bus('billing', { store: postgres(pool, { schema: name }) });
+    const billing = await billingOnPool(scene);
     const nested = (n) => billing.transaction(() => billing.transaction((tx) => scene.note(tx, n)));
     await billing.subscribe(scene.to, ({ body }) => nested(body));
     await sendMany(billing, scene.to, range(60));
@@ -50,22 +55,31 @@ scenes('sharing the store', (test) => {
     await scene.noted(400);
   });
 
-  test('two subscriptions with slow handlers keep neither the app nor a third one waiting', ['nats'], async (scene) => {
-    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
-    const slow = latch();
-    const running = { first: 0, second: 0 };
-    for (const name of Object.keys(running)) {
-      await billing.subscribe(scene.name(name), () => ++running[name] && slow.passed, { timeoutMs: 170_000 });
-    }
-    for (const name in running) await sendMany(shop, scene.name(name), range(40));
-    await eventually(() => running.first + running.second >= 16);
-    await billing.subscribe(scene.to, scene.noteBody);
-    await shop.send(scene.to, 'third');
-    await scene.noted(1);
-    await billing.transaction((tx) => scene.note(tx, 'app'));
-    slow.open();
-    assert.deepEqual(await scene.book(), ['third', 'app']);
-  });
+  for (const { connections, taken } of [
+    { connections: 10, taken: 5 },
+    { connections: 21, taken: 16 },
+  ]) {
+    test(
+      `two slow subscriptions keep neither the app nor a third one waiting, with ${connections} connections`,
+      ['nats'],
+      async (scene) => {
+        const [shop, billing] = [await scene.bus('shop'), await billingOnPool(scene, connections)];
+        const slow = latch();
+        const running = { first: 0, second: 0 };
+        for (const name of Object.keys(running)) {
+          await billing.subscribe(scene.name(name), () => ++running[name] && slow.passed, { timeoutMs: 170_000 });
+        }
+        for (const name in running) await sendMany(shop, scene.name(name), range(40));
+        await eventually(() => running.first && running.second && running.first + running.second >= taken);
+        await billing.subscribe(scene.to, scene.noteBody);
+        await shop.send(scene.to, 'third');
+        await scene.noted(1);
+        await billing.transaction((tx) => scene.note(tx, 'app'));
+        slow.open();
+        assert.deepEqual(await scene.book(), ['third', 'app']);
+      },
+    );
+  }
 
   test('200 calls on a silent store all fail at their one deadline', ['nats'], async (scene) => {
     const { url, name } = await scene.store('shop');
@@ -73,10 +87,10 @@ scenes('sharing the store', (test) => {
     const shop = await scene.bus('shop', { store: postgres(proxy.url, { schema: name, timeoutMs: 3000 }) });
     await proxy.stall();
     const calls = range(200).map(() => shop.transaction(() => {}).catch((error) => error.code));
-    // One that is made later has a later deadline. If the calls ran out in turns, this one would not be the last to fail.
+    // Calls that ran out in turns, one for each session, would need ten times as long as one call.
+    const outcome = Promise.race([Promise.all(calls), setTimeout(6000, 'still waiting', { ref: false })]);
     await eventually(async () => !(await shop.health()).ready);
-    const codes = await Promise.race([Promise.all(calls), shop.transaction(() => {}).catch(() => 'overtaken')]);
-    assert.deepEqual(codes, Array(200).fill('STORE_UNAVAILABLE'));
+    assert.deepEqual(await outcome, Array(200).fill('STORE_UNAVAILABLE'));
     await proxy.restore();
   });
 
