@@ -67,7 +67,7 @@ export class QueueFeed implements Feed<TakenJob> {
     }
     this.#readSize = drained ? FIRST_READ : Math.min(this.#readSize * 4, MAX_READ);
     if (!drained) return { items };
-    // Anything later than the next upkeep is found by that.
+    // A job that is due later than this needs no timer: an upkeep comes first, and looks again.
     const { retryInMs = Number.POSITIVE_INFINITY } = worker;
     const soon = retryInMs < this.#options.settings.claimAfterMs;
     return { items, drained: { cursor: '', retryInMs: soon ? retryInMs : undefined } };
@@ -76,24 +76,24 @@ export class QueueFeed implements Feed<TakenJob> {
   async ack(client: RedisClient, taken: readonly TakenJob[]): Promise<void> {
     const worker = this.#worker(client);
     for (const { id, opts } of taken) {
-      // The option keeps its stored name only under a BullMQ from before deduplication, which would never end it.
+      // A BullMQ that predates deduplication leaves the option under its stored name, `de`, and would never free its id.
       const { de } = opts as { de?: { id: string } };
       if (de) await client.eval(END_DEDUPLICATION, 1, this.#key(`de:${de.id}`), id);
     }
     await this.#finish(taken.map(({ id, opts }) => worker.jobOf(id, opts).moveToCompleted(null, this.#token, false)));
   }
 
-  async keep(client: RedisClient, held: readonly string[]): Promise<Upkeep> {
+  async keep(client: RedisClient, inHand: readonly string[]): Promise<Upkeep> {
     const worker = this.#worker(client);
     const { claimAfterMs } = this.#options.settings;
     const [renewed, inUse] = await Promise.all([
-      Promise.all(held.map((id) => worker.jobOf(id).extendLock(this.#token, claimAfterMs))),
+      Promise.all(inHand.map((id) => worker.jobOf(id).extendLock(this.#token, claimAfterMs))),
       client.exists(['wait', 'prioritized', 'delayed', 'active'].map((name) => this.#key(name))),
-      this.#giveBackExcept(client, held),
+      this.#giveBackExcept(client, inHand),
       this.#join(client),
     ]);
     await this.#checkStallsIf(inUse > 0 && !this.#released);
-    return { revoked: held.filter((_, i) => !renewed[i]), waiting: inUse > 0 };
+    return { revoked: inHand.filter((_, i) => !renewed[i]), waiting: inUse > 0 };
   }
 
   async close(client: RedisClient): Promise<void> {
@@ -141,8 +141,8 @@ export class QueueFeed implements Feed<TakenJob> {
     return this.#finish([job.moveToCompleted(null, this.#token, false)]);
   }
 
-  async #giveBackExcept(client: RedisClient, held: readonly string[]): Promise<void> {
-    await client.call('eval', [GIVE_BACK, 1, this.#key(''), this.#token, ...held]);
+  async #giveBackExcept(client: RedisClient, inHand: readonly string[]): Promise<void> {
+    await client.call('eval', [GIVE_BACK, 1, this.#key(''), this.#token, ...inHand]);
   }
 
   /** Waits for moves out of the active state. A job that is no longer ours is another consumer's to finish. */

@@ -66,7 +66,7 @@ export class ManualWorker extends Worker<string> {
     job.data = json.data || '{}';
     // An early BullMQ 5 does not read this field, which a later one sets on a parent whose child has failed.
     job.deferredFailure ??= Reflect.get(json, 'defa');
-    // A plain Worker's stall check may have condemned it.
+    // A plain Worker may have marked it to fail for stalling too often. For txwire a stall is only a redelivery.
     if (job.deferredFailure === STALL_FAILURE) job.deferredFailure = '';
     if (job.parent) this.#loan.reaches(`${job.parent.queueKey}:`);
     if (!job.repeatJobKey) return job;

@@ -1,145 +1,99 @@
-import { backoff, type ConsumeOptions, type Consumer, hasCode, sleep, within } from '@txwire/core/adapter';
+import { type ConsumeOptions, PullLoop, type PullLoopHost } from '@txwire/core/adapter';
 import type { Msg } from 'nats';
-import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
-import { clientFailure, ignore, refused } from './failures.ts';
+import type { Connection } from './connection.ts';
+import { clientFailure, refused } from './failures.ts';
 import { Lease } from './lease.ts';
 import type { Address } from './names.ts';
 import { Pulls, pullSubject } from './pulls.ts';
 import type { Topology } from './topology.ts';
 
-export interface Surroundings {
+export interface ConsumerHost extends PullLoopHost {
   readonly connection: Connection;
   readonly topology: Topology;
-  /** The link's open consumers. Each adds and removes itself. */
-  readonly consumers: Set<Consumer>;
-  report(error: Error): void;
 }
 
-/** Pulls from a durable while there is room in the prefetch. After any trouble it looks the durable up again. */
-export class DurableConsumer implements Consumer {
-  readonly ready: Promise<boolean>;
-  refusal: Error | undefined;
-  readonly #link: Surroundings;
+/** Pulls from a durable while there is room in the prefetch. After any failure it looks the durable up again. */
+export class DurableConsumer extends PullLoop<ConsumerHost> {
   readonly #address: Address;
-  readonly #options: ConsumeOptions;
-  readonly #stopping = new AbortController();
-  #prefetch: number;
   #lease: Lease | undefined;
   #pulls: Pulls | undefined;
-  /** True from when the durable is found until there is trouble. */
-  #pulling = false;
-  #refillScheduled = false;
-  #failures = 0;
-  #closed: Promise<void> | undefined;
+  /** What has gone wrong since the durable was last found. The next `pull` throws it. */
+  #problem: Error | undefined;
 
-  constructor(link: Surroundings, address: Address, options: ConsumeOptions) {
-    this.#link = link;
+  constructor(host: ConsumerHost, address: Address, options: ConsumeOptions) {
+    super(host, options);
     this.#address = address;
-    this.#options = options;
-    this.#prefetch = options.prefetch;
-    link.consumers.add(this);
-    link.connection.on('down', this.#onDown).on('denied', this.#onDenied);
-    this.ready = this.#attach().then(
-      () => true,
-      async (error) => {
-        if (hasCode(error, 'BROKER_REFUSED')) {
-          await this.close();
-          throw error;
-        }
-        void this.#recover(error);
-        return false;
-      },
-    );
-    this.ready.catch(ignore);
+    host.connection.on('down', this.#onDown).on('denied', this.#onDenied);
   }
 
-  resize(prefetch: number): void {
-    const shrinks = prefetch < this.#prefetch;
-    this.#prefetch = prefetch;
-    if (shrinks && this.#room() < 0) void this.#pulls?.withdraw();
-    this.#scheduleRefill();
+  override resize(prefetch: number): void {
+    if (prefetch < this.prefetch && prefetch < this.outstanding) void this.withdraw();
+    super.resize(prefetch);
   }
 
-  async stop(): Promise<void> {
-    this.#stopping.abort();
-    this.#pulling = false;
-    await this.#pulls?.withdraw();
+  protected get outstanding(): number {
+    return (this.#lease?.size ?? 0) + (this.#pulls?.expected ?? 0);
   }
 
-  close(): Promise<void> {
-    this.#closed ??= this.#close();
-    return this.#closed;
-  }
-
-  async #close(): Promise<void> {
-    const { connection, consumers } = this.#link;
-    await this.stop();
-    connection.off('down', this.#onDown).off('denied', this.#onDenied);
-    if (connection.down) this.#lease?.revoke();
-    else if (this.#lease) await within(CLOSE_TIMEOUT_MS, this.#lease.giveBack(), ignore);
-    consumers.delete(this);
-  }
-
-  async #attach(): Promise<void> {
-    const { connection, topology } = this.#link;
-    const { signal } = this.#stopping;
-    await this.#pulls?.withdraw();
-    const durable = await topology.prepareToConsume(this.#address, this.#options.group);
+  protected async open(): Promise<void> {
+    if (this.stopped) return;
+    const { connection, topology } = this.host;
+    await this.withdraw();
+    const durable = await topology.prepareToConsume(this.#address, this.options.group);
     const client = await connection.client();
     const old = this.#lease;
-    if (signal.aborted) return;
+    if (this.stopped) return;
     if (!old || old.revoked || old.durable.created !== durable.created) {
-      this.#lease = new Lease(client, durable, () => this.#scheduleRefill());
+      this.#lease = new Lease(client, durable, () => this.wake());
       // Reclaiming covers the old lease's deliveries too, and keeps them in order with those that never arrived.
       old?.revoke();
-      await (this.#options.sole ? this.#lease.reclaim() : old?.giveBack());
+      await (this.options.sole ? this.#lease.reclaim() : old?.giveBack());
     }
     const lease = this.#lease as Lease;
-    if (signal.aborted) return;
     if (lease.revoked) throw clientFailure('start consuming', 'the connection was lost');
+    this.#problem = undefined;
     this.#pulls = new Pulls(client, durable, {
       onMessage: (raw) => this.#receive(lease, raw),
       onEnd: (problem) => {
         if (problem) return this.#interrupt(problem);
-        // A pull that was withdrawn after trouble shows nothing about the durable.
-        if (!this.#pulling) return;
-        this.#failures = 0;
-        this.refusal = undefined;
-        this.#scheduleRefill();
+        // A pull that was withdrawn after a failure does not show that the durable works.
+        if (!this.#problem) this.served();
+        this.wake();
       },
     });
-    this.#pulling = true;
-    this.#scheduleRefill();
+  }
+
+  /** Asks in large steps, unless nothing at all is on its way. Requests overlap, so there is nothing to wait for. */
+  protected pull(room: number): undefined {
+    if (this.stopped) return;
+    if (this.#problem) throw this.#problem;
+    try {
+      if (this.#pulls && room >= (this.#pulls.expected > 0 ? this.prefetch / 4 : 1)) this.#pulls.request(room);
+    } catch (cause) {
+      this.#problem = clientFailure(`pull from "${this.#address.destination}"`, cause);
+      throw this.#problem;
+    }
+  }
+
+  protected async withdraw(): Promise<void> {
+    await this.#pulls?.withdraw();
+  }
+
+  protected async giveBack(): Promise<void> {
+    await this.withdraw();
+    if (!this.host.connection.down) await this.#lease?.giveBack();
+  }
+
+  protected override release(): void {
+    this.#lease?.revoke();
+    this.#pulls?.abandon();
+    this.host.connection.off('down', this.#onDown).off('denied', this.#onDenied);
   }
 
   #receive(lease: Lease, raw: Msg): void {
-    if (this.#pulling) this.refusal = undefined;
+    if (!this.#problem) this.served();
     const delivery = lease.take(raw, this.#address);
-    if (!this.#stopping.signal.aborted) this.#options.onDelivery(delivery);
-  }
-
-  #room(): number {
-    return this.#prefetch - (this.#lease?.size ?? 0) - (this.#pulls?.expected ?? 0);
-  }
-
-  #scheduleRefill(): void {
-    if (this.#refillScheduled) return;
-    this.#refillScheduled = true;
-    process.nextTick(() => {
-      this.#refillScheduled = false;
-      this.#refill();
-    });
-  }
-
-  /** Asks in large steps, unless nothing at all is on its way. */
-  #refill(): void {
-    const room = this.#room();
-    if (!this.#pulling || !this.#pulls || room < (this.#pulls.expected > 0 ? this.#prefetch / 4 : 1)) return;
-    try {
-      this.#pulls.request(room);
-    } catch (cause) {
-      this.#interrupt(clientFailure(`pull from "${this.#address.destination}"`, cause));
-    }
+    if (!this.stopped) this.options.onDelivery(delivery);
   }
 
   readonly #onDown = (error: Error): void => {
@@ -158,18 +112,7 @@ export class DurableConsumer implements Consumer {
   };
 
   #interrupt(problem: Error): void {
-    if (!this.#pulling) return;
-    this.#pulling = false;
-    void this.#recover(problem);
-  }
-
-  async #recover(problem: Error): Promise<void> {
-    const { signal } = this.#stopping;
-    if (signal.aborted) return;
-    this.refusal = hasCode(problem, 'BROKER_REFUSED') ? problem : undefined;
-    // A connection reports its own failures.
-    if (!this.#link.connection.down) this.#link.report(problem);
-    await sleep(backoff(++this.#failures, 100, 1000), signal);
-    if (!signal.aborted) this.#attach().catch((error) => void this.#recover(error));
+    this.#problem ??= problem;
+    this.wake();
   }
 }

@@ -62,7 +62,10 @@ export class Lease {
     clearInterval(this.#keepAlive);
   }
 
-  /** Saves the next consumer the ack wait. At worst, on a server that lost its data, it repeats a delivery. */
+  /**
+   * Returns the deliveries, so that the next consumer need not wait for `ack_wait` to pass. If the server has lost its
+   * data and reused their numbers, this only causes a redelivery.
+   */
   async giveBack(): Promise<void> {
     this.revoke();
     const deliveries = [...this.#inHand].sort((a, b) => a.position.sequence - b.position.sequence);
@@ -98,7 +101,7 @@ export class Lease {
     await this.#client.request(subject, body, { timeout: CLOSE_TIMEOUT_MS }).catch(ignore);
   }
 
-  /** The server takes acknowledgements from a queue of its own, in order. An answer to one covers those before it. */
+  /** Waits until the server has applied what was sent. It does so in order, so an answer to one more covers them all. */
   async #settled(): Promise<void> {
     if (this.#lastSubject) await this.#ask(this.#lastSubject, WORKING);
   }

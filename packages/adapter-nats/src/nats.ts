@@ -51,8 +51,9 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
       // Both throw for what can never work.
       address.durable(options.group);
       if (!address.route) address.subject(undefined);
-      const report = (error: Error) => context.onError(error);
-      return new DurableConsumer({ connection, topology, consumers, report }, address, options);
+      // A connection reports its own failures.
+      const onError = (error: Error) => connection.down || context.onError(error);
+      return new DurableConsumer({ connection, topology, consumers, onError }, address, options);
     },
 
     async backlog(destination, group) {

@@ -1,90 +1,72 @@
-import { backoff, type ConsumeOptions, type Consumer, hasCode, sleep, within } from '@txwire/core/adapter';
-import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
-import { failure, ignore, unavailable } from './failures.ts';
+import { type ConsumeOptions, PullLoop, type PullLoopHost, within } from '@txwire/core/adapter';
+import type { Connection } from './connection.ts';
+import { failure, unavailable } from './failures.ts';
 import { Session } from './session.ts';
 import { SilenceGuard } from './silence-guard.ts';
 import { isStream, namesStream, streamRefusal } from './stream-queue.ts';
 import { majorVersion, type Topology } from './topology.ts';
 
-export interface ConsumerContext {
+export interface ConsumerHost extends PullLoopHost {
   readonly connection: Connection;
   readonly topology: Topology;
   readonly timeoutMs: number;
-  onError(error: Error): void;
-  onClose(consumer: QueueConsumer): void;
 }
 
-/** Keeps a session going, one after another. */
-export class QueueConsumer implements Consumer {
-  readonly ready: Promise<boolean>;
+/** Consumes a queue through one channel after another. The server pushes the messages, and enforces the prefetch. */
+export class QueueConsumer extends PullLoop<ConsumerHost> {
   readonly queue: string;
-  refusal: Error | undefined;
-  readonly #context: ConsumerContext;
-  readonly #options: ConsumeOptions;
-  readonly #stopping = new AbortController();
   readonly #guard = new SilenceGuard();
-  #prefetch: number;
+  #starting: Promise<void> | undefined;
   #session: Session | undefined;
 
-  constructor(context: ConsumerContext, options: ConsumeOptions) {
-    this.queue = context.topology.queue(options.destination, options.group);
-    this.#context = context;
-    this.#options = options;
-    this.#prefetch = options.prefetch;
-
-    const first = this.#open();
-    const outcome = first.then(
-      () => true,
-      (error) => (hasCode(error, 'BROKER_REFUSED') ? Promise.reject(error) : false),
-    );
-    this.ready = within(context.timeoutMs, outcome, () => false);
-    this.ready.then(() => this.#keepConsuming(first), ignore);
+  constructor(host: ConsumerHost, queue: string, options: ConsumeOptions) {
+    super(host, options);
+    this.queue = queue;
   }
 
-  get unacknowledged(): number {
+  get outstanding(): number {
     return this.#session?.unacknowledged ?? 0;
   }
 
-  resize(prefetch: number): void {
-    this.#prefetch = prefetch;
+  override resize(prefetch: number): void {
+    super.resize(prefetch);
     this.#session?.resize(prefetch);
   }
 
-  async stop(): Promise<void> {
-    this.#stopping.abort();
-    if (this.#session) await within(CLOSE_TIMEOUT_MS, this.#session.stop(), ignore);
+  /** An attempt that takes too long is waited for again. A second one would only queue behind it. */
+  protected async open(): Promise<void> {
+    if (this.stopped) return;
+    this.#starting ??= this.#start().catch((error) => {
+      this.#starting = undefined;
+      throw error;
+    });
+    await within(this.host.timeoutMs, this.#starting, () => {
+      throw unavailable(`has not started a consumer of "${this.queue}" yet`);
+    });
+    this.#starting = undefined;
+    this.served();
   }
 
-  async close(): Promise<void> {
-    this.#stopping.abort();
-    if (this.#session) await within(CLOSE_TIMEOUT_MS, this.#session.close(), ignore);
-    this.#context.onClose(this);
+  /** There is nothing to ask for, so this only waits for the channel to end. */
+  protected pull(): Promise<void> | undefined {
+    if (this.stopped) return undefined;
+    return this.#session?.ended.then((reason) => {
+      if (reason) throw failure(`go on consuming "${this.queue}"`, reason);
+      this.reopen();
+    });
   }
 
-  async #keepConsuming(first: Promise<Session>): Promise<void> {
-    const { signal } = this.#stopping;
-    for (let attempt = first, failures = 1; ; attempt = this.#open(), failures++) {
-      try {
-        const session = await within(this.#context.timeoutMs, attempt, () => {
-          // Another attempt would only wait behind this one, which ends with the connection at the latest.
-          if (!signal.aborted) this.#context.onError(unavailable(`has not started a consumer of "${this.queue}" yet`));
-          return attempt;
-        });
-        failures = 1;
-        const reason = await session.ended;
-        if (reason) throw failure(`go on consuming "${this.queue}"`, reason);
-      } catch (error) {
-        // A connection reports its own failures.
-        if (!signal.aborted && !this.#context.connection.down) this.#context.onError(error as Error);
-      }
-      await sleep(backoff(failures, 100, 2000), signal);
-      if (signal.aborted) return;
-    }
+  protected async withdraw(): Promise<void> {
+    await this.#session?.stop();
   }
 
-  async #open(): Promise<Session> {
-    const { connection, topology } = this.#context;
-    const { destination, group } = this.#options;
+  protected async giveBack(): Promise<void> {
+    await this.#session?.close();
+  }
+
+  async #start(): Promise<void> {
+    const { connection, topology } = this.host;
+    const { destination, group } = this.options;
     let session: Session | undefined;
     try {
       await topology.declare(connection, destination, group);
@@ -93,22 +75,18 @@ export class QueueConsumer implements Consumer {
         queue: this.queue,
         consume: this.#guard.consumeOptions(channel),
         typeFromRoutingKey: topology.routesByType(destination),
-        prefetch: this.#prefetch,
-        onDelivery: (delivery) => this.#options.onDelivery(delivery),
+        prefetch: this.prefetch,
+        onDelivery: (delivery) => this.options.onDelivery(delivery),
       });
       if (majorVersion(channel) >= 4 && (await isStream(connection, this.queue))) throw streamRefusal(this.queue);
-      this.#stopping.signal.throwIfAborted();
+      if (this.stopped) throw unavailable(`consumer of "${this.queue}" was stopped before it started`);
       this.#session = session;
       await session.start();
       this.#guard.watch(session);
-      this.refusal = undefined;
-      return session;
     } catch (cause) {
       void session?.close();
-      if (!namesStream(cause) && this.#guard.learnFrom(cause)) return this.#open();
-      const error = namesStream(cause) ? streamRefusal(this.queue) : failure(`consume "${this.queue}"`, cause);
-      this.refusal = hasCode(error, 'BROKER_REFUSED') ? error : undefined;
-      throw error;
+      if (!namesStream(cause) && this.#guard.learnFrom(cause)) return this.#start();
+      throw namesStream(cause) ? streamRefusal(this.queue) : failure(`consume "${this.queue}"`, cause);
     }
   }
 }

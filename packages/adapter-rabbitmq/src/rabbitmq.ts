@@ -78,18 +78,11 @@ class RabbitmqLink implements Link {
 
   consume(options: ConsumeOptions): Consumer {
     if (this.#closing.signal.aborted) throw new TxwireError('CLOSED', 'The RabbitMQ link is closed');
-    const consumer = new QueueConsumer(
-      {
-        connection: this.#consuming,
-        topology: this.#topology,
-        timeoutMs: this.#timeoutMs,
-        onError: (error) => this.#context.onError(error),
-        onClose: (closed) => this.#consumers.delete(closed),
-      },
-      options,
-    );
-    this.#consumers.add(consumer);
-    return consumer;
+    const [connection, topology] = [this.#consuming, this.#topology];
+    // A connection reports its own failures.
+    const onError = (error: Error) => connection.down || this.#context.onError(error);
+    const host = { connection, topology, onError, timeoutMs: this.#timeoutMs, consumers: this.#consumers };
+    return new QueueConsumer(host, topology.queue(options.destination, options.group), options);
   }
 
   async backlog(destination: string, group: string | undefined): Promise<number> {
@@ -97,7 +90,7 @@ class RabbitmqLink implements Link {
     const found = await this.#ask(`count "${queue}"`, findQueue(this.#consuming, queue));
     // The server counts only what is ready. Of the unacknowledged, this link knows its own.
     const own = [...this.#consumers].filter((consumer) => consumer.queue === queue);
-    return own.reduce((count, consumer) => count + consumer.unacknowledged, found?.messageCount ?? 0);
+    return own.reduce((count, consumer) => count + consumer.outstanding, found?.messageCount ?? 0);
   }
 
   async ping(): Promise<void> {

@@ -9,6 +9,8 @@ export { type Runtime, systemRuntime } from './ports/runtime.ts';
 export * from './ports/store.ts';
 export type * from './ports/store-held.ts';
 export * from './ports/store-rows.ts';
+export { Bell } from './support/bell.ts';
+export { PullLoop, type PullLoopHost } from './support/pull-loop.ts';
 export { Roster } from './support/roster.ts';
 export { Semaphore } from './support/semaphore.ts';
 export { backoff, sleep, within } from './support/time.ts';

@@ -17,7 +17,7 @@ export interface Batch<T> {
 }
 
 export interface Upkeep {
-  /** Held items that are no longer this consumer's. */
+  /** Items in hand that are no longer this consumer's. */
   readonly revoked: readonly string[];
   /** Whether there may be something to take. */
   readonly waiting: boolean;
@@ -25,14 +25,17 @@ export interface Upkeep {
 
 /** One consumer's commands to Redis. Only `ack` may overlap with another call. */
 export interface Feed<T extends Item> {
-  /** The key on which news arrives. */
+  /** The key that changes when there is something new to take. */
   readonly watchKey: string;
   /** Makes sure that the subscription exists. Called first, and again after every failure. */
   open(client: RedisClient): Promise<void>;
   take(client: RedisClient, count: number): Promise<Batch<T>>;
   ack(client: RedisClient, items: readonly T[]): Promise<void>;
-  /** Keeps `held` alive, gives back whatever else this consumer has (after a lost reply), and looks for orphans. */
-  keep(client: RedisClient, held: readonly string[]): Promise<Upkeep>;
+  /**
+   * The upkeep. It renews the items in hand, gives back any others that a lost reply left with this consumer, and looks
+   * for items whose consumer has died.
+   */
+  keep(client: RedisClient, inHand: readonly string[]): Promise<Upkeep>;
   /** Gives back all that this consumer has. */
   close(client: RedisClient): Promise<void>;
   /** Ends the feed's timers. Called last, even if Redis is out of reach. */

@@ -13,7 +13,7 @@ import {
 import * as v from 'valibot';
 import { brokerError, Connection, DEFAULT_TIMEOUT_MS, isCluster, LoginError, type RedisClient } from '../connection.ts';
 import { diagnoseRedis } from '../diagnose.ts';
-import { PullConsumer } from './consumer.ts';
+import { FeedConsumer } from './consumer.ts';
 import type { Feed, Item } from './feed.ts';
 import { longestValue, SizeLimit } from './size-limit.ts';
 import { type Block, Watcher } from './watcher.ts';
@@ -56,11 +56,11 @@ export abstract class RedisLink {
   readonly #context: LinkContext;
   readonly #connect: () => Connection;
   readonly #watcher: Watcher;
-  readonly #consumers = new Set<Pick<PullConsumer<Item>, 'tick' | 'reopen' | 'close'>>();
+  readonly #consumers = new Set<FeedConsumer<Item>>();
   readonly #reported = new Set<string>();
   readonly #ticker: NodeJS.Timeout;
   readonly #closing = new AbortController();
-  /** A publish whose size must be tried first keeps its place ahead of later ones. */
+  /** Checking a large message against the server's limit takes a round trip. Later publishes wait, to keep their order. */
   #measuring: Promise<unknown> = Promise.resolve();
 
   constructor(template: RedisClient, timing: Timing, context: LinkContext, block: Block) {
@@ -140,7 +140,7 @@ export abstract class RedisLink {
     for (const consumer of this.#consumers) consumer.tick();
   }
 
-  /** One outage fails every consumer in the same way, and is worth one report. */
+  /** Reports each distinct error once between upkeeps, since an outage fails every consumer in the same way. */
   protected readonly report = (error: Error): void => {
     if (this.#reported.has(error.message) || hasCode(error, 'CLOSED')) return;
     this.#reported.add(error.message);
@@ -149,14 +149,8 @@ export abstract class RedisLink {
 
   protected pull<T extends Item>(feed: Feed<T>, options: ConsumeOptions): Consumer {
     if (this.#closing.signal.aborted) throw new TxwireError('CLOSED', 'Cannot consume: the link has been closed');
-    const consumer: PullConsumer<T> = new PullConsumer(feed, options, {
-      connection: this.connection,
-      watcher: this.#watcher,
-      onError: this.report,
-      onClose: () => this.#consumers.delete(consumer),
-    });
-    this.#consumers.add(consumer);
-    return consumer;
+    const { connection, report: onError } = this;
+    return new FeedConsumer(feed, options, { connection, onError, watcher: this.#watcher, consumers: this.#consumers });
   }
 
   /** Repeats a blocking `step` on a connection of its own, until `signal` aborts or the link closes. */
@@ -180,6 +174,7 @@ export abstract class RedisLink {
     // This may be another server, where the blocked connection's id belongs to somebody else.
     this.#watcher.reset();
     this.#reported.clear();
+    // The server may have forgotten the subscriptions.
     for (const consumer of this.#consumers) consumer.reopen();
     this.sizeLimit.read().catch(this.report);
     this.#context.onConnect();

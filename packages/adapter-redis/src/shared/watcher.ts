@@ -1,11 +1,10 @@
-import { backoff, sleep, type TxwireError } from '@txwire/core/adapter';
+import { Bell, backoff, sleep, type TxwireError } from '@txwire/core/adapter';
 import { brokerError, type Connection, type RedisClient } from '../connection.ts';
 import { unlessRefused } from '../diagnose.ts';
-import { Bell } from './bell.ts';
 
 /** Finite, so that a connection which died in silence is noticed. */
 export const BLOCK_MS = 5000;
-/** A consumer that was woken is usually back within a round trip, and waiting for it saves an interruption. */
+/** How long to wait before blocking again. A consumer that was just woken soon watches again, and would interrupt it. */
 const REJOIN_MS = 2;
 
 /** Blocks for up to `BLOCK_MS` until some of the keys have news past their cursors, and names those. */
@@ -72,7 +71,7 @@ interface Round {
   interrupted?: boolean;
 }
 
-/** One blocked connection. It is shared if it has an `onForbidden`. */
+/** One blocked connection. A shared one has an `onForbidden`, which it calls if the server forbids CLIENT commands. */
 class Lane {
   readonly #options: WatcherOptions;
   readonly #onForbidden: (() => void) | undefined;
@@ -126,7 +125,7 @@ class Lane {
         if (signal.aborted) return;
         if (failures++ === 0) this.#options.onError(brokerError(error));
         await sleep(backoff(failures, 25, 1000), signal);
-        // News may have been missed. And if one key caused this, its consumer finds out and stays away.
+        // Every consumer looks for itself: news may have been missed, and one whose key caused the error stops watching.
         this.#wake(() => true);
       }
     }

@@ -76,9 +76,9 @@ export class StreamFeed implements Feed<Entry> {
     onProgress();
   }
 
-  async keep(client: RedisClient, held: readonly string[], closing = false): Promise<Upkeep> {
+  async keep(client: RedisClient, inHand: readonly string[], closing = false): Promise<Upkeep> {
     const { stream, group, claimAfterMs } = this.#options;
-    const args = [stream.key, group, this.#consumer, claimAfterMs, Number(closing), ...held];
+    const args = [stream.key, group, this.#consumer, claimAfterMs, Number(closing), ...inHand];
     const [claimable, revoked, deleted] = (await client.call('eval', [KEEP, 1, ...args])) as [
       number,
       string[],

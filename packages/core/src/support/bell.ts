@@ -1,4 +1,4 @@
-import { systemRuntime } from '@txwire/core/adapter';
+import { systemRuntime } from '../ports/runtime.ts';
 
 /** Wakes one loop. A ring that nobody waits for is forgotten, so the loop must check its state before it waits. */
 export class Bell {
