@@ -74,7 +74,7 @@ export abstract class Connection {
 
   /** Resolves once the server has answered a question that changes nothing. */
   async roundTrip(): Promise<void> {
-    await (await this.#standingChannel()).prefetch(1);
+    await (await this.standingChannel()).prefetch(1);
   }
 
   /**
@@ -117,7 +117,8 @@ export abstract class Connection {
     await this.#standing?.then(closeChannel, ignore);
   }
 
-  async #standingChannel(): Promise<Channel> {
+  /** It lasts as long as the connection. Run no command on it that the server could refuse. */
+  async standingChannel(): Promise<Channel> {
     if (this.down) throw this.down;
     const forget = (): void => {
       this.#standing = undefined;
@@ -147,7 +148,7 @@ export abstract class Connection {
     deadline = this.#deadline(),
   ): Promise<C> {
     for (let tries = 1; ; tries++) {
-      await this.#standingChannel();
+      await this.standingChannel();
       const model = await this.model();
       while (this.#flushes.size > 0) await Promise.all(this.#flushes);
       this.#channels++;

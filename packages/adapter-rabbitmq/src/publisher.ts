@@ -164,7 +164,6 @@ export class Publisher {
 
   async #open(destination: string, old?: DestinationChannel): Promise<DestinationChannel> {
     await this.#topology.declare(this.#connection, destination, undefined);
-    await this.#topology.saved(destination);
     if (old?.usable) return old;
     return new DestinationChannel(
       await this.#connection.confirmChannel(),

@@ -1,33 +1,30 @@
-import { sleep, TxwireError } from '@txwire/core/adapter';
+import { TxwireError } from '@txwire/core/adapter';
 import type { Channel, Replies } from 'amqplib';
 import type { Connection } from './connection.ts';
 import { isRefusal, NOT_FOUND, PRECONDITION_FAILED, replyCode, unavailable } from './failures.ts';
+import { createSaved, untilSaved } from './new-queue.ts';
 import { MAX_NAME_BYTES, type RabbitmqRoute, type Settings } from './options.ts';
 
 /** Binds a destination's own queue, and each of its groups' queues, by the destination's name. */
 export const EXCHANGE = 'txwire';
 
-/**
- * The server writes a new quorum queue's name to disk up to a second after creating it. A crash before then empties the
- * queue of messages that it had confirmed.
- */
-const QUORUM_SAVE_MS = 1200;
-
 export function majorVersion(channel: Channel): number {
   return Number.parseInt(channel.connection.serverProperties.version, 10);
 }
 
+function isAtLeast(version: string, channel: Channel): boolean {
+  return channel.connection.serverProperties.version.localeCompare(version, 'en', { numeric: true }) >= 0;
+}
+
 /** From 3.13, a classic queue confirms a message before it is synced to disk. */
 export function classicConfirmsEarly(channel: Channel): boolean {
-  return channel.connection.serverProperties.version.localeCompare('3.13', 'en', { numeric: true }) >= 0;
+  return isAtLeast('3.13', channel);
 }
 
 /** Which exchange and queues a destination stands for, and how to create them. */
 export class Topology {
   readonly #routes: Map<string, RabbitmqRoute>;
   readonly #queueType: Settings['queueType'];
-  /** By destination: resolves once the quorum queues lately created for it can survive a crash. */
-  readonly #saving = new Map<string, Promise<void>>();
 
   constructor({ routes, queueType }: Settings) {
     this.#routes = new Map(Object.entries(routes));
@@ -81,11 +78,17 @@ export class Topology {
     return [this.queue(destination, undefined), ...Object.values(this.#routes.get(destination)?.groups ?? {})];
   }
 
-  /** Creates and binds the subscription's queue, unless a route maps it. One that exists is left as it is. */
+  /**
+   * Creates and binds the subscription's queue, unless a route maps it. One that exists is left as it is. Messages reach
+   * the queue through that binding, so it is made only once the queue can survive a crash.
+   */
   async declare(connection: Connection, destination: string, group: string | undefined): Promise<void> {
     if (this.isRouted(destination)) return;
     const queue = this.queue(destination, group);
-    if (!(await findQueue(connection, queue))) await this.#createQueue(connection, destination, queue);
+    const found = await findQueue(connection, queue);
+    if (!found) await this.#createQueue(connection, queue);
+    // No bus uses a queue before it is saved, so one that is in use needs no further question.
+    else if (found.messageCount + found.consumerCount === 0) await untilSaved(connection, queue);
     await connection.withChannel(async (channel) => {
       await declareExchange(channel);
       await channel.bindQueue(queue, EXCHANGE, destination).catch((error) => {
@@ -96,29 +99,22 @@ export class Topology {
     });
   }
 
-  /** Resolves once the queues that `declare` created for this destination are safe to publish to. */
-  async saved(destination: string): Promise<void> {
-    await this.#saving.get(destination);
-  }
-
-  async #createQueue(connection: Connection, destination: string, queue: string): Promise<void> {
-    try {
-      await connection.withChannel(async (channel) => {
-        const declared = this.#arguments(channel);
-        await channel.assertQueue(queue, { durable: true, arguments: declared });
-        if (declared['x-queue-type'] === 'quorum') this.#awaitSave(destination);
-      });
-    } catch (error) {
-      const createdMeanwhile = replyCode(error) === PRECONDITION_FAILED && (await findQueue(connection, queue));
-      if (!createdMeanwhile) throw error;
-    }
-  }
-
-  #awaitSave(destination: string): void {
-    const saving = sleep(QUORUM_SAVE_MS).then(() => {
-      if (this.#saving.get(destination) === saving) this.#saving.delete(destination);
-    });
-    this.#saving.set(destination, saving);
+  async #createQueue(connection: Connection, queue: string): Promise<void> {
+    const server = await connection.standingChannel();
+    const declared = this.#arguments(server);
+    const create = async (): Promise<void> => {
+      try {
+        await connection.withChannel((channel) => channel.assertQueue(queue, { durable: true, arguments: declared }));
+      } catch (error) {
+        const createdMeanwhile = replyCode(error) === PRECONDITION_FAILED && (await findQueue(connection, queue));
+        if (!createdMeanwhile) throw error;
+        await untilSaved(connection, queue);
+      }
+    };
+    // From 3.11, a queue that is declared with no type gets its virtual host's default, which may be quorum.
+    const type = declared['x-queue-type'];
+    const mayBeQuorum = type ? type === 'quorum' : isAtLeast('3.11', server);
+    await (mayBeQuorum ? createSaved(connection, queue, create) : create());
   }
 
   #arguments(channel: Channel): Record<string, unknown> {

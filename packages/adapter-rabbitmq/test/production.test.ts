@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { freePort, type RabbitServer, startServer, uniqueName, until } from '@txwire/testing';
 import { rabbitmq } from '../src/index.ts';
-import { cleanUp, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
+import { bareConnection, cleanUp, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
 
 const PASSWORD = 'p@ss/w:rd';
 const MAX_MESSAGE_BYTES = 100_000;
@@ -97,5 +97,31 @@ max_message_size = ${MAX_MESSAGE_BYTES}`,
     assert.deepEqual(await inbox.texts(2), ['a', 'b']);
     await Promise.all([closing.link.close(), server.ctl(['set_vm_memory_high_watermark', '0.9'])]);
     await insist(link, name, message('d'));
+  });
+
+  it('keeps what it confirmed through a crash, in quorum queues that another bus has only just created', async () => {
+    const name = uniqueName('young');
+    const [creator, other] = [0, 1].map(() => open(rabbitmq(server.url, { queueType: 'quorum' })).link);
+    const bare = await bareConnection(server.url);
+    const exists = async (queue: string) => {
+      const channel = (await bare.createChannel()).on('error', () => {});
+      return channel.checkQueue(queue).catch(() => false);
+    };
+    const groups = [undefined, 'audit'];
+    for (const group of groups) listen(creator, name, { group });
+    await until(async () => (await exists(name)) && exists(`${name}@audit`), { intervalMs: 5 });
+    await listen(other, name, { group: 'audit' }).consumer.ready;
+    assert.deepEqual(await outcomes(other, name, message('a')), ['confirmed']);
+    await server.kill();
+    await Promise.all([creator.close(), other.close(), server.restart()]);
+
+    const { link } = open(rabbitmq(server.url));
+    await insist(link, name, message('b'));
+    for (const group of groups) {
+      const { deliveries } = listen(link, name, { group });
+      const texts = () => deliveries.map((delivery) => String(delivery.message.body));
+      await until(() => texts().includes('b'));
+      assert.deepEqual([...new Set(texts())], ['a', 'b']);
+    }
   });
 });
