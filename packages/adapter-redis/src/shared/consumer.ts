@@ -171,7 +171,7 @@ export class FeedConsumer<T extends Item> extends PullLoop<ConsumerHost> {
     } catch (error) {
       this.#acked = deliveries.concat(this.#acked);
       this.#ackRefusal = this.isRefusal(error as Error) ? (error as Error) : undefined;
-      if (!this.closed) this.host.onError(error as Error);
+      if (!this.closed) this.host.onError(error as Error, false);
     }
   }
 

@@ -149,7 +149,8 @@ export abstract class RedisLink {
 
   protected pull<T extends Item>(feed: Feed<T>, options: ConsumeOptions): Consumer {
     if (this.#closing.signal.aborted) throw new TxwireError('CLOSED', 'Cannot consume: the link has been closed');
-    const { connection, report: onError } = this;
+    const { connection } = this;
+    const onError = (error: Error, repeated: boolean) => repeated || this.report(error);
     return new FeedConsumer(feed, options, { connection, onError, watcher: this.#watcher, consumers: this.#consumers });
   }
 

@@ -14,8 +14,8 @@ const isLasting = (error: Error): boolean => 'code' in error && error.code === '
 export interface PullLoopHost {
   /** The link's open consumers. Each adds and removes itself. */
   readonly consumers: Set<Consumer>;
-  /** Hears of a failure before `stop`, unless it only repeats the one before. */
-  onError(error: Error): void;
+  /** Hears of each failure before `stop`, and whether the attempt before it failed in the same way. */
+  onError(error: Error, repeated: boolean): void;
 }
 
 /**
@@ -130,7 +130,7 @@ export abstract class PullLoop<Host extends PullLoopHost> implements Consumer {
         const error = thrown as Error;
         if (first && isLasting(error)) return onRefusal(error);
         onAttempt(false);
-        if (!this.stopped && error.message !== this.#lastError?.message) this.host.onError(error);
+        if (!this.stopped) this.host.onError(error, error.message === this.#lastError?.message);
         this.#isOpen = false;
         this.#lastError = error;
         if (!this.closed) await this.#backoff.wait(backoff(++this.#failures, FIRST_RETRY_MS, LONGEST_RETRY_MS));
