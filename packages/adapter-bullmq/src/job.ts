@@ -23,7 +23,7 @@ export type StoredJob = Pick<JobJson, 'name' | 'data' | 'timestamp' | 'attemptsS
 const UNTYPED_NAME = 'message';
 const JOB_PREFIX = 'txw-';
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\b/i;
-/** JSON needs six bytes for a control character, which could take a text past the size that base64 keeps to. */
+/** How much base64 grows a body. A text must grow no more as JSON, which needs six bytes for a control character. */
 const MAX_GROWTH = 4 / 3;
 const SHORT_TEXT_BYTES = 2 ** 16;
 
@@ -84,7 +84,10 @@ function restored({ native }: Original): JobsOptions {
   return Object.fromEntries(settable.map(([name]) => [name, opts[name]]));
 }
 
-/** An app's own Worker has only parsed data. Where that is written again differently, it must not pass for another body. */
+/**
+ * Leaves out the body's checksum. An app's own Worker sees only parsed data, which may be written again as other text,
+ * and the mismatch would make the message look like another one with copied headers.
+ */
 function unchecked({ 'txw-check': _, ...headers }: Outgoing['headers']): Outgoing['headers'] {
   return headers;
 }

@@ -10,7 +10,7 @@ const TYPE = 'Txwire-Type';
 const CONTENT_TYPE = 'Content-Type';
 const SOURCE = 'txw-source';
 
-/** JetStream stores 65,535 bytes of headers. The rest is room for those above. */
+/** JetStream stores 65,535 bytes of headers. This leaves room for the ones that carry the ids and types. */
 const MAX_HEADER_BYTES = 60_000;
 const BYTES_PER_HEADER_LINE = 4;
 

@@ -160,7 +160,7 @@ export class Publisher {
     if (result) call.settle(Number(subject.slice(dot + 1)), result);
   }
 
-  /** Nobody answers while a stream elects a leader either. Only a subject that no stream covers is refused. */
+  /** "No responders" can mean a stream that is electing a leader. It is a refusal only if no stream covers the subject. */
   async #refuseUnroutable(call: Call): Promise<void> {
     for (const [index, { type }] of call.messages.entries()) {
       if (call.results[index] !== NO_STREAM) continue;

@@ -61,7 +61,7 @@ export class Topology {
     return info;
   }
 
-  /** A route works with no right to JetStream's API and no answer from it, so this refuses only what it can see. */
+  /** A route must work for a user who may not call JetStream's API, so its stream is checked only if the server answers. */
   async #checkRoute(address: Address): Promise<StreamConfig | undefined> {
     const { destination, route } = address;
     const manyStreams = route?.subjectFromType && !route.stream;
@@ -127,7 +127,7 @@ export class Topology {
         ack_policy: AckPolicy.Explicit,
         ack_wait: this.#settings.ackWaitMs * NANOS_PER_MS,
         max_deliver: -1,
-        // Each replica bounds what it holds. A shared bound would let one starve the others.
+        // Each replica has its own prefetch. With a limit on the durable, one replica could use it all and starve the others.
         max_ack_pending: -1,
         max_waiting: MAX_WAITING_PULLS,
       })

@@ -5,7 +5,7 @@ import { dialFunction, dialUrl, frameBytesOf } from './dial.ts';
 import type { Settings, Source } from './options.ts';
 import { OwnConnection } from './own-connection.ts';
 
-/** An alarm blocks every connection that publishes. Consumers have another, since their work is what clears it. */
+/** A memory or disk alarm blocks every connection that publishes. Consumers get their own, so they can go on draining. */
 export interface Connections {
   readonly publishing: Connection;
   readonly consuming: Connection;

@@ -20,7 +20,7 @@ export class FrameLimit {
     this.#statedBytes = statedBytes;
   }
 
-  /** amqplib has the size that it agreed on in a field that it does not document. Without it, nothing is risked. */
+  /** Reads the agreed frame size from an undocumented field of amqplib. If that is missing, assumes a size that is safe. */
   readFrom({ connection }: Channel): void {
     const { frameMax } = Object(connection);
     this.#agreedBytes = Number.isInteger(frameMax) ? frameMax : (this.#statedBytes ?? SMALLEST_FRAME_BYTES);

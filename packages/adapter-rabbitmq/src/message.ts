@@ -86,7 +86,7 @@ function restored({ native = {}, exact, headers: text }: Original): Options.Publ
   const typed = Object.entries(Object(exact?.headers)).map(([name, data]) => [name, fromData(data)]);
   const headers: Table = { ...text, ...Object.fromEntries(typed) };
   for (const name of ROUTING_HEADERS) delete headers[name];
-  // This only repeats what was just restored, so it gives way where both do not fit.
+  // `txw-source` only repeats the headers that were just restored, so it is left out if there is no room for both.
   if (encodedBytes(headers) > MAX_HEADER_BYTES) delete headers['txw-source'];
   return { ...Object.fromEntries(properties), headers };
 }

@@ -43,7 +43,7 @@ export class Session {
   #scatteredTimer: NodeJS.Timeout | undefined;
   #reason: Error | undefined;
   #changes: Promise<void> = Promise.resolve();
-  /** Set while acknowledgements are held back. Aborts once the server has nothing more to send. */
+  /** Set while acknowledgements are paused. Aborts once the server has nothing more to send. */
   #quieting: AbortController | undefined;
 
   constructor(channel: Channel, options: SessionOptions) {
@@ -103,8 +103,9 @@ export class Session {
   }
 
   /**
-   * A quorum queue takes back what is on its way to a cancelled consumer, so acknowledgements wait until the old one
-   * is full and nothing is. The new one comes first, because an auto-delete queue goes with its last consumer.
+   * Changes the prefetch by registering a new consumer and cancelling the old. A quorum queue would redeliver messages
+   * that are on their way to a cancelled consumer, so acknowledgements pause until the old prefetch is used up and none
+   * can be. The new consumer comes first, because an auto-delete queue is deleted with its last consumer.
    */
   async #replaceRegistration(): Promise<void> {
     const old = this.#registration;

@@ -8,7 +8,7 @@ const MAX_VALUE_BYTES = 64 * 2 ** 20;
 const SLACK_BYTES = 2 ** 16;
 /** Neither of the server's limits can be set below 1 MiB. */
 const ALWAYS_FITS_BYTES = 2 ** 20 - SLACK_BYTES;
-/** A connection can end for other reasons, but hardly twice running at the same point. */
+/** A value counts as too large only if it ends the connection twice, since one loss may have another cause. */
 const TRIALS = 2;
 
 /**
@@ -48,7 +48,7 @@ export class SizeLimit {
   }
 
   async #takes(bytes: number): Promise<boolean> {
-    // This fails at once in an outage, and is answered after the settings are.
+    // The ping fails at once in an outage. Its answer also comes after that of the pending read of the server's limits.
     await this.#main.run((client) => client.ping());
     for (let trial = 0; trial < TRIALS && bytes > this.#provenBytes && bytes <= this.maxBytes; trial++) {
       if (await this.#survives(bytes + SLACK_BYTES)) this.#provenBytes = bytes;

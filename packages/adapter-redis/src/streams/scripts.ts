@@ -4,9 +4,9 @@ import { OWN_GROUP } from './options.ts';
 // Each script touches one stream, KEYS[1], so all of them run in a cluster. They are sent whole with EVAL: that costs
 // little beside a batch, and a NOSCRIPT retry could put one batch behind the next.
 
-/** A consumer group that stands at the very end and so never reads. It marks a stream as txwire's, and dies with it. */
+/** A consumer group that never reads. It marks a stream as one that txwire created, and is deleted with the stream. */
 export const MARKER_GROUP = 'txwire:trim';
-/** Holds the entries that were given back, until they are claimed. */
+/** The consumer that owns entries which were given back, until another claims them. */
 const RETURNED = 'txwire:returned';
 const DAY_MS = 86_400_000;
 

@@ -115,6 +115,7 @@ export interface ConsumeOptions {
   onDelivery(delivery: Delivery): void;
 }
 
+/** One subscription's deliveries from one link. An adapter gets most of it by extending `PullLoop`. */
 export interface Consumer {
   /**
    * The outcome of the first attempt: `true` once consuming, `false` if the server was out of reach and the consumer
