@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { Bus } from './bus.ts';
 import { Engine } from './engine.ts';
 import { TxwireError } from './model/errors.ts';
-import { replyDestination, scopes } from './model/names.ts';
+import { namespaces, replyDestination } from './model/names.ts';
 import {
   type BusOptions,
   brokerSchema,
@@ -11,13 +11,14 @@ import {
   durationSchema,
 } from './model/options.ts';
 import { validate } from './model/validate.ts';
-import { type Letter, messageId } from './model/wire/slice.ts';
+import { messageId, type StoredMessage } from './model/wire/fragment.ts';
 import { forCrossing } from './model/wire/source.ts';
 import type { Broker } from './ports/broker.ts';
-import type { Call } from './receive/call.ts';
+import type { Attempt } from './receive/attempt.ts';
+import type { Processor } from './receive/context.ts';
 import { own } from './receive/owners.ts';
-import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from './receive/plan.ts';
-import { Hold, type Processor, type Work } from './receive/work.ts';
+import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, subscriptionOf } from './receive/settings.ts';
+import { Hold, type Transaction } from './receive/transaction.ts';
 import { Records } from './storage/records.ts';
 import { Job } from './support/job.ts';
 
@@ -117,13 +118,13 @@ class Crossing {
     this.#system = system;
     this.#target = target;
     this.#ttlMs = ttlMs;
-    this.#records = new Records(context.runtime, 'state', scopes.relay(context.name));
+    this.#records = new Records(context.runtime, 'state', namespaces.relay(context.name));
     this.#replies = new Job(context, () => this.#listenForReplies());
     engine.services.add(this.#replies);
     // The reply queue is made only once a request has crossed, so other bridges need no right to make one.
     context.poller.on({
       when: 'version',
-      scope: this.#records.scope,
+      namespace: this.#records.namespace,
       key: CARRIES_REQUESTS,
       call: (version) => version && this.#replies.wake(),
     });
@@ -132,32 +133,36 @@ class Crossing {
   async start(source: string, group: string | undefined): Promise<void> {
     const { context, subscriptions } = this.#engine;
     // An expired request goes on, so that its server can answer that it expired.
-    const processor: Processor = { run: (works, call) => this.#forward(works, call), takesExpired: true };
+    const processor: Processor = {
+      run: (transactions, attempt) => this.#forward(transactions, attempt),
+      takesExpired: true,
+    };
     const settings = { ...DEFAULT_SETTINGS, group, concurrency: 1 };
     const form = { batchSize: DEFAULT_BATCH_SIZE, order: 'arrival' } as const;
-    const plan = planOf(context.destinations.named(source), processor, settings, form);
-    await own(context, plan);
-    await subscriptions.start(plan);
+    const subscription = subscriptionOf(context.destinations.named(source), processor, settings, form);
+    await own(context, subscription);
+    await subscriptions.start(subscription);
   }
 
-  async #forward(works: readonly Work[], call: Call): Promise<void> {
+  async #forward(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
     const { destinations, runtime, name } = this.#engine.context;
     const destination = destinations.named(this.#target);
     const now = runtime.now();
-    for (const work of works) {
-      const { count, expiresAt = now + this.#ttlMs } = work.seal;
-      for await (const letters of call.letters(work)) {
-        for (const { letter, position } of letters) {
-          const { body, base64, contentType, key, type, meta, foreign } = letter;
-          if (letter.portion) throw new Hold({ reason: 'unreadable', error: 'It is too large to cross the bridge.' });
-          if (work.isExpired(now) && !meta?.request)
+    for (const transaction of transactions) {
+      const { count, expiresAt = now + this.#ttlMs } = transaction.commitRecord;
+      for await (const messages of attempt.pages(transaction)) {
+        for (const { message, position } of messages) {
+          const { body, base64, contentType, key, type, meta, foreign } = message;
+          if (message.portion) throw new Hold({ reason: 'unreadable', error: 'It is too large to cross the bridge.' });
+          if (transaction.isExpired(now) && !meta?.request)
             throw new Hold({ reason: 'expired', error: 'It expired before it crossed the bridge.' });
-          if (meta?.replyTo) this.#expectReplies(call);
+          if (meta?.replyTo) this.#expectReplies(attempt);
           // Messages that their types route apart would derive other ids from their new positions.
-          const id = letter.id ?? (count > 1 && destination.byType ? messageId(work.id, position, count) : undefined);
+          const id =
+            message.id ?? (count > 1 && destination.byType ? messageId(transaction.id, position, count) : undefined);
           const replyTo = meta?.replyTo && [...meta.replyTo, replyDestination(name)];
-          const origin = meta?.origin ?? (letter.plain ? '' : work.sender);
-          const forwarded: Letter = {
+          const origin = meta?.origin ?? (message.plain ? '' : transaction.sender);
+          const forwarded: StoredMessage = {
             body,
             base64,
             contentType,
@@ -165,50 +170,50 @@ class Crossing {
             key,
             type,
             foreign,
-            ...forCrossing(letter, this.#system, destination),
+            ...forCrossing(message, this.#system, destination),
             meta: { ...meta, origin, replyTo },
           };
           const placement = {
-            transaction: work.id,
-            expiresAt: work.overrules('expired') ? now + this.#ttlMs : expiresAt,
+            transaction: transaction.id,
+            expiresAt: transaction.overrules('expired') ? now + this.#ttlMs : expiresAt,
           };
-          await call.scope.draft.add(destination, forwarded, placement);
+          await attempt.open.draft.add(destination, forwarded, placement);
         }
       }
     }
   }
 
-  #expectReplies(call: Call): void {
+  #expectReplies(attempt: Attempt): void {
     if (this.#listening) return;
-    call.scope.writes = { records: [this.#records.put(CARRIES_REQUESTS, true)] };
-    call.scope.afterCommit = this.#replies.wake;
+    attempt.open.writes = { records: [this.#records.put(CARRIES_REQUESTS, true)] };
+    attempt.open.afterCommit = this.#replies.wake;
   }
 
   async #listenForReplies(): Promise<void> {
     if (this.#listening) return;
     const { context, subscriptions } = this.#engine;
-    const processor: Processor = { run: (works, call) => this.#carryBack(works, call) };
+    const processor: Processor = { run: (transactions, attempt) => this.#carryBack(transactions, attempt) };
     await subscriptions.start(
-      planOf(context.destinations.get(replyDestination(context.name)), processor, DEFAULT_SETTINGS, {
+      subscriptionOf(context.destinations.get(replyDestination(context.name)), processor, DEFAULT_SETTINGS, {
         batchSize: DEFAULT_BATCH_SIZE,
       }),
     );
     this.#listening = true;
   }
 
-  async #carryBack(works: readonly Work[], call: Call): Promise<void> {
-    for (const work of works) {
-      for await (const letters of call.letters(work)) {
-        for (const { letter } of letters) {
-          const way = letter.meta?.replyTo ?? [];
+  async #carryBack(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
+    for (const transaction of transactions) {
+      for await (const messages of attempt.pages(transaction)) {
+        for (const { message } of messages) {
+          const way = message.meta?.replyTo ?? [];
           const next = way.at(-1);
           if (next === undefined)
             throw new Hold({ reason: 'unreadable', error: 'It is a response, and does not say where it goes next.' });
           const meta = way.length > 1 ? { replyTo: way.slice(0, -1) } : undefined;
-          call.scope.draft.add(
+          attempt.open.draft.add(
             this.#engine.context.destinations.get(next),
-            { body: letter.body, meta },
-            { transaction: work.id },
+            { body: message.body, meta },
+            { transaction: transaction.id },
           );
         }
       }

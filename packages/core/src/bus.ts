@@ -27,12 +27,18 @@ import {
   transactionSchema,
 } from './model/options.ts';
 import { validate } from './model/validate.ts';
+import type { Processor } from './receive/context.ts';
 import type { Held } from './receive/held/admin.ts';
 import { disown, own } from './receive/owners.ts';
-import { DEFAULT_BATCH_SIZE, planOf, requireFunction, type Settings } from './receive/plan.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
+import {
+  DEFAULT_BATCH_SIZE,
+  requireFunction,
+  type Settings,
+  type SubscriptionSettings,
+  subscriptionOf,
+} from './receive/settings.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
-import type { Plan, Processor } from './receive/work.ts';
 
 export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
   input: Input,
@@ -280,12 +286,12 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     destination: string,
     processor: Processor,
     settings: Settings,
-    form?: Partial<Pick<Plan, 'batchSize' | 'source'>>,
+    form?: Partial<Pick<SubscriptionSettings, 'batchSize' | 'source'>>,
   ): Promise<Subscription & Intake> {
     const { context, subscriptions, enter } = this.#engine;
     enter('subscribe');
-    const plan = planOf(context.destinations.named(destination), processor, settings, form);
-    await own(context, plan);
-    return subscriptions.start(plan, behindTriggers(context));
+    const subscription = subscriptionOf(context.destinations.named(destination), processor, settings, form);
+    await own(context, subscription);
+    return subscriptions.start(subscription, behindTriggers(context));
   }
 }

@@ -13,7 +13,7 @@ import { Caller } from './features/requests/caller.ts';
 import { Once } from './features/requests/once.ts';
 import { Stager } from './features/staging/stager.ts';
 import { hasCode, TxwireError } from './model/errors.ts';
-import { checkName, scopes } from './model/names.ts';
+import { checkName, namespaces } from './model/names.ts';
 import { type BusOptions, busSchema, type DestinationOptions } from './model/options.ts';
 import { validate } from './model/validate.ts';
 import { systemRuntime } from './ports/runtime.ts';
@@ -79,7 +79,7 @@ export class Engine implements Host {
         paths.push({ name: path, system: broker.system, link: broker.open(linkContext) });
       }
       const destinations = new Destinations(paths, options.destinations ?? {}, replies);
-      const poller = new Poller({ name, store, runtime, report, pollMs: timing.pollMs });
+      const poller = new Poller({ store, runtime, report, pollMs: timing.pollMs });
       const shared = {
         counters: new Counters(),
         sessions: new Sessions(store, runtime),
@@ -125,8 +125,10 @@ export class Engine implements Host {
     if (relay) this.caller.adoptHeld();
     this.once = new Once(context, this.sender);
     this.statistician = new Statistician(context, this.subscriptions);
-    const wake = (scope: string): void =>
-      scope === scopes.unsendable(context.name) ? this.relay.wakeUnsendable() : this.subscriptions.wake(scope);
+    const wake = (namespace: string): void =>
+      namespace === namespaces.unsendable(context.name)
+        ? this.relay.wakeUnsendable()
+        : this.subscriptions.wake(namespace);
     this.held = new Held(context, this.enter, wake);
     this.services.add(this.caller);
     if (relay) this.services.add(startPruning(context));
@@ -159,7 +161,7 @@ export class Engine implements Host {
     return {
       commitFailure: recent ? failure.error : undefined,
       problems: [this.relay.stuck() ?? [], this.subscriptions.problems()].flat(),
-      scopes: this.subscriptions.scopes(),
+      namespaces: this.subscriptions.namespaces(),
     };
   }
 

@@ -38,8 +38,8 @@ export { HELD_REASONS, type HeldReason, PASSING_REASONS } from './model/reasons.
 export type { Broker } from './ports/broker.ts';
 export type { Runtime } from './ports/runtime.ts';
 export type { IsolationLevel, Store } from './ports/store.ts';
+export type { Received } from './receive/control.ts';
 export type { Held, HeldFilter } from './receive/held/admin.ts';
 export type { HeldDetail, HeldItem, HeldMessage } from './receive/held/view.ts';
-export type { Received } from './receive/subscription.ts';
 export type { Intake, Subscription } from './receive/subscriptions.ts';
 export { type OptionsWithBodies, type Txwire, txwire } from './txwire.ts';

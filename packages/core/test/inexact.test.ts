@@ -23,7 +23,7 @@ describe('a message that its client may have changed', () => {
   const faultOf = (body: string) => {
     const message = { body: Buffer.from(body), headers: {}, inexact: 'Something' };
     const reading = readDelivery({ message }, { decode: 'bytes' }, systemRuntime);
-    return 'arrivals' in reading && reading.arrivals[0].slice.letters[0].fault?.reason;
+    return 'reads' in reading && reading.reads[0].fragment.letters[0].fault?.reason;
   };
 
   it('goes to plain.decode only if its body is whole', () => {

@@ -7,7 +7,7 @@ const SHORT = { retention: { sentMs: 60 * SECOND, idsMs: 120 * SECOND } };
 
 async function lapsed(world, name) {
   const store = await world.store(name).open({ onError: assert.ifError });
-  return store.lapsed(world.clock.now() + 365 * DAY, 10_000).finally(() => store.close());
+  return store.scan('ledger', { dueBy: world.clock.now() + 365 * DAY, limit: 10_000 }).finally(() => store.close());
 }
 
 describe('the ledger', () => {

@@ -323,8 +323,8 @@ describe('a bridge', () => {
     let failed = false;
     async function open(context) {
       const store = await world.store('bridge').open(context);
-      async function get(shelf, scope, keys) {
-        if (failed || !scope.startsWith('(chunks)')) return store.get(shelf, scope, keys);
+      async function get(table, namespace, keys) {
+        if (failed || !namespace.startsWith('(chunks)')) return store.get(table, namespace, keys);
         failed = true;
         throw new Error('The store is away.');
       }
@@ -353,7 +353,7 @@ describe('a bridge', () => {
     async function open(context) {
       const store = await world.store('bridge').open(context);
       async function write(writes) {
-        if (!writes.records?.[0]?.scope.startsWith('lease')) return store.write(writes);
+        if (!writes.records?.[0]?.namespace.startsWith('lease')) return store.write(writes);
         await world.pass(slow.delays.shift() ?? 0);
         return store.write(writes);
       }

@@ -71,8 +71,8 @@ describe('a waiter', () => {
       world.broker.delay(containing('first'), { delayMs: SECOND });
       const process = world.processOf(billing);
       process.onCall = (name, when, [writes]) => {
-        if (name === 'write' && when === 'before' && writes.stage) process.freeze();
-        if (name === 'write' && when === 'after' && writes.amend?.[0]?.state.blockedBy) process.kill();
+        if (name === 'write' && when === 'before' && writes.parts?.length) process.freeze();
+        if (name === 'write' && when === 'after' && writes.held?.[0]?.row?.blockedBy) process.kill();
       };
       for (const body of ['first', 'next']) await shop.send('billing', body, { key: 'k' });
       await world.pass(500);

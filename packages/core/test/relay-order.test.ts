@@ -104,8 +104,8 @@ describe('a message that cannot be published', () => {
     await writer.transaction((tx) => range(60).forEach((n) => void tx.send('billing', padded(n, 10_000))));
     for (const number of range(200, 100)) await writer.send('billing', padded(number, 20_000));
     const shop = await world.bus('shop');
-    world.processOf(shop).onCall = (name, _, [, scope]) =>
-      name === 'get' && scope.startsWith('(chunks)') ? 'fail' : undefined;
+    world.processOf(shop).onCall = (name, _, [, namespace]) =>
+      name === 'get' && namespace.startsWith('(chunks)') ? 'fail' : undefined;
     await world.until(() => seen.length === 200, 2 * SECOND);
   });
 
@@ -130,9 +130,9 @@ describe('segments that wait in the store', () => {
 
   /** Notes the size of each read of segments. */
   function watched(store, reads) {
-    const get = (opened) => async (shelf, scope, keys) => {
-      const records = await opened.get(shelf, scope, keys);
-      if (shelf === 'sent') reads.push(records.reduce((bytes, { value }) => bytes + value.length, 0));
+    const get = (opened) => async (table, namespace, keys) => {
+      const records = await opened.get(table, namespace, keys);
+      if (table === 'sent') reads.push(records.reduce((bytes, { value }) => bytes + value.length, 0));
       return records;
     };
     return { open: (context) => store.open(context).then((opened) => overriding(opened, { get: get(opened) })) };

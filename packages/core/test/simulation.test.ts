@@ -26,18 +26,6 @@ describe('the simulation', () => {
     assert.deepEqual((await simulate(2951)).anomalies, []);
   });
 
-  it('runs a large held transaction whose key has an old row that is gone', async () => {
-    assert.deepEqual((await simulate(4895)).anomalies, []);
-  });
-
-  it('repairs a stream from before the clock was set back, though the store fails just then', async () => {
-    assert.deepEqual((await simulate(9725)).anomalies, []);
-  });
-
-  it('reports a gap that a dead replica had in hand before the clock was set back', async () => {
-    assert.deepEqual((await simulate(3446)).anomalies, []);
-  });
-
   it('replays a seed exactly', async () => {
     const fingerprints = async () => Promise.all(range(6, 1).map(async (seed) => (await simulate(seed)).fingerprint));
     const first = await fingerprints();

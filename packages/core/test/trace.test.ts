@@ -57,9 +57,9 @@ describe('looking for messages', () => {
       const store = {
         async open(context) {
           const opened = await inner.open(context);
-          const get = (shelf, scope, keys) => {
-            if (shelf === 'sent') read += keys.length;
-            return opened.get(shelf, scope, keys);
+          const get = (table, namespace, keys) => {
+            if (table === 'sent') read += keys.length;
+            return opened.get(table, namespace, keys);
           };
           return { ...opened, get };
         },

@@ -93,7 +93,9 @@ describe('triggers: one that is stored and not valid', () => {
     const store = await world.store('billing').open({ onError: assert.ifError });
     const [stored] = await billing.triggers.list();
     const value = JSON.stringify([{ ...stored, rules: [{ when: 'body.matches("^(?=x)")', run: { module: 'a' } }] }]);
-    await store.write({ records: [{ op: 'put', shelf: 'state', scope: 'triggers', key: 'all', value, version: 'v' }] });
+    await store.write({
+      records: [{ op: 'put', table: 'state', namespace: 'triggers', key: 'all', value, version: 'v' }],
+    });
     await world.until(() => world.logged.some((line) => /In the store: trigger "rules".*RE2/.test(line)));
     await assert.rejects((await world.bus('billing')).triggers.start({ modules }), { code: 'INVALID_TRIGGER' });
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { decodeBody, encodeBody } from '../src/model/wire/body.ts';
 import { HEADER } from '../src/model/wire/headers.ts';
 import { hasInexactNumber } from '../src/model/wire/json.ts';
-import { packedParcels, plainParcels } from '../src/model/wire/parcels.ts';
+import { packed, unpacked } from '../src/model/wire/packs.ts';
 import { readDelivery } from '../src/model/wire/read.ts';
 import { systemRuntime } from '../src/ports/runtime.ts';
 import { range, record, SECOND, scenario } from './support/world.ts';
@@ -31,8 +31,8 @@ const given = fc.record({
 
 describe('the wire format', () => {
   const forms = {
-    'plain messages': (slice) => plainParcels(slice, { copy: 'copy' }),
-    packs: (slice) => packedParcels([slice], 2000, { copy: 'copy' }),
+    'plain messages': (fragment) => unpacked(fragment, { copy: 'copy' }),
+    packs: (fragment) => packed([fragment], 2000, { copy: 'copy' }),
   };
   for (const [form, parcelsOf] of Object.entries(forms)) {
     it(`carries any transaction through ${form} unchanged`, () => {
@@ -43,18 +43,20 @@ describe('the wire format', () => {
         );
         for (const value of messages.flatMap(({ headers }) => Object.values(headers)))
           assert.doesNotMatch(value, /^$|^\s|\s$|\p{Cc}/u);
-        const slices = messages.flatMap((message) => read(message).arrivals).map(({ slice }) => slice);
-        const got = slices
-          .flatMap((slice) => slice.letters)
-          .map((letter) => ({ body: decodeBody(letter), key: letter.key, headers: letter.headers }));
+        const fragments = messages.flatMap((message) => read(message).reads).map(({ fragment }) => fragment);
+        const got = fragments
+          .flatMap((fragment) => fragment.letters)
+          .map((message) => ({ body: decodeBody(message), key: message.key, headers: message.headers }));
         assert.deepEqual(
           got,
           sent.map((message) => ({ ...message })),
         );
         assert.ok(
-          slices.every((slice) => slice.number === number && slice.letters.every(({ fault, id }) => !fault && !id)),
+          fragments.every(
+            (fragment) => fragment.number === number && fragment.letters.every(({ fault, id }) => !fault && !id),
+          ),
         );
-        assert.equal(slices.at(-1).count, sent.length);
+        assert.equal(fragments.at(-1).count, sent.length);
       };
       fc.assert(
         fc.property(fc.array(given, { minLength: 1, maxLength: 12 }), fc.integer({ min: 1 }), roundTrips),
@@ -65,11 +67,11 @@ describe('the wire format', () => {
 });
 
 describe('copied headers', () => {
-  const slice = { id: 't', stream, number: 2, count: 1, expiresAt: 5, letters: [{ body: '1', key: 'k' }] };
-  const [{ message: sent }] = plainParcels(slice, { copy: 'copy' });
+  const fragment = { id: 't', stream, number: 2, count: 1, expiresAt: 5, letters: [{ body: '1', key: 'k' }] };
+  const [{ message: sent }] = unpacked(fragment, { copy: 'copy' });
   const { [HEADER.check]: _, ...unchecked } = sent.headers;
   const placeOf = (changes) => {
-    const { id, number, expiresAt } = read({ ...sent, ...changes }).arrivals[0].slice;
+    const { id, number, expiresAt } = read({ ...sent, ...changes }).reads[0].fragment;
     return [id, number, expiresAt];
   };
 
@@ -89,8 +91,8 @@ describe('copied headers', () => {
 
   it("do not make txwire's own text pass for compressed", () => {
     const letters = [{ ...encodeBody('\ufeffé'), headers: { 'content-encoding': 'gzip' } }];
-    const [{ message }] = plainParcels({ ...slice, letters }, { copy: 'copy' });
-    assert.equal(decodeBody(read(message).arrivals[0].slice.letters[0]), '\ufeffé');
+    const [{ message }] = unpacked({ ...fragment, letters }, { copy: 'copy' });
+    assert.equal(decodeBody(read(message).reads[0].fragment.letters[0]), '\ufeffé');
   });
 });
 
@@ -145,14 +147,14 @@ const meta = some({
   replyTo: few(fc.constantFrom('txwire.reply.evil', 'payroll')),
   request: fc.record({ id: ids, fingerprint: ids, destination: ids }),
 });
-const letter = some(
+const stored = some(
   { body: fc.json({ maxDepth: 1 }), base64: fc.boolean(), id: ids, key: ids, type: ids, after: few(numbered), meta },
   ['body'],
 );
-const slice = some(
+const each = some(
   {
     id: ids,
-    letters: few(letter),
+    letters: few(stored),
     from: numbers,
     count: numbers,
     number: numbers,
@@ -206,16 +208,16 @@ const hostile = fc.oneof(
     id: text,
     headers: fc.dictionary(fc.constantFrom(...Object.values(HEADER)), text),
   }),
-  tagged('pack', some({ stream: streams, sender: ids, slices: few(slice) }, ['slices', 'stream'])),
+  tagged('pack', some({ stream: streams, sender: ids, slices: few(each) }, ['slices', 'stream'])),
   tagged('control', junk(control)),
 );
 
 describe('hostile input', () => {
   it('never makes the reader throw, and what it cannot read keeps its bytes', () => {
     const survives = (message) => {
-      const { arrivals = [] } = read(message);
-      for (const { slice } of arrivals) assert.match(slice.id, /^[^\0]{1,200}$/);
-      const [first] = arrivals[0]?.slice.letters ?? [];
+      const { reads = [] } = read(message);
+      for (const { fragment } of reads) assert.match(fragment.id, /^[^\0]{1,200}$/);
+      const [first] = reads[0]?.fragment.letters ?? [];
       if (first?.fault?.reason === 'unreadable' && message.headers[HEADER.kind] !== 'pack')
         assert.deepEqual(decodeBody(first, 'bytes'), message.body);
     };

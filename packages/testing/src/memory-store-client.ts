@@ -9,7 +9,7 @@ import {
 } from '@txwire/core/adapter';
 import { reads } from './memory-store-reads.ts';
 import { type MemoryDb, type Server, Transaction } from './memory-store-server.ts';
-import { applyWrites, lease } from './memory-store-writes.ts';
+import { applyWrites } from './memory-store-writes.ts';
 
 /** How long a claim waits for another transaction before it answers `busy`. */
 const BUSY_WAIT_MS = 100;
@@ -48,14 +48,6 @@ export function openClient(server: Server, maxSessions: number, latencyMs: numbe
     ...reads((answer) => call(() => answer(server.data))),
     maxSessions,
     write: (writes) => call(() => server.commit(false, (data) => applyWrites(data, writes)), true),
-    lease: (request) =>
-      call(() => {
-        let rows: ReturnType<typeof lease> = [];
-        server.commit(false, (data) => {
-          rows = lease(data, request);
-        });
-        return structuredClone(rows);
-      }, true),
     async session() {
       const leave = await places.acquire();
       if (closed) leave();

@@ -12,7 +12,7 @@ export interface Appended {
 interface Rows {
   outbox: NewOutboxRow & { readonly position: number };
   records: StoredRecord;
-  ledger: LedgerEntry & { readonly scope: string };
+  ledger: LedgerEntry & { readonly namespace: string };
   /** Sorted, by stream and kind. */
   ranges: readonly Span[];
   held: HeldRow;
@@ -97,15 +97,4 @@ export function revert(undo: Undo): void {
 
 export function byBytes(a: string, b: string): number {
   return Buffer.compare(Buffer.from(a), Buffer.from(b));
-}
-
-/** The rows that are due, earliest first and then by name. */
-export function dueRows<Row extends { dueAt: number | null }>(
-  rows: Row[],
-  now: number,
-  name: (row: Row) => string,
-): Row[] {
-  return rows
-    .filter(({ dueAt }) => dueAt !== null && dueAt <= now)
-    .sort((a, b) => Number(a.dueAt) - Number(b.dueAt) || byBytes(name(a), name(b)));
 }

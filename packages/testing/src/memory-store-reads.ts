@@ -1,161 +1,135 @@
-import type { HeldFilter, HeldRow, OutboxRow, Range, Reads, Span, StoredRecord } from '@txwire/core/adapter';
-import { byBytes, type Data, dueRows, path } from './memory-store-data.ts';
-
-export type Queries = {
-  [Name in keyof Reads]: (...values: Parameters<Reads[Name]>) => Awaited<ReturnType<Reads[Name]>>;
-};
+import {
+  type HeldRow,
+  matchesHeld,
+  type Range,
+  type Reads,
+  type RecordTable,
+  type RowSet,
+  type Rows,
+  type Scans,
+  type Span,
+  type Table,
+  type Tallies,
+} from '@txwire/core/adapter';
+import { byBytes, type Data, path } from './memory-store-data.ts';
 
 /** The port's reads, each answered at the moment that `read` chooses. Callers get copies. */
 export function reads(read: <T>(answer: (data: Data) => T) => Promise<T>): Reads {
-  const names = Object.keys(queries(undefined as never)) as (keyof Reads)[];
-  const ask =
-    (name: keyof Reads) =>
-    (...values: unknown[]) =>
-      read((data) => structuredClone(Reflect.apply(queries(data)[name], undefined, values)));
-  return Object.fromEntries(names.map((name) => [name, ask(name)])) as unknown as Reads;
-}
-
-export function queries(data: Data): Queries {
-  const queue = (sender: string) =>
-    data.rows('outbox', sender).sort((a, b) => a.dueAt - b.dueAt || a.position - b.position);
-  const isDue = (rows: { dueAt: number | null }[], now: number) =>
-    rows.some(({ dueAt }) => dueAt !== null && dueAt <= now);
+  const copy = <T>(answer: (data: Data) => T): Promise<never> => read((data) => structuredClone(answer(data)) as never);
   return {
-    outbox: (sender, now, limit, maxBytes) =>
-      firstOf(
-        queue(sender).filter(({ dueAt }) => dueAt <= now),
-        limit,
-        maxBytes,
-      ).map(outboxRow),
-    outboxTally: (sender, now) =>
-      groups(queue(sender), (row) => path(row.destination, String(row.dueAt > now))).map((rows) => ({
-        destination: rows[0].destination,
-        delayed: rows[0].dueAt > now,
-        size: sum(rows, 'messages'),
-        ...census(rows),
-      })),
-    outboxFind: (sender, text) =>
-      queue(sender)
-        .map(outboxRow)
-        .find((row) => row.payload.includes(text)),
-
-    get: (shelf, scope, keys) =>
-      [...new Set(keys)].flatMap((key) => data.get('records', path(shelf, scope), key) ?? []),
-    scan(shelf, scope, { after, ...page }) {
-      const rows = data.rows('records', path(shelf, scope));
-      const later = rows.filter(({ key }) => after === undefined || byBytes(key, after) > 0);
-      return recordPage(
-        later.sort((a, b) => byBytes(a.key, b.key)),
-        page,
-      );
-    },
-    due: (shelf, scope, page) =>
-      recordPage(
-        dueRows(data.rows('records', path(shelf, scope)), page.now, ({ key }) => key),
-        page,
-      ),
-    tally(shelf, scope) {
-      const rows = data.rows('records', path(shelf, scope));
-      return { rows: rows.length, size: sum(rows, 'size') };
-    },
-
-    recorded: (scope, ids) => [...new Set(ids)].filter((id) => data.get('ledger', scope, id)),
-    lapsed: (now, limit) =>
-      data
-        .rows('ledger')
-        .filter((row) => row.keepUntil <= now)
-        .sort((a, b) => a.keepUntil - b.keepUntil)
-        .slice(0, limit)
-        .map(({ scope, id, stream, number }) => ({ scope, id, stream, number })),
-    ranges: (scope, spans, limit) =>
-      spans.flatMap((span) =>
-        (['taken', 'waived'] as const).flatMap((kind) =>
-          overlapping(data, scope, kind, span)
-            .slice(0, limit)
-            .map((range) => ({ ...range, kind })),
+    get: (table, namespace, keys) => copy((data) => get(data, table, namespace, keys)),
+    scan: (table, scan) => copy((data) => scanOf(data, table, scan as AnyScan)),
+    count: (table, where) => copy((data) => count(data, table, where)),
+    ranges: (namespace, spans, limit) =>
+      copy((data) =>
+        spans.flatMap((span) =>
+          (['taken', 'waived'] as const).flatMap((kind) =>
+            overlapping(data, namespace, kind, span)
+              .slice(0, limit)
+              .map((range) => ({ ...range, kind })),
+          ),
         ),
       ),
-
-    held: (scope, transactions) => [...new Set(transactions)].flatMap((id) => data.get('held', scope, id) ?? []),
-    heldList(filter, { after, limit, newestFirst }) {
-      const order = (a: string, b: string): number => (newestFirst ? byBytes(b, a) : byBytes(a, b));
-      return data
-        .rows('held', filter.scope)
-        .filter((row) => matches(row, filter) && (after === undefined || order(row.id, after) > 0))
-        .sort((a, b) => order(a.id, b.id))
-        .slice(0, limit);
-    },
-    heldTally: () =>
-      groups(data.rows('held'), (row) => path(row.scope, row.destination, row.reason)).map((rows) => {
-        const [{ scope, destination, reason }] = rows;
-        return { scope, destination, reason, parts: sum(rows, 'parts'), bytes: sum(rows, 'bytes'), ...census(rows) };
-      }),
-    parts: (heldIds) => [...new Set(heldIds)].flatMap((id) => data.rows('parts', id)),
-    partsPage(heldId, after, limit, maxBytes) {
-      const later = data.rows('parts', heldId).filter((part) => part.position > after);
-      return firstOf(
-        later.sort((a, b) => a.position - b.position),
-        limit,
-        maxBytes,
-      );
-    },
-
-    poll: ({ now, sender, heldScopes, recordScopes, watch }) => ({
-      outbox: isDue(data.rows('outbox', sender), now),
-      lapsed: data.rows('ledger').some((row) => row.keepUntil <= now),
-      heldScopes: heldScopes.map((scope) => isDue(data.rows('held', scope), now)),
-      recordScopes: recordScopes.map(({ shelf, scope }) => isDue(data.rows('records', path(shelf, scope)), now)),
-      watch: watch.map(({ scope, key }) => data.get('records', path('state', scope), key)?.version ?? null),
-    }),
+    poll: ({ now, due, watch }) =>
+      copy((data) => ({
+        due: due.map((set) => rowsOf(data, set).some((row) => dueAtOf(row) <= now)),
+        watch: watch.map(({ namespace, key }) => data.get('records', path('state', namespace), key)?.version ?? null),
+      })),
   };
 }
 
-export function overlapping(data: Data, scope: string, kind: Range['kind'], { stream, from, to }: Span): Span[] {
-  return (data.get('ranges', scope, path(stream, kind)) ?? []).filter((range) => range.to >= from && range.from <= to);
+export function get<T extends RecordTable | 'ledger' | 'held'>(
+  data: Data,
+  table: T,
+  namespace: string,
+  keys: readonly string[],
+): Rows[T][] {
+  const find = (key: string) =>
+    table === 'ledger' || table === 'held'
+      ? data.get(table as 'ledger' | 'held', namespace, key)
+      : data.get('records', path(table, namespace), key);
+  return [...new Set(keys)].flatMap((key) => visible(find(key)) ?? []) as Rows[T][];
 }
 
-/** Up to `limit` rows, and none past the one whose payload takes the total over `maxBytes`. */
-function firstOf<Row extends { payload: string }>(rows: Row[], limit: number, maxBytes: number): Row[] {
-  let count = 0;
-  for (let bytes = 0; count < Math.min(limit, rows.length) && bytes <= maxBytes; count++)
-    bytes += Buffer.byteLength((rows[count] as Row).payload);
-  return rows.slice(0, count);
-}
-
-function outboxRow({ position, destination, payload }: Omit<OutboxRow, 'position'> & { position: number }): OutboxRow {
-  return { position: String(position), destination, payload };
-}
-
-function recordPage(
-  rows: StoredRecord[],
-  { limit, values = true }: { limit: number; values?: boolean },
-): StoredRecord[] {
-  return rows.slice(0, limit).map((row) => (values ? row : { ...row, value: '' }));
-}
-
-function matches(row: HeldRow, { key, reasons, search, ...fields }: HeldFilter): boolean {
-  return (
-    Object.entries(fields).every(([field, value]) => value === undefined || row[field as keyof HeldRow] === value) &&
-    (key === undefined || row.keys.includes(key)) &&
-    (reasons === undefined || reasons.includes(row.reason)) &&
-    (search === undefined || [row.transaction, row.error, ...row.keys].some((text) => text?.includes(search)))
+export function overlapping(data: Data, namespace: string, kind: Range['kind'], { stream, from, to }: Span): Span[] {
+  return (data.get('ranges', namespace, path(stream, kind)) ?? []).filter(
+    (range) => range.to >= from && range.from <= to,
   );
 }
 
-function groups<Row>(rows: Row[], name: (row: Row) => string): [Row, ...Row[]][] {
-  const grouped = new Map<string, [Row, ...Row[]]>();
-  for (const row of rows) {
-    const group = grouped.get(name(row));
-    if (group) group.push(row);
-    else grouped.set(name(row), [row]);
+type Fields<T> = T extends unknown ? keyof T : never;
+// biome-ignore lint/suspicious/noExplicitAny: one function answers every table's scans, and uses the fields that are given.
+type AnyScan = { [Field in Fields<Scans[Table]>]?: any };
+// biome-ignore lint/suspicious/noExplicitAny: the same, for their rows.
+type AnyRow = Record<string, any>;
+
+function rowsOf(data: Data, { table, namespace }: Omit<RowSet, 'table'> & { table: Table }): AnyRow[] {
+  if (table === 'ledger') return data.rows('ledger');
+  const ofItsOwn = table === 'outbox' || table === 'held' || table === 'parts';
+  return ofItsOwn ? data.rows(table, namespace) : data.rows('records', path(table, namespace));
+}
+
+const dueAtOf = (row: AnyRow): number => row.keepUntil ?? row.dueAt ?? Number.POSITIVE_INFINITY;
+const orderOf = (row: AnyRow): string | number => row.key ?? row.id ?? row.position;
+const compare = (a: string | number, b: string | number): number =>
+  typeof a === 'number' ? a - Number(b) : byBytes(a, String(b));
+
+function scanOf(data: Data, table: Table, scan: AnyScan): AnyRow[] {
+  const {
+    heldIds,
+    sender,
+    dueBy,
+    after,
+    blockedBy,
+    search,
+    reverse,
+    limit,
+    maxBytes = Number.POSITIVE_INFINITY,
+  } = scan;
+  if (heldIds)
+    return [...new Set<string>(heldIds)].flatMap((id) =>
+      scanOf(data, table, { ...scan, heldIds: undefined, namespace: id }),
+    );
+  const direction = reverse ? -1 : 1;
+  const blockers = blockedBy && new Set(blockedBy);
+  const rows = rowsOf(data, { table, namespace: table === 'outbox' ? sender : scan.namespace })
+    .filter((row) => (table === 'held' ? matchesHeld(row as HeldRow, scan) : !search || row.payload.includes(search)))
+    .filter((row) => !blockers || (!row.leased && blockers.has(row.blockedBy)))
+    .filter((row) => dueBy === undefined || dueAtOf(row) <= dueBy)
+    .filter((row) => after === undefined || direction * compare(orderOf(row), after) > 0)
+    .sort((a, b) => (dueBy === undefined ? 0 : dueAtOf(a) - dueAtOf(b)) || direction * compare(orderOf(a), orderOf(b)));
+  let [count, bytes] = [0, 0];
+  while (count < Math.min(limit, rows.length) && bytes <= maxBytes)
+    bytes += Buffer.byteLength(rows[count++]?.payload ?? '');
+  const blank = scan.values === false ? { [table === 'parts' ? 'payload' : 'value']: '' } : {};
+  return rows.slice(0, count).map((row) => ({ ...visible(row), ...blank }));
+}
+
+/** Leaves out what the port does not give back. */
+function visible(row: AnyRow | undefined): AnyRow | undefined {
+  if (row?.keepUntil !== undefined)
+    return { namespace: row.namespace, id: row.id, stream: row.stream, number: row.number };
+  return row?.messages === undefined
+    ? row
+    : { position: String(row.position), destination: row.destination, payload: row.payload };
+}
+
+function count(data: Data, table: keyof Tallies, where: AnyRow): AnyRow[] {
+  const tallies = new Map<string, AnyRow>();
+  for (const row of rowsOf(data, { table, namespace: where.sender ?? where.namespace })) {
+    const { namespace, destination, reason, dueAt, createdAt } = row;
+    const group =
+      table === 'outbox'
+        ? { destination, delayed: dueAt > where.now }
+        : table === 'held'
+          ? { namespace, destination, reason }
+          : {};
+    const tally = tallies.get(JSON.stringify(group)) ?? { ...group, rows: 0, size: 0 };
+    tallies.set(JSON.stringify(group), tally);
+    tally.rows++;
+    tally.size += row.size ?? row.messages ?? row.parts;
+    if (table === 'held') tally.bytes = (tally.bytes ?? 0) + row.bytes;
+    if (createdAt !== undefined) tally.oldestAt = Math.min(tally.oldestAt ?? createdAt, createdAt);
   }
-  return [...grouped.values()];
-}
-
-function sum<Field extends string>(rows: Record<Field, number>[], field: Field): number {
-  return rows.reduce((total, row) => total + row[field], 0);
-}
-
-function census(rows: { createdAt: number }[]): { rows: number; oldestAt: number } {
-  return { rows: rows.length, oldestAt: rows.reduce((oldest, row) => Math.min(oldest, row.createdAt), Infinity) };
+  return [...tallies.values()];
 }

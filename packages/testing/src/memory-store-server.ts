@@ -7,7 +7,7 @@ import {
   type Writes,
 } from '@txwire/core/adapter';
 import { Data, path, revert, type Undo } from './memory-store-data.ts';
-import { overlapping, queries } from './memory-store-reads.ts';
+import { get, overlapping } from './memory-store-reads.ts';
 import { applyWrites } from './memory-store-writes.ts';
 
 /** The user's side of a transaction: named lists that can only grow. Values are copied as by `structuredClone`. */
@@ -55,20 +55,17 @@ export class Server {
   }
 
   holderOf(claim: Claim | undefined): Transaction | undefined {
-    return claim?.entries.map(({ id }) => this.claims.get(path(claim.scope, id))).find(Boolean);
+    return claim?.entries.map(({ id }) => this.claims.get(path(claim.namespace, id))).find(Boolean);
   }
 }
 
-export function answersTo({ data }: Server, { scope, entries, probes, spans, held }: Claim): ClaimResult {
-  const ask = queries(data);
+export function answersTo({ data }: Server, { namespace, entries, probes, spans, held }: Claim): ClaimResult {
+  const recorded = (ids: readonly string[]): string[] => get(data, 'ledger', namespace, ids).map(({ id }) => id);
   return {
-    existing: ask.recorded(
-      scope,
-      entries.map(({ id }) => id),
-    ),
-    found: ask.recorded(scope, probes),
-    taken: spans.flatMap((span) => overlapping(data, scope, 'taken', span)).map((span) => ({ ...span })),
-    versions: ask.held(scope, held).map(({ transaction, version }) => ({ transaction, version })),
+    existing: recorded(entries.map(({ id }) => id)),
+    found: recorded(probes),
+    taken: spans.flatMap((span) => overlapping(data, namespace, 'taken', span)).map((span) => ({ ...span })),
+    versions: get(data, 'held', namespace, held).map(({ transaction, version }) => ({ transaction, version })),
   };
 }
 
@@ -79,7 +76,7 @@ export class Transaction {
   readonly ended: Promise<void>;
   readonly #server: Server;
   readonly #options: BeginOptions;
-  readonly #inserted: (Claim['entries'][number] & { scope: string })[];
+  readonly #inserted: (Claim['entries'][number] & { namespace: string })[];
   readonly #appended: { list: string; value: unknown }[] = [];
   readonly #writes: Writes[] = [];
   #spoiled = false;
@@ -93,12 +90,12 @@ export class Transaction {
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
     });
-    const claim = options.claim ?? { scope: '', entries: [], probes: [], spans: [], held: [] };
-    const { scope, entries } = claim;
+    const claim = options.claim ?? { namespace: '', entries: [], probes: [], spans: [], held: [] };
+    const { namespace, entries } = claim;
     this.answers = answersTo(server, claim);
     const existing = new Set(this.answers.existing);
-    this.#inserted = entries.filter(({ id }) => !existing.has(id)).map((entry) => ({ ...entry, scope }));
-    for (const { id } of this.#inserted) server.claims.set(path(scope, id), this);
+    this.#inserted = entries.filter(({ id }) => !existing.has(id)).map((entry) => ({ ...entry, namespace }));
+    for (const { id } of this.#inserted) server.claims.set(path(namespace, id), this);
     this.db = this.#userSide();
     server.transactions.set(this.db, this);
     this.touch();
@@ -122,7 +119,7 @@ export class Transaction {
     this.end();
     if (this.#spoiled) throw new TxwireError('COMMIT_REJECTED', 'The transaction was spoiled.');
     this.#server.commit(this.#options.lazy ?? false, (data) => {
-      for (const entry of this.#inserted) data.set('ledger', entry.scope, entry.id, entry);
+      for (const entry of this.#inserted) data.set('ledger', entry.namespace, entry.id, entry);
       const commit = data.next('commit');
       for (const row of this.#appended) data.set('lists', '', data.next('appended'), { ...row, commit });
       for (const each of [...this.#writes, writes]) applyWrites(data, each);
@@ -136,7 +133,7 @@ export class Transaction {
 
   end(): void {
     if (!this.#server.transactions.delete(this.db)) return;
-    for (const { scope, id } of this.#inserted) this.#server.claims.delete(path(scope, id));
+    for (const { namespace, id } of this.#inserted) this.#server.claims.delete(path(namespace, id));
     this.#cancelIdle?.();
     this.#onEnd();
   }

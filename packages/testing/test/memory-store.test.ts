@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type Runtime, type Session, systemRuntime } from '@txwire/core/adapter';
 import { storeConformance } from '../src/conformance/store.ts';
-import { begin, claimOf, message, payloads, SCOPE } from '../src/conformance/store-kit.ts';
+import { begin, claimOf, message, NAMESPACE, payloads } from '../src/conformance/store-kit.ts';
 import { type MemoryDb, memoryStore } from '../src/memory-store.ts';
 
 for (const latencyMs of [0, 1]) {
@@ -76,7 +76,7 @@ describe('memoryStore', () => {
     await assert.rejects(session.rollback(), { code: 'STORE_UNAVAILABLE' });
     assert.deepEqual(store.committed('notes'), ['a', 'b', 'c', 'd']);
     assert.deepEqual(await payloads(open), ['a', 'b', 'c', 'd']);
-    await assert.rejects(open.write({ expectRecorded: { scope: SCOPE, ids: ['e'] } }), { code: 'CONFLICT' });
+    await assert.rejects(open.write({ expectRecorded: { namespace: NAMESPACE, ids: ['e'] } }), { code: 'CONFLICT' });
   });
 
   it('answers COMMIT_UNKNOWN when it crashes before the answer is back', async () => {
@@ -99,7 +99,10 @@ describe('memoryStore', () => {
       await commit(session, id);
       assert.deepEqual(store.history().at(-1), { list: 'notes', value: id, commit: 2 });
       store.restore(snapshot);
-      assert.deepEqual([store.committed('notes'), await session.recorded(SCOPE, ['a', id])], [['a'], ['a']]);
+      assert.deepEqual(
+        [store.committed('notes'), (await session.get('ledger', NAMESPACE, ['a', id])).map(({ id }) => id)],
+        [['a'], ['a']],
+      );
     }
   });
 

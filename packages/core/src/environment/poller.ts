@@ -1,16 +1,14 @@
-import type { OpenStore } from '../ports/store.ts';
-import type { Shelf } from '../ports/store-rows.ts';
+import type { Reads, RowSet } from '../ports/store-reads.ts';
 import type { JobContext } from '../support/job.ts';
 import { WallClock } from '../support/wall-clock.ts';
 
 /** Something that a part of the bus wants to hear about. */
 export type Interest =
-  | { readonly when: 'tick' | 'outbox' | 'lapsed'; readonly call: () => void }
-  | { readonly when: 'held'; readonly scope: string; readonly call: () => void }
-  | { readonly when: 'due'; readonly shelf: Shelf; readonly scope: string; readonly call: () => void }
+  | { readonly when: 'tick'; readonly call: () => void }
+  | { readonly when: 'due'; readonly rows: RowSet; readonly call: () => void }
   | {
       readonly when: 'version';
-      readonly scope: string;
+      readonly namespace: string;
       readonly key: string;
       readonly call: (version: string | null) => void;
     };
@@ -20,12 +18,12 @@ export class Poller {
   /** Looked at on every tick, so that a step is dated to within one. */
   readonly clock: WallClock;
   readonly #interests = new Set<Interest>();
-  readonly #context: JobContext & { name: string; store: OpenStore; pollMs: number };
+  readonly #context: JobContext & { store: Reads; pollMs: number };
   #cancel: () => void;
   #asking = false;
   #stopped = false;
 
-  constructor(context: JobContext & { name: string; store: OpenStore; pollMs: number }) {
+  constructor(context: JobContext & { store: Reads; pollMs: number }) {
     this.#context = context;
     this.clock = new WallClock(context.runtime);
     this.#cancel = context.runtime.after(context.pollMs, this.#tick);
@@ -59,22 +57,15 @@ export class Poller {
   };
 
   async #ask(): Promise<void> {
-    const { store, runtime, name } = this.#context;
-    const [held, due, watch] = [this.#all('held'), this.#all('due'), this.#all('version')];
+    const { store, runtime } = this.#context;
+    const [due, watch] = [this.#all('due'), this.#all('version')];
     const answer = await store.poll({
       now: runtime.now(),
-      sender: name,
-      heldScopes: held.map(({ scope }) => scope),
-      recordScopes: due.map(({ shelf, scope }) => ({ shelf, scope })),
-      watch: watch.map(({ scope, key }) => ({ scope, key })),
+      due: due.map(({ rows: { table, namespace } }) => ({ table, namespace })),
+      watch: watch.map(({ namespace, key }) => ({ namespace, key })),
     });
-    const called = [
-      ...(answer.outbox ? this.#all('outbox') : []),
-      ...(answer.lapsed ? this.#all('lapsed') : []),
-      ...held.filter((_, index) => answer.heldScopes[index]),
-      ...due.filter((_, index) => answer.recordScopes[index]),
-    ];
-    for (const interest of called) if (this.#interests.has(interest)) interest.call();
+    for (const [index, interest] of due.entries())
+      if (answer.due[index] && this.#interests.has(interest)) interest.call();
     for (const [index, interest] of watch.entries()) {
       if (this.#interests.has(interest)) interest.call(answer.watch[index] ?? null);
     }

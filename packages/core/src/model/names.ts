@@ -6,7 +6,7 @@ import { validate } from './validate.ts';
 const RESERVED = 'txwire.';
 const REPLIES = `${RESERVED}reply.`;
 
-/** The name of a bus, destination, group or path. It has no spaces or round brackets, which `scopes` relies on. */
+/** The name of a bus, destination, group or path. It has no spaces or round brackets, which `namespaces` relies on. */
 export const nameSchema = v.pipe(
   v.string(),
   v.regex(
@@ -57,7 +57,7 @@ export const replyDestination = (bus: string): string => `${REPLIES}${bus}`;
 export const isReplyDestination = (destination: string): boolean => destination.startsWith(REPLIES);
 
 /** Where things are kept in a store. */
-export const scopes = {
+export const namespaces = {
   /** Ledger rows, ranges and held rows. */
   subscription: (destination: string, group: string | undefined): string =>
     group ? `${destination} ${group}` : destination,
@@ -65,11 +65,11 @@ export const scopes = {
   passed: (destination: string): string => `${destination} (passed)`,
   unsendable: (sender: string): string => `(unsendable) ${sender}`,
   once: (bus: string): string => `(once) ${bus}`,
-  /** On the `sent` and `keys` shelves. */
+  /** On the `sent` and `keys` tables. */
   sent: (sender: string, destination: string): string => `${sender} ${destination}`,
   chunks: (id: string): string => `(chunks) ${id}`,
   dispatch: (sender: string, destination: string, path: string): string => `${sender} ${destination} ${path}`,
-  /** On the `state` shelf. */
+  /** On the `state` table. */
   relay: (sender: string): string => `relay ${sender}`,
   announced: (sender: string): string => `announced ${sender}`,
   confirmed: (sender: string): string => `confirmed ${sender}`,
@@ -82,13 +82,13 @@ export const scopes = {
   health: 'health',
   /** The destinations that have, or once had, triggers in front of them. */
   fronts: 'fronts',
-  /** On the `requests` shelf, beside `once`. */
+  /** On the `requests` table, beside `once`. */
   asked: (bus: string): string => `asked ${bus}`,
   served: 'served',
 } as const;
 
-/** The group whose ledger or held rows a scope has. */
-export function groupOf(scope: string): string | undefined {
-  const [first, group] = scope.split(' ');
+/** The group whose ledger or held rows a namespace has. */
+export function groupOf(namespace: string): string | undefined {
+  const [first, group] = namespace.split(' ');
   return first?.startsWith('(') || group?.startsWith('(') ? undefined : group;
 }

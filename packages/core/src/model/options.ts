@@ -6,7 +6,7 @@ import { ISOLATION_LEVELS, type IsolationLevel, type Store } from '../ports/stor
 import { LIMITS } from './limits.ts';
 import { nameSchema } from './names.ts';
 import type { BodyFormat } from './wire/body.ts';
-import { idSchema, isHeaders } from './wire/slice.ts';
+import { idSchema, isHeaders } from './wire/fragment.ts';
 
 export interface BusOptions<Bodies = Record<string, unknown>, Db = unknown> {
   /** The service's name. Replicas share a name and a store. */

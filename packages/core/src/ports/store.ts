@@ -1,17 +1,6 @@
 import type { Finding } from './finding.ts';
-import type { HeldFilter, HeldLease, HeldRow, HeldTally, Part } from './store-held.ts';
-import type {
-  Claim,
-  ClaimResult,
-  LedgerRow,
-  OutboxRow,
-  Range,
-  Shelf,
-  Span,
-  StoredRecord,
-  Tally,
-  Writes,
-} from './store-rows.ts';
+import type { Reads } from './store-reads.ts';
+import type { Claim, ClaimResult, Writes } from './store-writes.ts';
 
 /**
  * A store's settings, as a store function returns them. One value can serve several buses.
@@ -37,7 +26,7 @@ export interface OpenStore<Db = unknown> extends Reads {
   readonly maxSessions: number;
   /** The same object for all the open stores that draw on one set of sessions, so that core can share those fairly. */
   readonly pool?: object | undefined;
-  /** How long the store waits for its server, and so how long core lets a caller wait for a session. Default 15 s. */
+  /** How long the store waits for its server, and so how long core lets a caller wait for a session. Default 60 s. */
   readonly timeoutMs?: number | undefined;
   /** Whether `begin` honours `isolation`. A store with one session has every level without it. */
   readonly isolates?: boolean | undefined;
@@ -46,8 +35,6 @@ export interface OpenStore<Db = unknown> extends Reads {
    * before the call. Rejects with `CONFLICT` if an expectation does not hold.
    */
   write(writes: Writes): Promise<void>;
-  /** Takes due held rows for one worker, durably. Returns them as they were before. */
-  lease(lease: HeldLease): Promise<HeldRow[]>;
   /** Waits for a free session, first come first served. */
   session(): Promise<Session<Db>>;
   /**
@@ -137,68 +124,4 @@ export interface Begun<Db = unknown> extends ClaimResult {
   readonly savepoints?: Savepoints | undefined;
   /** Whether the server has refused some of this transaction because of a concurrent one, so that it should run again. */
   lostRace?(): boolean;
-}
-
-/** Each read sees everything that committed before it. A session's reads need not see its own writes. */
-export interface Reads {
-  /**
-   * A sender's rows with `dueAt <= now`, ordered by `dueAt` and then by when they were enqueued. Stops after `limit`
-   * rows, or after the row whose payload takes the total past `maxBytes`.
-   */
-  outbox(sender: string, now: number, limit: number, maxBytes: number): Promise<OutboxRow[]>;
-  /** A sender's rows by destination: `size` adds up their `messages`. Those not due at `now` count as `delayed`. */
-  outboxTally(sender: string, now: number): Promise<(Tally & { destination: string; delayed: boolean })[]>;
-  /** A sender's first row whose payload contains the text. May scan. */
-  outboxFind(sender: string, text: string): Promise<OutboxRow | undefined>;
-
-  /** The records that exist among these keys, in any order. */
-  get(shelf: Shelf, scope: string, keys: readonly string[]): Promise<StoredRecord[]>;
-  /** Records with a key greater than `after`, in key order. With `values: false`, each `value` is empty. */
-  scan(shelf: Shelf, scope: string, page: { after?: string; limit: number; values?: boolean }): Promise<StoredRecord[]>;
-  /** Records with `dueAt <= now`, ordered by `dueAt` and then key. With `values: false`, each `value` is empty. */
-  due(shelf: Shelf, scope: string, page: { now: number; limit: number; values?: boolean }): Promise<StoredRecord[]>;
-  /** How many records a scope has, and the sum of their `size`. */
-  tally(shelf: Shelf, scope: string): Promise<Omit<Tally, 'oldestAt'>>;
-
-  /** Those of the ids that are in the ledger. */
-  recorded(scope: string, ids: readonly string[]): Promise<string[]>;
-  /** Ledger rows of any scope with `keepUntil <= now`, oldest first. */
-  lapsed(now: number, limit: number): Promise<LedgerRow[]>;
-  /** The ranges of both kinds that overlap the spans: for each span and kind, the lowest `limit`. May repeat one. */
-  ranges(scope: string, spans: readonly Span[], limit: number): Promise<Range[]>;
-
-  /** The rows that exist for these transaction ids, in any order. */
-  held(scope: string, transactions: readonly string[]): Promise<HeldRow[]>;
-  /** Rows that match every given field, ordered by `id`. */
-  heldList(filter: HeldFilter, page: { after?: string; limit: number; newestFirst?: boolean }): Promise<HeldRow[]>;
-  /** All rows, by scope and reason. */
-  heldTally(): Promise<HeldTally[]>;
-  /** All parts of these rows, in any order. */
-  parts(heldIds: readonly string[]): Promise<Part[]>;
-  /** One row's parts with a position greater than `after`, in order. It stops as `outbox` does. */
-  partsPage(heldId: string, after: number, limit: number, maxBytes: number): Promise<Part[]>;
-
-  /** Answers every question in one query, which is all that an idle bus asks. */
-  poll(poll: Poll): Promise<PollResult>;
-}
-
-export interface Poll {
-  readonly now: number;
-  readonly sender: string;
-  readonly heldScopes: readonly string[];
-  readonly recordScopes: readonly { readonly shelf: Shelf; readonly scope: string }[];
-  /** Records on the `state` shelf whose versions are wanted. */
-  readonly watch: readonly { readonly scope: string; readonly key: string }[];
-}
-
-/** Lists line up with the question's. */
-export interface PollResult {
-  /** Whether the sender has a due outbox row. */
-  readonly outbox: boolean;
-  /** Whether any ledger row has lapsed. */
-  readonly lapsed: boolean;
-  /** Whether each scope has a due row. */
-  readonly heldScopes: readonly boolean[];
-  readonly recordScopes: readonly boolean[];
-  readonly watch: readonly (string | null)[];
 }

@@ -1,189 +1,176 @@
-import { asError, describeError, hasCode } from '../model/errors.ts';
+import { complaint } from '../environment/destinations.ts';
+import { traceProcess } from '../environment/telemetry.ts';
+import { describeError } from '../model/errors.ts';
+import type { Message } from '../model/message.ts';
+import { decodeBody, toBytes } from '../model/wire/body.ts';
+import { messageId, type StoredMessage } from '../model/wire/fragment.ts';
+import { plainMessage } from '../model/wire/read.ts';
 import type { Begun, Session } from '../ports/store.ts';
-import type { Writes } from '../ports/store-rows.ts';
-import { Call, IDLE_MARGIN_MS } from './call.ts';
-import { Gate } from './gate/gate.ts';
-import type { Outcomes } from './outcomes.ts';
-import type { Settler } from './settler.ts';
-import type { Timeouts } from './timeouts.ts';
-import type { Site, Work } from './work.ts';
+import type { Reads } from '../ports/store-reads.ts';
+import type { Writes } from '../ports/store-writes.ts';
+import { OpenTransaction } from '../send/open-transaction.ts';
+import { keepAlive } from '../storage/reads.ts';
+import { inCleanContext, inOwnContext } from '../support/clean-context.ts';
+import { verifiedPages } from './boundaries/verify.ts';
+import { countDuplicate, type SubscriptionContext } from './context.ts';
+import { type Gate, ownId } from './gate/gate.ts';
+import { Hold, LOAD_BYTES, type Positioned, type Transaction } from './transaction.ts';
 
-/** How an attempt ends. It is a step of its own so that the next claim can share its round trip. Never rejects. */
-export interface Ending {
-  readonly commits: boolean;
-  run(): Promise<void>;
-}
+/** A store may end a transaction that has been quiet for the timeout and this much more. */
+export const IDLE_MARGIN_MS = 2000;
 
-export interface AttemptParts {
-  readonly outcomes: Outcomes;
-  readonly settler: Settler;
-  readonly timeouts: Timeouts;
-  /** The store failed, and these transactions had no part in that. */
-  onOutage(works: readonly Work[], error: unknown): void;
-  /** Whether a handler that started now would hold up other open transactions. */
-  mustYield(): boolean;
-}
-
-/** How often a transaction may lose its session, on a store that is otherwise well, before that counts against it. */
-const FREE_LOSSES = 2;
-
-/** One store transaction, for one sender transaction or a batch of them. */
+/** One run of a processor, inside the transaction that has the claim. */
 export class Attempt {
-  readonly #site: Site;
-  readonly #parts: AttemptParts;
-  readonly #session: Session;
+  readonly open: OpenTransaction;
+  readonly reads: Reads;
+  /** How many messages were given out. */
+  handled = 0;
+  /** When its handler's time is up. */
+  deadline: number;
+  readonly #context: SubscriptionContext;
   readonly #gate: Gate;
-  #works: readonly Work[];
+  #activeAt: number;
+  #inflated = 0;
+  #abort: ((error: Error) => void) | undefined;
+  /** Set if it was cut short. Its handler may still be running. */
+  aborted: Error | undefined;
 
-  constructor(site: Site, parts: AttemptParts, session: Session, works: readonly Work[]) {
-    this.#site = site;
-    this.#parts = parts;
-    this.#session = session;
-    this.#works = works;
-    this.#gate = new Gate(site, works);
+  constructor(context: SubscriptionContext, session: Session, begun: Begun, gate: Gate) {
+    this.#context = context;
+    this.#gate = gate;
+    this.#activeAt = context.runtime.elapsed();
+    this.deadline = this.#activeAt + context.subscription.timeoutMs;
+    this.reads = session;
+    this.open = OpenTransaction.owned(context, context.outbox, session, begun);
   }
 
-  /**
-   * Claims, runs the handler, and resolves to the commit or rollback, or to nothing if the session can take no more. A
-   * commit goes on to the settler, which acknowledges. `mayRun` is asked once the claim is made.
-   */
-  async run(mayRun?: () => boolean | Promise<boolean>): Promise<Ending | undefined> {
-    const { outcomes, timeouts } = this.#parts;
-    const begun = await this.#claim();
-    const allowed = mayRun?.() ?? true;
-    if (!(allowed === true || (await allowed))) this.#works = [];
-    if (begun instanceof Error) return void (await this.#notClaimed(begun));
-    if (begun === 'busy') return { commits: false, run: async () => outcomes.busy(this.#works) };
-    if (!this.#admit(begun) || timeouts.closed || this.#parts.mustYield()) return this.#giveUp();
+  /** Resolves to the writes that must commit with the handler's work. */
+  run(transactions: readonly Transaction[]): Promise<Writes> {
+    const { nesting, subscription } = this.#context;
+    const handle = (): Promise<void> => nesting.inside(() => subscription.processor.run(transactions, this));
+    return new Promise((resolve, reject) => {
+      this.#abort = reject;
+      (transactions.length > 0 ? inCleanContext(handle) : Promise.resolve())
+        .then(() => (this.aborted ? {} : this.open.finish()))
+        .then(resolve, reject);
+    });
+  }
 
-    const call = new Call(this.#site, this.#session, begun, this.#gate);
-    const live = this.#works.filter(({ discarded }) => !discarded);
-    timeouts.add(call);
-    try {
-      return this.#commit(begun, call, await call.run(live));
-    } catch (error) {
-      call.scope.failed(error);
-      return call.aborted ? void (await this.#abandon(call.aborted)) : this.#rollBack(begun, error);
-    } finally {
-      timeouts.delete(call);
+  abort(error: Error): void {
+    this.aborted ??= error;
+    this.#abort?.(error);
+    this.open.aborter.abort(error);
+  }
+
+  /** Restarts the timeout, for the next of several handler calls. */
+  extend(): Promise<unknown> | undefined {
+    if (this.aborted) throw this.aborted;
+    const { runtime, subscription } = this.#context;
+    const now = runtime.elapsed();
+    this.deadline = now + subscription.timeoutMs;
+    if (now - this.#activeAt < IDLE_MARGIN_MS / 2) return undefined;
+    // Handlers that never use the store would otherwise look to it like a frozen process.
+    this.#activeAt = now;
+    return keepAlive(this.reads);
+  }
+
+  /** A transaction's messages, less duplicates and other types, in portions that fit in memory. Read them once. */
+  pages(transaction: Transaction): Positioned[][] | AsyncIterable<Positioned[]> {
+    return transaction.messages ? [this.#admit(transaction, transaction.messages)] : this.#storedPages(transaction);
+  }
+
+  /** All of the messages of these transactions. */
+  async messages(transactions: readonly Transaction[]): Promise<Message[]> {
+    const messages: Message[] = [];
+    for (const transaction of transactions) {
+      // A batch is made up by the bytes that arrived. One that fails is split, which spends no attempts.
+      if (this.#inflated > LOAD_BYTES) throw new Error('The batch is too large once it is inflated.');
+      if (transaction.messages)
+        for (const positioned of this.#admit(transaction, transaction.messages))
+          messages.push(this.#message(transaction, positioned));
+      else
+        for await (const page of this.#storedPages(transaction))
+          for (const positioned of page) messages.push(this.#message(transaction, positioned));
+    }
+    return this.#validate(messages);
+  }
+
+  /** Decodes afresh for each attempt, since a handler may change what it is given. */
+  decode(transaction: Transaction, messages: readonly Positioned[]): Message[] | Promise<Message[]> {
+    return this.#validate(messages.map((positioned) => this.#message(transaction, positioned)));
+  }
+
+  /** Calls a user's handler for these messages. */
+  invoke<T>(messages: readonly Message[], handler: () => T): T | Promise<Awaited<T>> {
+    const { destination, group } = this.#context.subscription;
+    // In a context of its own, so that what it enters does not reach the transaction's next message.
+    return inOwnContext(() => traceProcess(destination, group, messages, handler));
+  }
+
+  async *#storedPages(transaction: Transaction): AsyncGenerator<Positioned[]> {
+    for await (const page of verifiedPages(this.reads, transaction)) {
+      await this.extend();
+      yield this.#admit(transaction, page);
     }
   }
 
-  #claim(): Promise<Begun | 'busy' | Error> {
-    const { timeoutMs, batchSize, isolation } = this.#site.plan;
-    // One flush covers many lazy commits. A batch is already many, and its commit is that flush.
-    const options = { claim: this.#gate.claim, idleMs: timeoutMs + IDLE_MARGIN_MS, lazy: batchSize === 0, isolation };
-    return this.#session.begin(options).catch(asError);
-  }
-
-  /** Keeps the transactions that the gate lets start, and says whether the claim can commit for them. */
-  #admit(begun: Begun): boolean {
-    const { outcomes, settler } = this.#parts;
-    if (this.#works.length === 0) return false;
-    const verdicts = this.#gate.judge(this.#works, begun);
-    if (begun.taken.length > 0) settler.remember(begun.taken);
-    let spoiled = false;
-    this.#works = this.#works.filter((work, index) => {
-      // The broker will deliver it again, and with no id there would be no telling that copy from a new message.
-      const revoked = work.notes.content && !work.row && work.receipts[0]?.delivery.revoked;
-      const verdict = revoked ? 'stale' : (verdicts[index] ?? 'start');
-      if (verdict === 'start' || verdict === 'discard') return true;
-      outcomes.refused(work, verdict);
-      // The claim has a row for one that is not done, so the others must be claimed again without it.
-      spoiled ||= this.#gate.inserted(work);
+  #admit(transaction: Transaction, messages: readonly Positioned[]): Positioned[] {
+    const { types } = this.#context.subscription;
+    const admitted = messages.filter(({ message, position }) => {
+      const id = ownId(this.#context, transaction, message.id, position);
+      if (!this.#gate.coveredByParent(transaction) && (id === undefined || this.#gate.isFirst(id)))
+        return !types || types.has(message.type ?? '');
+      countDuplicate(this.#context, transaction, 1);
       return false;
     });
-    return !spoiled && this.#works.length > 0;
+    this.handled += admitted.length;
+    return admitted;
   }
 
-  #commit(begun: Begun, call: Call, writes: Writes): Ending {
-    const { outcomes } = this.#parts;
-    const run = (): Promise<void> =>
-      this.#session.commit(writes).then(
-        () => {
-          call.scope.committed(this.#site.outbox.committed);
-          outcomes.committed(this.#works, call.handled, this.#site.plan.batchSize > 0);
-        },
-        (error) => {
-          call.scope.failed(error);
-          return this.#notCommitted(begun, error);
-        },
-      );
-    return { commits: true, run };
+  #message(transaction: Transaction, { message, position }: Positioned): Message {
+    const { count } = transaction.commitRecord;
+    const id = message.id ?? messageId(transaction.id, position, count);
+    return {
+      id,
+      body: this.#body(message, id),
+      key: message.key,
+      type: message.type,
+      headers: message.headers ? { ...message.headers } : {},
+      sender: (message.meta?.origin ?? transaction.sender) || undefined,
+      attempt: (transaction.notes.attempts ?? 0) + 1,
+      native: message.native,
+      transaction: { id: transaction.id, position, count },
+    };
   }
 
-  /** Only a rollback that goes through shows that the handler failed, and not the store under it. */
-  #rollBack(begun: Begun, error: unknown): Ending {
-    const run = (): Promise<void> =>
-      this.#session.rollback().then(
-        () => this.#failed(begun, error),
-        (cause) => this.#notCommitted(begun, cause, error),
-      );
-    return { commits: false, run };
-  }
-
-  /** Takes the claim back before any handler has run. */
-  #giveUp(): Ending {
-    const run = (): Promise<void> =>
-      this.#session.rollback().then(
-        () => this.#parts.outcomes.requeue(this.#works),
-        (error) => this.#parts.onOutage(this.#works, error),
-      );
-    return { commits: false, run };
-  }
-
-  /** The handler may be in the middle of a statement, so its session is dropped. */
-  async #abandon(reason: Error): Promise<void> {
-    const { outcomes } = this.#parts;
-    this.#session.release();
-    if (hasCode(reason, 'CLOSED')) outcomes.requeue(this.#works);
-    // A query that hangs on a silent server looks just like a slow handler.
-    else if (await this.#storeIsWell()) outcomes.failed(this.#works, reason);
-  }
-
-  #failed(begun: Begun, error: unknown): void {
-    const { outcomes } = this.#parts;
-    if (begun.lostRace?.()) outcomes.lostRace(this.#works, error);
-    else outcomes.failed(this.#works, error);
-  }
-
-  /** Only a claim of many ids for one transaction can be that transaction's fault, by taking longer than the server allows. */
-  async #notClaimed(error: Error): Promise<void> {
-    const large = this.#works.length === 1 && this.#gate.claim.entries.length > 1000;
-    return large ? this.#lostSession(error) : this.#parts.onOutage(this.#works, error);
-  }
-
-  async #notCommitted(begun: Begun, error: unknown, thrown?: unknown): Promise<void> {
-    if (hasCode(error, 'CLOSED')) this.#parts.onOutage(this.#works, error);
-    else if (hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN')) await this.#lostSession(error, thrown);
-    else if (hasCode(error, 'COMMIT_TORN')) {
-      const existing = new Set(begun.existing);
-      const claimed = this.#gate.claim.entries.flatMap(({ id }) => (existing.has(id) ? [] : id));
-      this.#parts.outcomes.torn(this.#works, error, claimed);
-    } else this.#failed(begun, error);
-  }
-
-  /**
-   * An outage spends no attempts, and where a commit's outcome is unknown, the next claim finds it out. But a handler can
-   * also get its own session ended, as by running longer than the database allows, and would then do so for ever.
-   */
-  async #lostSession(error: Error, thrown?: unknown): Promise<void> {
-    const works = this.#works;
-    if (!(await this.#storeIsWell(error))) return;
-    for (const { notes } of works) notes.losses = (notes.losses ?? 0) + 1;
-    if (works.every(({ notes }) => (notes.losses ?? 0) <= FREE_LOSSES)) return this.#parts.onOutage(works, error);
-    const message = `Its transaction keeps being cut off, though the store is up: ${describeError(error.cause ?? error)}`;
-    this.#parts.outcomes.failed(works, thrown ?? new Error(message, { cause: error }));
-  }
-
-  /** If not, it has reported the outage. */
-  async #storeIsWell(symptom?: Error): Promise<boolean> {
+  #body(message: StoredMessage, id: string): unknown {
+    const { decode } =
+      message.plain || message.meta?.origin === '' ? this.#context.subscription.destination.plain : NOT_PLAIN;
     try {
-      await this.#site.context.store.write({});
-      return true;
+      return typeof decode === 'function'
+        ? decode(plainMessage(message, toBytes(message), id))
+        : decodeBody(message, decode, this.#countInflated);
     } catch (error) {
-      this.#parts.onOutage(this.#works, symptom ?? error);
-      return false;
+      throw new Hold({ reason: 'unreadable', error: describeError(error) });
     }
   }
+
+  readonly #countInflated = (length: number): void => {
+    this.#inflated += length;
+  };
+
+  #validate(messages: Message[]): Message[] | Promise<Message[]> {
+    const { schema } = this.#context.subscription.destination;
+    if (!schema) return messages;
+    return Promise.all(
+      messages.map(async (message) => {
+        const result = await schema['~standard'].validate(message.body);
+        if (result.issues)
+          throw new Hold({ reason: 'unreadable', error: describeError(`The schema refuses ${complaint(result)}`) });
+        return { ...message, body: result.value };
+      }),
+    );
+  }
 }
+
+const NOT_PLAIN = { decode: undefined };

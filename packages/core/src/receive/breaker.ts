@@ -1,7 +1,7 @@
 import type { Runtime } from '../ports/runtime.ts';
 import { ensure } from '../support/collections.ts';
 import { backoff } from '../support/time.ts';
-import type { Work } from './work.ts';
+import type { Transaction } from './transaction.ts';
 
 /** So many failures in a row, of so many different transactions, are an outage and no fault of the messages. */
 const FAILURES = 20;
@@ -76,28 +76,31 @@ export class Breaker {
   }
 
   /** Returns those that may run now, and passes the others to `putOff`. */
-  admit(works: Work[], putOff: (work: Work, waitMs: number, error: string) => void): Work[] {
-    if (this.#byType.size === 0) return works;
+  admit(
+    transactions: Transaction[],
+    putOff: (transaction: Transaction, waitMs: number, error: string) => void,
+  ): Transaction[] {
+    if (this.#byType.size === 0) return transactions;
     if (this.probing) {
       this.#cancelProbe = this.#runtime.after(this.#probeIn(this.#overall as Streak), () => {
         this.#cancelProbe = undefined;
         this.#onProbeDue();
       });
-      return works;
+      return transactions;
     }
-    return works.filter((work) => {
-      const streak = this.#byType.get(work.type);
-      if (!this.#isOutage(streak) || work.discarded) return true;
+    return transactions.filter((transaction) => {
+      const streak = this.#byType.get(transaction.type);
+      if (!this.#isOutage(streak) || transaction.discarded) return true;
       const now = this.#runtime.elapsed();
       const probe = now >= streak.nextProbeAt;
       if (probe) streak.nextProbeAt = now + this.#probeIn(streak);
-      else putOff(work, this.#waitMs(streak), `Its type keeps failing: ${streak.error}`);
-      if (!probe && !work.row && this.#overall) this.#overall.putOff++;
+      else putOff(transaction, this.#waitMs(streak), `Its type keeps failing: ${streak.error}`);
+      if (!probe && !transaction.row && this.#overall) this.#overall.putOff++;
       return probe;
     });
   }
 
-  succeeded({ type }: Work): void {
+  succeeded({ type }: Transaction): void {
     this.#know(type);
     if (this.#byType.size === 0) return;
     this.#byType.delete(type);
@@ -108,7 +111,7 @@ export class Breaker {
   }
 
   /** If the failure is part of an outage, returns how long the transaction is to wait. */
-  failed({ id, type }: Work, error: string): number | undefined {
+  failed({ id, type }: Transaction, error: string): number | undefined {
     if (this.#outageMs === 0 || !this.#know(type)) return undefined;
     this.#failingTypes.add(type);
     this.#overall ??= new Streak();

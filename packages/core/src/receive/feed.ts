@@ -1,6 +1,7 @@
 import type { Path } from '../environment/destinations.ts';
 import type { Consumer, Delivery } from '../ports/broker.ts';
-import { Receipt, type Site } from './work.ts';
+import type { SubscriptionContext } from './context.ts';
+import { Receipt } from './receipt.ts';
 
 /** The window aims at this much work in hand: enough to keep busy, and little enough to leave the rest to other replicas. */
 const WINDOW_MS = 400;
@@ -16,7 +17,7 @@ const MOST_FOR_SINGLES = 1024;
 /** One path's deliveries to one subscription. It keeps the prefetch in step with the handler's speed and the messages' size. */
 export class Feed {
   readonly consumer: Consumer;
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #path: string;
   readonly #onDelivery: (receipt: Receipt) => number;
   readonly #unread: Delivery[] = [];
@@ -29,16 +30,20 @@ export class Feed {
   #typical = { messages: 1, bytes: 1 };
 
   /** `onDelivery` returns how many messages the delivery had. */
-  constructor(site: Site, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
-    const { context, plan } = site;
-    this.#site = site;
+  constructor(context: SubscriptionContext, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
+    const { subscription } = context;
+    this.#context = context;
     this.#sample = blankSample(context.runtime.elapsed());
     this.#path = path.name;
     this.#onDelivery = onDelivery;
-    this.#window = Math.min(MOST_FOR_SINGLES, Math.max(32, 2 * plan.concurrency), plan.maxPrefetch ?? MOST_DELIVERIES);
+    this.#window = Math.min(
+      MOST_FOR_SINGLES,
+      Math.max(32, 2 * subscription.concurrency),
+      subscription.maxPrefetch ?? MOST_DELIVERIES,
+    );
     this.consumer = path.link.consume({
-      destination: plan.destination.name,
-      group: plan.group,
+      destination: subscription.destination.name,
+      group: subscription.group,
       prefetch: this.#window,
       sole,
       onDelivery: this.#deliver,
@@ -52,14 +57,14 @@ export class Feed {
 
   /** Call this now and then: handlers that have turned slow acknowledge too little to prompt a resize. */
   review(): void {
-    const { runtime } = this.#site.context;
+    const { runtime } = this.#context;
     if (this.#unacknowledged === 0) this.#sample = blankSample(runtime.elapsed());
     else if (this.full && runtime.elapsed() - this.#sample.since > 10 * WINDOW_MS) this.#resize();
   }
 
   readonly #deliver = (delivery: Delivery): void => {
     const sample = this.#sample;
-    if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = this.#site.context.runtime.elapsed();
+    if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = this.#context.runtime.elapsed();
     if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
     sample.bytes += delivery.message.body.length;
     this.#unread.push(delivery);
@@ -93,20 +98,20 @@ export class Feed {
   }
 
   #resize(): void {
-    const { context, plan } = this.#site;
-    const now = context.runtime.elapsed();
+    const { runtime, subscription } = this.#context;
+    const now = runtime.elapsed();
     const { since, acks, deliveries, bytes, messages, filled } = this.#sample;
     // Acknowledgements come in bursts, so a short sample says too little once the window is large.
     if (now - since < WINDOW_MS && this.#window >= 256 && bytes <= WINDOW_BYTES) return;
     this.#sample = blankSample(now);
     if (deliveries > 0)
       this.#typical = { messages: Math.max(1, messages / deliveries), bytes: Math.max(1, bytes / deliveries) };
-    const least = Math.ceil(((plan.concurrency + 1) * (plan.batchSize || 2)) / this.#typical.messages);
+    const least = Math.ceil(((subscription.concurrency + 1) * (subscription.batchSize || 2)) / this.#typical.messages);
     const inHand = Math.max(least * this.#typical.messages, MOST_FOR_SINGLES);
     const most = Math.min(MOST_DELIVERIES, inHand / this.#typical.messages, WINDOW_BYTES / this.#typical.bytes);
     const paced = Math.min(8 * this.#window, (acks * WINDOW_MS) / Math.max(1, now - since));
     const wanted = Math.ceil(Math.max(2, Math.min(most, Math.max(least, paced))));
-    const target = Math.min(wanted, plan.maxPrefetch ?? wanted);
+    const target = Math.min(wanted, subscription.maxPrefetch ?? wanted);
     // A resize costs some brokers a pause, so a window that has never filled does not grow.
     if ((target < 1.5 * this.#window || !filled) && target > this.#window / 3) return;
     this.#window = target;

@@ -1,14 +1,14 @@
-import { scopes } from '../model/names.ts';
+import { namespaces } from '../model/names.ts';
 import { Records, won } from '../storage/records.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
-import type { Site } from './work.ts';
+import type { SubscriptionContext } from './context.ts';
 
 const KEY = 'holder';
 
 /** Chooses the one replica that consumes where order needs a single consumer. The others stand by. */
 export class Lease {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #onChange: () => void;
   readonly #records: Records<string>;
   readonly #job: Job;
@@ -21,11 +21,11 @@ export class Lease {
   #seen: { version: string | null; since: number } | undefined;
 
   /** `onChange` is called whenever `held` may have changed. */
-  constructor(site: Site, onChange: () => void) {
-    const { context, plan } = site;
-    this.#site = site;
+  constructor(context: SubscriptionContext, onChange: () => void) {
+    const { subscription } = context;
+    this.#context = context;
     this.#onChange = onChange;
-    this.#records = new Records(context.runtime, 'state', scopes.lease(plan.scope));
+    this.#records = new Records(context.runtime, 'state', namespaces.lease(subscription.namespace));
     this.#job = new Job(context, () => this.take());
     const tick = (): void => {
       if (this.#version === undefined) return;
@@ -34,13 +34,13 @@ export class Lease {
     };
     this.#off = context.poller.on(
       { when: 'tick', call: tick },
-      { when: 'due', shelf: 'state', scope: this.#records.scope, call: this.#job.wake },
-      { when: 'version', scope: this.#records.scope, key: KEY, call: this.#see },
+      { when: 'due', rows: this.#records, call: this.#job.wake },
+      { when: 'version', namespace: this.#records.namespace, key: KEY, call: this.#see },
     );
   }
 
   get held(): boolean {
-    return this.#site.context.runtime.elapsed() < this.#until;
+    return this.#context.runtime.elapsed() < this.#until;
   }
 
   /** Takes the lease if it is free, or renews it. Two attempts at once would each take the other for another replica's. */
@@ -55,22 +55,22 @@ export class Lease {
     await this.#job.stop();
     this.#until = 0;
     if (this.#version !== undefined)
-      await won(this.#site.context.store.write({ records: [this.#records.touch(KEY, 0, this.#version)] }));
+      await won(this.#context.store.write({ records: [this.#records.touch(KEY, 0, this.#version)] }));
   }
 
   /** A database that was restored may have no lease to fall due, and after a clock is set back, one falls due very late. */
   readonly #see = (version: string | null): void => {
-    if (this.#seen?.version !== version) this.#seen = { version, since: this.#site.context.runtime.elapsed() };
+    if (this.#seen?.version !== version) this.#seen = { version, since: this.#context.runtime.elapsed() };
     if (version === null || this.#isAbandoned(version)) this.#job.wake();
   };
 
   #isAbandoned(version: string): boolean {
-    const { runtime, timing } = this.#site.context;
+    const { runtime, timing } = this.#context;
     return this.#seen?.version === version && runtime.elapsed() - this.#seen.since > 2 * timing.leaseMs;
   }
 
   async #attempt(): Promise<void> {
-    const { store, runtime, timing, replica } = this.#site.context;
+    const { store, runtime, timing, replica } = this.#context;
     const current =
       this.#version === undefined ? await this.#records.get(store, KEY) : { version: this.#version, dueAt: 0 };
     if (current && (current.dueAt ?? 0) > runtime.now() && !this.#isAbandoned(current.version)) return;

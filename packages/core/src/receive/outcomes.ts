@@ -1,16 +1,18 @@
 import { observeLatency } from '../environment/counters.ts';
 import { describeError, hasCode, PermanentError } from '../model/errors.ts';
-import type { Predecessor } from '../model/wire/slice.ts';
+import type { Predecessor } from '../model/wire/fragment.ts';
 import { inCleanContext } from '../support/clean-context.ts';
 import { Job } from '../support/job.ts';
 import { backoff, raceDelayMs, sleep } from '../support/time.ts';
 import type { Breaker } from './breaker.ts';
+import { countDuplicate, eventOf, type SubscriptionContext } from './context.ts';
 import { findBlockers, labelOf } from './gate/blockers.ts';
-import type { Verdict } from './gate/gate.ts';
+import type { Refused } from './gate/gate.ts';
+import { Order } from './gate/order.ts';
 import type { Holder } from './held/holder.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
-import { countDuplicate, Detour, eventOf, Hold, type Outcome, type Site, type Work } from './work.ts';
+import { Detour, Hold, type Outcome, type Transaction } from './transaction.ts';
 
 const MAX_BACKOFF_MS = 300_000;
 /** A transaction that loses this many races in a row is taken to have failed. A batch is split much sooner. */
@@ -26,224 +28,227 @@ export interface OutcomeParts {
 
 /** Decides what happens next to a transaction in hand, from how its claim or its attempt went. */
 export class Outcomes {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #scheduler: Scheduler;
   readonly #holder: Holder;
   readonly #settler: Settler;
   readonly #breaker: Breaker;
   readonly #checker: Job;
-  #unchecked: Work[] = [];
+  #unchecked: Transaction[] = [];
   /** Steps in progress outside any transaction. */
   detours = 0;
 
-  constructor(site: Site, { scheduler, holder, settler, breaker }: OutcomeParts) {
-    this.#site = site;
+  constructor(context: SubscriptionContext, { scheduler, holder, settler, breaker }: OutcomeParts) {
+    this.#context = context;
     this.#scheduler = scheduler;
     this.#holder = holder;
     this.#settler = settler;
     this.#breaker = breaker;
-    this.#checker = new Job(site.context, () => this.#checkPredecessors());
+    this.#checker = new Job(context, () => this.#checkPredecessors());
   }
 
   /** Asks the store about its predecessors, and then queues it or holds it. */
-  check(work: Work): void {
-    this.#unchecked.push(work);
+  check(transaction: Transaction): void {
+    this.#unchecked.push(transaction);
     this.#checker.wakeIn(0);
   }
 
-  refused(work: Work, verdict: Exclude<Verdict, 'start' | 'discard'>): void {
-    if (verdict === 'gap') this.check(work);
+  readonly refused = (transaction: Transaction, verdict: Refused): void => {
+    if (verdict === 'gap') this.check(transaction);
     else if (verdict === 'expired')
-      this.hold(work, { reason: 'expired', error: `It expired at ${timeText(work.seal.expiresAt)}.` });
+      this.hold(transaction, {
+        reason: 'expired',
+        error: `It expired at ${timeText(transaction.commitRecord.expiresAt)}.`,
+      });
     else if (verdict === 'maybe-duplicate') {
-      this.hold(work, {
+      this.hold(transaction, {
         reason: 'maybe-duplicate',
         error: 'It has no id, was redelivered, and equals a message that was already handled.',
       });
     } else {
-      if (verdict !== 'stale') countDuplicate(this.#site, work, work.seal.count);
-      if (verdict === 'duplicate') this.#settler.add(work, false);
-      else this.#letGo(work, verdict);
+      if (verdict !== 'stale') countDuplicate(this.#context, transaction, transaction.commitRecord.count);
+      if (verdict === 'duplicate')
+        void this.#settler.settle([transaction], false).then((durable) => durable && transaction.acknowledge());
+      else this.#letGo(transaction, verdict);
     }
-  }
+  };
 
-  busy(works: readonly Work[]): void {
-    const { events, timing } = this.#site.context;
-    const [work] = works;
-    if (!work || works.length > 1) {
-      this.#split(works);
+  busy(transactions: readonly Transaction[]): void {
+    const { events, timing } = this.#context;
+    const [transaction] = transactions;
+    if (!transaction || transactions.length > 1) {
+      this.#split(transactions);
       return;
     }
-    events.emit('busy', eventOf(this.#site, work));
+    events.emit('busy', eventOf(this.#context, transaction));
     // The other worker may yet roll back or die, so this copy is kept until that is known.
-    this.hold(work, {
+    this.hold(transaction, {
       reason: 'waiting',
       error: 'Another worker has it open.',
       waitMs: Math.ceil(timing.pollMs / 2),
     });
   }
 
-  committed(works: readonly Work[], handled: number, durable: boolean): void {
-    const { context, plan } = this.#site;
-    const { name } = plan.destination;
-    const counts = context.counters.of(name);
-    const now = context.runtime.now();
+  committed(transactions: readonly Transaction[], handled: number): void {
+    const { runtime, counters, subscription } = this.#context;
+    const { name } = subscription.destination;
+    const counts = counters.of(name);
+    const now = runtime.now();
     counts.handled += handled;
-    for (const work of works) {
-      const { sentAt } = work;
+    for (const transaction of transactions) {
+      const { sentAt } = transaction;
       if (sentAt !== undefined) observeLatency(counts, now - sentAt);
-      if (work.notes.path && !work.discarded) context.counters.path(name, work.notes.path).first += work.seal.count;
-      if (handled > 0) this.#breaker.succeeded(work);
-      this.#settler.add(work, durable);
+      if (transaction.notes.path && !transaction.discarded)
+        counters.path(name, transaction.notes.path).first += transaction.commitRecord.count;
+      if (handled > 0) this.#breaker.succeeded(transaction);
     }
   }
 
   /** Only some of the handler's work committed. `claimed` lists the ids that the claim had inserted. */
-  torn(works: readonly Work[], cause: Error, claimed: readonly string[]): void {
+  torn(transactions: readonly Transaction[], cause: Error, claimed: readonly string[]): void {
     const error = describeError(cause);
-    for (const [index, work] of works.entries()) {
-      work.notes.applied = error;
-      this.hold(work, { reason: 'torn', error, unclaim: index === 0 ? claimed : [] });
+    for (const [index, transaction] of transactions.entries()) {
+      transaction.notes.applied = error;
+      this.hold(transaction, { reason: 'torn', error, unclaim: index === 0 ? claimed : [] });
     }
   }
 
   /** The store refused the attempt because of a concurrent transaction. That is nobody's fault, so it soon runs again. */
-  lostRace(works: readonly Work[], error: unknown): void {
-    const { runtime } = this.#site.context;
-    const [first] = works as [Work];
-    if (++first.races > (works.length > 1 ? MOST_BATCH_RACES : MOST_RACES)) {
+  lostRace(transactions: readonly Transaction[], error: unknown): void {
+    const { runtime } = this.#context;
+    const [first] = transactions as [Transaction];
+    if (++first.races > (transactions.length > 1 ? MOST_BATCH_RACES : MOST_RACES)) {
       first.races = 0;
-      this.failed(works, error);
+      this.failed(transactions, error);
       return;
     }
     this.detours++;
     void sleep(raceDelayMs(first.races, runtime), undefined, runtime).then(() => {
       this.detours--;
-      this.requeue(works);
+      this.requeue(transactions);
     });
   }
 
   /** One of their held rows is no longer this process's to run. */
-  changedHands(works: readonly Work[]): void {
-    if (works.length > 1) this.#split(works);
-    else this.refused(works[0] as Work, 'stale');
+  changedHands(transactions: readonly Transaction[]): void {
+    if (transactions.length > 1) this.#split(transactions);
+    else this.refused(transactions[0] as Transaction, 'stale');
   }
 
   /** The attempt rolled back, and the store was there to say so. */
-  failed(works: readonly Work[], error: unknown): void {
-    if (works.length > 1) this.#split(works);
-    else if (error instanceof Hold) this.hold(works[0] as Work, error.outcome);
-    else if (error instanceof Detour) this.#detour(works[0] as Work, error);
-    else this.#spendAttempt(works[0] as Work, error);
+  failed(transactions: readonly Transaction[], error: unknown): void {
+    if (transactions.length > 1) this.#split(transactions);
+    else if (error instanceof Hold) this.hold(transactions[0] as Transaction, error.outcome);
+    else if (error instanceof Detour) this.#detour(transactions[0] as Transaction, error);
+    else this.#spendAttempt(transactions[0] as Transaction, error);
   }
 
-  requeue(works: readonly Work[]): void {
-    for (const work of works) this.#scheduler.queue(work);
+  requeue(transactions: readonly Transaction[]): void {
+    for (const transaction of transactions) this.#scheduler.queue(transaction);
   }
 
   /** Holds it, and with it everything in hand that waits for it. */
-  hold(work: Work, outcome: Outcome): void {
-    if (work.state === 'gone') return;
-    if (outcome.reason === 'expired') this.#scheduler.remove(work);
-    const evicted = outcome.reason === 'expired' ? [] : this.#scheduler.evict(work);
-    this.#holder.hold(work, outcome);
+  hold(transaction: Transaction, outcome: Outcome): void {
+    if (this.#scheduler.stateOf(transaction) === 'gone') return;
+    if (outcome.reason === 'expired') this.#scheduler.remove(transaction);
+    const evicted = outcome.reason === 'expired' ? [] : this.#scheduler.evict(transaction);
+    this.#holder.hold(transaction, outcome);
     for (const { follower, leader } of evicted) {
-      this.#holder.hold(follower, {
-        reason: 'waiting',
-        blocker: blockerFor(follower, leader),
-      });
+      this.#holder.hold(follower, { reason: 'waiting', blocker: blockerFor(follower, leader) });
     }
   }
 
   /** Moves one that waits for another in hand, with its own followers, to wait in the store. */
-  putAside(work: Work): void {
-    const [leader] = work.state === 'blocked' ? (work.waitingFor ?? []) : [];
-    if (leader) this.hold(work, { reason: 'waiting', blocker: blockerFor(work, leader) });
+  putAside(transaction: Transaction): void {
+    const leader = this.#scheduler.leaderOf(transaction);
+    if (leader) this.hold(transaction, { reason: 'waiting', blocker: blockerFor(transaction, leader) });
   }
 
   stop(): Promise<void> {
     return this.#checker.stop();
   }
 
-  #letGo(work: Work, verdict: 'copy' | 'stale'): void {
-    this.#scheduler.remove(work);
+  #letGo(transaction: Transaction, verdict: 'copy' | 'stale'): void {
+    this.#scheduler.remove(transaction);
     // A copy with no number was refused for a held row, which may be incomplete and need these very parts.
-    if (verdict === 'copy' && !work.seal.stream && work.seal.count > 1)
-      this.#holder.hold(work, { reason: 'waiting', waitMs: 0 });
-    else work.acknowledge();
+    if (verdict === 'copy' && !transaction.commitRecord.stream && transaction.commitRecord.count > 1)
+      this.#holder.hold(transaction, { reason: 'waiting', waitMs: 0 });
+    else transaction.acknowledge();
   }
 
-  #split(works: readonly Work[]): void {
-    for (const work of works) work.alone = true;
-    this.requeue(works);
+  #split(transactions: readonly Transaction[]): void {
+    for (const transaction of transactions) transaction.alone = true;
+    this.requeue(transactions);
   }
 
-  async #detour(work: Work, { step }: Detour): Promise<void> {
+  async #detour(transaction: Transaction, { step }: Detour): Promise<void> {
     this.detours++;
     try {
       await inCleanContext(step);
-      this.#scheduler.queue(work);
+      this.#scheduler.queue(transaction);
     } catch (error) {
-      const { context } = this.#site;
+      const { timing } = this.#context;
       const outage = hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN');
-      this.failed([work], outage ? new Hold({ reason: 'waiting', waitMs: context.timing.pollMs }) : error);
+      this.failed([transaction], outage ? new Hold({ reason: 'waiting', waitMs: timing.pollMs }) : error);
     } finally {
       this.detours--;
     }
   }
 
-  #spendAttempt(work: Work, error: unknown): void {
-    const { context, plan } = this.#site;
-    const attempts = (work.notes.attempts ?? 0) + 1;
+  #spendAttempt(transaction: Transaction, error: unknown): void {
+    const { counters, subscription } = this.#context;
+    const attempts = (transaction.notes.attempts ?? 0) + 1;
     const text = describeError(error);
-    work.notes.crashes = undefined;
-    work.notes.type = work.type || undefined;
-    context.counters.of(plan.destination.name).failures++;
+    transaction.notes.crashes = undefined;
+    transaction.notes.type = transaction.type || undefined;
+    counters.of(subscription.destination.name).failures++;
     const permanent = error instanceof PermanentError;
-    const outageWaitMs = permanent ? undefined : this.#breaker.failed(work, text);
-    if (outageWaitMs === undefined) work.notes.attempts = attempts;
-    const final = permanent || (outageWaitMs === undefined && attempts >= plan.maxAttempts);
+    const outageWaitMs = permanent ? undefined : this.#breaker.failed(transaction, text);
+    if (outageWaitMs === undefined) transaction.notes.attempts = attempts;
+    const final = permanent || (outageWaitMs === undefined && attempts >= subscription.maxAttempts);
     const waitMs = final ? undefined : (outageWaitMs ?? this.#backoffMs(attempts));
-    this.hold(work, { reason: final ? 'failed' : 'retrying', error: text, waitMs });
+    this.hold(transaction, { reason: final ? 'failed' : 'retrying', error: text, waitMs });
   }
 
   #backoffMs(attempts: number): number {
-    const { context, plan } = this.#site;
-    if (typeof plan.backoffMs === 'number')
-      return backoff(attempts, plan.backoffMs, Math.max(plan.backoffMs, MAX_BACKOFF_MS), context.runtime);
+    const { timing, report, runtime, subscription } = this.#context;
+    if (typeof subscription.backoffMs === 'number')
+      return backoff(attempts, subscription.backoffMs, Math.max(subscription.backoffMs, MAX_BACKOFF_MS), runtime);
     try {
-      const delayMs = Math.ceil(plan.backoffMs(attempts));
+      const delayMs = Math.ceil(subscription.backoffMs(attempts));
       if (Number.isSafeInteger(delayMs) && delayMs >= 0) return delayMs;
       throw new Error(`backoffMs must return 0 or more, and returned ${delayMs}.`);
     } catch (error) {
-      context.report(error);
-      return context.timing.pollMs;
+      report(error);
+      return timing.pollMs;
     }
   }
 
   async #checkPredecessors(): Promise<void> {
-    const works = [...this.#unchecked];
-    const elsewhere = works.flatMap(({ after }) => after.filter((predecessor) => !this.#scheduler.find(predecessor)));
-    const { blocking, cleared } = await findBlockers(this.#site, elsewhere, (id) => this.#holder.has(id));
-    this.#unchecked = this.#unchecked.slice(works.length);
-    const blocked: [Work, Predecessor][] = [];
-    for (const work of works) {
-      if (cleared.size > 0) work.after = work.after.filter((predecessor) => !cleared.has(labelOf(predecessor)));
-      const blocker = work.after.find(
-        (predecessor) => blocking.has(labelOf(predecessor)) && !this.#scheduler.find(predecessor),
+    const transactions = [...this.#unchecked];
+    const elsewhere = transactions.flatMap(({ after }) =>
+      after.filter((predecessor) => !this.#scheduler.has(predecessor)),
+    );
+    const { blocking, cleared } = await findBlockers(this.#context, elsewhere, (id) => this.#holder.has(id));
+    this.#unchecked = this.#unchecked.slice(transactions.length);
+    const blocked: [Transaction, Predecessor][] = [];
+    for (const transaction of transactions) {
+      Order.clear(transaction, cleared);
+      const blocker = transaction.after.find(
+        (predecessor) => blocking.has(labelOf(predecessor)) && !this.#scheduler.has(predecessor),
       );
-      if (blocker) blocked.push([work, blocker]);
-      else this.#scheduler.queue(work);
+      if (blocker) blocked.push([transaction, blocker]);
+      else this.#scheduler.queue(transaction);
     }
     // Last, so that those which wait for these have been queued behind them and go into the store with them.
-    for (const [work, blocker] of blocked) this.hold(work, { reason: 'waiting', blocker });
+    for (const [transaction, blocker] of blocked) this.hold(transaction, { reason: 'waiting', blocker });
   }
 }
 
 /** The predecessor by which `follower` knows `leader`. */
-function blockerFor(follower: Work, leader: Work): Predecessor | undefined {
+function blockerFor(follower: Transaction, leader: Transaction): Predecessor | undefined {
   return follower.after.find(({ id, stream, number }) =>
-    id ? id === leader.id : stream === leader.seal.stream && number === leader.seal.number,
+    id ? id === leader.id : stream === leader.commitRecord.stream && number === leader.commitRecord.number,
   );
 }
 

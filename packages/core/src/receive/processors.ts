@@ -1,23 +1,24 @@
 import type { Message, MessageStream, Tx } from '../model/message.ts';
-import type { Call } from './call.ts';
-import type { Placed, Processor, Work } from './work.ts';
+import type { Attempt } from './attempt.ts';
+import type { Processor } from './context.ts';
+import type { Positioned, Transaction } from './transaction.ts';
 
 /** One call for each message, in order. */
 export function eachMessage(handler: (message: Message, tx: Tx) => unknown): Processor {
   return {
-    async run([work], call) {
-      const handle = async (letters: Placed[]): Promise<void> => {
-        const messages = call.decode(work as Work, letters);
+    async run([transaction], attempt) {
+      const handle = async (stored: Positioned[]): Promise<void> => {
+        const messages = attempt.decode(transaction as Transaction, stored);
         for (const message of Array.isArray(messages) ? messages : await messages) {
-          const keepingAlive = call.extend();
+          const keepingAlive = attempt.extend();
           if (keepingAlive) await keepingAlive;
-          await call.invoke([message], () => handler(message, call.scope.tx));
+          await attempt.invoke([message], () => handler(message, attempt.open.tx));
         }
       };
-      const pages = call.letters(work as Work);
+      const pages = attempt.pages(transaction as Transaction);
       // Nearly every transaction is one page in memory, and awaits nothing but its handler.
-      if (Array.isArray(pages)) await handle(pages[0] as Placed[]);
-      else for await (const letters of pages) await handle(letters);
+      if (Array.isArray(pages)) await handle(pages[0] as Positioned[]);
+      else for await (const messages of pages) await handle(messages);
     },
   };
 }
@@ -25,9 +26,9 @@ export function eachMessage(handler: (message: Message, tx: Tx) => unknown): Pro
 /** One call for all the messages of one transaction, or of a batch of them. */
 export function allMessages(handler: (messages: Message[], tx: Tx) => unknown): Processor {
   return {
-    async run(works, call) {
-      const messages = await call.messages(works);
-      if (messages.length > 0) await call.invoke(messages, () => handler(messages, call.scope.tx));
+    async run(transactions, attempt) {
+      const messages = await attempt.messages(transactions);
+      if (messages.length > 0) await attempt.invoke(messages, () => handler(messages, attempt.open.tx));
     },
   };
 }
@@ -35,8 +36,8 @@ export function allMessages(handler: (messages: Message[], tx: Tx) => unknown): 
 /** One call for a transaction, which reads its messages as it goes. */
 export function streamedMessages(handler: (messages: MessageStream, tx: Tx) => unknown): Processor {
   return {
-    async run([work], call) {
-      const source = messagesOf(work as Work, call);
+    async run([transaction], attempt) {
+      const source = messagesOf(transaction as Transaction, attempt);
       const first = await source.next();
       if (first.done) return;
       let failure: { error: unknown } | undefined;
@@ -49,18 +50,18 @@ export function streamedMessages(handler: (messages: MessageStream, tx: Tx) => u
           throw error;
         }
       })();
-      const stream = { count: (work as Work).seal.count, [Symbol.asyncIterator]: () => messages };
-      await call.invoke([first.value], () => handler(stream, call.scope.tx));
+      const stream = { count: (transaction as Transaction).commitRecord.count, [Symbol.asyncIterator]: () => messages };
+      await attempt.invoke([first.value], () => handler(stream, attempt.open.tx));
       // A handler that caught a failure to read has seen only part of the transaction.
       if (failure) throw failure.error;
     },
   };
 }
 
-async function* messagesOf(work: Work, call: Call): AsyncGenerator<Message, void> {
-  for await (const letters of call.letters(work)) {
-    for (const message of await call.decode(work, letters)) {
-      await call.extend();
+async function* messagesOf(transaction: Transaction, attempt: Attempt): AsyncGenerator<Message, void> {
+  for await (const messages of attempt.pages(transaction)) {
+    for (const message of await attempt.decode(transaction, messages)) {
+      await attempt.extend();
       yield message;
     }
   }

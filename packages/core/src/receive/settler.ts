@@ -1,11 +1,13 @@
-import type { Slice } from '../model/wire/slice.ts';
+import type { Fragment } from '../model/wire/fragment.ts';
 import type { Span } from '../ports/store-rows.ts';
+import type { HeldWrite } from '../ports/store-writes.ts';
 import { won } from '../storage/records.ts';
-import { covers, spansOf } from '../storage/spans.ts';
+import { covers, taken } from '../storage/spans.ts';
 import { Job } from '../support/job.ts';
+import type { SubscriptionContext } from './context.ts';
 import { labelsOf } from './gate/blockers.ts';
 import type { Scheduler } from './scheduler.ts';
-import type { Site, Work } from './work.ts';
+import type { Transaction } from './transaction.ts';
 
 /** While handlers are busy, one write waits this long to cover more of their commits. */
 const GATHER_MS = 15;
@@ -13,44 +15,68 @@ const GATHER_MOST = 256;
 /** How long this process trusts what it remembers of the ranges. A restored database may know less. */
 const MEMORY_MS = 2000;
 
+/** The commits that one write covers. */
+class Batch {
+  readonly transactions: Transaction[] = [];
+  /** The ids of those that may not be durable yet. */
+  readonly lazy: string[] = [];
+  end: (durable: boolean) => void = () => {};
+  readonly ended = new Promise<boolean>((resolve) => {
+    this.end = resolve;
+  });
+}
+
 /**
- * The step between a commit and its acknowledgement. One durable write flushes many lazy commits, marks their numbers,
- * removes their held rows and wakes their waiters. A crash before it only causes redeliveries, which the ledger refuses.
+ * The step between a commit and its acknowledgement. One durable write flushes many lazy commits, marks their numbers and
+ * removes their held rows. A crash before it only causes redeliveries, which the ledger refuses.
  */
 export class Settler {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #scheduler: Scheduler;
-  readonly #onSettled: (wokeWaiters: boolean) => void;
+  readonly #onSettled: (labels: readonly string[]) => void;
   readonly #job: Job;
-  #waiting: { work: Work; durable: boolean }[] = [];
+  #waiting = new Batch();
+  /** It stays until its write has an outcome. */
+  #writing: Batch | undefined;
   #known: Span[] = [];
   #knownUntil = 0;
 
-  constructor(site: Site, scheduler: Scheduler, onSettled: (wokeWaiters: boolean) => void) {
-    this.#site = site;
+  /** `onSettled` is given what held rows may call the settled transactions that they wait for. */
+  constructor(context: SubscriptionContext, scheduler: Scheduler, onSettled: (labels: readonly string[]) => void) {
+    this.#context = context;
     this.#scheduler = scheduler;
     this.#onSettled = onSettled;
-    this.#job = new Job(site.context, () => this.#run());
+    this.#job = new Job(context, () => this.#run());
   }
 
   get idle(): boolean {
-    return this.#waiting.length === 0;
+    return !this.#writing && this.#waiting.transactions.length === 0;
   }
 
-  /** For a transaction whose id is in the ledger. */
-  add(work: Work, durable: boolean): void {
-    this.#scheduler.committed(work);
-    const waiting = this.#waiting.push({ work, durable });
-    if (waiting === 1 || waiting >= GATHER_MOST || waiting >= this.#scheduler.size) this.#schedule();
+  /**
+   * For transactions whose ids are in the ledger. Resolves to true once that is durable, or to false if the server may have
+   * lost them, and they have been queued again.
+   */
+  settle(transactions: readonly Transaction[], durable: boolean): Promise<boolean> {
+    const batch = this.#waiting;
+    const first = batch.transactions.length === 0;
+    for (const transaction of transactions) {
+      this.#scheduler.committed(transaction);
+      batch.transactions.push(transaction);
+      if (!durable) batch.lazy.push(transaction.id);
+    }
+    if (first || batch.transactions.length >= Math.min(GATHER_MOST, this.#scheduler.size)) this.#schedule();
+    return batch.ended;
   }
 
   /** Spares a claim for each copy that comes by a second path. */
-  knowsTaken(slice: Slice): boolean {
-    return covers(this.#known, slice) && this.#site.context.runtime.elapsed() < this.#knownUntil;
+  knowsTaken(fragment: Fragment): boolean {
+    return covers(this.#known, fragment) && this.#context.runtime.elapsed() < this.#knownUntil;
   }
 
   remember(taken: readonly Span[]): void {
-    const now = this.#site.context.runtime.elapsed();
+    if (taken.length === 0) return;
+    const now = this.#context.runtime.elapsed();
     if (now >= this.#knownUntil) [this.#known, this.#knownUntil] = [[], now + MEMORY_MS];
     for (const span of taken.slice(-16)) {
       const index = this.#known.findIndex(
@@ -71,56 +97,47 @@ export class Settler {
   }
 
   #schedule(): void {
-    const waiting = this.#waiting.length;
-    if (waiting === 0) return;
+    const { source, order } = this.#context.subscription;
+    const { length, 0: first } = this.#waiting.transactions;
+    if (!first || this.#writing) return;
     // With nothing else in hand, more may be waiting for this very write: a full window, held successors, or the app's loop.
-    const awaited =
-      waiting >= this.#scheduler.size &&
-      (this.#site.plan.source === 'app' || waiting >= 16 || this.#waiting[0]?.work.row);
-    if (waiting >= GATHER_MOST || awaited || this.#site.plan.order === 'serial') this.#job.wake();
+    const awaited = length >= this.#scheduler.size && (source === 'app' || length >= 16 || first.row);
+    if (length >= GATHER_MOST || awaited || order === 'serial') this.#job.wake();
     else this.#job.gather(GATHER_MS);
   }
 
   async #run(): Promise<void> {
-    const { context, plan } = this.#site;
-    const { scope } = plan;
-    const batch = [...this.#waiting];
-    if (batch.length === 0) return;
-    const works = batch.map(({ work }) => work);
-    const ids = batch.filter(({ durable }) => !durable).map(({ work }) => work.id);
-    const spans = spansOf(works.map(({ seal }) => seal));
-    const blockedBy = works
-      .filter((work) => this.#mayLead(work))
-      .flatMap(({ id, seal }) => (plan.order === 'serial' ? labelsOf(id, seal) : id));
-    const settled = await won(
-      context.store.write({
-        expectRecorded: ids.length > 0 ? { scope, ids } : undefined,
-        ranges: spans.map((span) => ({ ...span, scope, kind: 'taken' })),
-        // Another replica may have staged some parts of another copy.
-        remove: works.filter(({ row, seal }) => row || seal.count > 1).map(({ id }) => ({ scope, transaction: id })),
-        wake: blockedBy.length > 0 ? [{ scope, blockedBy, dueAt: context.runtime.now() }] : [],
-      }),
+    const { store, subscription } = this.#context;
+    const { namespace, order } = subscription;
+    if (this.idle) return;
+    if (!this.#writing) [this.#writing, this.#waiting] = [this.#waiting, new Batch()];
+    const { transactions, lazy, end } = this.#writing;
+    const ranges = taken(
+      namespace,
+      transactions.map(({ commitRecord }) => commitRecord),
     );
-    this.#waiting = this.#waiting.slice(batch.length);
-
-    if (!settled) {
-      // The server crashed and lost some of these commits. Claiming them all again finds out which.
-      for (const work of works) work.state = 'taken';
-      for (const work of works) this.#scheduler.queue(work);
-      this.#schedule();
-      return;
+    // Another replica may have staged some parts of another copy.
+    const stored = transactions.filter(({ row, commitRecord }) => row || commitRecord.count > 1);
+    const held = stored.map(({ id }): HeldWrite => ({ op: 'delete', namespace, transaction: id }));
+    const expectRecorded = lazy.length > 0 ? { namespace, ids: lazy } : undefined;
+    const durable = await won(store.write({ expectRecorded, ranges, held }));
+    this.#writing = undefined;
+    if (durable) {
+      this.remember(ranges);
+      for (const transaction of transactions) this.#scheduler.remove(transaction);
+      const leaders = transactions.filter((transaction) => this.#mayLead(transaction));
+      this.#onSettled(
+        leaders.flatMap(({ id, commitRecord }) => (order === 'serial' ? labelsOf(id, commitRecord) : id)),
+      );
     }
-    this.remember(spans);
-    for (const work of works) {
-      this.#scheduler.remove(work);
-      work.acknowledge();
-    }
+    // The server crashed and lost some of these commits. Claiming them all again finds out which.
+    else this.#scheduler.reopen(transactions);
+    end(durable);
     this.#schedule();
-    this.#onSettled(blockedBy.length > 0);
   }
 
-  #mayLead({ row, letters, seal }: Work): boolean {
-    if (row || this.#site.plan.order !== 'keys') return true;
-    return letters?.some(({ letter }) => letter.key !== undefined || (letter.plain && seal.stream)) ?? true;
+  #mayLead({ row, messages, commitRecord }: Transaction): boolean {
+    if (row || this.#context.subscription.order !== 'keys') return true;
+    return messages?.some(({ message }) => message.key !== undefined || (message.plain && commitRecord.stream)) ?? true;
   }
 }

@@ -1,10 +1,10 @@
 import type { Context } from '../environment/context.ts';
 import { TxwireError } from '../model/errors.ts';
-import type { Outbox } from '../send/scope.ts';
+import type { Outbox } from '../send/open-transaction.ts';
 import { sum } from '../support/collections.ts';
 import { withDeadline } from '../support/time.ts';
-import { type Received, Subscriber } from './subscription.ts';
-import type { Plan } from './work.ts';
+import { type Received, SubscriptionControl } from './control.ts';
+import type { SubscriptionSettings } from './settings.ts';
 
 export interface Subscription {
   /** Resolves when the running handlers have finished, so a handler must not await it. Messages wait until `resume`. */
@@ -30,11 +30,14 @@ export interface Front {
   stop(): Promise<void>;
 }
 
-/** `add` makes further subscribers, which pause and close with the main one. */
-export type PutInFront = (main: Subscriber, add: (plan: Plan) => Subscriber) => Front | undefined;
+/** `add` makes further subscriptions, which pause and close with the main one. */
+export type PutInFront = (
+  main: SubscriptionControl,
+  add: (subscription: SubscriptionSettings) => SubscriptionControl,
+) => Front | undefined;
 
 interface Running {
-  readonly subscribers: Subscriber[];
+  readonly controls: SubscriptionControl[];
   front?: Front | undefined;
 }
 
@@ -50,26 +53,26 @@ export class Subscriptions {
     this.#outbox = outbox;
   }
 
-  async start(plan: Plan, putInFront?: PutInFront): Promise<Subscription & Intake> {
+  async start(subscription: SubscriptionSettings, putInFront?: PutInFront): Promise<Subscription & Intake> {
     if (this.#closed) throw new TxwireError('CLOSED', 'The bus is closed.');
-    this.#context.sessions.checkIsolation(plan.isolation);
-    const running: Running = { subscribers: [] };
+    this.#context.sessions.checkIsolation(subscription.isolation);
+    const running: Running = { controls: [] };
     let paused = false;
-    const add = (added: Plan): Subscriber => {
-      const subscriber = new Subscriber(this.#context, this.#outbox, added);
-      subscriber.setPaused('user', paused);
-      running.subscribers.push(subscriber);
-      return subscriber;
+    const add = (added: SubscriptionSettings): SubscriptionControl => {
+      const control = new SubscriptionControl(this.#context, this.#outbox, added);
+      control.setPaused('user', paused);
+      running.controls.push(control);
+      return control;
     };
     const setPaused = async (value: boolean): Promise<void> => {
       this.#context.nesting.check(value ? 'pause' : 'resume');
       paused = value;
-      for (const subscriber of running.subscribers) subscriber.setPaused('user', value);
-      await Promise.all(running.subscribers.map((subscriber) => subscriber.apply()));
+      for (const control of running.controls) control.setPaused('user', value);
+      await Promise.all(running.controls.map((control) => control.apply()));
     };
     const close = ({ timeoutMs = CLOSE_TIMEOUT_MS } = {}): Promise<void> =>
       withDeadline(timeoutMs, this.#context.runtime, (deadline) => this.#close(running, deadline));
-    const main = add(plan);
+    const main = add(subscription);
     this.#running.add(running);
     try {
       running.front = putInFront?.(main, add);
@@ -86,35 +89,35 @@ export class Subscriptions {
     };
   }
 
-  /** Looks for held rows that can run in a scope. */
-  wake(scope: string): void {
-    for (const subscriber of this.#subscribers()) if (subscriber.plan.scope === scope) subscriber.wake();
+  /** Looks for held rows that can run in a namespace. */
+  wake(namespace: string): void {
+    for (const control of this.#controls()) if (control.subscription.namespace === namespace) control.wake();
   }
 
   /** Makes a destination's fronts follow a change now, not at the next poll. */
   async refreshFronts(destination: string): Promise<void> {
     await Promise.all(
       [...this.#running]
-        .filter(({ subscribers }) => subscribers[0]?.plan.destination.name === destination)
+        .filter(({ controls }) => controls[0]?.subscription.destination.name === destination)
         .map(({ front }) => front?.refresh()),
     );
   }
 
   inHand(destination: string, group: string | undefined): number {
-    return sum(this.#subscribers(), ({ plan, inHand }) =>
-      plan.destination.name === destination && plan.group === group ? inHand : 0,
+    return sum(this.#controls(), ({ subscription, inHand }) =>
+      subscription.destination.name === destination && subscription.group === group ? inHand : 0,
     );
   }
 
   /** Why any of them is not getting its work done. */
   problems(): string[] {
-    return this.#subscribers().flatMap(({ plan, problem }) =>
-      problem ? `The subscription to "${plan.destination.name}" is stuck. ${problem}` : [],
+    return this.#controls().flatMap(({ subscription, problem }) =>
+      problem ? `The subscription to "${subscription.destination.name}" is stuck. ${problem}` : [],
     );
   }
 
-  scopes(): string[] {
-    return this.#subscribers().map(({ plan }) => plan.scope);
+  namespaces(): string[] {
+    return this.#controls().map(({ subscription }) => subscription.namespace);
   }
 
   async close(deadline: AbortSignal): Promise<void> {
@@ -122,12 +125,12 @@ export class Subscriptions {
     await Promise.all([...this.#running].map((running) => this.#close(running, deadline)));
   }
 
-  #subscribers(): Subscriber[] {
-    return [...this.#running].flatMap(({ subscribers }) => subscribers);
+  #controls(): SubscriptionControl[] {
+    return [...this.#running].flatMap(({ controls }) => controls);
   }
 
   async #close(running: Running, deadline: AbortSignal): Promise<void> {
-    await Promise.all([running.front?.stop(), ...running.subscribers.map((subscriber) => subscriber.close(deadline))]);
+    await Promise.all([running.front?.stop(), ...running.controls.map((control) => control.close(deadline))]);
     this.#running.delete(running);
   }
 }

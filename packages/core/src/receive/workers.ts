@@ -3,19 +3,21 @@ import { describeError } from '../model/errors.ts';
 import type { Session } from '../ports/store.ts';
 import { Roster } from '../support/roster.ts';
 import { backoff, sleep } from '../support/time.ts';
-import { Attempt, type AttemptParts, type Ending } from './attempt.ts';
 import type { Breaker } from './breaker.ts';
+import type { SubscriptionContext } from './context.ts';
+import { Failures } from './failures.ts';
 import type { Loader } from './held/loader.ts';
-import { recordStart } from './held/starts.ts';
+import type { Runner } from './held/runner.ts';
 import type { Outcomes } from './outcomes.ts';
+import { type AttemptParts, runAttempt, type Turn } from './run-attempt.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
 import { Timeouts } from './timeouts.ts';
-import type { Site, Work } from './work.ts';
+import type { Transaction } from './transaction.ts';
 
 /** What a worker runs next. */
-interface Turn {
-  readonly works: Work[];
+interface Next {
+  readonly transactions: Transaction[];
   /** It follows the worker's previous transaction. Its claim goes out with that commit, and stands only if that does. */
   readonly successor?: true;
 }
@@ -29,18 +31,17 @@ export interface WorkerParts {
   readonly outcomes: Outcomes;
   readonly settler: Settler;
   readonly loader: Loader;
+  readonly runner: Runner;
   readonly breaker: Breaker;
 }
 
 /** Runs a subscription's attempts on up to `concurrency` sessions. */
 export class Workers {
-  readonly #site: Site;
-  readonly #parts: WorkerParts;
-  readonly #attemptParts: AttemptParts;
-  readonly #timeouts: Timeouts;
+  readonly #context: SubscriptionContext;
+  readonly #parts: WorkerParts & AttemptParts;
   readonly #sessions: Allowance;
-  /** Transactions whose claims share a round trip with the end of the previous attempt. */
-  readonly #behindEndings = new Roster<{ works: Work[]; since: number }>();
+  /** Transactions whose claims wait to share a round trip with the end of the previous attempt. */
+  readonly #behindEndings = new Roster<{ transactions: Transaction[]; since: number }>();
   /** Falls to 1 when handlers block the event loop, and climbs back as they stop. */
   #limit: number;
   #workers = 0;
@@ -51,20 +52,19 @@ export class Workers {
   #suspects = 0;
   #outages = 0;
   #lastOutage = '';
+  #broken: string | undefined;
   #stalls = 0;
   #stopped = false;
   #scheduled = false;
   #cancelPause: (() => void) | undefined;
 
-  constructor(site: Site, parts: WorkerParts) {
-    const { outcomes, settler } = parts;
-    this.#site = site;
-    this.#parts = parts;
-    this.#limit = site.plan.concurrency;
-    this.#sessions = site.context.sessions.forSubscription(site.plan.processor.brief ?? false);
-    const timeouts = new Timeouts(site, this.#stalled);
-    this.#timeouts = timeouts;
-    this.#attemptParts = { outcomes, settler, timeouts, onOutage: this.#outage, mustYield: this.#mustYield };
+  constructor(context: SubscriptionContext, parts: WorkerParts) {
+    const { store, sessions, subscription } = context;
+    const failures = new Failures(store, parts.outcomes, this.#outage);
+    this.#context = context;
+    this.#parts = { ...parts, failures, timeouts: new Timeouts(context, this.#stalled) };
+    this.#limit = subscription.concurrency;
+    this.#sessions = sessions.forSubscription(subscription.processor.brief ?? false);
   }
 
   get running(): number {
@@ -75,17 +75,17 @@ export class Workers {
     return this.#workers < this.#limit && this.#starting === 0 && this.#pauses === 0;
   }
 
-  /** Set once the store has failed several attempts in a row. */
+  /** Set once the store has failed several attempts in a row, or an attempt has broken off at a bug. */
   get problem(): string | undefined {
-    return this.#outages >= LASTING_OUTAGE && this.#parts.scheduler.size > 0 ? this.#lastOutage : undefined;
+    return this.#outages >= LASTING_OUTAGE && this.#parts.scheduler.size > 0 ? this.#lastOutage : this.#broken;
   }
 
   readonly wake = (): void => {
-    if (this.#site.plan.batchSize === 0) this.#start();
+    if (this.#context.subscription.batchSize === 0) this.#start();
     else if (!this.#scheduled) {
       // Lets the rest of what has arrived join the batch.
       this.#scheduled = true;
-      this.#site.context.runtime.after(0, () => {
+      this.#context.runtime.after(0, () => {
         this.#scheduled = false;
         this.#start();
       });
@@ -101,16 +101,16 @@ export class Workers {
 
   /** Call this now and then. It gives other workers what has been waiting behind a slow commit, as of a deferred trigger. */
   review(): void {
-    for (const queued of this.#behindEndings) {
-      if (this.#site.context.runtime.elapsed() - queued.since < TURN_MS) continue;
-      this.#behindEndings.delete(queued);
-      this.#parts.outcomes.requeue(queued.works);
+    for (const waiting of this.#behindEndings) {
+      if (this.#context.runtime.elapsed() - waiting.since < TURN_MS) continue;
+      this.#behindEndings.delete(waiting);
+      this.#parts.outcomes.requeue(waiting.transactions);
     }
   }
 
   /** Cuts short what is still running. */
   abort(): void {
-    this.#timeouts.close();
+    this.#parts.timeouts.close();
   }
 
   get #mayStart(): boolean {
@@ -119,13 +119,13 @@ export class Workers {
 
   #start(): void {
     const { scheduler, breaker } = this.#parts;
-    const oneAtATime = this.#site.plan.batchSize > 0 || breaker.probing;
+    const oneAtATime = this.#context.subscription.batchSize > 0 || breaker.probing;
     const wanted = oneAtATime ? Math.min(scheduler.ready, 1) : scheduler.ready;
     while (this.#starting < wanted && this.#workers < this.#limit && this.#mayStart) void this.#work();
   }
 
   async #work(): Promise<void> {
-    const { runtime } = this.#site.context;
+    const { runtime } = this.#context;
     let starting = 1;
     this.#workers++;
     this.#starting++;
@@ -133,7 +133,7 @@ export class Workers {
       await this.#sessions.use((session) => {
         this.#starting -= starting--;
         const until = runtime.elapsed() + TURN_MS;
-        return this.#runTurns(session, (committing) =>
+        return this.#runInTurn(session, (committing) =>
           runtime.elapsed() < until ? this.#take(committing) : undefined,
         );
       });
@@ -145,128 +145,141 @@ export class Workers {
     this.wake();
   }
 
-  #take(committing: Work | undefined): Turn | undefined {
+  #take(committing: Transaction | undefined): Next | undefined {
     const { scheduler, outcomes, breaker } = this.#parts;
-    const { context, plan } = this.#site;
+    const { runtime, subscription } = this.#context;
+    const { batchSize } = subscription;
     if (this.#workers - this.#starting > this.#limit) return undefined;
     while (this.#mayStart && scheduler.ready > 0) {
-      const taken = breaker.probing
-        ? scheduler.takeProbe()
-        : (scheduler.take(plan.batchSize, context.runtime.now()) as Work[]);
-      const works = breaker.admit(taken, (work, waitMs, error) =>
-        outcomes.hold(work, { reason: 'waiting', waitMs, error }),
+      const taken = breaker.probing ? scheduler.takeProbe() : scheduler.take(batchSize, runtime.now());
+      const transactions = breaker.admit(taken, (transaction, waitMs, error) =>
+        outcomes.hold(transaction, { reason: 'waiting', waitMs, error }),
       );
-      const [first] = works;
-      if (plan.batchSize > 0 && scheduler.ready > 0) this.wake();
+      const [first] = transactions;
+      if (batchSize > 0 && scheduler.ready > 0) this.wake();
       if (first?.suspect) void this.#runSuspect(first);
-      else if (first) return { works };
+      else if (first) return { transactions };
     }
-    const chained = committing && plan.batchSize === 0 && this.#mayStart && !breaker.tripped;
+    const chained = committing && batchSize === 0 && this.#mayStart && !breaker.tripped;
     const successor = chained && scheduler.takeSuccessor(committing);
-    return successor ? { works: [successor], successor: true } : undefined;
+    return successor ? { transactions: [successor], successor: true } : undefined;
   }
 
-  /** Runs attempts one after another. `next` is told whose commit is about to go out. */
-  async #runTurns(session: Session, next: (committing?: Work) => Turn | undefined): Promise<void> {
-    const unfinished = new Set<Promise<void>>();
-    let ended: Promise<void> | undefined;
-    for (let turn = next(); turn; ) {
+  /** Runs attempts on one session, each starting as the one before ends. `take` is told whose commit is about to go out. */
+  async #runInTurn(session: Session, take: (committing?: Transaction) => Next | undefined): Promise<void> {
+    let previous: Promise<unknown> | undefined;
+    const unfinished = new Set<Promise<unknown>>();
+    for (let next = take(); next; ) {
+      const { transactions, successor }: Next = next;
       const stalls = this.#stalls;
-      const ending = await this.#attempt(session, turn, ended);
-      if (ending?.commits) this.#recoverFromStall(stalls);
-      turn = ending && next(ending.commits ? turn.works[0] : undefined);
-      // Not awaited, so that the next claim leaves with it.
-      const running = ending?.run().then(() => {
-        unfinished.delete(running as Promise<void>);
-        if (!this.#cancelPause) this.#outages = 0;
+      next = await new Promise<Next | undefined>((goOn) => {
+        const onEnding = (commits: boolean): void => {
+          if (commits) this.#recoverFromStall(stalls);
+          goOn(take(commits ? transactions[0] : undefined));
+        };
+        const turn = { session, transactions, mustYield: this.#mustYield, onEnding };
+        const ended = (error?: unknown): void => {
+          unfinished.delete(attempt);
+          if (error) this.#broken = describeError(error);
+          if (error) this.#context.report(error);
+          if (!this.#cancelPause) this.#outages = 0;
+          goOn(undefined);
+        };
+        const running = transactions.some(({ needsPreparing }) => needsPreparing)
+          ? this.#prepareAndRun(turn)
+          : runAttempt(this.#context, this.#parts, {
+              ...turn,
+              mayRun: this.#condition(transactions, successor, previous),
+            });
+        const attempt = running.then(ended, ended);
+        unfinished.add(attempt);
+        previous = attempt;
       });
-      if (running) unfinished.add(running);
-      ended = running;
     }
     await Promise.all(unfinished);
   }
 
-  #attempt(session: Session, turn: Turn, previous: Promise<void> | undefined): Promise<Ending | undefined> {
-    const { works, successor } = turn;
-    if (works.some(({ needsPreparing }) => needsPreparing)) return this.#attemptHeld(session, works);
-    const confirm = async (): Promise<boolean> => {
-      await previous;
-      return this.#parts.scheduler.confirm(works[0] as Work);
-    };
-    const attempt = new Attempt(this.#site, this.#attemptParts, session, works);
-    if (successor || !previous) return attempt.run(successor && confirm);
-    const queued = { works, since: this.#site.context.runtime.elapsed() };
-    this.#behindEndings.add(queued);
-    return attempt.run(() => this.#behindEndings.delete(queued));
+  /** For a claim that goes out with the end of the `previous` attempt: whether its transactions are still to run afterwards. */
+  #condition(
+    transactions: Transaction[],
+    successor: true | undefined,
+    previous: Promise<unknown> | undefined,
+  ): Turn['mayRun'] {
+    if (!previous) return undefined;
+    if (successor) return () => previous.then(() => this.#parts.scheduler.confirm(transactions[0] as Transaction));
+    const waiting = { transactions, since: this.#context.runtime.elapsed() };
+    this.#behindEndings.add(waiting);
+    return () => this.#behindEndings.delete(waiting);
   }
 
   /** For held transactions whose start must be on record, or whose messages are not yet in memory. */
-  async #attemptHeld(session: Session, given: Work[]): Promise<Ending | undefined> {
-    const { loader, outcomes } = this.#parts;
-    const unload = await loader.makeRoom(given);
-    let ending: Ending | undefined;
-    let works = given;
+  async #prepareAndRun(turn: Turn): Promise<void> {
+    const { loader, runner, outcomes } = this.#parts;
+    const unload = await loader.makeRoom(turn.transactions);
+    let transactions: Transaction[] = [];
     try {
-      if (await recordStart(this.#site.context, works)) works = await loader.loadForAttempt(works);
-      else outcomes.changedHands(works.splice(0));
-      ending = works.length > 0 ? await new Attempt(this.#site, this.#attemptParts, session, works).run() : NO_ENDING;
+      if (await runner.recordStart(turn.transactions)) transactions = await loader.loadForAttempt(turn.transactions);
+      else outcomes.changedHands(turn.transactions);
     } catch (error) {
-      this.#outage(works, error);
+      unload();
+      return this.#outage(turn.transactions, error);
     }
-    if (!ending) return void unload();
-    const { commits, run } = ending;
-    return { commits, run: () => run().finally(unload) };
+    if (transactions.length > 0)
+      return runAttempt(this.#context, this.#parts, { ...turn, transactions }).finally(unload);
+    unload();
+    turn.onEnding(false);
   }
 
   #recoverFromStall(stallsBefore: number): void {
-    if (this.#limit === this.#site.plan.concurrency || this.#stalls > stallsBefore || this.#timeouts.stalled) return;
-    this.#limit = Math.min(this.#site.plan.concurrency, 2 * this.#limit);
+    const { concurrency } = this.#context.subscription;
+    if (this.#limit === concurrency || this.#stalls > stallsBefore || this.#parts.timeouts.stalled) return;
+    this.#limit = Math.min(concurrency, 2 * this.#limit);
     this.wake();
   }
 
-  /** Handlers that block the event loop gain nothing from each other's company, and leave each other's transactions idle. */
+  /** Handlers that block the event loop cannot run side by side anyway, and would only leave each other's transactions idle. */
   readonly #stalled = (): void => {
     this.#stalls++;
     this.#limit = 1;
   };
 
   readonly #mustYield = (): boolean => {
-    if (this.#workers < 2 || !this.#timeouts.stalled) return false;
+    if (this.#workers < 2 || !this.#parts.timeouts.stalled) return false;
     this.#stalled();
     return true;
   };
 
-  readonly #outage = (works: readonly Work[], error: unknown): void => {
-    const { context } = this.#site;
-    if (!this.#stopped) context.report(error);
+  readonly #outage = (transactions: readonly Transaction[], error: unknown): void => {
+    const { runtime, report } = this.#context;
+    if (!this.#stopped) report(error);
     this.#lastOutage = describeError(error);
     if (!this.#cancelPause && !this.#stopped) {
       this.#pauses++;
-      this.#cancelPause = context.runtime.after(backoff(++this.#outages, 50, 2000, context.runtime), () => {
+      this.#cancelPause = runtime.after(backoff(++this.#outages, 50, 2000, runtime), () => {
         this.#cancelPause = undefined;
         this.#pauses--;
         this.wake();
       });
     }
-    this.#parts.outcomes.requeue(works);
+    this.#parts.outcomes.requeue(transactions);
   };
 
   /**
-   * A process died while this transaction's handler was running, among others. Suspects run one at a time, so the next
-   * death names one. That one then runs with no neighbours at all, and only those deaths count against it.
+   * A process died while this transaction's handler was running, among others. Suspects run one at a time, so that the next
+   * death names one. That one then runs with no other handler beside it, and only those deaths count against it.
    */
-  async #runSuspect(work: Work): Promise<void> {
-    const { context } = this.#site;
-    const release = await context.suspects.acquire();
-    const alone = work.notes.crashes ? 1 : 0;
+  async #runSuspect(transaction: Transaction): Promise<void> {
+    const { suspects, runtime } = this.#context;
+    const release = await suspects.acquire();
+    const alone = transaction.notes.crashes ? 1 : 0;
     this.#suspects++;
     this.#pauses += alone;
     try {
-      while (alone && this.#workers > 0) await sleep(5, undefined, context.runtime);
-      const queue = [{ works: [work] }];
-      if (!this.#stopped) await this.#sessions.use((session) => this.#runTurns(session, () => queue.pop()));
+      while (alone && this.#workers > 0) await sleep(5, undefined, runtime);
+      const queue = [{ transactions: [transaction] }];
+      if (!this.#stopped) await this.#sessions.use((session) => this.#runInTurn(session, () => queue.pop()));
     } catch (error) {
-      this.#outage([work], error);
+      this.#outage([transaction], error);
     } finally {
       this.#suspects--;
       this.#pauses -= alone;
@@ -275,5 +288,3 @@ export class Workers {
     }
   }
 }
-
-const NO_ENDING: Ending = { commits: false, run: async () => {} };

@@ -1,5 +1,5 @@
 import type { Context } from '../environment/context.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { type Entry, type Records, won } from '../storage/records.ts';
 import { paged } from '../support/collections.ts';
 import { SKEW_MS } from '../support/wall-clock.ts';
@@ -20,7 +20,7 @@ export interface Receipts {
   /** Deletes a confirmed dispatch, soon. */
   confirmed(write: RecordWrite): void;
   /** Whether that has yet to happen. */
-  pending(dispatch: Pick<RecordWrite, 'scope' | 'key'>): boolean;
+  pending(dispatch: Pick<RecordWrite, 'namespace' | 'key'>): boolean;
 }
 
 const PAGE = 200;
@@ -101,8 +101,8 @@ export class Backlog {
     const until = runtime.now() + timing.leaseMs;
     const records = leased.map(({ key, version }) => this.records.touch(key, until, version));
     if (!(await won(store.write({ records }))) || wanted.length === 0) return [];
-    const { shelf, scope } = segmentsOf(this.#context, this.#destination);
-    const found = await store.get(shelf, scope, [...new Set(wanted.map(({ value }) => value.segment))]);
+    const { table, namespace } = segmentsOf(this.#context, this.#destination);
+    const found = await store.get(table, namespace, [...new Set(wanted.map(({ value }) => value.segment))]);
     const texts = new Map(found.map(({ key, value }) => [key, value]));
     return wanted.flatMap(({ key, value: dispatch, size }) => {
       const text = texts.get(dispatch.segment);
@@ -137,9 +137,9 @@ export class Backlog {
   }
 
   #ownOf(inHand: readonly Task[]): (key: string) => boolean {
-    const { scope } = this.records;
+    const { namespace } = this.records;
     const keys = new Set(inHand.map(({ key }) => key));
-    return (key) => keys.has(key) || this.#receipts.pending({ scope, key });
+    return (key) => keys.has(key) || this.#receipts.pending({ namespace, key });
   }
 
   /** The time, noting whether it has gone back past dispatches that are waiting. */

@@ -2,15 +2,15 @@ import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
 import { describeError, hasCode, TxwireError } from '../model/errors.ts';
 import { digest } from '../model/names.ts';
-import { type Packing, type Parcel, packedParcels, plainParcels, readyPack } from '../model/wire/parcels.ts';
-import type { Slice } from '../model/wire/slice.ts';
+import type { Fragment } from '../model/wire/fragment.ts';
+import { type Pack, type Packing, packed, readyPack, unpacked } from '../model/wire/packs.ts';
 import { isRepaired } from '../model/wire/stream.ts';
 import type { PublishResult } from '../ports/broker.ts';
 import { sum } from '../support/collections.ts';
 import { backoff, sleep } from '../support/time.ts';
 import type { Task } from './backlog.ts';
+import { fragmentsOf, spilledFragments } from './fragments.ts';
 import { isPackText, type Segment } from './sent.ts';
-import { chunkSlices, slicesOf } from './slices.ts';
 import type { Troubles } from './troubles.ts';
 import { holdUnsendable, type Refusal } from './unsendable.ts';
 
@@ -18,7 +18,7 @@ import { holdUnsendable, type Refusal } from './unsendable.ts';
 const TRIES_BEFORE_PING = 3;
 /** After so many, with the broker there, the cause may be one message. */
 const TRIES_BEFORE_ASIDE = 5;
-const CHUNKS_IN_FLIGHT = 2;
+const FRAGMENTS_IN_FLIGHT = 2;
 
 /** What a courier tells the queue that its tasks come from. */
 export interface Queue {
@@ -30,7 +30,7 @@ export interface Queue {
 }
 
 interface Outcome {
-  readonly again: Parcel[];
+  readonly again: Pack[];
   readonly refusals: Refusal[];
   /** Why some may not have arrived. */
   unknown?: Error;
@@ -74,9 +74,11 @@ export class Courier {
       return true;
     }
     const segment: Segment = parsed ?? JSON.parse(text);
-    const chunks = chunkSlices(this.#context, segment, dispatch);
+    const spilled = spilledFragments(this.#context, segment, dispatch);
     // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
-    return chunks ? this.#sendLarge(task, segment, chunks) : this.#send(task, segment, slicesOf(segment, dispatch));
+    return spilled
+      ? this.#sendLarge(task, segment, spilled)
+      : this.#send(task, segment, fragmentsOf(segment, dispatch));
   }
 
   reachable(): Promise<boolean> {
@@ -86,25 +88,25 @@ export class Courier {
     );
   }
 
-  #route(lane: string | undefined): string {
-    return `${this.#destination} ${this.#path.name} ${lane ?? ''}`;
+  #route(type: string | undefined): string {
+    return `${this.#destination} ${this.#path.name} ${type ?? ''}`;
   }
 
   /** Chunks go to the link in order, without each waiting for the confirmation of the one before. */
-  async #sendLarge(task: Task, segment: Segment, chunks: AsyncIterable<Slice>): Promise<boolean> {
+  async #sendLarge(task: Task, segment: Segment, spilled: AsyncIterable<Fragment>): Promise<boolean> {
     const unconfirmed: Promise<boolean>[] = [];
-    const send = (slices: readonly Slice[]): void => {
-      const sending = this.#send(task, segment, slices);
+    const send = (fragments: readonly Fragment[]): void => {
+      const sending = this.#send(task, segment, fragments);
       // Caught here too, because it may reject before its turn to be awaited.
       sending.catch(() => undefined);
       unconfirmed.push(sending);
     };
     try {
-      for await (const slice of chunks) {
-        if (unconfirmed.length === CHUNKS_IN_FLIGHT && !(await unconfirmed.shift())) return false;
-        send([slice]);
+      for await (const fragment of spilled) {
+        if (unconfirmed.length === FRAGMENTS_IN_FLIGHT && !(await unconfirmed.shift())) return false;
+        send([fragment]);
       }
-      send(slicesOf(segment, task.dispatch));
+      send(fragmentsOf(segment, task.dispatch));
       this.#queue.handedOver(task);
       return (await Promise.all(unconfirmed)).every(Boolean);
     } finally {
@@ -112,28 +114,28 @@ export class Courier {
     }
   }
 
-  async #send(task: Task, { stream, lane }: Segment, slices: readonly Slice[]): Promise<boolean> {
+  async #send(task: Task, { stream, lane }: Segment, fragments: readonly Fragment[]): Promise<boolean> {
     const { resend } = task.dispatch;
     const packing = { copy: `${stream.slice(-14)}${resend?.id ?? ''}`, type: lane };
-    const parcels = isRepaired(stream)
-      ? packedParcels(slices, this.#path.link.maxMessageBytes, packing)
-      : slices.flatMap((slice) => plainParcels(slice, packing));
-    const refusals = await this.#deliver(task, parcels, packing);
+    const packs = isRepaired(stream)
+      ? packed(fragments, this.#path.link.maxMessageBytes, packing)
+      : fragments.flatMap((fragment) => unpacked(fragment, packing));
+    const refusals = await this.#deliver(task, packs, packing);
     this.#troubles.ended(task);
     if (!refusals) return false;
     if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, lane, refusals);
-    const letters = sum(slices, lettersIn);
-    const ofRoute = refusals.length >= letters && refusals.find(({ ofRoute }) => ofRoute);
+    const messages = sum(fragments, messagesIn);
+    const ofRoute = refusals.length >= messages && refusals.find(({ ofRoute }) => ofRoute);
     if (ofRoute) this.#troubles.refused(this.#route(lane), this.#destination, ofRoute.error);
-    else if (refusals.length < letters) this.#troubles.accepted(this.#route(lane));
-    if (resend) this.#context.counters.of(this.#destination).resent += letters;
+    else if (refusals.length < messages) this.#troubles.accepted(this.#route(lane));
+    if (resend) this.#context.counters.of(this.#destination).resent += messages;
     return true;
   }
 
-  /** Publishes until each parcel is confirmed or refused. Gives up, with `undefined`, once the broker is out of reach. */
-  async #deliver(task: Task, parcels: readonly Parcel[], packing: Packing): Promise<Refusal[] | undefined> {
+  /** Publishes until each pack is confirmed or refused. Gives up, with `undefined`, once the broker is out of reach. */
+  async #deliver(task: Task, packs: readonly Pack[], packing: Packing): Promise<Refusal[] | undefined> {
     let refusals: Refusal[] = [];
-    let pending = parcels;
+    let pending = packs;
     let width = Number.POSITIVE_INFINITY;
     for (let tries = 0; pending.length > 0; ) {
       const [batch, rest] = [pending.slice(0, width), pending.slice(width)];
@@ -151,23 +153,23 @@ export class Courier {
     return refusals;
   }
 
-  #sort(parcels: readonly Parcel[], results: readonly PublishResult[], packing: Packing): Outcome {
+  #sort(packs: readonly Pack[], results: readonly PublishResult[], packing: Packing): Outcome {
     const counts = this.#context.counters.path(this.#destination, this.#path.name);
     const outcome: Outcome = { again: [], refusals: [] };
     for (const [index, result] of results.entries()) {
-      const parcel = parcels[index] as Parcel;
-      const letters = sum(parcel.slices, lettersIn);
-      if (result.outcome === 'confirmed') counts.confirmed += letters;
+      const pack = packs[index] as Pack;
+      const messages = sum(pack.slices, messagesIn);
+      if (result.outcome === 'confirmed') counts.confirmed += messages;
       else if (result.outcome === 'unknown') {
-        outcome.again.push(parcel);
+        outcome.again.push(pack);
         outcome.unknown = result.error;
-      } else if (letters > 1) {
+      } else if (messages > 1) {
         // A refused pack is taken apart, so that only the messages at fault are held.
-        outcome.again.push(...parcel.slices.flatMap((slice) => plainParcels(slice, packing)));
+        outcome.again.push(...pack.slices.flatMap((fragment) => unpacked(fragment, packing)));
       } else {
         const error = `Path "${this.#path.name}": ${describeError(result.error)}`;
         const ofRoute = hasCode(result.error, 'BROKER_REFUSED');
-        outcome.refusals.push(...parcel.slices.map((slice) => ({ slice, error, ofRoute })));
+        outcome.refusals.push(...pack.slices.map((fragment) => ({ fragment, error, ofRoute })));
       }
     }
     return outcome;
@@ -191,4 +193,4 @@ export class Courier {
   }
 }
 
-const lettersIn = ({ letters }: Slice): number => letters.length;
+const messagesIn = ({ letters }: Fragment): number => letters.length;

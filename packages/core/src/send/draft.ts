@@ -6,38 +6,41 @@ import { isReplyDestination, padded } from '../model/names.ts';
 import { type SendOptions, sendSchema } from '../model/options.ts';
 import { validate } from '../model/validate.ts';
 import { byteLength, decodeBody } from '../model/wire/body.ts';
-import { type Letter, type Meta, messageId, weightOf } from '../model/wire/slice.ts';
+import { type Meta, messageId, type StoredMessage, weightOf } from '../model/wire/fragment.ts';
 import { newId } from '../ports/runtime.ts';
 import type { Savepoints } from '../ports/store.ts';
-import type { NewOutboxRow, RecordWrite, Writes } from '../ports/store-rows.ts';
+import type { NewOutboxRow } from '../ports/store-rows.ts';
+import type { RecordWrite, Writes } from '../ports/store-writes.ts';
+import { encodeMessage } from './encode.ts';
 import type { Ahead, SendAhead } from './hooks.ts';
-import { writeLetter } from './letter.ts';
 import { Revocable } from './revocable.ts';
-import { chunksOf, type Queued } from './sent.ts';
+import { type OutboxTransaction, spilledOf } from './sent.ts';
 
-/** Letters past this weight leave memory for the store, inside the open transaction. */
-const CHUNK_WEIGHT = 256 * 1024;
+/** Messages past this weight leave memory for the store, inside the open transaction. */
+const SPILL_WEIGHT = 256 * 1024;
 const DONE = Promise.resolve();
 
-/** The letters for one stream: what a receiver handles as one transaction. */
-interface Bundle {
+/** The messages for one stream: what a receiver handles as one transaction. */
+interface DraftTransaction {
   readonly id: string;
   readonly destination: Destination;
-  readonly lane: string | undefined;
+  /** The type that routes it, where one does. */
+  readonly type: string | undefined;
   readonly dueAt: number;
   readonly ahead: Ahead | undefined;
-  letters: Letter[];
+  messages: StoredMessage[];
   weight: number;
   count: number;
   ownIds?: true;
   expiresAt?: number | undefined;
-  chunks?: { id: string; count: number; keys: Set<string> };
+  /** Its earlier messages, which have left memory for the store. */
+  spilled?: { id: string; count: number; keys: Set<string> };
 }
 
 export interface Placement {
   readonly expiresAt?: number | undefined;
   readonly dueAt?: number | undefined;
-  /** Puts the letter in a transaction of its own, under the id that it had before a bridge took it. */
+  /** Puts the message in a transaction of its own, under the id that it had before a bridge took it. */
   readonly transaction?: string | undefined;
 }
 
@@ -56,7 +59,7 @@ export class Draft {
   readonly #context: Context;
   readonly #options: DraftOptions;
   readonly #revocable: Revocable | undefined;
-  readonly #bundles = new Map<string, Bundle>();
+  readonly #transactions = new Map<string, DraftTransaction>();
   readonly #checks: RecordWrite[] = [];
   #delayed: NewOutboxRow[] = [];
   #delayedWeight = 0;
@@ -86,10 +89,10 @@ export class Draft {
     const destination = this.#context.destinations.named(name);
     requirePaths(destination.sendVia, 'send');
     const options = given === undefined ? {} : validate(sendSchema, given, 'send');
-    const letter = writeLetter(destination, body, options);
-    if (meta) letter.meta = meta;
+    const message = encodeMessage(destination, body, options);
+    if (meta) message.meta = meta;
     // The receiver will check what arrives, which is not quite the value where that has a toJSON.
-    const verdict = destination.schema?.['~standard'].validate(decodeBody(letter));
+    const verdict = destination.schema?.['~standard'].validate(decodeBody(message));
     if (verdict instanceof Promise) {
       // Caught here too, because its turn in the chain may come after it has rejected.
       verdict.catch(() => undefined);
@@ -97,38 +100,39 @@ export class Draft {
     } else if (verdict) refuse(name, complaint(verdict));
     const { ttlMs, delayMs } = options;
     const dueAt = this.#context.runtime.now() + Math.ceil(delayMs ?? 0);
-    return this.add(destination, letter, { dueAt: delayMs ? dueAt : undefined, expiresAt: ttlMs && dueAt + ttlMs });
+    return this.add(destination, message, { dueAt: delayMs ? dueAt : undefined, expiresAt: ttlMs && dueAt + ttlMs });
   }
 
-  add(destination: Destination, letter: Letter, placement: Placement = {}): Promise<void> {
+  add(destination: Destination, message: StoredMessage, placement: Placement = {}): Promise<void> {
     if (this.#state !== 'open') {
       throw new TxwireError(
         'TRANSACTION_CLOSED',
         'send was called after its transaction ended. Await all work inside the callback.',
       );
     }
-    this.#count(letter);
-    const weight = weightOf(letter);
-    const place = (): void => this.#place(destination, letter, weight, placement);
+    this.#count(message);
+    const weight = weightOf(message);
+    const place = (): void => this.#place(destination, message, weight, placement);
     const step = this.#revocable ? this.#revocable.add(weight, place) : place();
     if (step) this.#then(step);
     return this.#pending;
   }
 
-  #place(destination: Destination, letter: Letter, weight: number, placement: Placement): void {
+  #place(destination: Destination, message: StoredMessage, weight: number, placement: Placement): void {
     if (this.#state === 'ended') return;
-    const bundle = this.#bundleFor(destination, letter, placement);
-    if (bundle.weight >= CHUNK_WEIGHT) this.#spillChunk(bundle);
-    bundle.letters.push(letter);
-    bundle.weight += weight;
-    bundle.count++;
-    if (letter.id) bundle.ownIds = true;
-    this.awaited ||= letter.meta?.request !== undefined || isReplyDestination(destination.name);
-    if (placement.expiresAt) bundle.expiresAt = Math.min(placement.expiresAt, bundle.expiresAt ?? placement.expiresAt);
+    const transaction = this.#transactionFor(destination, message, placement);
+    if (transaction.weight >= SPILL_WEIGHT) this.#spillFragment(transaction);
+    transaction.messages.push(message);
+    transaction.weight += weight;
+    transaction.count++;
+    if (message.id) transaction.ownIds = true;
+    this.awaited ||= message.meta?.request !== undefined || isReplyDestination(destination.name);
+    if (placement.expiresAt)
+      transaction.expiresAt = Math.min(placement.expiresAt, transaction.expiresAt ?? placement.expiresAt);
     // Once the transaction is ending, there is nothing to get ahead of.
-    if (this.#state === 'open') bundle.ahead?.add(letter, weight);
-    this.soleId = letter.id ?? messageId(bundle.id, 1, 1);
-    if (bundle.dueAt) this.#delay(bundle);
+    if (this.#state === 'open') transaction.ahead?.add(message, weight);
+    this.soleId = message.id ?? messageId(transaction.id, 1, 1);
+    if (transaction.dueAt) this.#delay(transaction);
   }
 
   /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
@@ -138,7 +142,7 @@ export class Draft {
       this.#then(this.#revocable.finish());
       await this.#pending;
     }
-    const rows = [...this.#bundles.values()].map((bundle) => this.#rowOf(bundle));
+    const rows = [...this.#transactions.values()].map((transaction) => this.#rowOf(transaction));
     await this.#pending;
     this.#state = 'ended';
     if (this.#failure) throw this.#failure.error;
@@ -148,20 +152,20 @@ export class Draft {
   /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
   abandon(rolledBack: boolean): void {
     this.#state = 'ended';
-    for (const { ahead } of this.#bundles.values()) {
+    for (const { ahead } of this.#transactions.values()) {
       if (rolledBack) ahead?.rollBack();
       else ahead?.stop();
     }
   }
 
-  /** After `abandon`: the writes that take its chunks out of a transaction that may yet commit. */
+  /** After `abandon`: the writes that take its spilled fragments out of a transaction that may yet commit. */
   async leftovers(): Promise<RecordWrite[]> {
     await this.#pending;
-    return this.#checks.map(({ shelf, scope, key }) => ({ op: 'delete', shelf, scope, key }));
+    return this.#checks.map(({ table, namespace, key }) => ({ op: 'delete', table, namespace, key }));
   }
 
-  #count(letter: Letter): void {
-    const bytes = this.#bytes + byteLength(letter);
+  #count(message: StoredMessage): void {
+    const bytes = this.#bytes + byteLength(message);
     if (this.#messages >= LIMITS.transactionMessages || bytes > LIMITS.transactionBytes) {
       throw new TxwireError(
         'TRANSACTION_TOO_LARGE',
@@ -172,73 +176,75 @@ export class Draft {
     this.#bytes = bytes;
   }
 
-  #bundleFor(destination: Destination, letter: Letter, { dueAt = 0, transaction }: Placement): Bundle {
-    const lane = destination.byType ? letter.type : undefined;
+  #transactionFor(
+    destination: Destination,
+    message: StoredMessage,
+    { dueAt = 0, transaction }: Placement,
+  ): DraftTransaction {
+    const type = destination.byType ? message.type : undefined;
     const name =
-      lane === undefined && transaction === undefined
+      type === undefined && transaction === undefined
         ? destination.name
-        : JSON.stringify([destination.name, lane, transaction]);
-    let bundle = dueAt ? undefined : this.#bundles.get(name);
-    if (bundle) return bundle;
+        : JSON.stringify([destination.name, type, transaction]);
+    let open = dueAt ? undefined : this.#transactions.get(name);
+    if (open) return open;
     // The parts of a transaction that types route apart may meet in one queue, so they cannot share its id.
     const id =
-      transaction === undefined || (lane !== undefined && letter.id) ? newId(this.#context.runtime) : transaction;
+      transaction === undefined || (type !== undefined && message.id) ? newId(this.#context.runtime) : transaction;
     const optimistic = destination.exclusive && !dueAt && transaction === undefined;
-    const ahead = optimistic ? this.#options.sendAhead?.(destination, id, lane) : undefined;
-    bundle = { id, destination, lane, dueAt, ahead, letters: [], weight: 0, count: 0 };
-    if (!dueAt) this.#bundles.set(name, bundle);
-    return bundle;
+    const ahead = optimistic ? this.#options.sendAhead?.(destination, id, type) : undefined;
+    open = { id, destination, type, dueAt, ahead, messages: [], weight: 0, count: 0 };
+    if (!dueAt) this.#transactions.set(name, open);
+    return open;
   }
 
-  #rowOf({ id, destination, lane, dueAt, ahead, letters, count, expiresAt, ownIds, chunks }: Bundle): NewOutboxRow {
-    const queued: Queued = {
+  #rowOf(drafted: DraftTransaction): NewOutboxRow {
+    const { id, destination, type, dueAt, ahead, messages, count, expiresAt, ownIds, spilled } = drafted;
+    const transaction: OutboxTransaction = {
       id,
       count,
-      letters,
+      letters: messages,
       expiresAt,
-      lane,
+      lane: type,
       exclusive: destination.exclusive || undefined,
       dueAt: dueAt || undefined,
       ahead: ahead?.stop(),
     };
-    if (chunks) {
-      queued.from = count - letters.length + 1;
-      queued.chunks = { id: chunks.id, count: chunks.count };
-      queued.keys = [...chunks.keys];
-      if (!ownIds) queued.derivedIds = true;
+    if (spilled) {
+      transaction.from = count - messages.length + 1;
+      transaction.chunks = { id: spilled.id, count: spilled.count };
+      transaction.keys = [...spilled.keys];
+      if (!ownIds) transaction.derivedIds = true;
     }
-    const { name, runtime } = this.#context;
-    return {
-      sender: name,
-      destination: destination.name,
-      dueAt,
-      createdAt: runtime.now(),
-      messages: count,
-      payload: JSON.stringify(queued),
-    };
+    const { name: sender, runtime } = this.#context;
+    const payload = JSON.stringify(transaction);
+    return { sender, destination: destination.name, dueAt, createdAt: runtime.now(), messages: count, payload };
   }
 
-  #spillChunk(bundle: Bundle): void {
+  #spillFragment(transaction: DraftTransaction): void {
     if (!this.#options.write) return;
-    const { letters, ahead } = bundle;
-    bundle.chunks ??= { id: newId(this.#context.runtime), count: 0, keys: new Set() };
-    for (const { key } of letters) if (key !== undefined) bundle.chunks.keys.add(key);
-    const chunks = chunksOf(this.#context, bundle.chunks.id);
-    const put = chunks.put(padded(bundle.chunks.count++), { from: bundle.count - letters.length + 1, letters });
-    bundle.letters = [];
-    bundle.weight = 0;
+    const { messages, ahead } = transaction;
+    transaction.spilled ??= { id: newId(this.#context.runtime), count: 0, keys: new Set() };
+    for (const { key } of messages) if (key !== undefined) transaction.spilled.keys.add(key);
+    const spilled = spilledOf(this.#context, transaction.spilled.id);
+    const put = spilled.put(padded(transaction.spilled.count++), {
+      from: transaction.count - messages.length + 1,
+      letters: messages,
+    });
+    transaction.messages = [];
+    transaction.weight = 0;
     // The user may roll back to a savepoint from before this write, so the commit checks that it is still there.
-    this.#checks.push(chunks.touch(put.key, null, put.version));
+    this.#checks.push(spilled.touch(put.key, null, put.version));
     this.#spill({ records: [put] });
     if (ahead) this.#then(() => ahead.room());
   }
 
-  #delay(bundle: Bundle): void {
-    this.#delayed.push(this.#rowOf(bundle));
-    this.#delayedWeight += bundle.weight;
-    if (this.dueTimes.size < 1000) this.dueTimes.add(bundle.dueAt);
-    if (this.#delayedWeight < CHUNK_WEIGHT || !this.#options.owned) return;
-    const markers = chunksOf(this.#context, bundle.id);
+  #delay(transaction: DraftTransaction): void {
+    this.#delayed.push(this.#rowOf(transaction));
+    this.#delayedWeight += transaction.weight;
+    if (this.dueTimes.size < 1000) this.dueTimes.add(transaction.dueAt);
+    if (this.#delayedWeight < SPILL_WEIGHT || !this.#options.owned) return;
+    const markers = spilledOf(this.#context, transaction.id);
     const marker = markers.put('', { from: 0, letters: [] });
     this.#checks.push(markers.delete(marker.key, marker.version));
     this.#spill({ records: [marker], enqueue: this.#delayed });

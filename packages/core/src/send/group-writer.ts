@@ -1,6 +1,7 @@
 import type { Context } from '../environment/context.ts';
 import { hasCode } from '../model/errors.ts';
-import type { NewOutboxRow, RecordWrite } from '../ports/store-rows.ts';
+import type { NewOutboxRow } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { Job } from '../support/job.ts';
 
 interface Waiting {

@@ -1,5 +1,5 @@
 import type { Context } from '../environment/context.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { ensure } from '../support/collections.ts';
 import { type Head, headsKeptMs, headsOf } from './sent.ts';
 

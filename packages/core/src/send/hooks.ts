@@ -1,10 +1,10 @@
 import type { Destination } from '../environment/destinations.ts';
-import type { Letter } from '../model/wire/slice.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import type { StoredMessage } from '../model/wire/fragment.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 
 /** Staging's hook: it sends one open transaction's messages ahead of the commit. */
 export interface Ahead {
-  add(letter: Letter, weight: number): void;
+  add(message: StoredMessage, weight: number): void;
   /** Resolves when the broker has kept up, or is no longer waited for. */
   room(): Promise<void>;
   /** Sends nothing more, and says what went. */
@@ -13,7 +13,7 @@ export interface Ahead {
   rollBack(): Promise<void>;
 }
 
-export type SendAhead = (destination: Destination, transaction: string, lane: string | undefined) => Ahead;
+export type SendAhead = (destination: Destination, transaction: string, type: string | undefined) => Ahead;
 
 /** How far a stream on an exclusive destination goes. */
 export interface StreamEnd {

@@ -1,32 +1,33 @@
 import type { Context } from '../environment/context.ts';
-import { isPackable } from '../model/wire/parcels.ts';
-import type { Numbered } from '../model/wire/slice.ts';
+import type { Numbered } from '../model/wire/fragment.ts';
+import { isPackable } from '../model/wire/packs.ts';
 import { openStream } from '../model/wire/stream.ts';
 import { timeOf } from '../ports/runtime.ts';
-import type { OutboxRow, RecordWrite } from '../ports/store-rows.ts';
+import type { OutboxRow } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { won } from '../storage/records.ts';
 import { ensure, sum } from '../support/collections.ts';
 import { SKEW_MS } from '../support/wall-clock.ts';
+import { isOneFragment } from './fragments.ts';
 import { Heads } from './heads.ts';
 import type { Repair } from './hooks.ts';
 import type { Publisher } from './publisher.ts';
 import type { Routes, RouteTable } from './routes.ts';
 import { type Run, runsOf, streamIdOf } from './runs.ts';
 import {
-  type Entry,
   type Head,
   headKey,
-  type Queued,
-  queuedIn,
+  type OutboxTransaction,
   type Segment,
+  type SentTransaction,
   segmentKey,
   segmentsOf,
   TURN,
   takeTurn,
+  transactionsIn,
   turnsOf,
 } from './sent.ts';
-import { isOneSlice } from './slices.ts';
-import { takeVoids } from './voids.ts';
+import { takeTombstones } from './tombstones.ts';
 
 const ROUND_ROWS = 2000;
 const ROUND_BYTES = 512 * 1024;
@@ -85,7 +86,12 @@ export class Numbering {
     // The turn is read before the rows. The other way round, rows that another replica took could pass for new.
     if (this.#turn === undefined || runtime.elapsed() < this.#sharedUntil) await this.#readTurn();
     const now = runtime.now();
-    const read = await store.outbox(name, now + setBackMs, ROUND_ROWS, ROUND_BYTES);
+    const read = await store.scan('outbox', {
+      sender: name,
+      dueBy: now + setBackMs,
+      limit: ROUND_ROWS,
+      maxBytes: ROUND_BYTES,
+    });
     const rows = setBackMs > 0 ? read.filter((row) => isDue(row, now)) : read;
     if (rows.length === 0) return 'done';
     const runs = runsOf(rows, (destination) => destinations.get(destination).byType);
@@ -178,14 +184,14 @@ export class Numbering {
     const { retention } = this.#context;
     const { destination, lane } = run;
     const paths = publishers.map(({ path }) => path.name);
-    for (const { entries } of this.#number(run, counter)) {
+    for (const { transactions } of this.#number(run, counter)) {
       const pack =
         run.exclusive &&
         lane === undefined &&
-        entries.every((entry) => isOneSlice(entry) && entry.letters.every(isPackable));
-      const segment: Segment = { pack: pack || undefined, stream: counter.stream, lane, paths, slices: entries };
-      const last = entries.at(-1) as Entry;
-      const size = sum(entries, ({ count }) => count);
+        transactions.every((transaction) => isOneFragment(transaction) && transaction.letters.every(isPackable));
+      const segment: Segment = { pack: pack || undefined, stream: counter.stream, lane, paths, slices: transactions };
+      const last = transactions.at(-1) as SentTransaction;
+      const size = sum(transactions, ({ count }) => count);
       const put = segmentsOf(this.#context, destination).put('', segment, { dueAt: at + retention.sentMs, size });
       const key = segmentKey(counter.stream, last.number as number, at, put.value.length, last.chunks?.id);
       records.push({ ...put, key });
@@ -197,25 +203,35 @@ export class Numbering {
     }
   }
 
-  #number({ destination, lane, items }: Run, counter: Counter): { entries: Entry[]; length: number }[] {
+  #number({ destination, lane, items }: Run, counter: Counter): { transactions: SentTransaction[]; length: number }[] {
     const { stream } = counter;
-    const segments: { entries: Entry[]; length: number }[] = [];
-    const latest: Head = { stream, number: counter.last + items.length, id: items.at(-1)?.queued.id as string };
+    const segments: { transactions: SentTransaction[]; length: number }[] = [];
+    const latest: Head = { stream, number: counter.last + items.length, id: items.at(-1)?.transaction.id as string };
     const { voids, ...previous } = this.#heads.swap(destination, headKey(lane), latest) ?? { stream };
     const waiting = new Map(voids?.map((item) => [item.id, item]));
-    for (const { queued, keys, length: queuedLength } of items) {
-      const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = queued;
-      const entry: Entry = { id, number: ++counter.last, count, from, letters, expiresAt, chunks, ahead, derivedIds };
-      if (keys.length > 0) entry.after = this.#predecessors(destination, keys, { stream, number: counter.last, id });
-      if (waiting.size > 0) entry.voids = takeVoids(waiting, entry.after);
-      if (segments.length === 0 && previous.stream !== stream) entry.follows = previous as Numbered;
-      const length = queuedLength + (entry.after?.length ?? 0) * (PREDECESSOR_LENGTH + stream.length);
+    for (const { transaction, keys, length: outboxLength } of items) {
+      const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = transaction;
+      const sent: SentTransaction = {
+        id,
+        number: ++counter.last,
+        count,
+        from,
+        letters,
+        expiresAt,
+        chunks,
+        ahead,
+        derivedIds,
+      };
+      if (keys.length > 0) sent.after = this.#predecessors(destination, keys, { stream, number: counter.last, id });
+      if (waiting.size > 0) sent.voids = takeTombstones(waiting, sent.after);
+      if (segments.length === 0 && previous.stream !== stream) sent.follows = previous as Numbered;
+      const length = outboxLength + (sent.after?.length ?? 0) * (PREDECESSOR_LENGTH + stream.length);
       const open = segments.at(-1);
       // A transaction with chunks has a segment to itself, and they are pruned together.
-      if (open && open.length < SEGMENT_LENGTH && !chunks && !open.entries[0]?.chunks) {
-        open.entries.push(entry);
+      if (open && open.length < SEGMENT_LENGTH && !chunks && !open.transactions[0]?.chunks) {
+        open.transactions.push(sent);
         open.length += length;
-      } else segments.push({ entries: [entry], length });
+      } else segments.push({ transactions: [sent], length });
     }
     if (waiting.size > 0) latest.voids = [...waiting.values()];
     return segments;
@@ -233,6 +249,6 @@ export class Numbering {
 
 /** Whether a delayed row was written before the clock was set back, or else is due by the clock as it is. */
 function isDue({ payload }: OutboxRow, now: number): boolean {
-  const [{ id, dueAt = 0 }] = queuedIn(payload) as [Queued];
+  const [{ id, dueAt = 0 }] = transactionsIn(payload) as [OutboxTransaction];
   return dueAt <= now || (timeOf(id) ?? 0) > now + SKEW_MS;
 }

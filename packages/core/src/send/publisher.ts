@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
 import { isRepaired } from '../model/wire/stream.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { sleep } from '../support/time.ts';
@@ -75,9 +75,8 @@ export class Publisher implements Queue {
     this.#renewer = new Job(context, () =>
       this.backlog.setDue(context.runtime.now() + context.timing.leaseMs, this.#tasks()),
     );
-    const { shelf, scope } = this.backlog.records;
     context.poller.on(
-      { when: 'due', shelf, scope, call: this.wake },
+      { when: 'due', rows: this.backlog.records, call: this.wake },
       { when: 'tick', call: () => this.#weight + this.#aside.size > 0 && this.#renewer.wake() },
     );
   }
@@ -221,8 +220,8 @@ export class Publisher implements Queue {
 
   /** Only txwire reads an exclusive destination, and it restores the order by itself. A resend has lost its place. */
   #mustLead({ dispatch }: Task): boolean {
-    const { stream, chunksId } = readSegmentKey(dispatch.segment);
-    return chunksId !== undefined && !dispatch.resend && (this.#ordered || !isRepaired(stream));
+    const { stream, spillId } = readSegmentKey(dispatch.segment);
+    return spillId !== undefined && !dispatch.resend && (this.#ordered || !isRepaired(stream));
   }
 
   async #run(task: Task): Promise<void> {

@@ -1,7 +1,8 @@
 import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
-import { scopes } from '../model/names.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import { namespaces } from '../model/names.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
+import { anyDue } from '../storage/reads.ts';
 import { untilWon } from '../storage/records.ts';
 import { registrationsOf } from '../storage/registrations.ts';
 import { ensure, sum } from '../support/collections.ts';
@@ -14,7 +15,7 @@ import { Numbering } from './numbering.ts';
 import { Publisher, type Shared } from './publisher.ts';
 import { resendWrites, type Selection, select } from './resend.ts';
 import { Routes, type RouteTable } from './routes.ts';
-import { withDispatches } from './sent.ts';
+import { headsOf, segmentsOf, withDispatches } from './sent.ts';
 import { Troubles } from './troubles.ts';
 import { settleUnsendable } from './unsendable.ts';
 import { adoptDispatches, pruneSent } from './upkeep.ts';
@@ -53,9 +54,9 @@ export class Relay {
   readonly #receipts: Receipts = {
     confirmed: (write) => {
       this.#jobs.receipts.gather(RECEIPTS_MS);
-      this.#confirmed.set(`${write.scope} ${write.key}`, write);
+      this.#confirmed.set(`${write.namespace} ${write.key}`, write);
     },
-    pending: ({ scope, key }) => this.#confirmed.has(`${scope} ${key}`),
+    pending: ({ namespace, key }) => this.#confirmed.has(`${namespace} ${key}`),
   };
   readonly #load = new Load();
   readonly #adoptAt = new Map<string, number>();
@@ -94,8 +95,8 @@ export class Relay {
     if (!this.#enabled) return;
     const { number, resume, upkeep } = this.#jobs;
     poller.on(
-      { when: 'outbox', call: number.wake },
-      { when: 'held', scope: scopes.unsendable(name), call: this.wakeUnsendable },
+      { when: 'due', rows: { table: 'outbox', namespace: name }, call: number.wake },
+      { when: 'due', rows: { table: 'held', namespace: namespaces.unsendable(name) }, call: this.wakeUnsendable },
       { when: 'tick', call: () => this.#lookAhead() },
     );
     this.#repair.start();
@@ -206,7 +207,7 @@ export class Relay {
   }
 
   #backlogged(): Promise<Publisher[]> {
-    return withDispatches(this.#context, this.#all(), ({ backlog }) => backlog.records);
+    return withDispatches(this.#context.store, this.#all(), ({ backlog }) => backlog.records);
   }
 
   async #resume(): Promise<void> {
@@ -245,15 +246,13 @@ export class Relay {
   }
 
   async #upkeep(): Promise<void> {
-    const { store, runtime, name, destinations, timing } = this.#context;
+    const { store, runtime, destinations, timing } = this.#context;
     const { table } = this.#routes;
-    const recordScopes = table.flatMap(([destination]) =>
-      (['sent', 'keys'] as const).map((shelf) => ({ shelf, scope: scopes.sent(name, destination) })),
-    );
-    const due =
-      table.length > 0
-        ? (await store.poll({ now: runtime.now(), sender: name, heldScopes: [], recordScopes, watch: [] })).recordScopes
-        : [];
+    const kept = table.flatMap(([destination]) => [
+      segmentsOf(this.#context, destination),
+      headsOf(this.#context, destination),
+    ]);
+    const due = await anyDue(store, kept, runtime.now());
     let more = false;
     for (const [index, [destination, paths]] of table.entries()) {
       const { sendVia } = destinations.get(destination);

@@ -1,7 +1,8 @@
 import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
-import type { Void } from '../model/wire/slice.ts';
-import type { RecordWrite, StoredRecord } from '../ports/store-rows.ts';
+import type { Tombstone } from '../model/wire/fragment.ts';
+import type { StoredRecord } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { paged } from '../support/collections.ts';
 import { type Dispatch, dispatchesOf, dispatchKey, readSegmentKey, segmentsFrom, segmentsOf } from './sent.ts';
 
@@ -25,10 +26,11 @@ export async function* select(
   const recent = (page: StoredRecord[]): StoredRecord[] =>
     page.filter(({ key }) => readSegmentKey(key).numberedAt >= since);
   if (stream === undefined) {
-    const { shelf, scope } = segmentsOf(context, destination);
-    const read = (last: StoredRecord | undefined, limit: number) =>
-      context.store.scan(shelf, scope, { after: last?.key, limit, values: false });
-    for await (const page of paged(PAGE, read)) yield recent(page);
+    const segments = segmentsOf(context, destination);
+    const pages = paged<StoredRecord>(PAGE, (last, limit) =>
+      segments.outlines(context.store, { after: last?.key, limit }),
+    );
+    for await (const page of pages) yield recent(page);
     return;
   }
   let next = 0;
@@ -52,7 +54,7 @@ export function resendWrites(
   destination: string,
   via: readonly Path[],
   segments: readonly StoredRecord[],
-  extra: { only?: Selection['missing']; voids?: Void[] | undefined; dueAt?: number } = {},
+  extra: { only?: Selection['missing']; voids?: Tombstone[] | undefined; dueAt?: number } = {},
 ): RecordWrite[] {
   const paths = via.map(({ name }) => name);
   const resend = { id: context.runtime.uuid().slice(-12), only: extra.only && [...extra.only], voids: extra.voids };

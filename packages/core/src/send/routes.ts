@@ -1,6 +1,6 @@
 import type { Context } from '../environment/context.ts';
-import { scopes } from '../model/names.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
+import { namespaces } from '../model/names.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { type Entry, Records } from '../storage/records.ts';
 import { Job } from '../support/job.ts';
 
@@ -10,7 +10,7 @@ export type RouteTable = [destination: string, paths: string[]][];
 const KEY = 'routes';
 
 const recordsOf = ({ runtime, name }: Context): Records<RouteTable> =>
-  new Records(runtime, 'state', scopes.relay(name));
+  new Records(runtime, 'state', namespaces.relay(name));
 
 export async function readRoutes(context: Context): Promise<RouteTable> {
   return (await recordsOf(context).get(context.store, KEY))?.value ?? [];
@@ -31,7 +31,7 @@ export class Routes {
     const call = (version: string | null): void => {
       if (version !== (this.#entry?.version ?? null)) this.#loader.wake();
     };
-    context.poller.on({ when: 'version', scope: recordsOf(context).scope, key: KEY, call });
+    context.poller.on({ when: 'version', namespace: recordsOf(context).namespace, key: KEY, call });
   }
 
   get table(): RouteTable {

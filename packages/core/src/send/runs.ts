@@ -1,6 +1,6 @@
 import type { OutboxRow } from '../ports/store-rows.ts';
 import { ensure } from '../support/collections.ts';
-import { headKey, type Queued, queuedIn } from './sent.ts';
+import { headKey, type OutboxTransaction, transactionsIn } from './sent.ts';
 
 /** Transactions of one round that get consecutive numbers in one stream. */
 export interface Run {
@@ -10,11 +10,15 @@ export interface Run {
   readonly rank: number;
   /** While replicas' settings differ, a run is exclusive if any of its transactions is. */
   exclusive: boolean;
-  readonly items: { readonly queued: Queued; readonly keys: readonly string[]; readonly length: number }[];
+  readonly items: {
+    readonly transaction: OutboxTransaction;
+    readonly keys: readonly string[];
+    readonly length: number;
+  }[];
 }
 
-export const streamIdOf = (destination: string, lane: string | undefined): string =>
-  lane === undefined ? destination : `${destination} ${lane}`;
+export const streamIdOf = (destination: string, type: string | undefined): string =>
+  type === undefined ? destination : `${destination} ${type}`;
 
 /**
  * Sorts a round's transactions by stream, in the order for publishing. Where each type is a stream, a plain consumer may
@@ -25,12 +29,12 @@ export function runsOf(rows: readonly OutboxRow[], byType: (destination: string)
   const open = new Map<string, Run>();
   const latest = new Map<string, Map<string, Run>>();
   for (const { destination, payload } of rows) {
-    const entries = queuedIn(payload);
-    const length = payload.length / entries.length;
+    const transactions = transactionsIn(payload);
+    const length = payload.length / transactions.length;
     const byKey = byType(destination) ? ensure(latest, destination, () => new Map()) : undefined;
-    for (const queued of entries) {
-      const { lane } = queued;
-      const keys = keysOf(queued);
+    for (const transaction of transactions) {
+      const { lane } = transaction;
+      const keys = keysOf(transaction);
       const rank = byKey ? lowestRank(byKey, keys, lane) : 0;
       let run = open.get(streamIdOf(destination, lane));
       if (!run || run.rank < rank) {
@@ -39,25 +43,25 @@ export function runsOf(rows: readonly OutboxRow[], byType: (destination: string)
         open.set(streamIdOf(destination, lane), run);
       }
       if (byKey) for (const key of keys) byKey.set(key, run);
-      run.exclusive ||= queued.exclusive === true;
-      run.items.push({ queued, keys: keys.map((key) => headKey(lane, key)), length });
+      run.exclusive ||= transaction.exclusive === true;
+      run.items.push({ transaction, keys: keys.map((key) => headKey(lane, key)), length });
     }
   }
   return runs.sort((a, b) => a.rank - b.rank);
 }
 
-function lowestRank(latest: ReadonlyMap<string, Run>, keys: readonly string[], lane: string | undefined): number {
+function lowestRank(latest: ReadonlyMap<string, Run>, keys: readonly string[], type: string | undefined): number {
   let rank = 0;
   for (const key of keys) {
     const run = latest.get(key);
-    if (run && run.lane !== lane) rank = Math.max(rank, run.rank + 1);
+    if (run && run.lane !== type) rank = Math.max(rank, run.rank + 1);
   }
   return rank;
 }
 
-function keysOf({ keys: chunked, letters }: Queued): string[] {
-  if (!chunked && letters.every(({ key }) => key === undefined)) return [];
-  const keys = new Set(chunked);
+function keysOf({ keys: spilled, letters }: OutboxTransaction): string[] {
+  if (!spilled && letters.every(({ key }) => key === undefined)) return [];
+  const keys = new Set(spilled);
   for (const { key } of letters) if (key !== undefined) keys.add(key);
   return [...keys];
 }

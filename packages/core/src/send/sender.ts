@@ -7,9 +7,9 @@ import { Roster } from '../support/roster.ts';
 import { Draft } from './draft.ts';
 import { GroupWriter } from './group-writer.ts';
 import type { SendAhead } from './hooks.ts';
+import { OpenTransaction, type Outbox } from './open-transaction.ts';
 import type { Relay } from './relay.ts';
 import { undoneTooFar } from './revocable.ts';
-import { type Outbox, Scope } from './scope.ts';
 
 /** The three ways into the outbox: `transaction`, `send` and `join`. */
 export class Sender implements Outbox {
@@ -17,7 +17,7 @@ export class Sender implements Outbox {
   readonly sendAhead: SendAhead;
   readonly #context: Context;
   readonly #relay: Relay;
-  readonly #open = new Roster<Scope>();
+  readonly #open = new Roster<OpenTransaction>();
   readonly #writer: GroupWriter;
 
   constructor(context: Context, relay: Relay, sendAhead: SendAhead) {
@@ -35,24 +35,24 @@ export class Sender implements Outbox {
   }
 
   /** Runs `work` in the session's open transaction, and commits it or rolls it back. */
-  async complete<T>(session: Session, begun: Begun, work: (scope: Scope) => Promise<T>): Promise<Awaited<T>> {
-    const scope = Scope.owned(this.#context, this, session, begun);
+  async complete<T>(session: Session, begun: Begun, work: (open: OpenTransaction) => Promise<T>): Promise<Awaited<T>> {
+    const open = OpenTransaction.owned(this.#context, this, session, begun);
     let committing = false;
-    this.#open.add(scope);
+    this.#open.add(open);
     try {
-      const result = await this.#context.nesting.inside(() => work(scope));
-      const writes = await scope.finish();
+      const result = await this.#context.nesting.inside(() => work(open));
+      const writes = await open.finish();
       committing = true;
       await session.commit(writes);
-      scope.committed(this.committed);
+      open.committed(this.committed);
       return result;
     } catch (error) {
-      scope.failed(error);
+      open.failed(error);
       // A rollback that fails has lost the transaction anyway, unless it finds that the user's own SQL committed some.
       const found = committing ? undefined : await session.rollback().catch((cause) => cause);
       throw hasCode(found, 'COMMIT_TORN') ? found : error;
     } finally {
-      this.#open.delete(scope);
+      this.#open.delete(open);
     }
   }
 
@@ -68,20 +68,20 @@ export class Sender implements Outbox {
 
   async join<T>(handle: unknown, work: (tx: Tx) => T): Promise<Awaited<T>> {
     const joined = await this.#context.store.join(handle);
-    const scope = new Scope(this.#context, joined.db, {
+    const open = new OpenTransaction(this.#context, joined.db, {
       write: (writes) => joined.write(writes),
       savepoints: joined.savepoints,
     });
     try {
-      const result = await work(scope.tx);
-      const writes = await scope.finish();
+      const result = await work(open.tx);
+      const writes = await open.finish();
       if (writes.enqueue) await joined.write(writes);
-      scope.committed(this.#relay.expectCommit);
+      open.committed(this.#relay.expectCommit);
       return result;
     } catch (error) {
-      scope.failed(error);
+      open.failed(error);
       // The app may catch this and commit. If its transaction has failed instead, there is nothing to take out.
-      const records = await scope.draft.leftovers();
+      const records = await open.draft.leftovers();
       if (records.length > 0) await joined.write({ records }).catch(() => undefined);
       // The only expectation in the app's transaction is that its chunks are still there.
       throw hasCode(error, 'CONFLICT') ? undoneTooFar(error) : error;
@@ -92,6 +92,6 @@ export class Sender implements Outbox {
 
   /** Tells the transactions that are still open that the bus is closing under them. */
   abort(reason: Error): void {
-    for (const scope of this.#open) scope.aborter.abort(reason);
+    for (const open of this.#open) open.aborter.abort(reason);
   }
 }

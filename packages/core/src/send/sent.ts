@@ -1,25 +1,28 @@
 import type { Context } from '../environment/context.ts';
-import { padded, scopes, toLabel } from '../model/names.ts';
-import type { Letter, Numbered, Slice, Void } from '../model/wire/slice.ts';
-import type { Reads } from '../ports/store.ts';
-import type { RecordWrite, StoredRecord } from '../ports/store-rows.ts';
-import { Records, type Entry as Stored } from '../storage/records.ts';
+import { namespaces, padded, toLabel } from '../model/names.ts';
+import type { Fragment, Numbered, StoredMessage, Tombstone } from '../model/wire/fragment.ts';
+import type { Reads } from '../ports/store-reads.ts';
+import type { StoredRecord } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
+import { anyDue } from '../storage/reads.ts';
+import type { Entry } from '../storage/records.ts';
+import { Records } from '../storage/records.ts';
 import { paged } from '../support/collections.ts';
 
 /** The shapes that the sending side keeps in its store. */
 
 /** One transaction's messages for one destination. `letters` has the last of them; chunks have any before. */
-export interface Entry extends Slice {
+export interface SentTransaction extends Fragment {
   count: number;
   chunks?: { id: string; count: number } | undefined;
-  /** An operator discarded it. It has no letters, and its `voids` start with its own. */
+  /** An operator discarded it. It has no messages, and its `voids` start with its own. */
   discarded?: true | undefined;
   /** How many messages travelled ahead of the commit, and whether any of those may not have reached a broker. */
   ahead?: { count: number; lost: boolean } | undefined;
 }
 
 /** An entry in the outbox. */
-export interface Queued extends Entry {
+export interface OutboxTransaction extends SentTransaction {
   /** The type that routes it, where one does. */
   lane?: string | undefined;
   exclusive?: true | undefined;
@@ -30,11 +33,11 @@ export interface Queued extends Entry {
 }
 
 /** An outbox row has one entry, or a list of those that separate calls to `send` committed together. */
-export const queuedIn = (payload: string): Queued[] => [JSON.parse(payload)].flat();
+export const transactionsIn = (payload: string): OutboxTransaction[] => [JSON.parse(payload)].flat();
 
-export interface Chunk {
+export interface SpilledFragment {
   from: number;
-  letters: Letter[];
+  letters: StoredMessage[];
 }
 
 /** Consecutive transactions of one stream, numbered together and kept as one record until the retention time is over. */
@@ -45,7 +48,7 @@ export interface Segment {
   lane?: string | undefined;
   /** The paths that it was first given to. */
   paths: string[];
-  slices: Entry[];
+  slices: SentTransaction[];
 }
 
 export const isPackText = (text: string): boolean => text.startsWith('{"pack":true,');
@@ -56,18 +59,21 @@ export interface Dispatch {
   /** Every path that was given this segment. */
   paths: string[];
   /** Set for a resend, which includes the parts that first travelled ahead. */
-  resend?: { id: string; only?: { from: number; to: number }[] | undefined; voids?: Void[] | undefined } | undefined;
+  resend?:
+    | { id: string; only?: { from: number; to: number }[] | undefined; voids?: Tombstone[] | undefined }
+    | undefined;
 }
 
 /** The latest transaction with one key; or, with no key, of all. */
 export interface Head extends Numbered {
   /** Discards that the next transaction will tell receivers about. */
-  voids?: Void[] | undefined;
+  voids?: Tombstone[] | undefined;
 }
 
 export const TURN = 'turn';
 
-export const turnsOf = ({ runtime, name }: Context): Records<null> => new Records(runtime, 'state', scopes.relay(name));
+export const turnsOf = ({ runtime, name }: Context): Records<null> =>
+  new Records(runtime, 'state', namespaces.relay(name));
 
 /** A write that makes every replica drop what it remembers of the heads. */
 export function takeTurn(context: Context, expect?: string | null): RecordWrite & { version: string } {
@@ -75,29 +81,29 @@ export function takeTurn(context: Context, expect?: string | null): RecordWrite 
 }
 
 export const segmentsOf = ({ runtime, name }: Context, destination: string): Records<Segment> =>
-  new Records(runtime, 'sent', scopes.sent(name, destination));
+  new Records(runtime, 'sent', namespaces.sent(name, destination));
 
-export const chunksOf = ({ runtime }: Context, id: string): Records<Chunk> =>
-  new Records(runtime, 'sent', scopes.chunks(id));
+export const spilledOf = ({ runtime }: Context, id: string): Records<SpilledFragment> =>
+  new Records(runtime, 'sent', namespaces.chunks(id));
 
 export const headsOf = ({ runtime, name }: Context, destination: string): Records<Head> =>
-  new Records(runtime, 'keys', scopes.sent(name, destination));
+  new Records(runtime, 'keys', namespaces.sent(name, destination));
 
 export const dispatchesOf = ({ runtime, name }: Context, destination: string, path: string): Records<Dispatch> =>
-  new Records(runtime, 'dispatch', scopes.dispatch(name, destination, path));
+  new Records(runtime, 'dispatch', namespaces.dispatch(name, destination, path));
 
 /** A key's head must outlast any delay of its transaction, or the next one would not wait for it. */
 export const headsKeptMs = ({ retention }: Context): number => Math.max(retention.sentMs, retention.idsMs);
 
-export const headKey = (lane: string | undefined, key?: string): string =>
-  toLabel(JSON.stringify([lane ?? null, key ?? null]), 1024);
+export const headKey = (type: string | undefined, key?: string): string =>
+  toLabel(JSON.stringify([type ?? null, key ?? null]), 1024);
 
 /**
  * Sorts by stream and then number. It also names the chunks and gives the length of the text, so that pruning need not
  * read the segment, and a reader knows how much it is asking for.
  */
-export function segmentKey(stream: string, last: number, numberedAt: number, length: number, chunksId = ''): string {
-  return `${stream} ${padded(last)} ${padded(numberedAt)} ${chunksId} ${length}`;
+export function segmentKey(stream: string, last: number, numberedAt: number, length: number, spillId = ''): string {
+  return `${stream} ${padded(last)} ${padded(numberedAt)} ${spillId} ${length}`;
 }
 
 /** What a segment is taken to weigh if its key does not say. */
@@ -107,15 +113,15 @@ export function readSegmentKey(key: string): {
   stream: string;
   last: number;
   numberedAt: number;
-  chunksId: string | undefined;
+  spillId: string | undefined;
   length: number;
 } {
-  const [stream = '', last, numberedAt, chunksId, length = ASSUMED_LENGTH] = key.split(' ');
+  const [stream = '', last, numberedAt, spillId, length = ASSUMED_LENGTH] = key.split(' ');
   return {
     stream,
     last: Number(last),
     numberedAt: Number(numberedAt),
-    chunksId: chunksId || undefined,
+    spillId: spillId || undefined,
     length: Number(length),
   };
 }
@@ -129,27 +135,19 @@ export function fitting<T>(items: readonly T[], segmentOf: (item: T) => string, 
   });
 }
 
-/** Sorts by when the segment was numbered, so the first of a scope is the oldest. */
+/** Sorts by when the segment was numbered, so the first of a namespace is the oldest. */
 export function dispatchKey(dispatch: Dispatch): string {
   return `${padded(readSegmentKey(dispatch.segment).numberedAt)} ${dispatch.segment} ${dispatch.resend?.id ?? ''}`.trimEnd();
 }
 
-/** Those of the items whose scope has any dispatch, due or not. One query answers for them all. */
+/** Those of the items whose namespace has any dispatch, due or not. One query answers for them all. */
 export async function withDispatches<T>(
-  { store, name }: Context,
+  reads: Reads,
   items: readonly T[],
   dispatchesIn: (item: T) => Records<Dispatch>,
 ): Promise<T[]> {
-  if (items.length === 0) return [];
-  const recordScopes = items.map(dispatchesIn).map(({ shelf, scope }) => ({ shelf, scope }));
-  const found = await store.poll({
-    now: Number.MAX_SAFE_INTEGER,
-    sender: name,
-    heldScopes: [],
-    recordScopes,
-    watch: [],
-  });
-  return items.filter((_, index) => found.recordScopes[index]);
+  const found = await anyDue(reads, items.map(dispatchesIn), Number.MAX_SAFE_INTEGER);
+  return items.filter((_, index) => found[index]);
 }
 
 /** When the oldest segment that this path has still to confirm was numbered. */
@@ -168,9 +166,9 @@ export async function dispatchesInOrder(
   isOwn: (key: string) => boolean,
   now: number,
   limit: number,
-): Promise<{ due: Stored<Dispatch>[]; blocked: boolean }> {
-  const due: Stored<Dispatch>[] = [];
-  for await (const page of paged<Stored<Dispatch>>(limit, (last) => dispatches.page(store, last?.key, limit))) {
+): Promise<{ due: Entry<Dispatch>[]; blocked: boolean }> {
+  const due: Entry<Dispatch>[] = [];
+  for await (const page of paged<Entry<Dispatch>>(limit, (last) => dispatches.page(store, last?.key, limit))) {
     for (const dispatch of page.filter(({ key }) => !isOwn(key))) {
       if ((dispatch.dueAt ?? 0) <= now) due.push(dispatch);
       else if (!dispatch.value.resend) return { due, blocked: true };
@@ -188,7 +186,9 @@ export async function segmentsFrom(
   number: number,
   limit: number,
 ): Promise<StoredRecord[]> {
-  const { shelf, scope } = segmentsOf(context, destination);
-  const found = await context.store.scan(shelf, scope, { after: `${stream} ${padded(number)}`, limit, values: false });
+  const found = await segmentsOf(context, destination).outlines(context.store, {
+    after: `${stream} ${padded(number)}`,
+    limit,
+  });
   return found.filter(({ key }) => readSegmentKey(key).stream === stream);
 }

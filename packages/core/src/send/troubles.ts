@@ -1,6 +1,6 @@
 import type { Context } from '../environment/context.ts';
 import { describeError } from '../model/errors.ts';
-import { scopes } from '../model/names.ts';
+import { namespaces } from '../model/names.ts';
 
 /** A failure that has not come again for this long is over, as when another replica has done the work. */
 const FORGOTTEN_MS = 60_000;
@@ -59,7 +59,7 @@ export class Troubles {
     const { store, runtime, name } = this.#context;
     for (const [key, { lastAt }] of this.#failures) if (runtime.elapsed() - lastAt >= FORGOTTEN_MS) this.ended(key);
     for (const [route, { destination }] of [...this.#refusals]) {
-      const held = await store.heldList({ scope: scopes.unsendable(name), destination }, { limit: 1 });
+      const held = await store.scan('held', { namespace: namespaces.unsendable(name), destination, limit: 1 });
       if (held.length === 0) this.accepted(route);
     }
   }

@@ -1,21 +1,23 @@
 import type { Context } from '../environment/context.ts';
 import { describeError } from '../model/errors.ts';
-import { scopes } from '../model/names.ts';
-import { plainParcels } from '../model/wire/parcels.ts';
-import { type Numbered, SEAL_PREDECESSORS, type Slice, type Void } from '../model/wire/slice.ts';
+import { namespaces } from '../model/names.ts';
+import { type Fragment, type Numbered, RECORDED_PREDECESSORS, type Tombstone } from '../model/wire/fragment.ts';
+import { unpacked } from '../model/wire/packs.ts';
 import { isRepaired } from '../model/wire/stream.ts';
-import type { HeldRow } from '../ports/store-held.ts';
-import type { RecordWrite } from '../ports/store-rows.ts';
-import { amend, announceHeld, keysOf, newRow, notesOf, partPages } from '../storage/held-row.ts';
+import type { HeldRow } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
+import { amend, announceHeld, keysOf, newRow, notesOf, removal } from '../storage/held-row.ts';
+import { lease } from '../storage/leases.ts';
+import { partPages, stage } from '../storage/parts.ts';
 import { untilWon, won } from '../storage/records.ts';
 import { groupBy } from '../support/collections.ts';
 import { resendWrites } from './resend.ts';
-import { type Entry, headKey, headsOf, segmentsFrom, segmentsOf } from './sent.ts';
-import { queueVoids } from './voids.ts';
+import { headKey, headsOf, type SentTransaction, segmentsFrom, segmentsOf } from './sent.ts';
+import { queueTombstones } from './tombstones.ts';
 
-/** A message that a broker will not take: a slice of at most one letter. */
+/** A message that a broker will not take: a fragment of at most one message. */
 export interface Refusal {
-  readonly slice: Slice;
+  readonly fragment: Fragment;
   readonly error: string;
   /** The broker refuses the way there, and not this message in particular. */
   readonly ofRoute: boolean;
@@ -27,11 +29,11 @@ export async function holdUnsendable(
   lane: string | undefined,
   refusals: readonly Refusal[],
 ): Promise<void> {
-  const scope = scopes.unsendable(context.name);
-  const stage = [...groupBy(refusals, ({ slice }) => slice.id).values()].map((group) => {
-    const slices = group.map(({ slice }) => slice);
-    const { id, stream = null, number = null, after } = slices.at(-1) as Slice;
-    const row = newRow(context, { scope, transaction: id, destination, sender: context.name }, 'unsendable', {
+  const namespace = namespaces.unsendable(context.name);
+  const stagings = [...groupBy(refusals, ({ fragment }) => fragment.id).values()].map((group) => {
+    const fragments = group.map(({ fragment }) => fragment);
+    const { id, stream = null, number = null, after } = fragments.at(-1) as Fragment;
+    const row = newRow(context, { namespace, transaction: id, destination, sender: context.name }, 'unsendable', {
       lane,
       after,
     });
@@ -41,16 +43,14 @@ export async function holdUnsendable(
         stream,
         number,
         error: group[0]?.error ?? null,
-        keys: keysOf(slices.flatMap(({ letters }) => letters)),
+        keys: keysOf(fragments.flatMap(({ letters }) => letters)),
       },
-      parts: slices.map((slice) => ({ position: slice.from ?? 1, payload: JSON.stringify(slice) })),
+      parts: fragments.map((fragment) => ({ position: fragment.from ?? 1, payload: JSON.stringify(fragment) })),
     };
   });
-  const undelivered = refusals.flatMap(({ slice }) => slice.voids ?? []);
-  await untilWon(async () =>
-    context.store.write({ stage, records: await queueVoids(context, destination, lane, undelivered) }),
-  );
-  for (const { row } of stage) announceHeld(context, row);
+  const undelivered = refusals.flatMap(({ fragment }) => fragment.voids ?? []);
+  await stage(context.store, stagings, () => queueTombstones(context, destination, lane, undelivered));
+  for (const { row } of stagings) announceHeld(context, row);
 }
 
 /** Carries out what an operator decided for unsendable rows. Says whether there were any. */
@@ -58,14 +58,8 @@ export async function settleUnsendable(context: Context): Promise<boolean> {
   const { store, runtime, name, poller } = context;
   // These rows are due from the moment of the decision, which may have been before the clock was set back.
   const [now, version] = [runtime.now() + poller.clock.setBackMs(), runtime.uuid()];
-  const rows = await store.lease({
-    scope: scopes.unsendable(name),
-    now,
-    until: now + 60_000,
-    version,
-    limit: 20,
-    depth: 0,
-  });
+  const request = { namespace: namespaces.unsendable(name), now, until: now + 60_000, version, limit: 20 };
+  const rows = await untilWon(() => lease(store, request));
   // A row that fails comes again when its lease ends, and must not keep the others from their turn.
   for (const row of rows)
     await (row.reason === 'discarded' ? discard : retry)(context, { ...row, version }).catch(context.report);
@@ -77,28 +71,28 @@ async function retry(context: Context, row: HeldRow): Promise<void> {
   const packing = { copy: runtime.uuid(), type: notesOf(row).lane };
   let error: string | undefined;
   for await (const page of partPages(store, row)) {
-    const messages = page.flatMap(({ slice }) => plainParcels(slice, packing)).map(({ message }) => message);
+    const messages = page.flatMap(({ fragment }) => unpacked(fragment, packing)).map(({ message }) => message);
     for (const { name, link } of destinations.get(row.destination).sendVia) {
       const failure = (await link.publish(row.destination, messages)).find((result) => result.outcome !== 'confirmed');
       if (failure) error = `Path "${name}": ${describeError(failure.error)}`;
     }
   }
   if (error === undefined) {
-    await won(store.write({ remove: [{ scope: row.scope, transaction: row.transaction, expect: row.version }] }));
+    await won(store.write({ held: [removal(row)] }));
     return;
   }
   const amendment = amend(context, row, { reason: 'unsendable', error, dueAt: null });
-  if (await won(store.write({ amend: [amendment] }))) announceHeld(context, { ...row, ...amendment.state });
+  if (await won(store.write({ held: [amendment] }))) announceHeld(context, amendment.row);
 }
 
 /** Empties the transaction's entry, so that no resend can deliver it, and tells receivers not to wait for it. */
 async function discard(context: Context, row: HeldRow): Promise<void> {
   const { store, destinations } = context;
-  const { destination, scope, transaction: id } = row;
+  const { destination, namespace, transaction: id } = row;
   const { lane, after } = notesOf(row);
   const [stream, number] = [row.stream as string, row.number as number];
   const segments = segmentsOf(context, destination);
-  const sendAgain = async ({ stream, number }: Numbered, voids?: Void[]): Promise<RecordWrite[]> => {
+  const sendAgain = async ({ stream, number }: Numbered, voids?: Tombstone[]): Promise<RecordWrite[]> => {
     const found = await segmentsFrom(context, destination, stream, number, 1);
     return resendWrites(context, destination, destinations.get(destination).sendVia, found, {
       only: [{ from: number, to: number }],
@@ -108,19 +102,24 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
   await untilWon(async () => {
     const [place] = await segmentsFrom(context, destination, stream, number, 1);
     const segment = place && (await segments.get(store, place.key));
-    const entry = segment?.value.slices.find((candidate) => candidate.number === number);
-    const notice: Void = { id, stream, number, after: (entry?.after ?? after)?.slice(0, SEAL_PREDECESSORS) };
+    const transaction = segment?.value.slices.find((candidate) => candidate.number === number);
+    const notice: Tombstone = {
+      id,
+      stream,
+      number,
+      after: (transaction?.after ?? after)?.slice(0, RECORDED_PREDECESSORS),
+    };
     const records: RecordWrite[] = [];
-    if (segment && entry) {
-      const emptied: Entry = {
+    if (segment && transaction) {
+      const emptied: SentTransaction = {
         id,
         number,
         count: 0,
         letters: [],
         discarded: true,
-        voids: [notice, ...(entry.voids ?? [])],
+        voids: [notice, ...(transaction.voids ?? [])],
       };
-      const slices = segment.value.slices.map((each) => (each === entry ? emptied : each));
+      const slices = segment.value.slices.map((each) => (each === transaction ? emptied : each));
       records.push(
         segments.put(
           segment.key,
@@ -129,9 +128,9 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
         ),
       );
     }
-    if (entry && isRepaired(stream)) records.push(...(await sendAgain(notice)));
+    if (transaction && isRepaired(stream)) records.push(...(await sendAgain(notice)));
     else {
-      records.push(...(await queueVoids(context, destination, lane, [notice])));
+      records.push(...(await queueTombstones(context, destination, lane, [notice])));
       // A successor may be waiting already, with nothing more to come. A fresh copy of it carries the news now.
       const heads = await headsOf(context, destination).getMany(
         store,
@@ -140,6 +139,6 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
       const successor = [...heads.values()].find(({ value }) => value.id !== id);
       if (successor) records.push(...(await sendAgain(successor.value, [notice])));
     }
-    await store.write({ records, remove: [{ scope, transaction: id }] });
+    await store.write({ records, held: [{ op: 'delete', namespace, transaction: id }] });
   });
 }

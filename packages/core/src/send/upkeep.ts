@@ -1,7 +1,8 @@
 import type { Context } from '../environment/context.ts';
-import { scopes } from '../model/names.ts';
-import type { RecordWrite, Shelf, StoredRecord } from '../ports/store-rows.ts';
-import { type Entry, won } from '../storage/records.ts';
+import { namespaces } from '../model/names.ts';
+import type { RecordTable, StoredRecord } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
+import { type Entry, type Records, won } from '../storage/records.ts';
 import { paged } from '../support/collections.ts';
 import type { Repair } from './hooks.ts';
 import {
@@ -32,23 +33,22 @@ export async function pruneSent(
   );
   const segments = segmentsOf(context, destination);
   const heads = headsOf(context, destination);
-  const dueBefore = ({ shelf, scope }: { shelf: Shelf; scope: string }, keptMs: number): Promise<StoredRecord[]> =>
-    store.due(shelf, scope, {
-      now: Math.min(poller.clock.unhurried(keptMs), oldestUnsent + keptMs - 1),
+  const dueBefore = (records: Records<unknown>, keptMs: number): Promise<StoredRecord[]> =>
+    records.outlines(store, {
+      dueBy: Math.min(poller.clock.unhurried(keptMs), oldestUnsent + keptMs - 1),
       limit: BATCH,
-      values: false,
     });
   const old = (await dueBefore(segments, retention.sentMs)).map(({ key }) => ({ key, ...readSegmentKey(key) }));
   const idle = await dueBefore(heads, headsKeptMs(context));
   if (old.length + idle.length === 0) return false;
   const keepAfter = await repair.keepAfter(old.map(({ stream }) => stream));
   const records = idle.map(({ key, version }) => heads.delete(key, version));
-  const clear: { shelf: Shelf; scope: string }[] = [];
-  for (const { key, stream, last, chunksId } of old) {
+  const clear: { table: RecordTable; namespace: string }[] = [];
+  for (const { key, stream, last, spillId } of old) {
     // One that stays is put off, so that it does not stand in front of the rest.
     const stays = last > (keepAfter.get(stream) ?? last);
     records.push(stays ? segments.touch(key, runtime.now() + Math.ceil(retention.sentMs / 4)) : segments.delete(key));
-    if (chunksId && !stays) clear.push({ shelf: segments.shelf, scope: scopes.chunks(chunksId) });
+    if (spillId && !stays) clear.push({ table: segments.table, namespace: namespaces.chunks(spillId) });
   }
   await won(store.write({ records, clear }));
   return old.length === BATCH || idle.length === BATCH;

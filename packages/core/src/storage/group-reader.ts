@@ -1,4 +1,4 @@
-import type { Reads } from '../ports/store.ts';
+import type { Reads } from '../ports/store-reads.ts';
 import { Job, type JobContext } from '../support/job.ts';
 import type { Entry, Records } from './records.ts';
 

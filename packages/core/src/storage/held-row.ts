@@ -2,11 +2,12 @@ import type { Context } from '../environment/context.ts';
 import { LIMITS } from '../model/limits.ts';
 import { groupOf, toLabel } from '../model/names.ts';
 import { type HeldReason, PASSING_REASONS, type Reason } from '../model/reasons.ts';
-import type { Letter, Predecessor, Slice } from '../model/wire/slice.ts';
+import type { CommitRecord, Predecessor, StoredMessage } from '../model/wire/fragment.ts';
 import { newId } from '../ports/runtime.ts';
-import type { Reads } from '../ports/store.ts';
-import type { Amendment, HeldRow, HeldState, Part, Staging } from '../ports/store-held.ts';
-import { sum } from '../support/collections.ts';
+import type { HeldWhere, Reads } from '../ports/store-reads.ts';
+import type { HeldRow } from '../ports/store-rows.ts';
+import type { HeldPut, HeldWrite } from '../ports/store-writes.ts';
+import { paged } from '../support/collections.ts';
 
 /** What core remembers about a held transaction. */
 export interface Notes {
@@ -33,12 +34,12 @@ export interface Notes {
   type?: string | undefined;
   /** The path that it first came by. */
   path?: string | undefined;
-  /** See `Arrival`. */
+  /** See `ReadFragment`. */
   content?: string | undefined;
   parent?: string | undefined;
   redelivered?: true | undefined;
   expiresAt?: number | undefined;
-  /** Predecessors besides those in its seal. */
+  /** Predecessors besides those in its commit record. */
   after?: Predecessor[] | undefined;
   blocker?: Predecessor | undefined;
   /** An operator let its successors pass. */
@@ -51,8 +52,16 @@ export interface Notes {
   lane?: string | undefined;
 }
 
+export type HeldChanges = Partial<
+  Pick<HeldRow, 'error' | 'dueAt' | 'leased' | 'blockedBy' | 'keys' | 'stream' | 'number'>
+> & {
+  readonly reason?: Reason;
+};
+
 const LISTED_KEYS = 64;
-const PAGE_BYTES = 512 * 1024;
+
+export const commitRecordIn = (row: HeldRow): CommitRecord | undefined =>
+  row.commitRecord === null ? undefined : JSON.parse(row.commitRecord);
 
 export const notesOf = (row: Pick<HeldRow, 'detail'>): Notes => JSON.parse(row.detail);
 
@@ -66,10 +75,10 @@ export const committedBy = (row: HeldRow): number =>
 
 export function newRow(
   context: Context,
-  identity: Pick<HeldRow, 'scope' | 'transaction' | 'destination' | 'sender'>,
+  identity: Pick<HeldRow, 'namespace' | 'transaction' | 'destination' | 'sender'>,
   reason: Reason,
   notes: Notes,
-): Staging['row'] {
+): HeldRow {
   const { runtime } = context;
   const id = newId(runtime);
   const blank = {
@@ -80,7 +89,9 @@ export function newRow(
     keys: [],
     stream: null,
     number: null,
-    seal: null,
+    commitRecord: null,
+    parts: 0,
+    bytes: 0,
   };
   return { ...identity, ...blank, id, createdAt: runtime.now(), reason, detail: JSON.stringify(notes), version: id };
 }
@@ -91,76 +102,51 @@ export const newVersion = ({ replica, runtime }: Context): string =>
 export const isOwnVersion = ({ replica }: Context, version: string): boolean => version.startsWith(replica.slice(-12));
 
 /** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
-export function amend(
-  context: Context,
-  row: HeldRow,
-  changes: Partial<HeldState> & { reason?: Reason },
-  notes?: Notes,
-): Amendment {
-  const { scope, transaction, reason, error, dueAt, blockedBy, keys, stream, number } = row;
+export function amend(context: Context, row: HeldRow, changes: HeldChanges, notes?: Notes): HeldPut {
   const detail = notes ? JSON.stringify(notes) : row.detail;
-  const state = {
-    reason,
-    error,
-    dueAt,
-    blockedBy,
-    keys,
-    stream,
-    number,
-    detail,
-    leased: false,
-    ...changes,
-    version: newVersion(context),
-  };
-  return { scope, transaction, expect: row.version, state };
+  const amended = { ...row, detail, leased: false, ...changes, version: newVersion(context) };
+  // An operator who discards a transaction means its messages to be gone at once, though the row keeps its place.
+  const dropParts = changes.reason === 'discarded';
+  return { op: 'put', row: dropParts ? { ...amended, parts: 0, bytes: 0 } : amended, expect: row.version, dropParts };
+}
+
+/** Deletes a row, provided that nobody else has changed it. */
+export function removal({ namespace, transaction, version }: HeldRow): HeldWrite {
+  return { op: 'delete', namespace, transaction, expect: version };
+}
+
+/** Whether a scan with these conditions finds the row. For stores that cannot ask their server. */
+export function matchesHeld(row: HeldRow, where: HeldWhere): boolean {
+  const { key, reasons, search } = where;
+  const exact = ['id', 'namespace', 'transaction', 'destination', 'sender', 'stream', 'number'] as const;
+  return (
+    exact.every((field) => where[field] === undefined || where[field] === row[field]) &&
+    (key === undefined || row.keys.includes(key)) &&
+    (reasons === undefined || reasons.includes(row.reason)) &&
+    (search === undefined || [row.transaction, row.error, ...row.keys].some((text) => text?.includes(search)))
+  );
+}
+
+/** The rows that match, oldest first, a page at a time. */
+export function heldPages(reads: Reads, where: HeldWhere, pageRows: number): AsyncGenerator<HeldRow[]> {
+  return paged<HeldRow>(pageRows, (last, limit) => reads.scan('held', { ...where, after: last?.id, limit }));
 }
 
 export const keyLabel = (key: string): string => toLabel(key, LIMITS.keyBytes);
 
-export function keysOf(letters: readonly Letter[], known: readonly string[] = []): string[] {
+export function keysOf(messages: readonly StoredMessage[], known: readonly string[] = []): string[] {
   const keys = new Set(known);
-  for (const { key } of letters) if (key !== undefined && keys.size < LISTED_KEYS) keys.add(keyLabel(key));
+  for (const { key } of messages) if (key !== undefined && keys.size < LISTED_KEYS) keys.add(keyLabel(key));
   return [...keys];
 }
 
-/** A part is a slice of one letter. */
-export function partsOf({
-  stream,
-  number,
-  from = 1,
-  letters,
-}: Pick<Slice, 'stream' | 'number' | 'from' | 'letters'>): Staging['parts'] {
-  return letters.map((letter, index) => ({
-    position: from + index,
-    payload: JSON.stringify({ stream, number, letters: [letter] }),
-  }));
-}
-
-export interface ReadPart {
-  readonly position: number;
-  readonly slice: Slice;
-}
-
-export const readPart = ({ position, payload }: Part): ReadPart => ({ position, slice: JSON.parse(payload) });
-
-/** A row's parts in order, a bounded number of bytes at a time. The first page is small, so that work starts soon. */
-export async function* partPages(reads: Reads, row: HeldRow): AsyncGenerator<ReadPart[]> {
-  for (let after = 0, limit = 64; ; limit = Math.min(2000, limit * 8)) {
-    const page = await reads.partsPage(row.id, after, limit, PAGE_BYTES);
-    if (page.length > 0) yield page.map(readPart);
-    // A character has at most three bytes, so a page as light as this was not cut short.
-    if (page.length < limit && 3 * sum(page, ({ payload }) => payload.length) <= PAGE_BYTES) return;
-    after = (page.at(-1) as Part).position;
-  }
-}
-
-export function announceHeld({ events }: Context, row: Omit<HeldRow, 'parts' | 'bytes'>): void {
+export function announceHeld({ events }: Context, row: HeldRow): void {
   const { id, destination, transaction } = row;
   const reason = row.reason as HeldReason;
   const event = {
     id,
     destination,
-    group: groupOf(row.scope),
+    group: groupOf(row.namespace),
     sender: row.sender || undefined,
     transaction,
     reason,

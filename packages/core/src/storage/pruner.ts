@@ -1,9 +1,10 @@
 import type { Context } from '../environment/context.ts';
-import { scopes } from '../model/names.ts';
-import type { Shelf } from '../ports/store-rows.ts';
+import { namespaces } from '../model/names.ts';
+import type { RowSet } from '../ports/store-reads.ts';
 import { groupBy } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import { won } from './records.ts';
+import { anyDue } from './reads.ts';
+import { Records, won } from './records.ts';
 import { taken } from './spans.ts';
 
 const BATCH = 1000;
@@ -13,36 +14,29 @@ const PAUSE_MS = 5;
 /** Deletes ledger rows and stored responses whose time is over, in small batches. */
 export function startPruning(context: Context): { stop(): Promise<void> } {
   const { store, runtime, name, poller } = context;
-  const repeating = (batch: () => Promise<number>): Job => {
-    const job: Job = new Job(context, async () => (await batch()) === BATCH && job.wakeIn(PAUSE_MS));
-    return job;
-  };
-  const ledger = repeating(() => foldLedger(context));
-  poller.on({ when: 'lapsed', call: ledger.wake });
-  const expiring: [Shelf, string][] = [
-    ['requests', scopes.asked(name)],
-    ['requests', scopes.once(name)],
-    ['requests', scopes.served],
-    ['state', scopes.counters(name)],
+  const expiring = [
+    new Records(runtime, 'requests', namespaces.asked(name)),
+    new Records(runtime, 'requests', namespaces.once(name)),
+    new Records(runtime, 'requests', namespaces.served),
+    new Records(runtime, 'state', namespaces.counters(name)),
   ];
-  const recordScopes = expiring.map(([shelf, scope]) => ({ shelf, scope }));
-  const jobs = recordScopes.map(({ shelf, scope }) => {
-    const job = repeating(() => deleteDue(context, shelf, scope));
-    poller.on({ when: 'due', shelf, scope, call: job.wake });
+  const sets: RowSet[] = [{ table: 'ledger', namespace: '' }, ...expiring];
+  const jobs = sets.map((set) => {
+    const batch = (): Promise<number> => (set instanceof Records ? deleteDue(context, set) : foldLedger(context));
+    const job: Job = new Job(context, async () => (await batch()) === BATCH && job.wakeIn(PAUSE_MS));
+    poller.on({ when: 'due', rows: set, call: job.wake });
     return job;
   });
   let stopping = false;
   // A process that ends before its first poll does its share too: a batch of each kind.
-  const firstShare = store
-    .poll({ now: runtime.now(), sender: name, heldScopes: [], recordScopes, watch: [] })
-    .then(({ lapsed, recordScopes: due }) => [...(lapsed ? [ledger] : []), ...jobs.filter((_, index) => due[index])])
-    .then((wanted) => Promise.all(wanted.map((job) => job.drain())))
+  const firstShare = anyDue(store, sets, runtime.now())
+    .then((due) => Promise.all(jobs.map((job, index) => due[index] && job.drain())))
     .catch((error) => stopping || context.report(error));
   return {
     async stop() {
       stopping = true;
       await firstShare;
-      await Promise.all([ledger, ...jobs].map((job) => job.stop()));
+      await Promise.all(jobs.map((job) => job.stop()));
     },
   };
 }
@@ -58,22 +52,19 @@ function prunedUntil({ poller, retention }: Context): number {
  */
 async function foldLedger(context: Context): Promise<number> {
   const { store } = context;
-  const rows = await store.lapsed(prunedUntil(context), BATCH);
+  const rows = await store.scan('ledger', { dueBy: prunedUntil(context), limit: BATCH });
   if (rows.length === 0) return 0;
   await store.write({
-    ranges: [...groupBy(rows, ({ scope }) => scope)].flatMap(([scope, group]) => taken(scope, group)),
-    remove: rows.flatMap(({ scope, id, stream }) => (stream ? [{ scope, transaction: id }] : [])),
+    ranges: [...groupBy(rows, ({ namespace }) => namespace)].flatMap(([namespace, group]) => taken(namespace, group)),
+    held: rows.flatMap(({ namespace, id, stream }) => (stream ? [{ op: 'delete', namespace, transaction: id }] : [])),
   });
   await store.write({ forget: rows });
   return rows.length;
 }
 
-async function deleteDue(context: Context, shelf: Shelf, scope: string): Promise<number> {
+async function deleteDue(context: Context, records: Records<unknown>): Promise<number> {
   const { store } = context;
-  const due = await store.due(shelf, scope, { now: prunedUntil(context), limit: BATCH, values: false });
-  if (due.length > 0)
-    await won(
-      store.write({ records: due.map(({ key, version }) => ({ op: 'delete', shelf, scope, key, expect: version })) }),
-    );
+  const due = await records.outlines(store, { dueBy: prunedUntil(context), limit: BATCH });
+  if (due.length > 0) await won(store.write({ records: due.map(({ key, version }) => records.delete(key, version)) }));
   return due.length;
 }

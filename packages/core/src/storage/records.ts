@@ -1,23 +1,24 @@
 import { hasCode } from '../model/errors.ts';
 import type { Runtime } from '../ports/runtime.ts';
-import type { Reads } from '../ports/store.ts';
-import type { RecordWrite, Shelf, StoredRecord } from '../ports/store-rows.ts';
+import type { Reads } from '../ports/store-reads.ts';
+import type { RecordTable, StoredRecord } from '../ports/store-rows.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
 import { paged } from '../support/collections.ts';
 
 export interface Entry<T> extends Omit<StoredRecord, 'value'> {
   readonly value: T;
 }
 
-/** One scope of one shelf, with JSON values. It reads through what it is given, and only describes writes. */
+/** One namespace of one table, with JSON values. It reads through what it is given, and only describes writes. */
 export class Records<T> {
-  readonly shelf: Shelf;
-  readonly scope: string;
+  readonly table: RecordTable;
+  readonly namespace: string;
   readonly #runtime: Runtime;
 
-  constructor(runtime: Runtime, shelf: Shelf, scope: string) {
+  constructor(runtime: Runtime, table: RecordTable, namespace: string) {
     this.#runtime = runtime;
-    this.shelf = shelf;
-    this.scope = scope;
+    this.table = table;
+    this.namespace = namespace;
   }
 
   async get(reads: Reads, key: string): Promise<Entry<T> | undefined> {
@@ -25,12 +26,12 @@ export class Records<T> {
   }
 
   async getMany(reads: Reads, keys: readonly string[]): Promise<Map<string, Entry<T>>> {
-    const found = keys.length > 0 ? await reads.get(this.shelf, this.scope, keys) : [];
+    const found = keys.length > 0 ? await reads.get(this.table, this.namespace, keys) : [];
     return new Map(found.map((record) => [record.key, parse<T>(record)]));
   }
 
   async page(reads: Reads, after: string | undefined, limit: number): Promise<Entry<T>[]> {
-    return (await reads.scan(this.shelf, this.scope, { after, limit })).map(parse<T>);
+    return (await reads.scan(this.table, { namespace: this.namespace, after, limit })).map(parse<T>);
   }
 
   async all(reads: Reads): Promise<Entry<T>[]> {
@@ -42,7 +43,15 @@ export class Records<T> {
   }
 
   async due(reads: Reads, now: number, limit: number): Promise<Entry<T>[]> {
-    return (await reads.due(this.shelf, this.scope, { now, limit })).map(parse<T>);
+    return (await reads.scan(this.table, { namespace: this.namespace, dueBy: now, limit })).map(parse<T>);
+  }
+
+  /** Records without their values, which may be large. */
+  outlines(
+    reads: Reads,
+    scan: { after?: string | undefined; limit: number } | { dueBy: number; limit: number },
+  ): Promise<StoredRecord[]> {
+    return reads.scan(this.table, { namespace: this.namespace, ...scan, values: false });
   }
 
   put(
@@ -50,12 +59,12 @@ export class Records<T> {
     value: T,
     options: { dueAt?: number | null; expect?: string | null | undefined; size?: number } = {},
   ): RecordWrite & { op: 'put' } {
-    const { shelf, scope } = this;
+    const { table, namespace } = this;
     const { dueAt = null, expect, size } = options;
     return {
       op: 'put',
-      shelf,
-      scope,
+      table,
+      namespace,
       key,
       value: JSON.stringify(value),
       version: this.#runtime.uuid(),
@@ -76,11 +85,19 @@ export class Records<T> {
   }
 
   touch(key: string, dueAt: number | null, expect?: string): RecordWrite & { version: string } {
-    return { op: 'touch', shelf: this.shelf, scope: this.scope, key, version: this.#runtime.uuid(), dueAt, expect };
+    return {
+      op: 'touch',
+      table: this.table,
+      namespace: this.namespace,
+      key,
+      version: this.#runtime.uuid(),
+      dueAt,
+      expect,
+    };
   }
 
   delete(key: string, expect?: string): RecordWrite {
-    return { op: 'delete', shelf: this.shelf, scope: this.scope, key, expect };
+    return { op: 'delete', table: this.table, namespace: this.namespace, key, expect };
   }
 }
 

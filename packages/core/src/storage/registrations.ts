@@ -1,9 +1,9 @@
 import type { Context } from '../environment/context.ts';
-import { scopes } from '../model/names.ts';
+import { namespaces } from '../model/names.ts';
 import { Records } from './records.ts';
 
-/** What the store knows of a subscription, by scope. */
-export interface Registration {
+/** What the store knows of a subscription, by namespace. */
+export interface Registered {
   destination: string;
   group?: string | undefined;
   /** Since when it has seen all of the traffic. Left out while it is partial. */
@@ -11,5 +11,5 @@ export interface Registration {
   wasPartial?: boolean | undefined;
 }
 
-export const registrationsOf = ({ runtime }: Context): Records<Registration> =>
-  new Records(runtime, 'state', scopes.subscriptions);
+export const registrationsOf = ({ runtime }: Context): Records<Registered> =>
+  new Records(runtime, 'state', namespaces.subscriptions);

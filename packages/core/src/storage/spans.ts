@@ -47,7 +47,18 @@ export function subtract(whole: Interval, parts: readonly Interval[]): Interval[
   return rest;
 }
 
+/** The range that a span makes with those that overlap or touch it. */
+export function union(span: Interval, neighbours: readonly Interval[]): Interval {
+  return neighbours.reduce((all, { from, to }) => ({ from: Math.min(all.from, from), to: Math.max(all.to, to) }), {
+    from: span.from,
+    to: span.to,
+  });
+}
+
 /** The writes that mark these numbers as done or held whole. */
-export function taken(scope: string, items: Iterable<MaybeNumbered>): (Span & { scope: string; kind: 'taken' })[] {
-  return spansOf(items).map((span) => ({ ...span, scope, kind: 'taken' }));
+export function taken(
+  namespace: string,
+  items: Iterable<MaybeNumbered>,
+): (Span & { namespace: string; kind: 'taken' })[] {
+  return spansOf(items).map((span) => ({ ...span, namespace, kind: 'taken' }));
 }

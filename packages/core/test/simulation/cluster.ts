@@ -8,9 +8,19 @@ export const MAX_SKEW_MS = 800;
 const inflated = (store) => ({
   async open(context) {
     const opened = await store.open(context);
-    const lease = async (request) =>
-      (await opened.lease(request)).map((row) => ({ ...row, bytes: row.bytes * 20_000 }));
-    return overriding(opened, { lease });
+    const inflate = (row) => ({ ...row, bytes: row.bytes * 20_000, realBytes: row.bytes });
+    const restore = ({ realBytes, ...row }) => ({ ...row, bytes: row.bytes && (realBytes ?? row.bytes) });
+    return overriding(opened, {
+      async scan(table, scan) {
+        const rows = await opened.scan(table, scan);
+        return table === 'held' && (scan.dueBy || scan.blockedBy) ? rows.map(inflate) : rows;
+      },
+      write: (writes) =>
+        opened.write({
+          ...writes,
+          held: writes.held?.map((each) => (each.row ? { ...each, row: restore(each.row) } : each)),
+        }),
+    });
   },
 });
 

@@ -1,9 +1,21 @@
 import assert from 'node:assert/strict';
-import type { HeldFilter } from '@txwire/core/adapter';
-import { assertFails, assertSame, type Case, FAR, heldRow, pluck, SCOPE, staging, state, times } from './store-kit.ts';
+import type { HeldRow, HeldWhere, Scans } from '@txwire/core/adapter';
+import {
+  assertFails,
+  assertSame,
+  type Case,
+  FAR,
+  held,
+  heldRow,
+  holding,
+  NAMESPACE,
+  partsOf,
+  pluck,
+  times,
+} from './store-kit.ts';
 
-const KEY = { scope: SCOPE, transaction: 't' };
-const FULL = state({
+const KEY = { namespace: NAMESPACE, transaction: 't' };
+const FULL: Partial<HeldRow> = {
   reason: 'failed',
   error: 'No funds',
   dueAt: FAR,
@@ -12,9 +24,11 @@ const FULL = state({
   keys: ['k2', 'k1'],
   stream: 's',
   number: Number.MAX_SAFE_INTEGER,
+  commitRecord: 'whole',
+  bytes: 2 ** 33,
   detail: '{"attempts":3}',
   version: 'v2',
-});
+};
 
 function part(position: number, payload = `é${position}`): { position: number; payload: string } {
   return { position, payload };
@@ -22,155 +36,216 @@ function part(position: number, payload = `é${position}`): { position: number; 
 
 export const heldCases: Case[] = [
   {
-    title: 'gives back a staged row as it went in, with its parts counted in bytes',
+    title: 'gives back a row as it went in',
     async run({ store }) {
-      const full = staging('t', { ...FULL, seal: 'whole', createdAt: FAR }, [part(0), part(1)]);
-      const bare = staging('u', { error: '', seal: '', detail: '', stream: 's', number: 0, dueAt: 0 });
-      await store.write({ stage: [full, bare, staging('t', { scope: 'other', id: 'elsewhere' })] });
-      assert.deepEqual(await heldRow(store, 't'), { ...full.row, parts: 2, bytes: 6 });
-      assert.deepEqual(await heldRow(store, 'u'), { ...bare.row, parts: 0, bytes: 0 });
-      assertSame(pluck(await store.held(SCOPE, ['t', 'u', 'missing']), 'id'), ['id-t', 'id-u']);
+      const full = held('t', { ...FULL, createdAt: FAR }, [part(0), part(1)]);
+      const bare = held('u', { error: '', commitRecord: '', detail: '', stream: 's', number: 0, dueAt: 0 });
+      await store.write(holding([full, bare, held('t', { namespace: 'other', id: 'elsewhere' })]));
+      assert.deepEqual([await heldRow(store, 't'), await heldRow(store, 'u')], [full.row, bare.row]);
+      assertSame(pluck(await store.get('held', NAMESPACE, ['t', 'u', 'u', 'missing']), 'id'), ['id-t', 'id-u']);
     },
   },
   {
-    title: 'adds only new parts and a first seal to an existing row, and only then takes the version',
+    title: 'replaces a row of the expected version, and can add or drop its parts',
     async run({ store }) {
-      const first = staging('t', {}, [part(1)]);
-      await store.write({ stage: [first] });
-      const again = async (version: string, seal: string | null, parts: ReturnType<typeof part>[]) => {
-        await store.write({ stage: [staging('t', { ...FULL, id: 'ignored', createdAt: 9, version, seal }, parts)] });
-        return heldRow(store, 't');
-      };
-      assert.deepEqual(await again('v2', null, [part(1, 'changed')]), { ...first.row, parts: 1, bytes: 3 });
-      const grown = { ...first.row, parts: 2, bytes: 6 };
-      assert.deepEqual(await again('v3', null, [part(0), part(1, 'changed')]), { ...grown, version: 'v3' });
-      assert.deepEqual(await again('v4', 'first', []), { ...grown, version: 'v4', seal: 'first' });
-      assert.deepEqual(await again('v5', 'second', []), { ...grown, version: 'v4', seal: 'first' });
-      assertSame(
-        await store.parts(['id-t', 'ignored']),
-        [part(0), part(1)].map((added) => ({ heldId: 'id-t', ...added })),
+      const [first, second] = [held('t', {}, [part(0)]), held('t', FULL, [part(1)])];
+      const replace = (expect: string | null) =>
+        store.write({ held: [{ op: 'put', row: second.row, expect }], parts: second.parts });
+      await assertFails(() => replace('v1'), 'CONFLICT');
+      await store.write(holding([first]));
+      for (const expect of ['v0', null]) await assertFails(() => replace(expect), 'CONFLICT');
+      await replace('v1');
+      assert.deepEqual(await heldRow(store, 't'), second.row);
+      assertSame(await partsOf(store, ['id-t']), [...first.parts, ...second.parts]);
+      const indexed = async () => [
+        ...(await store.scan('held', { namespace: NAMESPACE, stream: 's', limit: 9 })),
+        ...(await store.scan('held', { namespace: NAMESPACE, dueBy: FAR, limit: 9 })),
+      ];
+      assert.equal((await indexed()).length, 2);
+      await store.write({ held: [{ op: 'put', row: first.row, expect: 'v2', dropParts: true }] });
+      assert.deepEqual(
+        [await heldRow(store, 't'), await partsOf(store, ['id-t']), await indexed()],
+        [first.row, [], []],
       );
     },
   },
   {
-    title: 'gathers parts that replicas stage at the same time in one row',
+    title: 'lets exactly one of many racing writers insert or replace a row, with its parts',
     async run({ store, replica }) {
       const other = await replica();
-      const stage = (n: number) => [staging('t', { id: `id-${n}`, version: `v${n}` }, [part(n % 6)])];
-      await Promise.all(times(12, (n) => (n % 2 ? store : other).write({ stage: stage(n) })));
-      const row = await heldRow(store, 't');
-      assert.deepEqual([row.parts, row.bytes], [6, 18]);
-      assert.equal((await store.parts(times(12, (n) => `id-${n}`))).length, 6);
-      assert.equal((await store.parts([row.id])).length, 6);
+      for (const expect of [null, 'v0']) {
+        const id = (n: number) => (expect ? heldRow(store, 't').then((row) => row.id) : `id-${n}`);
+        const rivals = await Promise.all(
+          times(6, async (n) =>
+            held('t', { id: await id(n), version: expect ? `v${n + 1}` : 'v0' }, [part(expect ? 1 : 0)]),
+          ),
+        );
+        const outcomes = await Promise.allSettled(
+          rivals.map(({ row, parts }, n) =>
+            (n % 2 ? store : other).write({ held: [{ op: 'put', row, expect }], parts }),
+          ),
+        );
+        const codes = outcomes.map((outcome) => (outcome.status === 'rejected' ? outcome.reason.code : 'won'));
+        assertSame(codes, ['won', ...times(5, () => 'CONFLICT')]);
+        assert.deepEqual(await heldRow(store, 't'), rivals[codes.indexOf('won')]?.row);
+      }
+      assert.equal(
+        (
+          await partsOf(
+            store,
+            times(6, (n) => `id-${n}`),
+          )
+        ).length,
+        2,
+      );
     },
   },
   {
-    title: 'pages parts by position',
+    title: 'touches only the rows that have the version, and keeps it',
     async run({ store }) {
-      await store.write({
-        stage: [staging('t', {}, [part(10), part(0), part(9), part(2)]), staging('u', {}, [part(1)])],
-      });
-      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3, 1e6), 'position'), [0, 2, 9]);
+      await store.write(holding([held('a', { dueAt: 1 }), held('b', { dueAt: 1, version: 'v2' }), held('c')]));
+      const touch = (transaction: string) => ({ ...KEY, op: 'touch', transaction, version: 'v1', dueAt: 50 }) as const;
+      await store.write({ held: ['a', 'b', 'c', 'gone'].map(touch) });
+      const due = await store.scan('held', { namespace: NAMESPACE, dueBy: 50, limit: 9 });
+      assert.deepEqual(
+        due.map((row) => `${row.transaction} ${row.dueAt} ${row.version}`),
+        ['b 1 v2', 'a 50 v1', 'c 50 v1'],
+      );
+    },
+  },
+  {
+    title: 'deletes a row with its parts, if it has the expected version',
+    async run({ store }) {
+      await store.write(holding([held('t', FULL, [part(0)]), held('u', {}, [part(0)])]));
+      const remove = (transaction: string, expect?: string) => ({ ...KEY, op: 'delete', transaction, expect }) as const;
+      await assertFails(() => store.write({ held: [remove('t', 'v0')] }), 'CONFLICT');
+      await store.write({ held: [remove('t', 'v2')] });
+      await assertFails(() => store.write({ held: [remove('t', 'v2')] }), 'CONFLICT');
+      await store.write({ held: [remove('t'), remove('u')] });
+      assert.deepEqual(await store.scan('held', { limit: 9 }), []);
+      assert.deepEqual(await partsOf(store, ['id-t', 'id-u']), []);
+      assert.deepEqual(await store.count('held', {}), []);
+    },
+  },
+  {
+    title: 'pages the parts of each row by position',
+    async run({ store }) {
+      await store.write(holding([held('t', {}, [part(10), part(0), part(9), part(2)]), held('u', {}, [part(1)])]));
+      const positions = async (scan: Partial<Scans['parts']>) =>
+        pluck(await store.scan('parts', { heldIds: ['id-t'], limit: 3, ...scan }), 'position');
       const first = Buffer.byteLength(part(0).payload);
-      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3, first - 1), 'position'), [0]);
-      assert.deepEqual(pluck(await store.partsPage('id-t', -1, 3, first), 'position'), [0, 2]);
-      assert.deepEqual(await store.partsPage('id-t', 9, 3, 1e6), [{ heldId: 'id-t', ...part(10) }]);
-      assert.deepEqual(await store.partsPage('missing', -1, 3, 1e6), []);
+      assert.deepEqual(await positions({}), [0, 2, 9]);
+      assert.deepEqual(await positions({ maxBytes: first - 1 }), [0]);
+      assert.deepEqual(await positions({ maxBytes: first }), [0, 2]);
+      assertSame(await positions({ heldIds: ['id-u', 'missing', 'id-t'], limit: 2, after: 0 }), [1, 2, 9]);
+      const last = { heldIds: ['id-t'], after: 9, limit: 3 };
+      assert.deepEqual(await store.scan('parts', last), [{ heldId: 'id-t', ...part(10) }]);
+      assert.deepEqual(await store.scan('parts', { ...last, values: false }), [{ heldId: 'id-t', ...part(10, '') }]);
     },
   },
   {
-    title: 'amends a row of the expected version, and can drop its parts',
+    title: "finds a namespace's due rows, earliest first",
     async run({ store }) {
-      const staged = staging('t', { seal: 'whole' }, [part(0)]);
-      const amend = (expect: string, next = FULL, dropParts = false) =>
-        store.write({ amend: [{ ...KEY, expect, state: next, dropParts }] });
-      await assertFails(() => amend('v1'), 'CONFLICT');
-      await store.write({ stage: [staged] });
-      await assertFails(() => amend('v0'), 'CONFLICT');
-      await amend('v1');
-      assert.deepEqual(await heldRow(store, 't'), { ...staged.row, ...FULL, parts: 1, bytes: 3 });
-      assert.equal((await store.heldList({ scope: SCOPE, stream: 's' }, { limit: 9 })).length, 1);
-      await amend('v2', state({ version: 'v3' }), true);
-      assert.deepEqual(await heldRow(store, 't'), { ...staged.row, version: 'v3', parts: 0, bytes: 0 });
-      assert.deepEqual(await store.parts(['id-t']), []);
-      assert.deepEqual(await store.heldList({ scope: SCOPE, stream: 's' }, { limit: 9 }), []);
-      assert.deepEqual(await store.lease({ scope: SCOPE, now: FAR, until: 1, version: 'x', limit: 9, depth: 0 }), []);
+      const dues = Object.entries({ c: 10, b: 10, d: 9, later: 11, never: null });
+      await store.write(
+        holding([...dues.map(([name, dueAt]) => held(name, { dueAt })), held('x', { namespace: 'other', dueAt: 1 })]),
+      );
+      const due = async (dueBy: number, limit: number) =>
+        pluck(await store.scan('held', { namespace: NAMESPACE, dueBy, limit }), 'transaction');
+      assert.deepEqual(
+        [await due(10, 2), await due(FAR, 9), await due(8, 9)],
+        [['d', 'b'], ['d', 'b', 'c', 'later'], []],
+      );
     },
   },
   {
-    title: 'removes a row with its parts, if it has the expected version',
+    title: 'finds the rows that wait for any of a list, and are not leased',
     async run({ store }) {
-      await store.write({ stage: [staging('t', FULL, [part(0)]), staging('u', {}, [part(0)])] });
-      await assertFails(() => store.write({ remove: [{ ...KEY, expect: 'v0' }] }), 'CONFLICT');
-      await store.write({ remove: [{ ...KEY, expect: 'v2' }] });
-      await assertFails(() => store.write({ remove: [{ ...KEY, expect: 'v2' }] }), 'CONFLICT');
-      await store.write({ remove: [KEY, { ...KEY, transaction: 'u' }, { ...KEY, transaction: 'u' }] });
-      assert.deepEqual(await store.heldList({}, { limit: 9 }), []);
-      assert.deepEqual(await store.parts(['id-t', 'id-u']), []);
-      assert.deepEqual(await store.heldTally(), []);
+      const waiters = Object.entries({ d: 'c', b2: 'a', b1: 'a', e: 'ab', moved: 'a' }).map(([name, blockedBy]) =>
+        held(name, { blockedBy }),
+      );
+      const others = [
+        held('leased', { blockedBy: 'a', leased: true }),
+        held('x', { blockedBy: 'a', namespace: 'other' }),
+      ];
+      await store.write(holding([...waiters, ...others]));
+      await store.write({ held: [{ op: 'put', row: held('moved', { blockedBy: 'z' }).row, expect: 'v1' }] });
+      const behind = async (blockedBy: string[], limit = 9) =>
+        pluck(await store.scan('held', { namespace: NAMESPACE, blockedBy, limit }), 'transaction');
+      assertSame(await behind(['c', 'a', 'a', 'unknown']), ['b1', 'b2', 'd']);
+      assert.equal((await behind(['c', 'a'], 2)).length, 2);
+      assert.deepEqual([await behind(['b']), await behind([])], [[], []]);
     },
   },
   {
     title: 'lists the rows that match every field of a filter, in pages',
     async run({ store }) {
-      await store.write({
-        stage: [
-          staging('c', { stream: 's', number: 0, keys: ['red', '50%'], reason: 'torn' }),
-          staging('a', { stream: 's', number: 1, error: 'No Funds', sender: 'till' }),
-          staging('d', { stream: 's', number: 1, scope: 'other', destination: 'audit' }),
-          staging('b', { stream: 't', number: 1, keys: ['dark red'], reason: 'failed' }),
-        ],
-      });
-      const list = async (filter: HeldFilter, page = {}) =>
-        pluck(await store.heldList(filter, { limit: 9, ...page }), 'transaction').join('');
-      const matches: [HeldFilter, string][] = [
+      await store.write(
+        holding([
+          held('c', { stream: 's', number: 0, keys: ['red', '50%'], reason: 'torn' }),
+          held('a', { stream: 's', number: 1, error: 'No Funds', sender: 'till' }),
+          held('d', { stream: 's', number: 1, namespace: 'other', destination: 'audit' }),
+          held('b', { stream: 't', number: 1, keys: ['dark red'], reason: 'failed' }),
+        ]),
+      );
+      const list = async (filter: HeldWhere, page = {}) =>
+        pluck(await store.scan('held', { ...filter, limit: 9, ...page }), 'transaction').join('');
+      const matches: [HeldWhere, string][] = [
         [{ id: undefined }, 'abcd'],
         [{ id: 'id-b' }, 'b'],
-        [{ id: 'id-b', scope: 'other' }, ''],
-        [{ scope: SCOPE }, 'abc'],
+        [{ id: 'id-b', namespace: 'other' }, ''],
+        [{ namespace: NAMESPACE }, 'abc'],
         [{ transaction: 'd' }, 'd'],
-        [{ scope: SCOPE, transaction: 'c' }, 'c'],
+        [{ namespace: NAMESPACE, transaction: 'c' }, 'c'],
         [{ destination: 'audit' }, 'd'],
         [{ sender: 'till' }, 'a'],
         [{ key: 'red' }, 'c'],
         [{ reasons: ['torn', 'failed'] }, 'bc'],
         [{ reasons: [] }, ''],
         [{ stream: 's' }, 'acd'],
-        [{ scope: SCOPE, stream: 's' }, 'ac'],
-        [{ scope: SCOPE, stream: 's', number: 0 }, 'c'],
-        [{ scope: SCOPE, number: 1 }, 'ab'],
+        [{ namespace: NAMESPACE, stream: 's' }, 'ac'],
+        [{ namespace: NAMESPACE, stream: 's', number: 0 }, 'c'],
+        [{ namespace: NAMESPACE, number: 1 }, 'ab'],
         [{ search: 'red' }, 'bc'],
         [{ search: 'red', reasons: ['torn'] }, 'c'],
         [{ search: 'Fun' }, 'a'],
         [{ search: 'c' }, 'c'],
         [{ search: '%' }, 'c'],
-        ...['fun', 'r_d', 'r.d', '"', ',', 'id-'].map((search): [HeldFilter, string] => [{ search }, '']),
+        ...['fun', 'r_d', 'r.d', '"', ',', 'id-'].map((search): [HeldWhere, string] => [{ search }, '']),
       ];
       for (const [filter, expected] of matches) assert.equal(await list(filter), expected, JSON.stringify(filter));
       assert.equal(await list({}, { after: 'id-a', limit: 2 }), 'bc');
-      assert.equal(await list({}, { newestFirst: true, limit: 3 }), 'dcb');
-      assert.equal(await list({ scope: SCOPE }, { newestFirst: true, after: 'id-c' }), 'ba');
-      assert.equal(await list({ scope: SCOPE, stream: 's' }, { after: 'id-a' }), 'c');
+      assert.equal(await list({}, { reverse: true, limit: 3 }), 'dcb');
+      assert.equal(await list({ namespace: NAMESPACE }, { reverse: true, after: 'id-c' }), 'ba');
+      assert.equal(await list({ namespace: NAMESPACE, stream: 's' }, { after: 'id-a' }), 'c');
       assert.equal(await list({ reasons: ['torn'] }, { limit: 1 }), 'c');
     },
   },
   {
-    title: 'tallies rows by scope and reason',
+    title: 'tallies rows by namespace and reason',
     async run({ store }) {
-      await store.write({
-        stage: [
-          staging('a', { createdAt: FAR }, [part(0), part(1)]),
-          staging('b', { createdAt: FAR - 1 }, [part(0)]),
-          staging('t'),
-          staging('d', { scope: 'other', destination: 'audit' }),
-        ],
-      });
-      await store.write({ amend: [{ ...KEY, expect: 'v1', state: FULL }] });
-      const empty = { rows: 1, parts: 0, bytes: 0, oldestAt: 1 };
-      assertSame(await store.heldTally(), [
-        { scope: SCOPE, destination: 'billing', reason: 'waiting', rows: 2, parts: 3, bytes: 9, oldestAt: FAR - 1 },
-        { scope: SCOPE, destination: 'billing', reason: 'failed', ...empty },
-        { scope: 'other', destination: 'audit', reason: 'waiting', ...empty },
+      await store.write(
+        holding([
+          held('a', { createdAt: FAR, bytes: 6 }, [part(0), part(1)]),
+          held('b', { createdAt: FAR - 1, bytes: 3 }, [part(0)]),
+          held('t'),
+          held('d', { namespace: 'other', destination: 'audit' }),
+        ]),
+      );
+      await store.write({ held: [{ op: 'put', row: held('t', { reason: 'failed' }).row, expect: 'v1' }] });
+      const empty = { rows: 1, size: 0, bytes: 0, oldestAt: 1 };
+      assertSame(await store.count('held', {}), [
+        {
+          namespace: NAMESPACE,
+          destination: 'billing',
+          reason: 'waiting',
+          rows: 2,
+          size: 3,
+          bytes: 9,
+          oldestAt: FAR - 1,
+        },
+        { namespace: NAMESPACE, destination: 'billing', reason: 'failed', ...empty },
+        { namespace: 'other', destination: 'audit', reason: 'waiting', ...empty },
       ]);
     },
   },

@@ -5,13 +5,14 @@ import {
   type Claim,
   type ErrorCode,
   type HeldRow,
-  type HeldState,
+  type HeldWrite,
   hasCode,
   type NewOutboxRow,
   type OpenStore,
+  type Part,
+  type Reads,
   type RecordWrite,
   type Session,
-  type Staging,
   type Store,
 } from '@txwire/core/adapter';
 
@@ -84,7 +85,7 @@ export async function openBench(suite: StoreSuite<unknown>, run: Case['run']): P
   }
 }
 
-export const SCOPE = 'billing';
+export const NAMESPACE = 'billing';
 /** A time that needs more than 32 bits and is far from any server's clock. */
 export const FAR = 4_102_444_800_123;
 
@@ -122,36 +123,71 @@ export function message(payload: string, rest: Partial<NewOutboxRow> = {}): NewO
 }
 
 export async function payloads(store: OpenStore, sender = 'shop'): Promise<string[]> {
-  return pluck(await store.outbox(sender, FAR, 1_000_000, 2 ** 30), 'payload');
+  return pluck(await store.scan('outbox', { sender, dueBy: FAR, limit: 1_000_000, maxBytes: 2 ** 30 }), 'payload');
 }
 
 export function put(key: string, rest: Partial<Extract<RecordWrite, { op: 'put' }>> = {}): RecordWrite {
-  return { op: 'put', shelf: 'state', scope: SCOPE, key, value: `of ${key}`, version: 'v1', dueAt: null, ...rest };
+  return {
+    op: 'put',
+    table: 'state',
+    namespace: NAMESPACE,
+    key,
+    value: `of ${key}`,
+    version: 'v1',
+    dueAt: null,
+    ...rest,
+  };
 }
 
-export function state(rest: Partial<HeldState> = {}): HeldState {
-  const unset = { error: null, dueAt: null, blockedBy: null, stream: null, number: null };
-  return { ...unset, reason: 'waiting', leased: false, keys: [], detail: '{}', version: 'v1', ...rest };
+export interface Held {
+  readonly row: HeldRow;
+  readonly parts: Part[];
 }
 
-export function staging(
-  transaction: string,
-  rest: Partial<Staging['row']> = {},
-  parts: Staging['parts'] = [],
-): Staging {
-  const identity = { id: `id-${transaction}`, scope: SCOPE, transaction, destination: 'billing', sender: 'shop' };
-  return { row: { ...identity, createdAt: 1, seal: null, ...state(), ...rest }, parts };
+export function held(transaction: string, rest: Partial<HeldRow> = {}, parts: Omit<Part, 'heldId'>[] = []): Held {
+  const identity = {
+    id: `id-${transaction}`,
+    namespace: NAMESPACE,
+    transaction,
+    destination: 'billing',
+    sender: 'shop',
+  };
+  const unset = { error: null, dueAt: null, blockedBy: null, stream: null, number: null, commitRecord: null };
+  const state = {
+    reason: 'waiting',
+    leased: false,
+    keys: [],
+    detail: '{}',
+    version: 'v1',
+    parts: parts.length,
+    bytes: 0,
+  };
+  const row = { ...identity, createdAt: 1, ...unset, ...state, ...rest };
+  return { row, parts: parts.map((part) => ({ ...part, heldId: row.id })) };
 }
 
-export async function heldRow(store: OpenStore, transaction: string, scope = SCOPE): Promise<HeldRow> {
-  const [row] = await store.held(scope, [transaction]);
+/** The writes that insert these rows with their parts. */
+export function holding(rows: readonly Held[]): { held: HeldWrite[]; parts: Part[] } {
+  return { held: rows.map(({ row }) => ({ op: 'put', row, expect: null })), parts: rows.flatMap(({ parts }) => parts) };
+}
+
+export function partsOf(reads: Reads, heldIds: readonly string[]): Promise<Part[]> {
+  return reads.scan('parts', { heldIds, limit: 2 ** 31 - 1 });
+}
+
+export async function recorded(reads: Reads, ids: readonly string[]): Promise<string[]> {
+  return pluck(await reads.get('ledger', NAMESPACE, ids), 'id');
+}
+
+export async function heldRow(store: OpenStore, transaction: string, namespace = NAMESPACE): Promise<HeldRow> {
+  const [row] = await store.get('held', namespace, [transaction]);
   assert.ok(row, `${transaction} is held`);
   return row;
 }
 
 export function claimOf(ids: readonly string[], rest: Partial<Claim> = {}): Claim {
   const entries = ids.map((id) => ({ id, keepUntil: FAR }));
-  return { scope: SCOPE, entries, probes: [], spans: [], held: [], ...rest };
+  return { namespace: NAMESPACE, entries, probes: [], spans: [], held: [], ...rest };
 }
 
 export async function begin(session: Session, options: BeginOptions = {}): Promise<Begun> {

@@ -1,8 +1,19 @@
 import assert from 'node:assert/strict';
-import { type RecordWrite, SHELVES } from '@txwire/core/adapter';
-import { assertFails, assertSame, type Case, FAR, message, payloads, pluck, put, SCOPE, times } from './store-kit.ts';
+import { RECORD_TABLES, type RecordWrite } from '@txwire/core/adapter';
+import {
+  assertFails,
+  assertSame,
+  type Case,
+  FAR,
+  message,
+  NAMESPACE,
+  payloads,
+  pluck,
+  put,
+  times,
+} from './store-kit.ts';
 
-const NAME = { shelf: 'state', scope: SCOPE, key: 'a' } as const;
+const NAME = { table: 'state', namespace: NAMESPACE, key: 'a' } as const;
 
 export const rowCases: Case[] = [
   {
@@ -12,7 +23,8 @@ export const rowCases: Case[] = [
       await store.write({ enqueue: [message('late', { dueAt: FAR }), message('soon', { dueAt: 9 })] });
       await store.write({ enqueue: [...prompt.map((text) => message(text)), message('other', { sender: 'other' })] });
       await store.write({ enqueue: [message('next', { dueAt: 10 }), message('last prompt')] });
-      const due = async (now: number) => pluck(await store.outbox('shop', now, 100, 1000), 'payload');
+      const due = async (now: number) =>
+        pluck(await store.scan('outbox', { sender: 'shop', dueBy: now, limit: 100, maxBytes: 1000 }), 'payload');
       assert.deepEqual(await due(9), [...prompt, 'last prompt', 'soon']);
       assert.deepEqual(await due(FAR), [...prompt, 'last prompt', 'soon', 'next', 'late']);
     },
@@ -21,7 +33,8 @@ export const rowCases: Case[] = [
     title: 'stops reading the outbox at the limit, or after the row that passes maxBytes',
     async run({ store }) {
       await store.write({ enqueue: times(4, () => message('ééééé')) });
-      const count = async (limit: number, bytes: number) => (await store.outbox('shop', 0, limit, bytes)).length;
+      const count = async (limit: number, bytes: number) =>
+        (await store.scan('outbox', { sender: 'shop', dueBy: 0, limit, maxBytes: bytes })).length;
       assert.deepEqual([await count(3, 99), await count(9, 1), await count(9, 19), await count(9, 20)], [3, 1, 2, 3]);
     },
   },
@@ -29,7 +42,7 @@ export const rowCases: Case[] = [
     title: 'dequeues only the named rows, and never gives a position to a later row',
     async run({ store }) {
       await store.write({ enqueue: [message('a'), message('b', { destination: 'audit' }), message('c')] });
-      const rows = await store.outbox('shop', 0, 9, 99);
+      const rows = await store.scan('outbox', { sender: 'shop', dueBy: 0, limit: 9, maxBytes: 99 });
       assert.deepEqual(pluck(rows, 'destination'), ['billing', 'audit', 'billing']);
       const dequeue = { sender: 'shop', positions: pluck(rows.slice(1), 'position') };
       await store.write({ dequeue });
@@ -41,7 +54,7 @@ export const rowCases: Case[] = [
   {
     title: 'tallies and searches the outbox',
     async run({ store }) {
-      assert.deepEqual(await store.outboxTally('shop', 5), []);
+      assert.deepEqual(await store.count('outbox', { sender: 'shop', now: 5 }), []);
       await store.write({
         enqueue: [
           message('abc', { sender: 'other' }),
@@ -51,33 +64,36 @@ export const rowCases: Case[] = [
           message('x', { destination: 'audit' }),
         ],
       });
-      assertSame(await store.outboxTally('shop', 5), [
+      assertSame(await store.count('outbox', { sender: 'shop', now: 5 }), [
         { destination: 'billing', delayed: false, rows: 2, size: 5, oldestAt: FAR - 1 },
         { destination: 'billing', delayed: true, rows: 1, size: 1, oldestAt: 1 },
         { destination: 'audit', delayed: false, rows: 1, size: 1, oldestAt: 1 },
       ]);
-      assert.deepEqual(await store.outboxFind('shop', 'abc'), (await store.outbox('shop', 0, 1, 99))[0]);
-      assert.equal((await store.outboxFind('shop', '%'))?.payload, '100%');
-      for (const text of ['ABC', 'a_c', 'a.c', 'billing'])
-        assert.equal(await store.outboxFind('shop', text), undefined);
+      const find = async (search: string) =>
+        pluck(
+          await store.scan('outbox', { sender: 'shop', dueBy: Number.MAX_SAFE_INTEGER, search, limit: 1 }),
+          'payload',
+        );
+      assert.deepEqual([await find('abc'), await find('%')], [['one abc'], ['100%']]);
+      for (const text of ['ABC', 'a_c', 'a.c', 'billing']) assert.deepEqual(await find(text), []);
     },
   },
   {
     title: 'puts, touches and deletes a record',
     async run({ store }) {
-      const read = () => store.get('state', SCOPE, ['a', 'missing']);
+      const read = () => store.get('state', NAMESPACE, ['a', 'missing']);
       await store.write({ records: [put('a', { dueAt: FAR, size: 2 ** 33 })] });
       assert.deepEqual(await read(), [{ key: 'a', value: 'of a', version: 'v1', dueAt: FAR, size: 2 ** 33 }]);
       const touch = { ...NAME, op: 'touch', version: 'v2', dueAt: null } as const;
       await store.write({ records: [touch, { ...touch, key: 'missing', dueAt: 1 }] });
       assert.deepEqual(await read(), [{ key: 'a', value: 'of a', version: 'v2', dueAt: null, size: 2 ** 33 }]);
-      assert.deepEqual(await store.due('state', SCOPE, { now: FAR, limit: 9 }), []);
+      assert.deepEqual(await store.scan('state', { namespace: NAMESPACE, dueBy: FAR, limit: 9 }), []);
       await store.write({ records: [put('a', { value: '', version: 'v3', dueAt: 0 })] });
       assert.deepEqual(await read(), [{ key: 'a', value: '', version: 'v3', dueAt: 0, size: 0 }]);
       await store.write({ records: ['a', 'missing'].map((key) => ({ ...NAME, key, op: 'delete' })) });
       assert.deepEqual(await read(), []);
-      assert.deepEqual(await store.due('state', SCOPE, { now: FAR, limit: 9 }), []);
-      assert.deepEqual(await store.tally('state', SCOPE), { rows: 0, size: 0 });
+      assert.deepEqual(await store.scan('state', { namespace: NAMESPACE, dueBy: FAR, limit: 9 }), []);
+      assert.deepEqual(await store.count('state', { namespace: NAMESPACE }), []);
     },
   },
   {
@@ -96,7 +112,10 @@ export const rowCases: Case[] = [
           await assertFails(() => store.write({ records: [{ ...write, expect }] }), 'CONFLICT');
         }
         await store.write({ records: [{ ...write, expect: 'v1' }] });
-        assert.deepEqual(pluck(await store.get('state', SCOPE, ['a']), 'version'), write.op === 'delete' ? [] : ['v2']);
+        assert.deepEqual(
+          pluck(await store.get('state', NAMESPACE, ['a']), 'version'),
+          write.op === 'delete' ? [] : ['v2'],
+        );
       }
     },
   },
@@ -112,7 +131,7 @@ export const rowCases: Case[] = [
         const codes = outcomes.map((outcome) => (outcome.status === 'rejected' ? outcome.reason.code : 'won'));
         assertSame(codes, ['won', ...times(5, () => 'CONFLICT')]);
         expect = `${round}.${codes.indexOf('won')}`;
-        assert.deepEqual(pluck(await store.get('state', SCOPE, ['a']), 'version'), [expect]);
+        assert.deepEqual(pluck(await store.get('state', NAMESPACE, ['a']), 'version'), [expect]);
       }
     },
   },
@@ -121,34 +140,38 @@ export const rowCases: Case[] = [
     async run({ store }) {
       const dues = { d: 10, b: 10, a: null, e: 9, c: 11 };
       await store.write({ records: Object.entries(dues).map(([key, dueAt]) => put(key, { dueAt })) });
-      assert.deepEqual(pluck(await store.scan('state', SCOPE, { limit: 2 }), 'value'), ['of a', 'of b']);
-      assert.deepEqual(pluck(await store.scan('state', SCOPE, { after: 'b', limit: 9 }), 'key'), ['c', 'd', 'e']);
-      assert.deepEqual(pluck(await store.due('state', SCOPE, { now: 10, limit: 9 }), 'value'), [
+      assert.deepEqual(pluck(await store.scan('state', { namespace: NAMESPACE, limit: 2 }), 'value'), ['of a', 'of b']);
+      assert.deepEqual(pluck(await store.scan('state', { namespace: NAMESPACE, after: 'b', limit: 9 }), 'key'), [
+        'c',
+        'd',
+        'e',
+      ]);
+      assert.deepEqual(pluck(await store.scan('state', { namespace: NAMESPACE, dueBy: 10, limit: 9 }), 'value'), [
         'of e',
         'of b',
         'of d',
       ]);
       const bare = [{ key: 'e', value: '', version: 'v1', dueAt: 9, size: 0 }];
-      assert.deepEqual(await store.scan('state', SCOPE, { after: 'dd', limit: 9, values: false }), bare);
-      assert.deepEqual(await store.due('state', SCOPE, { now: 10, limit: 1, values: false }), bare);
+      assert.deepEqual(await store.scan('state', { namespace: NAMESPACE, after: 'dd', limit: 9, values: false }), bare);
+      assert.deepEqual(await store.scan('state', { namespace: NAMESPACE, dueBy: 10, limit: 1, values: false }), bare);
     },
   },
   {
-    title: 'keeps shelves and scopes apart when it tallies and clears',
+    title: 'keeps tables and namespaces apart when it tallies and clears',
     async run({ store }) {
-      const records = SHELVES.flatMap((shelf) => [
-        put('a', { shelf, size: 9, dueAt: 1 }),
-        put('b', { shelf, size: 3 }),
-        put('a', { shelf, scope: `${SCOPE}2` }),
+      const records = RECORD_TABLES.flatMap((table) => [
+        put('a', { table, size: 9, dueAt: 1 }),
+        put('b', { table, size: 3 }),
+        put('a', { table, namespace: `${NAMESPACE}2` }),
       ]);
       await store.write({ records });
-      await store.write({ records: [put('a', { size: 4 })], clear: [{ shelf: 'sent', scope: SCOPE }] });
-      assert.deepEqual(await store.tally('state', SCOPE), { rows: 2, size: 7 });
-      assert.deepEqual(await store.tally('keys', SCOPE), { rows: 2, size: 12 });
-      assert.deepEqual(await store.tally('sent', SCOPE), { rows: 0, size: 0 });
-      assert.deepEqual(await store.tally('sent', `${SCOPE}2`), { rows: 1, size: 0 });
-      assert.deepEqual(await store.due('sent', SCOPE, { now: 1, limit: 9 }), []);
-      assert.deepEqual(await store.scan('sent', SCOPE, { limit: 9 }), []);
+      await store.write({ records: [put('a', { size: 4 })], clear: [{ table: 'sent', namespace: NAMESPACE }] });
+      assert.deepEqual(await store.count('state', { namespace: NAMESPACE }), [{ rows: 2, size: 7 }]);
+      assert.deepEqual(await store.count('keys', { namespace: NAMESPACE }), [{ rows: 2, size: 12 }]);
+      assert.deepEqual(await store.count('sent', { namespace: NAMESPACE }), []);
+      assert.deepEqual(await store.count('sent', { namespace: `${NAMESPACE}2` }), [{ rows: 1, size: 0 }]);
+      assert.deepEqual(await store.scan('sent', { namespace: NAMESPACE, dueBy: 1, limit: 9 }), []);
+      assert.deepEqual(await store.scan('sent', { namespace: NAMESPACE, limit: 9 }), []);
     },
   },
 ];

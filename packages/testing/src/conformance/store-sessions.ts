@@ -9,10 +9,11 @@ import {
   claimOf,
   commitClaim,
   message,
+  NAMESPACE,
   payloads,
   pluck,
   put,
-  SCOPE,
+  recorded,
   times,
 } from './store-kit.ts';
 
@@ -25,7 +26,7 @@ async function work({ fixture }: Bench, session: Session, id: string, idleMs?: n
 
 async function assertCommitted({ store, fixture }: Bench, ids: string[]): Promise<void> {
   assert.deepEqual(await fixture.committed(), ids);
-  assertSame(await store.recorded(SCOPE, ['a', 'b', 'c', 'd']), ids);
+  assertSame(await recorded(store, ['a', 'b', 'c', 'd']), ids);
 }
 
 /** Asks until the claim is no longer busy: a server may need a moment to notice that its holder has gone. */
@@ -50,9 +51,9 @@ export const sessionCases: Case[] = [
       }
       await assertCommitted(bench, ['b']);
       assert.deepEqual(await payloads(bench.store), ['b1', 'b2', 'b3']);
-      assert.deepEqual(pluck(await session.get('state', SCOPE, ['a', 'b']), 'key'), ['b']);
+      assert.deepEqual(pluck(await session.get('state', NAMESPACE, ['a', 'b']), 'key'), ['b']);
       await begin(session);
-      assert.deepEqual(await session.recorded(SCOPE, ['a', 'b']), ['b']);
+      assert.deepEqual(await recorded(session, ['a', 'b']), ['b']);
     },
   },
   {
@@ -100,8 +101,8 @@ export const sessionCases: Case[] = [
       assert.deepEqual((await Promise.all([failed, next('b', 'c')]))[1], []);
       await Promise.all([session.rollback(), work(bench, session, 'c')]);
       await session.commit({});
-      await bench.store.write({ expectRecorded: { scope: SCOPE, ids: ['a', 'c'] } });
-      assertSame(await bench.store.recorded(SCOPE, ['a', 'b', 'c']), ['a', 'c']);
+      await bench.store.write({ expectRecorded: { namespace: NAMESPACE, ids: ['a', 'c'] } });
+      assertSame(await recorded(bench.store, ['a', 'b', 'c']), ['a', 'c']);
       assert.deepEqual(await bench.fixture.committed(), ['c']);
     },
   },
@@ -155,7 +156,7 @@ export const sessionCases: Case[] = [
       const session = await store.session();
       let seen: string[] | undefined;
       await begin(session, { claim: claimOf(['a']) });
-      const outside = Promise.all([store.recorded(SCOPE, ['a']), store.write({})]).then(([ids]) => {
+      const outside = Promise.all([recorded(store, ['a']), store.write({})]).then(([ids]) => {
         seen = ids;
       });
       for (const deadline = Date.now() + 10_000; !seen && Date.now() < deadline; ) {
@@ -191,7 +192,7 @@ export const sessionCases: Case[] = [
       await work(bench, holder, 'b');
       assert.equal(await rival.begin({ claim: claimOf(['a', 'b', 'c']) }), 'busy');
       assert.deepEqual((await commitClaim(bench.store, claimOf(['a', 'c']))).existing, []);
-      assert.deepEqual((await commitClaim(bench.store, claimOf(['b'], { scope: 'other' }))).existing, []);
+      assert.deepEqual((await commitClaim(bench.store, claimOf(['b'], { namespace: 'other' }))).existing, []);
       assert.deepEqual((await commitClaim(bench.store, claimOf([], { probes: ['b'] }))).found, []);
       await holder.commit({});
       assert.deepEqual((await begin(rival, { claim: claimOf(['b']) })).existing, ['b']);
@@ -208,7 +209,7 @@ export const sessionCases: Case[] = [
       }
       await store.write({ enqueue: [message('outside')], records: [put('a')] });
       assert.deepEqual(await payloads(store), ['outside']);
-      assert.deepEqual(pluck((await sessions[0]?.get('state', SCOPE, ['a'])) ?? [], 'key'), ['a']);
+      assert.deepEqual(pluck((await sessions[0]?.get('state', NAMESPACE, ['a'])) ?? [], 'key'), ['a']);
       await sessions[0]?.commit({});
       assertSame(await payloads(store), ['open', 'outside']);
     },
@@ -243,7 +244,7 @@ export const sessionCases: Case[] = [
         await app[end]();
       }
       assert.deepEqual([await fixture.committed(), await payloads(store)], [['commit'], ['commit']]);
-      assert.deepEqual(pluck(await store.scan('state', SCOPE, { limit: 9 }), 'key'), ['commit']);
+      assert.deepEqual(pluck(await store.scan('state', { namespace: NAMESPACE, limit: 9 }), 'key'), ['commit']);
       const idle = await fixture.idleHandle();
       await assertFails(() => store.join(idle), 'NOT_IN_TRANSACTION');
     },

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { OpenStore, Writes } from '@txwire/core/adapter';
+import type { HeldWrite, OpenStore, Writes } from '@txwire/core/adapter';
 import { byBytes } from '../memory-store-data.ts';
 import {
   AWKWARD,
@@ -10,32 +10,34 @@ import {
   claimOf,
   commitClaim,
   FAR,
+  held,
   heldRow,
+  holding,
   message,
+  NAMESPACE,
+  partsOf,
   payloads,
   pluck,
   put,
-  SCOPE,
-  staging,
-  state,
+  recorded,
   times,
 } from './store-kit.ts';
 
 const EVERY_NUMBER = [{ stream: 's', from: 0, to: Number.MAX_SAFE_INTEGER }];
 
-function key(transaction: string): { scope: string; transaction: string } {
-  return { scope: SCOPE, transaction };
+function removal(transaction: string, expect?: string): HeldWrite {
+  return { op: 'delete', namespace: NAMESPACE, transaction, expect };
 }
 
 async function contents(store: OpenStore): Promise<unknown[]> {
   return [
     await payloads(store),
-    await store.scan('state', SCOPE, { limit: 99 }),
-    await store.scan('sent', SCOPE, { limit: 99 }),
-    await store.lapsed(FAR, 99),
-    await store.ranges(SCOPE, EVERY_NUMBER, 99),
-    await store.heldList({}, { limit: 99 }),
-    await store.parts(['id-new', 'id-doomed']),
+    await store.scan('state', { namespace: NAMESPACE, limit: 99 }),
+    await store.scan('sent', { namespace: NAMESPACE, limit: 99 }),
+    await store.scan('ledger', { dueBy: FAR, limit: 99 }),
+    await store.ranges(NAMESPACE, EVERY_NUMBER, 99),
+    await store.scan('held', { limit: 99 }),
+    await partsOf(store, ['id-new', 'id-doomed']),
   ];
 }
 
@@ -47,25 +49,30 @@ export const writeCases: Case[] = [
       await commitClaim(store, claimOf(['old']));
       await store.write({
         enqueue: [message('old')],
-        records: [put('old', { shelf: 'sent' })],
-        stage: [staging('old', { blockedBy: 'x' }), staging('doomed', {}, parts)],
+        records: [put('old', { table: 'sent' })],
+        ...holding([held('old', { blockedBy: 'x' }), held('doomed', {}, parts)]),
       });
       const good = {
         records: [put('new')],
-        clear: [{ shelf: 'sent', scope: SCOPE }],
+        clear: [{ table: 'sent', namespace: NAMESPACE }],
         enqueue: [message('new')],
-        dequeue: { sender: 'shop', positions: pluck(await store.outbox('shop', 0, 9, 99), 'position') },
-        forget: [{ scope: SCOPE, id: 'old' }],
-        ranges: [{ scope: SCOPE, kind: 'taken', stream: 's', from: 1, to: 2 }],
-        stage: [staging('new', {}, parts)],
-        remove: [key('doomed')],
-        wake: [{ scope: SCOPE, blockedBy: ['x'], dueAt: 1 }],
+        dequeue: {
+          sender: 'shop',
+          positions: pluck(
+            await store.scan('outbox', { sender: 'shop', dueBy: 0, limit: 9, maxBytes: 99 }),
+            'position',
+          ),
+        },
+        forget: [{ namespace: NAMESPACE, id: 'old' }],
+        ranges: [{ namespace: NAMESPACE, kind: 'taken', stream: 's', from: 1, to: 2 }],
+        held: [...holding([held('new')]).held, removal('doomed')],
+        parts: held('new', {}, parts).parts,
       } satisfies Writes;
       const faults: Writes[] = [
-        { expectRecorded: { scope: SCOPE, ids: ['lost'] } },
+        { expectRecorded: { namespace: NAMESPACE, ids: ['lost'] } },
         { records: [...good.records, put('other', { expect: 'v0' })] },
-        { amend: [{ ...key('old'), expect: 'v0', state: state() }] },
-        { remove: [...good.remove, { ...key('old'), expect: 'v0' }] },
+        { held: [...good.held, { op: 'put', row: held('old').row, expect: 'v0' }] },
+        { held: [...good.held, removal('old', 'v0')] },
       ];
       const before = await contents(store);
       const session = await store.session();
@@ -82,38 +89,31 @@ export const writeCases: Case[] = [
     title: 'applies the lists of one write in the order of the port',
     async run({ store }) {
       await commitClaim(store, claimOf(['a']));
-      await store.write({ stage: [staging('grown')] });
+      await store.write(holding([held('t', {}, [{ position: 1, payload: 'old' }])]));
+      const { row, parts } = held('t', {}, [{ position: 1, payload: 'new' }]);
       await store.write({
-        expectRecorded: { scope: SCOPE, ids: ['a'] },
-        forget: [{ scope: SCOPE, id: 'a' }],
+        expectRecorded: { namespace: NAMESPACE, ids: ['a'] },
+        forget: [{ namespace: NAMESPACE, id: 'a' }],
         records: [put('a')],
-        clear: [{ shelf: 'state', scope: SCOPE }],
-        stage: [...['a', 'b', 'c'].map((name) => staging(name)), staging('grown', { seal: 'whole', version: 'v5' })],
-        amend: [
-          { ...key('a'), expect: 'v1', state: state({ version: 'v2', leased: true }) },
-          { ...key('b'), expect: 'v1', state: state({ version: 'v2' }) },
-          { ...key('c'), expect: 'v1', state: state({ blockedBy: 'b' }) },
-        ],
-        renew: [{ ...key('a'), version: 'v2', dueAt: 7 }],
-        remove: [
-          { ...key('b'), expect: 'v2' },
-          { ...key('grown'), expect: 'v5' },
-        ],
-        wake: [{ scope: SCOPE, blockedBy: ['b'], dueAt: 8 }],
+        clear: [{ table: 'state', namespace: NAMESPACE }],
+        held: [{ op: 'put', row, expect: 'v1', dropParts: true }],
+        parts,
       });
-      assert.deepEqual([await store.recorded(SCOPE, ['a']), await store.get('state', SCOPE, ['a'])], [[], []]);
-      assert.deepEqual(pluck(await store.heldList({}, { limit: 9 }), 'dueAt'), [7, 8]);
+      assert.deepEqual([await recorded(store, ['a']), await store.get('state', NAMESPACE, ['a'])], [[], []]);
+      assert.deepEqual(await partsOf(store, [row.id]), parts);
     },
   },
   {
     title: 'accepts empty lists',
     async run({ store }) {
       await store.write({});
-      const lists = { records: [], clear: [], enqueue: [], forget: [], ranges: [], stage: [], amend: [], renew: [] };
-      const wake = [{ scope: SCOPE, blockedBy: [], dueAt: 1 }];
-      await store.write({ ...lists, remove: [], wake, dequeue: { sender: 'shop', positions: [] } });
-      const answers = [store.get('sent', SCOPE, []), store.recorded(SCOPE, []), store.ranges(SCOPE, [], 1)];
-      assert.deepEqual((await Promise.all([...answers, store.held(SCOPE, []), store.parts([])])).flat(), []);
+      const lists = { records: [], clear: [], enqueue: [], forget: [], ranges: [], held: [], parts: [] };
+      await store.write({ ...lists, dequeue: { sender: 'shop', positions: [] } });
+      const answers = [store.get('sent', NAMESPACE, []), recorded(store, []), store.ranges(NAMESPACE, [], 1)];
+      assert.deepEqual(
+        (await Promise.all([...answers, store.get('held', NAMESPACE, []), partsOf(store, [])])).flat(),
+        [],
+      );
     },
   },
   {
@@ -121,37 +121,37 @@ export const writeCases: Case[] = [
     async run({ store }) {
       const sorted = AWKWARD.toSorted(byBytes);
       const rows = AWKWARD.map((text) =>
-        staging(text, { id: text, keys: [text], error: text, detail: text, seal: text, version: text, dueAt: 1 }, [
+        held(text, { id: text, keys: [text], error: text, detail: text, commitRecord: text, version: text, dueAt: 1 }, [
           { position: 0, payload: text },
         ]),
       );
       await store.write({
         enqueue: AWKWARD.map((text) => message(text, { destination: text })),
         records: AWKWARD.map((text) => put(text, { value: text, version: text, dueAt: 1 })),
-        stage: rows,
+        ...holding(rows),
       });
       await commitClaim(store, claimOf(AWKWARD));
       assert.deepEqual(await payloads(store), AWKWARD);
-      assertSame(pluck(await store.outboxTally('shop', 0), 'destination'), AWKWARD);
-      assert.deepEqual(pluck(await store.scan('state', SCOPE, { limit: 99 }), 'key'), sorted);
-      assert.deepEqual(pluck(await store.due('state', SCOPE, { now: 1, limit: 99 }), 'value'), sorted);
-      assertSame(pluck(await store.get('state', SCOPE, AWKWARD), 'version'), AWKWARD);
-      assertSame(pluck(await store.lapsed(FAR, 99), 'id'), AWKWARD);
+      assertSame(pluck(await store.count('outbox', { sender: 'shop', now: 0 }), 'destination'), AWKWARD);
+      assert.deepEqual(pluck(await store.scan('state', { namespace: NAMESPACE, limit: 99 }), 'key'), sorted);
+      assert.deepEqual(
+        pluck(await store.scan('state', { namespace: NAMESPACE, dueBy: 1, limit: 99 }), 'value'),
+        sorted,
+      );
+      assertSame(pluck(await store.get('state', NAMESPACE, AWKWARD), 'version'), AWKWARD);
+      assertSame(pluck(await store.scan('ledger', { dueBy: FAR, limit: 99 }), 'id'), AWKWARD);
       assertSame((await commitClaim(store, claimOf(AWKWARD))).existing, AWKWARD);
-      assertSame(pluck(await store.parts(AWKWARD), 'payload'), AWKWARD);
-      assert.deepEqual(pluck(await store.heldList({}, { limit: 99 }), 'id'), sorted);
+      assertSame(pluck(await partsOf(store, AWKWARD), 'payload'), AWKWARD);
+      assert.deepEqual(pluck(await store.scan('held', { limit: 99 }), 'id'), sorted);
       for (const { row } of rows) {
-        assert.deepEqual(await store.heldList({ key: row.id }, { limit: 9 }), [
-          { ...row, parts: 1, bytes: Buffer.byteLength(row.id) },
-        ]);
-        const found = pluck(await store.heldList({ search: row.id }, { limit: 99 }), 'id');
+        assert.deepEqual(await store.scan('held', { key: row.id, limit: 9 }), [row]);
+        const found = pluck(await store.scan('held', { search: row.id, limit: 99 }), 'id');
         assertSame(
           found,
           AWKWARD.filter((text) => text.includes(row.id)),
         );
       }
-      const leased = await store.lease({ scope: SCOPE, now: 1, until: 2, version: 'v', limit: 99, depth: 1 });
-      assert.deepEqual(pluck(leased, 'id'), sorted);
+      assert.deepEqual(pluck(await store.scan('held', { namespace: NAMESPACE, dueBy: 1, limit: 99 }), 'id'), sorted);
     },
   },
   {
@@ -162,15 +162,15 @@ export const writeCases: Case[] = [
         ['a', `b${glue}c`],
       ]);
       await store.write({
-        records: pairs.map(([scope, name], n) => put(name, { scope, value: `${n}`, expect: null })),
-        ranges: pairs.map(([scope, stream], n) => ({ scope, stream, kind: 'taken', from: n, to: n })),
-        stage: pairs.map(([scope, name], n) => staging(name, { scope, id: `${n}` })),
+        records: pairs.map(([namespace, name], n) => put(name, { namespace, value: `${n}`, expect: null })),
+        ranges: pairs.map(([namespace, stream], n) => ({ namespace, stream, kind: 'taken', from: n, to: n })),
+        ...holding(pairs.map(([namespace, name], n) => held(name, { namespace, id: `${n}` }))),
       });
-      for (const [n, [scope, name]] of pairs.entries()) {
-        assert.deepEqual((await commitClaim(store, claimOf([name], { scope }))).existing, []);
-        assert.deepEqual(pluck(await store.get('state', scope, [name]), 'value'), [`${n}`]);
-        assert.deepEqual(pluck(await store.ranges(scope, [{ stream: name, from: 0, to: 99 }], 9), 'to'), [n]);
-        assert.equal((await heldRow(store, name, scope)).id, `${n}`);
+      for (const [n, [namespace, name]] of pairs.entries()) {
+        assert.deepEqual((await commitClaim(store, claimOf([name], { namespace }))).existing, []);
+        assert.deepEqual(pluck(await store.get('state', namespace, [name]), 'value'), [`${n}`]);
+        assert.deepEqual(pluck(await store.ranges(namespace, [{ stream: name, from: 0, to: 99 }], 9), 'to'), [n]);
+        assert.equal((await heldRow(store, name, namespace)).id, `${n}`);
       }
     },
   },
@@ -178,11 +178,11 @@ export const writeCases: Case[] = [
     title: 'stores values of several megabytes',
     async run({ store }) {
       const value = '"é\\😀'.repeat(400_000);
-      const stage = [staging('t', {}, [{ position: 0, payload: value }])];
-      await store.write({ enqueue: [message(value)], records: [put('a', { value })], stage });
+      const writes = holding([held('t', {}, [{ position: 0, payload: value }])]);
+      await store.write({ enqueue: [message(value)], records: [put('a', { value })], ...writes });
       assert.ok((await payloads(store))[0] === value);
-      assert.ok((await store.get('state', SCOPE, ['a']))[0]?.value === value);
-      assert.ok((await store.parts(['id-t']))[0]?.payload === value);
+      assert.ok((await store.get('state', NAMESPACE, ['a']))[0]?.value === value);
+      assert.ok((await partsOf(store, ['id-t']))[0]?.payload === value);
     },
   },
   {
@@ -192,25 +192,25 @@ export const writeCases: Case[] = [
       assert.deepEqual((await commitClaim(store, claimOf(ids, { held: ids }))).existing, []);
       const parts = ids.map((payload, position) => ({ position, payload }));
       await store.write({
-        expectRecorded: { scope: SCOPE, ids },
+        expectRecorded: { namespace: NAMESPACE, ids },
         enqueue: ids.map((id) => message(id)),
         records: ids.map((id) => put(id)),
-        ranges: ids.map((_, n) => ({ scope: SCOPE, stream: 's', kind: 'taken', from: n, to: n })),
-        stage: [staging('big', {}, parts)],
-        remove: ids.map(key),
-        wake: [{ scope: SCOPE, blockedBy: ids, dueAt: 1 }],
+        ranges: ids.map((_, n) => ({ namespace: NAMESPACE, stream: 's', kind: 'taken', from: n, to: n })),
+        held: [...holding([held('big')]).held, ...ids.map((id) => removal(id))],
+        parts: held('big', {}, parts).parts,
       });
-      const rows = await store.outbox('shop', 0, count, 2 ** 30);
+      const rows = await store.scan('outbox', { sender: 'shop', dueBy: 0, limit: count, maxBytes: 2 ** 30 });
       assert.deepEqual(pluck(rows, 'payload'), ids);
-      assert.equal((await store.get('state', SCOPE, ids)).length, count);
-      assert.equal((await store.recorded(SCOPE, ids)).length, count);
-      assert.equal((await store.parts(['id-big', ...ids])).length, count);
-      assert.deepEqual(pluck(await store.ranges(SCOPE, EVERY_NUMBER, 9), 'to'), [count - 1]);
+      assert.equal((await store.get('state', NAMESPACE, ids)).length, count);
+      assert.deepEqual(await store.scan('held', { namespace: NAMESPACE, blockedBy: ids, limit: 9 }), []);
+      assert.equal((await recorded(store, ids)).length, count);
+      assert.equal((await partsOf(store, ['id-big', ...ids])).length, count);
+      assert.deepEqual(pluck(await store.ranges(NAMESPACE, EVERY_NUMBER, 9), 'to'), [count - 1]);
       await store.write({
         dequeue: { sender: 'shop', positions: pluck(rows, 'position') },
-        forget: ids.map((id) => ({ scope: SCOPE, id })),
+        forget: ids.map((id) => ({ namespace: NAMESPACE, id })),
       });
-      assert.deepEqual([await payloads(store), await store.lapsed(FAR, 1)], [[], []]);
+      assert.deepEqual([await payloads(store), await store.scan('ledger', { dueBy: FAR, limit: 1 })], [[], []]);
     },
   },
 ];

@@ -1,7 +1,7 @@
 import { heldCases } from './store-held.ts';
 import { type Case, openBench, type StoreSuite } from './store-kit.ts';
-import { leaseCases } from './store-lease.ts';
 import { ledgerCases } from './store-ledger.ts';
+import { pollCases } from './store-poll.ts';
 import { rowCases } from './store-rows.ts';
 import { sessionCases } from './store-sessions.ts';
 import { writeCases } from './store-writes.ts';
@@ -12,7 +12,7 @@ const GROUPS: Record<string, readonly Case[]> = {
   'outbox and records': rowCases,
   'ledger and ranges': ledgerCases,
   'held rows': heldCases,
-  leases: leaseCases,
+  polls: pollCases,
   writes: writeCases,
   sessions: sessionCases,
 };

@@ -3,7 +3,7 @@ import type { Context } from '../../environment/context.ts';
 import { countSchema } from '../../model/options.ts';
 import { HELD_REASONS } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
 import { labelsOf } from '../../receive/gate/blockers.ts';
 import { type HeldItem, itemOf } from '../../receive/held/view.ts';
 import { notesOf } from '../../storage/held-row.ts';
@@ -50,7 +50,7 @@ export class Chains {
     this.#store = store;
     for (const row of known)
       for (const label of labelsOf(row.transaction, row))
-        this.#rows.set(`${row.scope}\n${label}`, Promise.resolve(row));
+        this.#rows.set(`${row.namespace}\n${label}`, Promise.resolve(row));
   }
 
   async of(row: HeldRow): Promise<Chain> {
@@ -67,20 +67,20 @@ export class Chains {
   }
 
   #blockerOf(row: HeldRow): Promise<HeldRow | undefined> {
-    const { scope, blockedBy } = row;
-    return ensure(this.#rows, `${scope}\n${blockedBy}`, async () => {
+    const { namespace, blockedBy } = row;
+    return ensure(this.#rows, `${namespace}\n${blockedBy}`, async () => {
       if (blockedBy === null) return undefined;
       const { id, stream, number } = notesOf(row).blocker ?? { id: blockedBy };
       const found =
         id === undefined
-          ? this.#store.heldList({ scope, stream, number }, { limit: 1 })
-          : this.#store.held(scope, [id]);
+          ? this.#store.scan('held', { namespace, stream, number, limit: 1 })
+          : this.#store.get('held', namespace, [id]);
       return (await found)[0];
     });
   }
 
-  async #oldestOfKey({ id, scope, sender, keys: [key] }: HeldRow): Promise<HeldRow | undefined> {
-    const [oldest] = await this.#store.heldList({ scope, sender, key, reasons: ['waiting'] }, { limit: 1 });
+  async #oldestOfKey({ id, namespace, sender, keys: [key] }: HeldRow): Promise<HeldRow | undefined> {
+    const [oldest] = await this.#store.scan('held', { namespace, sender, key, reasons: ['waiting'], limit: 1 });
     return oldest?.id === id ? undefined : oldest;
   }
 }
@@ -88,10 +88,10 @@ export class Chains {
 /** The keys of the `limit` transactions that have waited longest, each with what blocks it. */
 export async function blockedKeys(context: Context, options: { limit?: number }): Promise<Blocked> {
   const { limit } = validate(optionsSchema, options, 'blocked');
-  const rows = await context.store.heldList({ reasons: ['waiting'] }, { limit });
+  const rows = await context.store.scan('held', { reasons: ['waiting'], limit });
   const chains = new Chains(context, rows);
   const byKey = new Map<string, HeldRow[]>();
-  for (const row of rows) ensure(byKey, JSON.stringify([row.scope, row.sender, row.keys[0]]), () => []).push(row);
+  for (const row of rows) ensure(byKey, JSON.stringify([row.namespace, row.sender, row.keys[0]]), () => []).push(row);
   const keys = await Promise.all(
     [...byKey.values()].map(async (waiters): Promise<BlockedKey> => {
       const first = waiters[0] as HeldRow;

@@ -1,7 +1,14 @@
 import type { Context } from '../../environment/context.ts';
 import type { StoredRecord } from '../../ports/store-rows.ts';
 import { readRoutes } from '../../send/routes.ts';
-import { type Entry, fitting, readSegmentKey, type Segment, segmentsFrom, segmentsOf } from '../../send/sent.ts';
+import {
+  fitting,
+  readSegmentKey,
+  type Segment,
+  type SentTransaction,
+  segmentsFrom,
+  segmentsOf,
+} from '../../send/sent.ts';
 
 /** What is looked for: a transaction's id, or a message's own. */
 export interface Wanted {
@@ -14,7 +21,7 @@ export interface Sent {
   readonly destination: string;
   readonly key: string;
   readonly segment: Segment;
-  readonly entry: Entry;
+  readonly transaction: SentTransaction;
 }
 
 /** How far behind the sender's clock the relay's may be. */
@@ -22,11 +29,11 @@ const SKEW_MS = 300_000;
 const PAGE = 32;
 const PAGE_LENGTH = 4 * 1024 * 1024;
 
-/** How an id appears in a stored slice. Bodies are stored as strings, where it cannot. */
+/** How an id appears in a stored fragment. Bodies are stored as strings, where it cannot. */
 export const idText = (id: string): string => `"id":${JSON.stringify(id)}`;
 
-export const hasId = ({ id, letters }: Entry, wanted: string): boolean =>
-  id === wanted || letters.some((letter) => letter.id === wanted);
+export const hasId = ({ id, letters }: SentTransaction, wanted: string): boolean =>
+  id === wanted || letters.some((message) => message.id === wanted);
 
 /** Searches the retained segments, a page of each stream in turn, until the deadline on the monotonic clock. */
 export async function findSent(context: Context, wanted: Wanted, deadline: number): Promise<Sent | 'late' | undefined> {
@@ -49,8 +56,8 @@ export async function findSent(context: Context, wanted: Wanted, deadline: numbe
     readers.push(reader);
     for (const { key, value } of page) {
       const segment: Segment | undefined = value.includes(text) ? JSON.parse(value) : undefined;
-      const entry = segment?.slices.find((candidate) => hasId(candidate, wanted.id));
-      if (segment && entry) return { destination: reader.destination, key, segment, entry };
+      const transaction = segment?.slices.find((candidate) => hasId(candidate, wanted.id));
+      if (segment && transaction) return { destination: reader.destination, key, segment, transaction };
     }
   }
   return undefined;
@@ -59,12 +66,11 @@ export async function findSent(context: Context, wanted: Wanted, deadline: numbe
 type Mark = ReturnType<typeof readSegmentKey>;
 
 async function firstSegments(context: Context, destination: string): Promise<Mark[]> {
-  const { shelf, scope } = segmentsOf(context, destination);
   const firsts: Mark[] = [];
   for (;;) {
     // A stream's keys go on with a space, and "!" is the next character.
     const after = firsts.length > 0 ? `${firsts.at(-1)?.stream}!` : undefined;
-    const [first] = await context.store.scan(shelf, scope, { after, limit: 1, values: false });
+    const [first] = await segmentsOf(context, destination).outlines(context.store, { after, limit: 1 });
     if (!first) return firsts;
     firsts.push(readSegmentKey(first.key));
   }
@@ -78,7 +84,7 @@ async function* pagesIn(
   [from, until]: [number, number],
 ): AsyncGenerator<StoredRecord[], void> {
   if (first.numberedAt >= until) return;
-  const { shelf, scope } = segmentsOf(context, destination);
+  const { table, namespace } = segmentsOf(context, destination);
   let next = first.numberedAt >= from ? 0 : await firstNumberSince(context, destination, first, from);
   for (let more = true; more; ) {
     const found = (await segmentsFrom(context, destination, first.stream, next, PAGE))
@@ -86,7 +92,7 @@ async function* pagesIn(
       .filter((key) => readSegmentKey(key).numberedAt < until);
     const keys = fitting(found, (key) => key, PAGE_LENGTH);
     if (keys.length === 0) return;
-    yield await context.store.get(shelf, scope, keys);
+    yield await context.store.get(table, namespace, keys);
     next = readSegmentKey(keys.at(-1) as string).last + 1;
     more = found.length === PAGE || keys.length < found.length;
   }

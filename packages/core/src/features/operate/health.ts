@@ -1,6 +1,6 @@
 import type { Context } from '../../environment/context.ts';
 import { describeError } from '../../model/errors.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import type { HeldReason } from '../../model/reasons.ts';
 import type { Finding } from '../../ports/finding.ts';
 import { readRoutes } from '../../send/routes.ts';
@@ -31,7 +31,7 @@ export interface Symptoms {
   readonly commitFailure: string | undefined;
   readonly problems: readonly string[];
   /** Where this bus's subscriptions keep their held rows. */
-  readonly scopes: readonly string[];
+  readonly namespaces: readonly string[];
 }
 
 const PATIENCE_MS = 2000;
@@ -50,12 +50,12 @@ export async function checkHealth(context: Context, symptoms: Symptoms): Promise
       () => ({ ok: false, error: `No answer in ${PATIENCE_MS} ms.` }),
       runtime,
     );
-  const probe = new Records(runtime, 'state', scopes.health).put(name, true);
+  const probe = new Records(runtime, 'state', namespaces.health).put(name, true);
   const [read, written, held, ...paths] = await Promise.all([
-    check(store.get('state', scopes.subscriptions, [''])),
+    check(store.get('state', namespaces.subscriptions, [''])),
     check(store.write({ records: [probe] })),
     // If this is slow or fails, the two checks above say whether the store is to blame.
-    within(PATIENCE_MS, stuckRows(context, symptoms.scopes), () => [], runtime).catch(() => []),
+    within(PATIENCE_MS, stuckRows(context, symptoms.namespaces), () => [], runtime).catch(() => []),
     ...destinations.paths.map(({ link }) => check(link.ping())),
   ]);
   const jam =
@@ -73,9 +73,9 @@ export async function checkHealth(context: Context, symptoms: Symptoms): Promise
 }
 
 async function stuckRows({ store, name }: Context, subscribed: readonly string[]): Promise<string[]> {
-  const own = new Set([...subscribed, scopes.unsendable(name)]);
-  return (await store.heldTally())
-    .filter(({ scope, reason }) => own.has(scope) && STUCK_REASONS.includes(reason as HeldReason))
+  const own = new Set([...subscribed, namespaces.unsendable(name)]);
+  return (await store.count('held', {}))
+    .filter(({ namespace, reason }) => own.has(namespace) && STUCK_REASONS.includes(reason as HeldReason))
     .map(({ destination, reason, rows }) => `"${destination}" has ${rows} held as ${reason}, for an operator.`);
 }
 

@@ -7,7 +7,7 @@ import {
   LATENCY_BOUNDS_MS,
   type PathCounts,
 } from '../../environment/counters.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
 import { Records } from '../../storage/records.ts';
 import { sum } from '../../support/collections.ts';
@@ -104,7 +104,7 @@ function withZeroes({ destinations, process }: Stats): Counts {
 }
 
 async function countsOfReplicas({ store, runtime, name, replica }: Context, stats: Stats): Promise<Source<Counts>[]> {
-  const shared = await new Records<Counts>(runtime, 'state', scopes.counters(name)).all(store);
+  const shared = await new Records<Counts>(runtime, 'state', namespaces.counters(name)).all(store);
   const all = new Map(shared.map(({ key, value }) => [key, value])).set(replica, stats.process);
   return [...all].map(([id, counts]) => [{ bus: name, replica: id }, counts]);
 }

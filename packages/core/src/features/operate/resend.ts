@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { requirePaths } from '../../environment/destinations.ts';
 import { validate } from '../../model/validate.ts';
-import { idSchema, wholeNumberSchema } from '../../model/wire/slice.ts';
+import { idSchema, wholeNumberSchema } from '../../model/wire/fragment.ts';
 import type { Host } from '../host.ts';
 
 /** A `Gap` fits. */

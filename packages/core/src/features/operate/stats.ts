@@ -1,7 +1,7 @@
 import type { Context } from '../../environment/context.ts';
 import { Counters, type Counts, type DestinationCounts, type PathCounts } from '../../environment/counters.ts';
 import type { Gap } from '../../environment/events.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { senderOf } from '../../model/wire/stream.ts';
 import { streamsOf } from '../../receive/gate/watcher.ts';
@@ -10,7 +10,7 @@ import { readRoutes } from '../../send/routes.ts';
 import { dispatchesOf, oldestDispatchAt, withDispatches } from '../../send/sent.ts';
 import { Records, untilWon } from '../../storage/records.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
-import { ensure } from '../../support/collections.ts';
+import { ensure, sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { within } from '../../support/time.ts';
 
@@ -65,7 +65,7 @@ export class Statistician {
   constructor(context: Context, subscriptions: Subscriptions) {
     this.#context = context;
     this.#subscriptions = subscriptions;
-    this.#records = new Records(context.runtime, 'state', scopes.counters(context.name));
+    this.#records = new Records(context.runtime, 'state', namespaces.counters(context.name));
     this.#sharer = new Job(context, () => this.#share());
     context.poller.on({ when: 'tick', call: () => ++this.#ticks % SHARE_TICKS === 0 && this.#sharer.wake() });
   }
@@ -97,7 +97,7 @@ export class Statistician {
     }
     for (const destination of destinations.known) of(destination);
 
-    for (const { destination, delayed, size, oldestAt } of await store.outboxTally(name, now)) {
+    for (const { destination, delayed, size, oldestAt } of await store.count('outbox', { sender: name, now })) {
       Object.assign(of(destination), delayed ? { delayed: size } : { outbox: size, oldestAgeMs: age(oldestAt) });
     }
     const routes = (await readRoutes(this.#context)).flatMap(([destination, paths]) =>
@@ -105,9 +105,9 @@ export class Statistician {
     );
     const dispatchesIn = ({ destination, path }: (typeof routes)[number]) =>
       dispatchesOf(this.#context, destination, path);
-    for (const route of await withDispatches(this.#context, routes, dispatchesIn)) {
-      const { shelf, scope } = dispatchesIn(route);
-      const { size } = await store.tally(shelf, scope);
+    for (const route of await withDispatches(store, routes, dispatchesIn)) {
+      const { table, namespace } = dispatchesIn(route);
+      const size = sum(await store.count(table, { namespace }), (tally) => tally.size);
       route.stats.backlog = size;
       route.stats.oldestAgeMs = size && age(await oldestDispatchAt(this.#context, route.destination, route.path));
     }
@@ -115,7 +115,7 @@ export class Statistician {
     const gaps: Gap[] = [];
     const subscriptions = await registrationsOf(this.#context).all(store);
     await Promise.all(
-      subscriptions.map(async ({ key: scope, value: { destination, group } }) => {
+      subscriptions.map(async ({ key: namespace, value: { destination, group } }) => {
         await Promise.all(
           destinations.get(destination).receiveVia.map(async ({ name: path, link }) => {
             const queued = await within(
@@ -129,7 +129,7 @@ export class Statistician {
           }),
         );
         of(destination).inHand += this.#subscriptions.inHand(destination, group);
-        for (const { key: stream, value } of await streamsOf(this.#context, scope).due(
+        for (const { key: stream, value } of await streamsOf(this.#context, namespace).due(
           store,
           Number.MAX_SAFE_INTEGER,
           1000,
@@ -140,14 +140,14 @@ export class Statistician {
       }),
     );
 
-    for (const { destination, reason, rows, parts, bytes, oldestAt } of await store.heldTally()) {
+    for (const { destination, reason, rows, size, bytes, oldestAt } of await store.count('held', {})) {
       const stats = of(destination);
       const { staged } = stats;
       if (reason === 'discarded') stats.discarding += rows;
       else if (reason === 'staged')
         stats.staged = {
           transactions: staged.transactions + rows,
-          messages: staged.messages + parts,
+          messages: staged.messages + size,
           bytes: staged.bytes + bytes,
         };
       else {

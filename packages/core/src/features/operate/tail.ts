@@ -3,9 +3,9 @@ import type { Context } from '../../environment/context.ts';
 import { requirePaths } from '../../environment/destinations.ts';
 import { validate } from '../../model/validate.ts';
 import { toBytes } from '../../model/wire/body.ts';
-import { letterOf } from '../../model/wire/headers.ts';
-import { type Arrival, hasFlags, isOversized, readDelivery } from '../../model/wire/read.ts';
-import { messageId, NO_SENDER } from '../../model/wire/slice.ts';
+import { messageId, NO_SENDER } from '../../model/wire/fragment.ts';
+import { storedFrom } from '../../model/wire/headers.ts';
+import { hasFlags, isOversized, type ReadFragment, readDelivery } from '../../model/wire/read.ts';
 import type { WireMessage } from '../../ports/broker.ts';
 import { bodyOrBytes } from '../../receive/held/view.ts';
 
@@ -48,22 +48,22 @@ export async function tail(
   const paths = via === undefined ? destination.receiveVia : destinations.via([via].flat());
   requirePaths(paths, 'tail');
 
-  function arrivalsIn(message: WireMessage): Arrival[] {
+  function fragmentsIn(message: WireMessage): ReadFragment[] {
     if (destination.flags && hasFlags(message) && !isOversized(message)) {
-      const slice = { id: message.id ?? '', count: 1, letters: [{ ...letterOf(message), plain: true as const }] };
-      return [{ slice, sender: NO_SENDER, content: message.id ? undefined : '' }];
+      const fragment = { id: message.id ?? '', count: 1, letters: [{ ...storedFrom(message), plain: true as const }] };
+      return [{ fragment, sender: NO_SENDER, content: message.id ? undefined : '' }];
     }
     const reading = readDelivery({ message }, destination.plain, runtime);
-    return 'arrivals' in reading ? reading.arrivals.filter(({ slice }) => !slice.uncommitted) : [];
+    return 'reads' in reading ? reading.reads.filter(({ fragment }) => !fragment.uncommitted) : [];
   }
 
   function show(path: string, message: WireMessage): void {
-    for (const { slice, sender, content } of arrivalsIn(message)) {
-      for (const [index, letter] of slice.letters.entries()) {
-        const { key, type, headers = {}, fault } = letter;
-        const derived = messageId(slice.id, (slice.from ?? 1) + index, slice.count);
-        const id = letter.id ?? (content === undefined ? derived : undefined);
-        const body = { body: bodyOrBytes(letter), bytes: toBytes(letter) };
+    for (const { fragment, sender, content } of fragmentsIn(message)) {
+      for (const [index, message] of fragment.letters.entries()) {
+        const { key, type, headers = {}, fault } = message;
+        const derived = messageId(fragment.id, (fragment.from ?? 1) + index, fragment.count);
+        const id = message.id ?? (content === undefined ? derived : undefined);
+        const body = { body: bodyOrBytes(message), bytes: toBytes(message) };
         const shown = { path, id, sender: sender || undefined, key, type, headers, ...body, error: fault?.error };
         (async () => listener(shown))().catch(report);
       }

@@ -1,15 +1,16 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { scopes, toLabel } from '../../model/names.ts';
+import { namespaces, toLabel } from '../../model/names.ts';
 import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
 import { timeOf } from '../../ports/runtime.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
 import { type HeldItem, itemOf } from '../../receive/held/view.ts';
-import { dispatchesOf, dispatchKey, queuedIn, readSegmentKey } from '../../send/sent.ts';
-import { readPart } from '../../storage/held-row.ts';
-import { type Registration, registrationsOf } from '../../storage/registrations.ts';
+import { dispatchesOf, dispatchKey, readSegmentKey, transactionsIn } from '../../send/sent.ts';
+import { allParts, readPart } from '../../storage/parts.ts';
+import { recorded } from '../../storage/reads.ts';
+import { type Registered, registrationsOf } from '../../storage/registrations.ts';
 import { paged } from '../../support/collections.ts';
 import { type Chain, Chains, causeIn } from './blocked.ts';
 import { findSent, hasId, idText, type Sent } from './find-sent.ts';
@@ -61,15 +62,15 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
   const id = toLabel(validate(v.pipe(v.string(), v.nonEmpty('is empty')), given, 'trace: the id'), LIMITS.idBytes);
   const { store, runtime } = context;
   const deadline = runtime.elapsed() + SEARCH_MS;
-  const [named] = await store.heldList({ id, reasons: HELD_REASONS }, { limit: 1 });
+  const [named] = await store.scan('held', { id, reasons: HELD_REASONS, limit: 1 });
   // All but a lone message have their transaction's id and then their position.
   const stem = named?.transaction ?? id.replace(/\.\d+$/, '');
   const since = timeOf(stem);
   const wanted = { id: since === undefined && !named ? id : stem, since };
 
-  const queued = await inOutbox(context, wanted.id);
-  const sent = queued ? undefined : await findSent(context, wanted, runtime.now() + SEARCH_MS / 2);
-  const sending = queued ?? (typeof sent === 'object' ? await numbered(context, sent) : undefined);
+  const transaction = await inOutbox(context, wanted.id);
+  const sent = transaction ? undefined : await findSent(context, wanted, runtime.now() + SEARCH_MS / 2);
+  const sending = transaction ?? (typeof sent === 'object' ? await numbered(context, sent) : undefined);
   const ids = [...new Set([wanted.id, sending?.transaction ?? wanted.id])];
   const received = await receivedAs(context, ids);
   const nested = sending || received.length > 0 ? undefined : await heldWithOwnId(context, id, deadline);
@@ -86,18 +87,23 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
 }
 
 async function inOutbox({ store, runtime, name }: Context, id: string): Promise<Place | undefined> {
-  const row = await store.outboxFind(name, idText(id));
-  const queued = row && queuedIn(row.payload).find((entry) => hasId(entry, id));
-  if (!row || !queued) return undefined;
-  const where = { destination: row.destination, transaction: queued.id };
-  const { dueAt = 0 } = queued;
+  const [row] = await store.scan('outbox', {
+    sender: name,
+    dueBy: Number.MAX_SAFE_INTEGER,
+    search: idText(id),
+    limit: 1,
+  });
+  const transaction = row && transactionsIn(row.payload).find((transaction) => hasId(transaction, id));
+  if (!row || !transaction) return undefined;
+  const where = { destination: row.destination, transaction: transaction.id };
+  const { dueAt = 0 } = transaction;
   if (dueAt > runtime.now())
     return { state: 'delayed', ...where, dueAt, why: `It stays in the outbox until ${new Date(dueAt).toISOString()}.` };
   const why = `It is committed, and waits for the relay. If this lasts, no replica of "${name}" is running one.`;
   return { state: 'outbox', ...where, why };
 }
 
-async function numbered(context: Context, { destination, key, segment, entry }: Sent): Promise<Place> {
+async function numbered(context: Context, { destination, key, segment, transaction }: Sent): Promise<Place> {
   const { stream, paths } = segment;
   const pending: string[] = [];
   for (const path of paths) {
@@ -105,7 +111,7 @@ async function numbered(context: Context, { destination, key, segment, entry }: 
     if (await dispatches.get(context.store, dispatchKey({ segment: key, paths }))) pending.push(path);
   }
   const list = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
-  const number = entry.number as number;
+  const number = transaction.number as number;
   const progress =
     pending.length > 0
       ? `Not yet confirmed on ${list(pending)}; the relay keeps trying.`
@@ -113,7 +119,7 @@ async function numbered(context: Context, { destination, key, segment, entry }: 
   return {
     state: 'numbered',
     destination,
-    transaction: entry.id,
+    transaction: transaction.id,
     stream,
     number,
     numberedAt: readSegmentKey(key).numberedAt,
@@ -124,19 +130,19 @@ async function numbered(context: Context, { destination, key, segment, entry }: 
 
 async function receivedAs(context: Context, ids: readonly string[]): Promise<Place[]> {
   const { store, name } = context;
-  const sites = new Map<string, Registration | undefined>([[scopes.unsendable(name), undefined]]);
+  const subscriptions = new Map<string, Registered | undefined>([[namespaces.unsendable(name), undefined]]);
   for (const { key, value } of await registrationsOf(context).all(store)) {
-    sites.set(key, value);
-    if (value.group === undefined) sites.set(scopes.passed(value.destination), value);
+    subscriptions.set(key, value);
+    if (value.group === undefined) subscriptions.set(namespaces.passed(value.destination), value);
   }
   const places: Place[] = [];
-  for (const [scope, site] of sites) {
-    const [row] = await store.held(scope, ids);
-    const [transaction] = site && !row ? await store.recorded(scope, ids) : [];
+  for (const [namespace, subscription] of subscriptions) {
+    const [row] = await store.get('held', namespace, ids);
+    const [transaction] = subscription && !row ? await recorded(store, namespace, ids) : [];
     if (row) places.push(await heldAs(context, row));
-    if (!site || transaction === undefined) continue;
-    const { destination, group } = site;
-    const why = `The ledger of "${scope}" has it as done: its handler committed, unless an operator discarded it.`;
+    if (!subscription || transaction === undefined) continue;
+    const { destination, group } = subscription;
+    const why = `The ledger of "${namespace}" has it as done: its handler committed, unless an operator discarded it.`;
     places.push({ state: 'handled', destination, group, transaction, why });
   }
   return places;
@@ -169,13 +175,13 @@ async function heldWithOwnId(context: Context, id: string, deadline: number): Pr
   const { store, runtime } = context;
   const text = idText(id);
   const read = (last: HeldRow | undefined, limit: number): Promise<HeldRow[]> =>
-    store.heldList({ reasons: HELD_REASONS }, { after: last?.id, limit, newestFirst: true });
+    store.scan('held', { reasons: HELD_REASONS, after: last?.id, limit, reverse: true });
   let skipped = false;
   for await (const page of paged(SEARCH_PAGE, read)) {
     const rows = page.filter(({ bytes }) => bytes <= SEARCHED_BYTES);
     skipped ||= rows.length < page.length;
-    const found = (await store.parts(rows.map((row) => row.id))).find(
-      (part) => part.payload.includes(text) && readPart(part).slice.letters.some((letter) => letter.id === id),
+    const found = (await allParts(store, rows)).find(
+      (part) => part.payload.includes(text) && readPart(part).fragment.letters.some((message) => message.id === id),
     );
     if (found) return rows.find((row) => row.id === found.heldId);
     if (runtime.elapsed() > deadline) return 'late';

@@ -1,7 +1,7 @@
 import type { Context } from '../../environment/context.ts';
 import { controlMessage } from '../../model/wire/control.ts';
 import { isRepaired } from '../../model/wire/stream.ts';
-import type { RecordWrite } from '../../ports/store-rows.ts';
+import type { RecordWrite } from '../../ports/store-writes.ts';
 import type { Repair, StreamEnd } from '../../send/hooks.ts';
 import { oldestDispatchAt } from '../../send/sent.ts';
 import { type Entry, won } from '../../storage/records.ts';
@@ -38,9 +38,11 @@ export class Announcer implements Repair {
   }
 
   start(): void {
-    const { shelf, scope } = announcedOf(this.#context);
     const { destinations, poller } = this.#context;
-    poller.on({ when: 'due', shelf, scope, call: this.#job.wake }, { when: 'tick', call: () => this.#tick() });
+    poller.on(
+      { when: 'due', rows: announcedOf(this.#context), call: this.#job.wake },
+      { when: 'tick', call: () => this.#tick() },
+    );
     if (destinations.known.some((name) => destinations.get(name).exclusive)) this.#statuses.start();
     this.#everything = true;
     this.#firstRun = this.#job.drain();

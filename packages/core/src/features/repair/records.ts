@@ -1,5 +1,5 @@
 import type { Context } from '../../environment/context.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import type { StreamEnd } from '../../send/hooks.ts';
 import { Records, untilWon } from '../../storage/records.ts';
 
@@ -8,17 +8,17 @@ export type Confirmations = { group: string; upTo: number; resentAt: number }[];
 
 /** By stream. Each falls due when it should next be announced. */
 export const announcedOf = ({ runtime, name }: Context): Records<StreamEnd> =>
-  new Records(runtime, 'state', scopes.announced(name));
+  new Records(runtime, 'state', namespaces.announced(name));
 
 /** By stream. */
 export const confirmationsOf = ({ runtime, name }: Context): Records<Confirmations> =>
-  new Records(runtime, 'state', scopes.confirmed(name));
+  new Records(runtime, 'state', namespaces.confirmed(name));
 
 /** The subscriptions that have ever answered, by `groupsKey`. */
 export const groupsOf = ({ runtime, name }: Context): Records<string[]> =>
-  new Records(runtime, 'state', scopes.relay(name));
+  new Records(runtime, 'state', namespaces.relay(name));
 
-/** A subscription may be bound to only some types, so each lane has its own. */
+/** A subscription may be bound to only some types, so each type has its own. */
 export const groupsKey = ({ destination, lane }: Pick<StreamEnd, 'destination' | 'lane'>): string =>
   `groups ${destination} ${lane ?? ''}`.trimEnd();
 
@@ -49,28 +49,28 @@ export async function confirmedUpTo(context: Context, streams: readonly string[]
   );
 }
 
-/** Takes a subscription off a destination's known ones, in every lane. It is known again if it ever answers. */
+/** Takes a subscription off a destination's known ones, in every type. It is known again if it ever answers. */
 export function forgetGroup(context: Context, destination: string, group = ''): Promise<void> {
   const records = groupsOf(context);
   const key = groupsKey({ destination });
   return untilWon(async () => {
-    const lanes = (await records.all(context.store)).filter((entry) => `${entry.key} `.startsWith(`${key} `));
-    const writes = lanes.map((entry) =>
+    const types = (await records.all(context.store)).filter((entry) => `${entry.key} `.startsWith(`${key} `));
+    const writes = types.map((entry) =>
       records.replace(
         entry.key,
         entry,
         entry.value.filter((known) => known !== group),
       ),
     );
-    // Lanes that nobody has ever answered for are kept for a first subscription, which is now not to come.
+    // Types that nobody has ever answered for are kept for a first subscription, which is now not to come.
     const streams =
       group === ''
         ? (await announcedOf(context).all(context.store)).filter(({ value }) => value.destination === destination)
         : [];
     const unanswered = new Set(streams.map(({ value }) => groupsKey(value)));
-    for (const lane of lanes) unanswered.delete(lane.key);
+    for (const type of types) unanswered.delete(type.key);
     await context.store.write({
-      records: [...writes, ...[...unanswered].map((lane) => records.replace(lane, undefined, []))],
+      records: [...writes, ...[...unanswered].map((type) => records.replace(type, undefined, []))],
     });
   });
 }

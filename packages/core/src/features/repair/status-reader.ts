@@ -4,7 +4,7 @@ import { controlDestination } from '../../model/names.ts';
 import { controlMessage, readControl, type Status } from '../../model/wire/control.ts';
 import { senderOf } from '../../model/wire/stream.ts';
 import type { Consumer, Delivery } from '../../ports/broker.ts';
-import type { RecordWrite } from '../../ports/store-rows.ts';
+import type { RecordWrite } from '../../ports/store-writes.ts';
 import type { StreamEnd } from '../../send/hooks.ts';
 import { resendWrites, select } from '../../send/resend.ts';
 import { readRoutes } from '../../send/routes.ts';

@@ -1,20 +1,20 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { TxwireError } from '../../model/errors.ts';
-import { replyDestination, scopes } from '../../model/names.ts';
+import { namespaces, replyDestination } from '../../model/names.ts';
 import { type SendOptions, sendSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import { decodeBody, encodeBody } from '../../model/wire/body.ts';
-import { idSchema } from '../../model/wire/slice.ts';
+import { idSchema } from '../../model/wire/fragment.ts';
 import { newId } from '../../ports/runtime.ts';
-import type { RecordWrite } from '../../ports/store-rows.ts';
-import type { Call } from '../../receive/call.ts';
-import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, planOf } from '../../receive/plan.ts';
+import type { RecordWrite } from '../../ports/store-writes.ts';
+import type { Attempt } from '../../receive/attempt.ts';
+import { DEFAULT_BATCH_SIZE, DEFAULT_SETTINGS, subscriptionOf } from '../../receive/settings.ts';
 import type { Subscriptions } from '../../receive/subscriptions.ts';
-import { Hold, type Work } from '../../receive/work.ts';
+import { Hold, type Transaction } from '../../receive/transaction.ts';
 import { Draft } from '../../send/draft.ts';
 import { GroupWriter } from '../../send/group-writer.ts';
-import type { OnCommit } from '../../send/scope.ts';
+import type { OnCommit } from '../../send/open-transaction.ts';
 import { GroupReader } from '../../storage/group-reader.ts';
 import { type Records, won } from '../../storage/records.ts';
 import { ensure } from '../../support/collections.ts';
@@ -72,7 +72,7 @@ export class Caller {
     this.#context = context;
     this.#subscriptions = subscriptions;
     this.#onCommit = onCommit;
-    this.#records = requestsOf(context, scopes.asked(context.name));
+    this.#records = requestsOf(context, namespaces.asked(context.name));
     this.#reader = new GroupReader(context, this.#records);
     this.#writer = new GroupWriter(context);
     this.#looker = new Job(context, () => this.#look());
@@ -85,7 +85,11 @@ export class Caller {
     const call = (): void => {
       if (!this.#stopped && !this.#listening) this.#listen().catch((error) => this.#stopped || report(error));
     };
-    poller.on({ when: 'held', scope: scopes.subscription(replyDestination(name), undefined), call });
+    poller.on({
+      when: 'due',
+      rows: { table: 'held', namespace: namespaces.subscription(replyDestination(name), undefined) },
+      call,
+    });
   }
 
   async request(destination: string, body: unknown, given: RequestOptions): Promise<unknown> {
@@ -149,9 +153,9 @@ export class Caller {
     const destination = this.#context.destinations.get(replyDestination(this.#context.name));
     this.#listening ??= this.#subscriptions
       .start(
-        planOf(
+        subscriptionOf(
           destination,
-          { brief: true, run: (works, call) => this.#keep(works, call) },
+          { brief: true, run: (transactions, attempt) => this.#keep(transactions, attempt) },
           { ...DEFAULT_SETTINGS, isolation: 'read committed' },
           {
             batchSize: DEFAULT_BATCH_SIZE,
@@ -165,12 +169,12 @@ export class Caller {
     return this.#listening;
   }
 
-  async #keep(works: readonly Work[], call: Call): Promise<void> {
-    const replies = (await call.messages(works)).map(({ body }) => {
+  async #keep(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
+    const replies = (await attempt.messages(transactions)).map(({ body }) => {
       if (v.is(replySchema, body)) return { ...body, key: askedKey(body.id, body.destination) };
       throw new Hold({ reason: 'unreadable', error: 'It is on a reply destination, and is not a response.' });
     });
-    const known = await this.#records.getMany(call.reads, [...new Set(replies.map(({ key }) => key))]);
+    const known = await this.#records.getMany(attempt.reads, [...new Set(replies.map(({ key }) => key))]);
     const records: RecordWrite[] = [];
     const answered = new Map<string, RequestRecord>();
     for (const { key, fingerprint, response } of replies) {
@@ -181,8 +185,8 @@ export class Caller {
       records.push(this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0)));
       answered.set(key, value);
     }
-    call.scope.writes = { records };
-    call.scope.afterCommit = () => {
+    attempt.open.writes = { records };
+    attempt.open.afterCommit = () => {
       for (const [key, record] of answered) this.#tell(key, record);
     };
   }

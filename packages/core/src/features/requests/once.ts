@@ -2,16 +2,17 @@ import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { hasCode, PermanentError, TxwireError } from '../../model/errors.ts';
 import type { Tx } from '../../model/message.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import { type TransactionOptions, transactionSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import { encodeBody } from '../../model/wire/body.ts';
-import { idSchema } from '../../model/wire/slice.ts';
+import { idSchema } from '../../model/wire/fragment.ts';
 import type { Begun, IsolationLevel, Session } from '../../ports/store.ts';
-import type { Writes } from '../../ports/store-rows.ts';
-import { IDLE_MARGIN_MS } from '../../receive/call.ts';
+import type { Writes } from '../../ports/store-writes.ts';
+import { IDLE_MARGIN_MS } from '../../receive/attempt.ts';
 import { GroupWriter } from '../../send/group-writer.ts';
 import type { Sender } from '../../send/sender.ts';
+import { keepAlive } from '../../storage/reads.ts';
 import { type Records, won } from '../../storage/records.ts';
 import { raceDelayMs, sleep, within } from '../../support/time.ts';
 import { waitSchema } from './caller.ts';
@@ -72,7 +73,7 @@ export class Once {
     this.#context = context;
     this.#sender = sender;
     this.#writer = new GroupWriter(context);
-    this.#records = requestsOf(context, scopes.once(context.name));
+    this.#records = requestsOf(context, namespaces.once(context.name));
   }
 
   async run(id: string, options: OnceOptions, work: (tx: Tx) => unknown): Promise<unknown> {
@@ -114,7 +115,7 @@ export class Once {
     const { store, runtime, sessions } = this.#context;
     const { id, fingerprint, isolation, idleMs } = run;
     const entries = [{ id, keepUntil: keepUntil(this.#context) }];
-    const claim = { scope: this.#records.scope, entries, probes: [], spans: [], held: [] };
+    const claim = { namespace: this.#records.namespace, entries, probes: [], spans: [], held: [] };
     for (let races = 1; ; races++) {
       let lostRace: Begun['lostRace'];
       try {
@@ -141,13 +142,13 @@ export class Once {
   }
 
   #complete({ id, fingerprint, idleMs, work }: Run, session: Session, begun: Begun): Promise<RequestRecord> {
-    return this.#sender.complete(session, begun, async (scope) => {
+    return this.#sender.complete(session, begun, async (open) => {
       // Another run may have ended between the first look and the claim.
       if (await this.#records.get(session, id)) throw new TxwireError('CONFLICT', `"${id}" was answered meanwhile.`);
       if (begun.existing.length > 0) throw torn(id);
-      const result = await this.#keptAlive(session, idleMs / 4, async () => work(scope.tx));
+      const result = await this.#keptAlive(session, idleMs / 4, async () => work(open.tx));
       const record = { fingerprint, response: responseOf(result) };
-      scope.writes = this.#keep(id, record);
+      open.writes = this.#keep(id, record);
       return record;
     });
   }
@@ -159,7 +160,7 @@ export class Once {
       await sleep(everyMs, ended.signal, this.#context.runtime);
       if (ended.signal.aborted) return;
       // A failure that lasts fails the commit too.
-      await session.recorded(this.#records.scope, ['']).catch(() => undefined);
+      await keepAlive(session).catch(() => undefined);
       void beat();
     };
     void beat();

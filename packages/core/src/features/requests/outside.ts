@@ -2,9 +2,9 @@ import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
 import type { Message, Tx } from '../../model/message.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import { timeoutSchema } from '../../model/options.ts';
-import { Detour, Hold } from '../../receive/work.ts';
+import { Detour, Hold } from '../../receive/transaction.ts';
 import { won } from '../../storage/records.ts';
 import { Semaphore } from '../../support/semaphore.ts';
 import { aborted, withDeadline } from '../../support/time.ts';
@@ -57,7 +57,7 @@ const answerSchema = v.object({
 export function outside(context: Context, processor: OutsideProcessor, concurrency: number): Responder {
   const { store, runtime } = context;
   const { deadlineMs } = processor;
-  const records = requestsOf(context, scopes.served);
+  const records = requestsOf(context, namespaces.served);
   const places = new Semaphore(concurrency);
   const wait = (waitMs: number, error: string): Hold => new Hold({ reason: 'waiting', waitMs, error });
 
@@ -107,21 +107,21 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
   }
 
   return async (serving) => {
-    const { request, record, work, call } = serving;
-    const memo = work.notes.memo as Memo | undefined;
+    const { request, record, transaction, attempt } = serving;
+    const memo = transaction.notes.memo as Memo | undefined;
     // "Expired" holds only while nobody else has dispatched it since that was decided.
     const response =
       memo?.response?.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
     if (response) {
       if (!response.error)
-        await call.invoke([request], () => processor.commit?.(request, replay(response), call.scope.tx));
+        await attempt.invoke([request], () => processor.commit?.(request, replay(response), attempt.open.tx));
       return response;
     }
     let queryAt = (memo?.version === record?.version && memo?.queryAt) || record?.value.queryAt || 0;
     // The clock has been set back. A whole deadline from now is surely late enough.
     if (queryAt > runtime.now() + 2 * deadlineMs) {
       queryAt = runtime.now() + deadlineMs;
-      work.notes.memo = { queryAt, version: record?.version };
+      transaction.notes.memo = { queryAt, version: record?.version };
     }
     // It looks again before the deadline, since the dispatch may be another copy's, and answered at any moment.
     const waitMs = Math.min(queryAt - runtime.now(), context.timing.pollMs);
@@ -132,7 +132,7 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
         const found = await step(serving).catch((error) =>
           error instanceof PermanentError ? refusalOf(error) : Promise.reject(error),
         );
-        work.notes.memo = found && { response: found, version: record?.version };
+        transaction.notes.memo = found && { response: found, version: record?.version };
       } finally {
         release();
       }

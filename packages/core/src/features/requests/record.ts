@@ -3,7 +3,7 @@ import type { Context } from '../../environment/context.ts';
 import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
 import { digest } from '../../model/names.ts';
 import { type Body, decodeBody, encodeBody } from '../../model/wire/body.ts';
-import { idSchema } from '../../model/wire/slice.ts';
+import { idSchema } from '../../model/wire/fragment.ts';
 import { Records } from '../../storage/records.ts';
 
 const responseSchema = v.object({
@@ -33,8 +33,8 @@ export interface RequestRecord {
   queryAt?: number | undefined;
 }
 
-export const requestsOf = ({ runtime }: Context, scope: string): Records<RequestRecord> =>
-  new Records(runtime, 'requests', scope);
+export const requestsOf = ({ runtime }: Context, namespace: string): Records<RequestRecord> =>
+  new Records(runtime, 'requests', namespace);
 
 export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
 

@@ -1,11 +1,12 @@
 import type { Context } from '../../environment/context.ts';
 import { PermanentError } from '../../model/errors.ts';
 import type { Message, Tx } from '../../model/message.ts';
-import { scopes } from '../../model/names.ts';
-import { messageId } from '../../model/wire/slice.ts';
-import type { Call } from '../../receive/call.ts';
-import { Detour, Hold, type Placed, type Processor, type Work } from '../../receive/work.ts';
-import { writeLetter } from '../../send/letter.ts';
+import { namespaces } from '../../model/names.ts';
+import { messageId } from '../../model/wire/fragment.ts';
+import type { Attempt } from '../../receive/attempt.ts';
+import type { Processor } from '../../receive/context.ts';
+import { Detour, Hold, type Positioned, type Transaction } from '../../receive/transaction.ts';
+import { encodeMessage } from '../../send/encode.ts';
 import type { Entry, Records } from '../../storage/records.ts';
 import {
   fingerprintOf,
@@ -28,8 +29,8 @@ export interface Serving {
   /** Stage two's record of it, which has no response yet. */
   readonly record: Entry<RequestRecord> | undefined;
   readonly expired: boolean;
-  readonly work: Work;
-  readonly call: Call;
+  readonly transaction: Transaction;
+  readonly attempt: Attempt;
 }
 
 /** Gives the response, or throws `Hold` or `Detour` to come back for it. */
@@ -41,18 +42,18 @@ export const EXPIRED: Response = {
 
 /** A handler that joins the transaction: its writes, the response and the ledger are one commit. */
 export function inTransaction(handler: (request: Message, tx: Tx) => unknown): Responder {
-  return async ({ request, expired, work, call }) => {
+  return async ({ request, expired, transaction, attempt }) => {
     // The memo may be that of triggers which had this request before.
-    const { refusal } = (work.notes.memo ?? {}) as { refusal?: Response };
+    const { refusal } = (transaction.notes.memo ?? {}) as { refusal?: Response };
     if (refusal) return refusal;
     if (expired) return EXPIRED;
     try {
-      return responseOf(await call.invoke([request], () => handler(request, call.scope.tx)));
+      return responseOf(await attempt.invoke([request], () => handler(request, attempt.open.tx)));
     } catch (error) {
       if (!(error instanceof PermanentError)) throw error;
       // The refusal is the response, but what the handler wrote before it must first be rolled back.
       throw new Detour(async () => {
-        work.notes.memo = { refusal: refusalOf(error) };
+        transaction.notes.memo = { refusal: refusalOf(error) };
       });
     }
   };
@@ -70,54 +71,63 @@ export class Server implements Processor {
     this.#context = context;
     this.#destination = destination;
     this.#respond = respond;
-    this.#records = requestsOf(context, scopes.served);
+    this.#records = requestsOf(context, namespaces.served);
   }
 
-  locks(work: Work): string[] {
-    const [first] = work.letters ?? [];
-    return first ? [`request:${requestId(work, first)}`] : [];
+  locks(transaction: Transaction): string[] {
+    const [first] = transaction.messages ?? [];
+    return first ? [`request:${requestId(transaction, first)}`] : [];
   }
 
-  async run(works: readonly Work[], call: Call): Promise<void> {
-    const [work] = works as [Work];
-    if (work.seal.count > 1)
+  async run(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
+    const [transaction] = transactions as [Transaction];
+    if (transaction.commitRecord.count > 1)
       throw new Hold({
         reason: 'failed',
         error: 'A request must be a transaction of one message. Use request, not tx.send.',
       });
-    for await (const [placed] of call.letters(work)) if (placed) await this.#serve(work, placed, call);
+    for await (const [positioned] of attempt.pages(transaction))
+      if (positioned) await this.#serve(transaction, positioned, attempt);
   }
 
-  async #serve(work: Work, placed: Placed, call: Call): Promise<void> {
-    const { letter } = placed;
-    const id = requestId(work, placed);
-    const [message] = (await call.decode(work, [placed])) as [Message];
-    const fingerprint = letter.meta?.request?.fingerprint ?? fingerprintOf(letter, letter.type);
+  async #serve(transaction: Transaction, positioned: Positioned, attempt: Attempt): Promise<void> {
+    const { message: stored } = positioned;
+    const id = requestId(transaction, positioned);
+    const [message] = (await attempt.decode(transaction, [positioned])) as [Message];
+    const fingerprint = stored.meta?.request?.fingerprint ?? fingerprintOf(stored, stored.type);
     const key = requestKey(this.#destination, id);
-    const record = await this.#records.get(call.reads, key);
+    const record = await this.#records.get(attempt.reads, key);
     let response = record && record.value.fingerprint !== fingerprint ? reused(id) : record?.value.response;
     if (!response) {
-      const expired = work.isExpired(this.#context.runtime.now());
-      response = await this.#respond({ request: { ...message, id }, key, fingerprint, record, expired, work, call });
-      const dueAt = keepUntil(this.#context, work.seal.expiresAt);
-      call.scope.writes = { records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] };
+      const expired = transaction.isExpired(this.#context.runtime.now());
+      response = await this.#respond({
+        request: { ...message, id },
+        key,
+        fingerprint,
+        record,
+        expired,
+        transaction,
+        attempt,
+      });
+      const dueAt = keepUntil(this.#context, transaction.commitRecord.expiresAt);
+      attempt.open.writes = { records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] };
     }
-    const way = letter.meta?.replyTo ?? [];
+    const way = stored.meta?.replyTo ?? [];
     const next = way.at(-1);
     if (next === undefined) return;
     const destination = this.#context.destinations.get(next);
     const reply: Reply = {
-      destination: letter.meta?.request?.destination ?? this.#destination,
+      destination: stored.meta?.request?.destination ?? this.#destination,
       id,
       fingerprint,
       response,
     };
     const meta = way.length > 1 ? { replyTo: way.slice(0, -1) } : undefined;
-    call.scope.draft.add(destination, { ...writeLetter(destination, reply, {}), meta });
+    attempt.open.draft.add(destination, { ...encodeMessage(destination, reply, {}), meta });
   }
 }
 
 /** A message that was not sent by `request` is served too, under its own id, with nobody to answer. */
-function requestId(work: Work, { letter }: Placed): string {
-  return letter.meta?.request?.id ?? letter.id ?? messageId(work.id, 1, 1);
+function requestId(transaction: Transaction, { message }: Positioned): string {
+  return message.meta?.request?.id ?? message.id ?? messageId(transaction.id, 1, 1);
 }

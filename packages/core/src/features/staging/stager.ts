@@ -1,8 +1,8 @@
 import type { Context } from '../../environment/context.ts';
 import type { Destination } from '../../environment/destinations.ts';
 import { controlMessage } from '../../model/wire/control.ts';
-import { isPackable, packedParcels } from '../../model/wire/parcels.ts';
-import { AHEAD_KEYS, type Letter } from '../../model/wire/slice.ts';
+import { AHEAD_KEYS, type StoredMessage } from '../../model/wire/fragment.ts';
+import { isPackable, packed } from '../../model/wire/packs.ts';
 import type { Outgoing } from '../../ports/broker.ts';
 import type { Ahead } from '../../send/hooks.ts';
 import { sleep } from '../../support/time.ts';
@@ -23,32 +23,32 @@ export class Stager implements Ahead {
   readonly #context: Context;
   readonly #destination: Destination;
   readonly #transaction: string;
-  readonly #lane: string | undefined;
+  readonly #type: string | undefined;
   readonly #keys = new Set<string>();
   readonly #unconfirmed = new Set<Promise<void>>();
-  #waiting: Letter[] = [];
+  #waiting: StoredMessage[] = [];
   #weight = 0;
   #count = 0;
   #lost = false;
   #stopped: boolean;
   #cancel: (() => void) | undefined;
 
-  constructor(context: Context, destination: Destination, transaction: string, lane: string | undefined) {
+  constructor(context: Context, destination: Destination, transaction: string, type: string | undefined) {
     this.#context = context;
     this.#destination = destination;
     this.#transaction = transaction;
-    this.#lane = lane;
+    this.#type = type;
     this.#stopped = destination.sendVia.some(({ link }) => link.maxMessageBytes < MIN_MESSAGE_BYTES);
   }
 
-  add(letter: Letter, weight: number): void {
+  add(message: StoredMessage, weight: number): void {
     if (this.#stopped) return;
-    if (letter.key !== undefined) this.#keys.add(letter.key);
-    if (!isPackable(letter) || this.#keys.size > AHEAD_KEYS) {
+    if (message.key !== undefined) this.#keys.add(message.key);
+    if (!isPackable(message) || this.#keys.size > AHEAD_KEYS) {
       this.stop();
       return;
     }
-    this.#waiting.push(letter);
+    this.#waiting.push(message);
     this.#weight += weight;
     if (this.#weight >= FLUSH_WEIGHT) this.#flush();
     else this.#cancel ??= this.#context.runtime.after(DELAY_MS, this.#flush);
@@ -77,7 +77,7 @@ export class Stager implements Ahead {
     const message = controlMessage(
       this.#context.runtime.uuid(),
       { kind: 'rollback', transaction: this.#transaction },
-      this.#lane,
+      this.#type,
     );
     await this.#publish([message]);
   }
@@ -87,16 +87,21 @@ export class Stager implements Ahead {
     this.#cancel = undefined;
     if (this.#unconfirmed.size >= MAX_UNCONFIRMED) this.stop();
     if (this.#stopped) return;
-    const slice = { id: this.#transaction, from: this.#count + 1, letters: this.#waiting, uncommitted: true as const };
+    const fragment = {
+      id: this.#transaction,
+      from: this.#count + 1,
+      letters: this.#waiting,
+      uncommitted: true as const,
+    };
     this.#count += this.#waiting.length;
     this.#waiting = [];
     this.#weight = 0;
-    const parcels = packedParcels([slice], MIN_MESSAGE_BYTES, {
+    const packs = packed([fragment], MIN_MESSAGE_BYTES, {
       copy: 'ahead',
-      type: this.#lane,
+      type: this.#type,
       sender: this.#context.name,
     });
-    const confirmation: Promise<void> = this.#publish(parcels.map(({ message }) => message)).then((confirmed) => {
+    const confirmation: Promise<void> = this.#publish(packs.map(({ message }) => message)).then((confirmed) => {
       this.#unconfirmed.delete(confirmation);
       this.#lost ||= !confirmed;
       if (!confirmed) this.stop();

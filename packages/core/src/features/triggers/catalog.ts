@@ -1,13 +1,13 @@
 import type { Context } from '../../environment/context.ts';
-import { scopes } from '../../model/names.ts';
+import { namespaces } from '../../model/names.ts';
 import { Records, untilWon } from '../../storage/records.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
 import type { StoredTrigger, Trigger } from './trigger.ts';
 
 /** All triggers are one record, so that a change to several is atomic and one version tells of any change. */
-export const CATALOG = { scope: 'triggers', key: 'all' } as const;
+export const CATALOG = { namespace: 'triggers', key: 'all' } as const;
 
-const recordsOf = ({ runtime }: Context): Records<StoredTrigger[]> => new Records(runtime, 'state', CATALOG.scope);
+const recordsOf = ({ runtime }: Context): Records<StoredTrigger[]> => new Records(runtime, 'state', CATALOG.namespace);
 
 export interface FrontState {
   /** Whether the destination has enabled triggers. */
@@ -19,7 +19,7 @@ export interface FrontState {
 }
 
 /** By destination. Once written it stays, so that what triggers passed on is never left behind. */
-export const frontsOf = ({ runtime }: Context): Records<FrontState> => new Records(runtime, 'state', scopes.fronts);
+export const frontsOf = ({ runtime }: Context): Records<FrontState> => new Records(runtime, 'state', namespaces.fronts);
 
 /** How long it takes every replica to notice a change in the store. */
 export const noticeMs = ({ timing }: Context): number => 2 * timing.pollMs;

@@ -4,11 +4,12 @@ import { describeError, PermanentError, TxwireError } from '../../model/errors.t
 import type { Message, Tx } from '../../model/message.ts';
 import { digest } from '../../model/names.ts';
 import { toBytes } from '../../model/wire/body.ts';
+import { isFromPlain, type StoredMessage } from '../../model/wire/fragment.ts';
 import { encodingIn } from '../../model/wire/headers.ts';
-import { isFromPlain, type Letter } from '../../model/wire/slice.ts';
-import type { Call } from '../../receive/call.ts';
-import type { Placed, Processor, Work } from '../../receive/work.ts';
-import { carriable, writeLetter } from '../../send/letter.ts';
+import type { Attempt } from '../../receive/attempt.ts';
+import type { Processor } from '../../receive/context.ts';
+import type { Positioned, Transaction } from '../../receive/transaction.ts';
+import { carriable, encodeMessage } from '../../send/encode.ts';
 import { factsOf } from './cel.ts';
 import type { CompiledRule } from './compile.ts';
 import type { Passing } from './passing.ts';
@@ -25,9 +26,9 @@ export interface Abilities {
 /** One message in the middle of an attempt. */
 interface Turn {
   readonly message: Message;
-  readonly letter: Letter;
-  readonly work: Work;
-  readonly call: Call;
+  readonly stored: StoredMessage;
+  readonly transaction: Transaction;
+  readonly attempt: Attempt;
 }
 
 export const notStartedWith = (kind: string, name: string): string =>
@@ -55,16 +56,16 @@ export class Firing implements Processor {
     this.#passing = parts.passing;
   }
 
-  async run(works: readonly Work[], call: Call): Promise<void> {
-    const [work] = works as [Work];
+  async run(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
+    const [transaction] = transactions as [Transaction];
     const { rulebook } = this;
-    if (rulebook.forward.length === 0) this.#passing.awaitHandover(work);
-    const passed: Placed[] = [];
+    if (rulebook.forward.length === 0) this.#passing.awaitHandover(transaction);
+    const passed: Positioned[] = [];
     let lacks = 0;
-    for await (const letters of call.letters(work)) {
-      for (const [index, message] of (await call.decode(work, letters)).entries()) {
-        const placed = letters[index] as Placed;
-        const turn = { message, letter: placed.letter, work, call };
+    for await (const messages of attempt.pages(transaction)) {
+      for (const [index, message] of (await attempt.decode(transaction, messages)).entries()) {
+        const positioned = messages[index] as Positioned;
+        const turn = { message, stored: positioned.message, transaction, attempt };
         const facts = factsOf(message);
         const fired = rulebook.match(facts, (rule, lack) => {
           if (lack) lacks++;
@@ -73,20 +74,20 @@ export class Firing implements Processor {
         // Conditions and arguments come before any action, since a module may change the message that it is given.
         const args = fired.map((rule) => naming(rule, () => rule.args(facts)));
         for (const [position, rule] of fired.entries()) {
-          await call.extend();
+          await attempt.extend();
           await this.#act(rule, args[position] as string[], turn).catch((error) => {
             throw named(rule, error);
           });
         }
         if (fired.at(-1)?.consume) continue;
-        if (rulebook.forward.length === 0) passed.push(placed);
+        if (rulebook.forward.length === 0) passed.push(positioned);
         for (const destination of rulebook.forward) await this.#send(destination, turn, true);
       }
-      await call.extend();
+      await attempt.extend();
     }
-    await this.#passing.pass(call, work, passed);
-    const { afterCommit } = call.scope;
-    call.scope.afterCommit = () => {
+    await this.#passing.pass(attempt, transaction, passed);
+    const { afterCommit } = attempt.open;
+    attempt.open.afterCommit = () => {
       this.#context.counters.of(this.#destination).missingFields += lacks;
       afterCommit?.();
     };
@@ -94,47 +95,47 @@ export class Firing implements Processor {
 
   async #act(rule: CompiledRule, args: string[], turn: Turn): Promise<void> {
     const { run } = rule;
-    const { message, call } = turn;
+    const { message, attempt } = turn;
     if (!run) return;
     if ('send' in run) return this.#send(run.send, turn, false);
     if ('program' in run)
       return this.#program(rule, find(this.#abilities.programs, 'program', run.program), args, turn);
     const module = find(this.#abilities.modules, 'module', run.module);
-    await call.invoke([message], () => module(message, call.scope.tx));
+    await attempt.invoke([message], () => module(message, attempt.open.tx));
   }
 
   async #program(rule: CompiledRule, program: Program, args: string[], turn: Turn): Promise<void> {
-    const { message, letter, work, call } = turn;
+    const { message, stored, transaction, attempt } = turn;
     const firing = digest(JSON.stringify([this.#destination, message.id, rule.identity]));
     // The notes outlive a failed attempt, which is what keeps a retry from running it again.
-    work.notes.memo ??= {};
-    const memo = work.notes.memo as { programs?: Record<string, true> };
+    transaction.notes.memo ??= {};
+    const memo = transaction.notes.memo as { programs?: Record<string, true> };
     memo.programs ??= {};
     const succeeded = memo.programs;
     if (succeeded[firing]) return;
     const env = { TXWIRE_FIRING_ID: firing, TXWIRE_MESSAGE_ID: message.id, TXWIRE_ATTEMPT: String(message.attempt) };
-    const invocation = { args, env, input: toBytes(letter), signal: call.scope.tx.signal };
-    await call.invoke([message], () => runProgram(this.#context.runtime, program, invocation));
+    const invocation = { args, env, input: toBytes(stored), signal: attempt.open.tx.signal };
+    await attempt.invoke([message], () => runProgram(this.#context.runtime, program, invocation));
     succeeded[firing] = true;
   }
 
   /** A forwarded message stays the same message. What a rule sends is a new one with the same content. */
-  #send(name: string, { message, letter, work, call }: Turn, forwarded: boolean): Promise<void> {
+  #send(name: string, { message, stored, transaction, attempt }: Turn, forwarded: boolean): Promise<void> {
     const destination = this.#context.destinations.named(name);
     requirePaths(destination.sendVia, 'A trigger that sends');
-    const { key, type, contentType, encoding } = letter;
-    const declared = encoding && encodingIn(letter.headers) === undefined;
-    const headers = declared ? { ...letter.headers, 'Content-Encoding': encoding } : letter.headers;
-    const copy: Letter = {
-      ...writeLetter(destination, toBytes(letter), { key, type, headers: carriable(headers) }),
+    const { key, type, contentType, encoding } = stored;
+    const declared = encoding && encodingIn(stored.headers) === undefined;
+    const headers = declared ? { ...stored.headers, 'Content-Encoding': encoding } : stored.headers;
+    const copy: StoredMessage = {
+      ...encodeMessage(destination, toBytes(stored), { key, type, headers: carriable(headers) }),
       contentType,
       encoding,
-      foreign: letter.foreign || isFromPlain(letter) || undefined,
+      foreign: stored.foreign || isFromPlain(stored) || undefined,
     };
-    if (!forwarded) return call.scope.draft.add(destination, copy);
-    const meta = { ...letter.meta, origin: message.sender ?? '' };
-    const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;
-    return call.scope.draft.add(destination, { ...copy, id: message.id, meta }, { expiresAt });
+    if (!forwarded) return attempt.open.draft.add(destination, copy);
+    const meta = { ...stored.meta, origin: message.sender ?? '' };
+    const expiresAt = transaction.overrules('expired') ? undefined : transaction.commitRecord.expiresAt;
+    return attempt.open.draft.add(destination, { ...copy, id: message.id, meta }, { expiresAt });
   }
 
   #reportOnce(rule: CompiledRule, why: string): void {
@@ -157,9 +158,9 @@ function named(rule: CompiledRule, cause: unknown): Error {
   return cause instanceof PermanentError ? new PermanentError(text, { cause }) : new Error(text, { cause });
 }
 
-function naming<T>(rule: CompiledRule, work: () => T): T {
+function naming<T>(rule: CompiledRule, transaction: () => T): T {
   try {
-    return work();
+    return transaction();
   } catch (error) {
     throw named(rule, error);
   }

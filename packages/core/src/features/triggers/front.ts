@@ -1,8 +1,9 @@
 import type { Context } from '../../environment/context.ts';
-import { scopes } from '../../model/names.ts';
-import type { Subscriber } from '../../receive/subscription.ts';
+import { namespaces } from '../../model/names.ts';
+import type { SubscriptionControl } from '../../receive/control.ts';
+import type { SubscriptionSettings } from '../../receive/settings.ts';
 import type { Front, PutInFront } from '../../receive/subscriptions.ts';
-import type { Plan } from '../../receive/work.ts';
+import { anyDue } from '../../storage/reads.ts';
 import { Job } from '../../support/job.ts';
 import { Semaphore } from '../../support/semaphore.ts';
 import { frontsOf, knownAfter, noticeMs } from './catalog.ts';
@@ -12,7 +13,9 @@ import { Passing } from './passing.ts';
 export const behindTriggers =
   (context: Context): PutInFront =>
   (main, add) =>
-    main.plan.group === undefined && main.plan.source === 'broker' ? new TriggerFront(context, main, add) : undefined;
+    main.subscription.group === undefined && main.subscription.source === 'broker'
+      ? new TriggerFront(context, main, add)
+      : undefined;
 
 /**
  * Puts the application's subscription behind a destination's triggers. While there are any, the trigger service reads
@@ -20,12 +23,12 @@ export const behindTriggers =
  */
 class TriggerFront implements Front {
   readonly #context: Context;
-  readonly #main: Subscriber;
-  readonly #add: (plan: Plan) => Subscriber;
+  readonly #main: SubscriptionControl;
+  readonly #add: (subscription: SubscriptionSettings) => SubscriptionControl;
   readonly #job: Job;
   readonly #off: () => void;
   readonly #refreshing = new Semaphore(1);
-  #behind: { passing: Passing; passed: Subscriber; passer: Subscriber } | undefined;
+  #behind: { passing: Passing; passed: SubscriptionControl; passer: SubscriptionControl } | undefined;
   /** Until when another replica may still be passing messages on, on the monotonic clock. */
   #quietAt = 0;
   /** The version whose notice `#quietAt` covers. */
@@ -34,7 +37,11 @@ class TriggerFront implements Front {
   #version: string | null | undefined;
   #stopped = false;
 
-  constructor(context: Context, main: Subscriber, add: (plan: Plan) => Subscriber) {
+  constructor(
+    context: Context,
+    main: SubscriptionControl,
+    add: (subscription: SubscriptionSettings) => SubscriptionControl,
+  ) {
     this.#context = context;
     this.#main = main;
     this.#add = add;
@@ -42,7 +49,12 @@ class TriggerFront implements Front {
     const call = (version: string | null): void => {
       if (version !== this.#version) this.#job.wake();
     };
-    this.#off = context.poller.on({ when: 'version', scope: scopes.fronts, key: main.plan.destination.name, call });
+    this.#off = context.poller.on({
+      when: 'version',
+      namespace: namespaces.fronts,
+      key: main.subscription.destination.name,
+      call,
+    });
   }
 
   /** One at a time, or an older reading could be acted on last. */
@@ -59,7 +71,7 @@ class TriggerFront implements Front {
 
   async #follow(): Promise<void> {
     const { store } = this.#context;
-    const record = await frontsOf(this.#context).get(store, this.#main.plan.destination.name);
+    const record = await frontsOf(this.#context).get(store, this.#main.subscription.destination.name);
     if (record && !record.value.active && record.version !== this.#noticed) {
       this.#noticed = record.version;
       this.#quietAt = Math.max(this.#quietAt, knownAfter(this.#context, record.value));
@@ -74,11 +86,11 @@ class TriggerFront implements Front {
     this.#version = state === 'direct' || state === 'triggers' ? (record?.version ?? null) : undefined;
   }
 
-  #standBehind(): { passing: Passing; passed: Subscriber; passer: Subscriber } {
-    const { plan } = this.#main;
-    const passing = new Passing(this.#context, plan.destination.name, () => passed.wake());
-    const passed = this.#add({ ...plan, scope: passing.scope, source: 'store', partial: false });
-    return { passing, passed, passer: this.#add({ ...plan, processor: passing.all, batchSize: 0 }) };
+  #standBehind(): { passing: Passing; passed: SubscriptionControl; passer: SubscriptionControl } {
+    const { subscription } = this.#main;
+    const passing = new Passing(this.#context, subscription.destination.name, () => passed.wake());
+    const passed = this.#add({ ...subscription, namespace: passing.namespace, source: 'store', partial: false });
+    return { passing, passed, passer: this.#add({ ...subscription, processor: passing.all, batchSize: 0 }) };
   }
 
   /**
@@ -87,12 +99,11 @@ class TriggerFront implements Front {
    */
   async #aftermath(): Promise<'stuck' | 'draining' | 'direct'> {
     const { store, runtime, timing } = this.#context;
-    const scope = scopes.passed(this.#main.plan.destination.name);
+    const namespace = namespaces.passed(this.#main.subscription.destination.name);
     const [now, elapsed] = [runtime.now(), runtime.elapsed()];
     // In this order: a row that is no longer due has been handled, or is stuck by the next read.
-    const question = { now: now + 2 * timing.leaseMs, sender: '', heldScopes: [scope], recordScopes: [], watch: [] };
-    const [due] = (await store.poll(question)).heldScopes;
-    const stuck = await store.heldList({ scope, reasons: ['retrying', 'failed', 'unreadable'] }, { limit: 1 });
+    const [due] = await anyDue(store, [{ table: 'held', namespace }], now + 2 * timing.leaseMs);
+    const stuck = await store.scan('held', { namespace, reasons: ['retrying', 'failed', 'unreadable'], limit: 1 });
     if (stuck.length === 0) return due || elapsed < this.#quietAt ? 'draining' : 'direct';
     this.#quietAt = Math.max(this.#quietAt, elapsed + noticeMs(this.#context));
     return 'stuck';

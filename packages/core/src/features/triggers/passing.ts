@@ -1,11 +1,13 @@
 import type { Context } from '../../environment/context.ts';
-import { digest, scopes } from '../../model/names.ts';
-import { type Letter, messageId, type Seal } from '../../model/wire/slice.ts';
-import type { Reads } from '../../ports/store.ts';
-import type { Writes } from '../../ports/store-rows.ts';
-import type { Call } from '../../receive/call.ts';
-import { Hold, type Placed, type Processor, type Work } from '../../receive/work.ts';
-import { keysOf, newRow, partsOf } from '../../storage/held-row.ts';
+import { digest, namespaces } from '../../model/names.ts';
+import { type CommitRecord, messageId, type StoredMessage } from '../../model/wire/fragment.ts';
+import type { Reads } from '../../ports/store-reads.ts';
+import type { Writes } from '../../ports/store-writes.ts';
+import type { Attempt } from '../../receive/attempt.ts';
+import type { Processor } from '../../receive/context.ts';
+import { Hold, type Positioned, type Transaction } from '../../receive/transaction.ts';
+import { keysOf, newRow } from '../../storage/held-row.ts';
+import { merging, partsOf } from '../../storage/parts.ts';
 import { Records, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
 import { frontsOf, knownAfter } from './catalog.ts';
@@ -20,7 +22,7 @@ const SWEEP_PAGE = 500;
  * key's chain. So the chain is made anew, from a record of the last transaction that was passed on for each key.
  */
 export class Passing {
-  readonly scope: string;
+  readonly namespace: string;
   readonly #context: Context;
   readonly #destination: string;
   readonly #latest: Records<string>;
@@ -30,14 +32,14 @@ export class Passing {
   /** On the monotonic clock. */
   #handoverAt: number | undefined;
 
-  constructor(context: Context, destination: string, wake: (scope: string) => void) {
-    this.#onPassed = () => wake(this.scope);
+  constructor(context: Context, destination: string, wake: (namespace: string) => void) {
+    this.#onPassed = () => wake(this.namespace);
     this.#context = context;
     this.#destination = destination;
-    this.scope = scopes.passed(destination);
-    this.#latest = new Records(context.runtime, 'keys', this.scope);
+    this.namespace = namespaces.passed(destination);
+    this.#latest = new Records(context.runtime, 'keys', this.namespace);
     this.#sweeper = new Job(context, () => this.#sweep());
-    this.#off = context.poller.on({ when: 'due', shelf: 'keys', scope: this.scope, call: this.#sweeper.wake });
+    this.#off = context.poller.on({ when: 'due', rows: this.#latest, call: this.#sweeper.wake });
   }
 
   /** For the trigger service, which has a destination only while it has triggers. Call it before consuming. */
@@ -47,15 +49,15 @@ export class Passing {
   }
 
   /** A replica of the application that still reads the broker would handle a key's next message before this one. */
-  awaitHandover(work: Work): void {
+  awaitHandover(transaction: Transaction): void {
     const { runtime } = this.#context;
     const leftMs = (this.#handoverAt ?? 0) - runtime.elapsed();
     if (leftMs <= 0) return;
     if (
-      work.letters &&
+      transaction.messages &&
       chainsOf(
-        work,
-        work.letters.map(({ letter }) => letter),
+        transaction,
+        transaction.messages.map(({ message }) => message),
       ).length === 0
     )
       return;
@@ -64,48 +66,47 @@ export class Passing {
 
   /** Passes everything on, and runs no rule. */
   readonly all: Processor = {
-    run: async (works, call) => {
-      const [work] = works as [Work];
-      const pages: Placed[][] = [];
-      for await (const page of call.letters(work)) pages.push(page);
-      await this.pass(call, work, pages.flat());
+    run: async (transactions, attempt) => {
+      const [transaction] = transactions as [Transaction];
+      const pages: Positioned[][] = [];
+      for await (const page of attempt.pages(transaction)) pages.push(page);
+      await this.pass(attempt, transaction, pages.flat());
     },
   };
 
   /** Adds the handing over to the call's commit. */
-  async pass(call: Call, work: Work, passed: readonly Placed[]): Promise<void> {
+  async pass(attempt: Attempt, transaction: Transaction, passed: readonly Positioned[]): Promise<void> {
     if (passed.length === 0) return;
-    call.scope.writes = await this.#writes(call.reads, work, passed);
-    call.scope.afterCommit = this.#onPassed;
+    attempt.open.writes = await this.#writes(attempt.reads, transaction, passed);
+    attempt.open.afterCommit = this.#onPassed;
   }
 
-  async #writes(reads: Reads, work: Work, passed: readonly Placed[]): Promise<Writes> {
-    const { id, sender } = work;
+  async #writes(reads: Reads, transaction: Transaction, passed: readonly Positioned[]): Promise<Writes> {
+    const { id, sender } = transaction;
     const now = this.#context.runtime.now();
-    const renumbered = passed.length !== work.seal.count;
+    const renumbered = passed.length !== transaction.commitRecord.count;
     const letters = passed.map(
-      ({ letter, position }): Letter => ({
-        ...letter,
-        id: letter.id ?? (renumbered ? messageId(id, position, work.seal.count) : undefined),
+      ({ message, position }): StoredMessage => ({
+        ...message,
+        id: message.id ?? (renumbered ? messageId(id, position, transaction.commitRecord.count) : undefined),
         after: undefined,
         fault: undefined,
       }),
     );
-    const chains = chainsOf(work, letters);
+    const chains = chainsOf(transaction, letters);
     // After a slow action the last trigger may be gone, and the application may be reading the broker again.
     if (chains.length > 0 && this.#handoverAt !== undefined) {
       const front = await frontsOf(this.#context).get(reads, this.#destination);
       if (!front?.value.active) throw new Hold({ reason: 'waiting', waitMs: this.#context.timing.pollMs });
     }
     const previous = new Set([...(await this.#latest.getMany(reads, chains)).values()].map(({ value }) => value));
-    const expiresAt = work.overrules('expired') ? undefined : work.seal.expiresAt;
-    const seal: Seal = { count: letters.length, expiresAt, after: [...previous].map((id) => ({ id })) };
-    const identity = { scope: this.scope, transaction: id, destination: this.#destination, sender };
+    const expiresAt = transaction.overrules('expired') ? undefined : transaction.commitRecord.expiresAt;
+    const commitRecord: CommitRecord = { count: letters.length, expiresAt, after: [...previous].map((id) => ({ id })) };
+    const identity = { namespace: this.namespace, transaction: id, destination: this.#destination, sender };
     const row = newRow(this.#context, identity, 'waiting', { whole: true, expiresAt });
+    const whole = { ...row, dueAt: now, keys: keysOf(letters), commitRecord: JSON.stringify(commitRecord) };
     return {
-      stage: [
-        { row: { ...row, dueAt: now, keys: keysOf(letters), seal: JSON.stringify(seal) }, parts: partsOf({ letters }) },
-      ],
+      ...(await merging(reads, [{ row: whole, parts: partsOf({ letters }) }])),
       records: chains.map((chain) => this.#latest.put(chain, id, { dueAt: now + SWEEP_MS })),
     };
   }
@@ -120,7 +121,7 @@ export class Passing {
     const { store, runtime } = this.#context;
     const due = await this.#latest.due(store, runtime.now(), SWEEP_PAGE);
     if (due.length === 0) return;
-    const rows = await store.held(this.scope, [...new Set(due.map(({ value }) => value))]);
+    const rows = await store.get('held', this.namespace, [...new Set(due.map(({ value }) => value))]);
     const held = new Set(rows.map(({ transaction }) => transaction));
     const records = due.map(({ key, value, version }) =>
       held.has(value) ? this.#latest.touch(key, runtime.now() + SWEEP_MS, version) : this.#latest.delete(key, version),
@@ -131,8 +132,10 @@ export class Passing {
 }
 
 /** The orders that a transaction is part of: each of its keys, or the whole stream of a plain producer that numbers. */
-function chainsOf({ sender, seal }: Work, letters: readonly Letter[]): string[] {
-  if (!seal.stream) return [];
-  const chains = letters.flatMap(({ key, plain }) => (plain ? `${seal.stream}` : key ? `${sender} ${key}` : []));
+function chainsOf({ sender, commitRecord }: Transaction, messages: readonly StoredMessage[]): string[] {
+  if (!commitRecord.stream) return [];
+  const chains = messages.flatMap(({ key, plain }) =>
+    plain ? `${commitRecord.stream}` : key ? `${sender} ${key}` : [],
+  );
   return [...new Set(chains)].map(digest);
 }

@@ -96,8 +96,8 @@ export function runProgram(
         else fail(killedFor ?? (killedBy ? `was ended by ${killedBy}` : `exited with ${code}`));
       });
     });
-    child.stderr.on('data', (chunk: Buffer) => {
-      said = Buffer.concat([said, chunk]).subarray(-KEPT_BYTES);
+    child.stderr.on('data', (fragment: Buffer) => {
+      said = Buffer.concat([said, fragment]).subarray(-KEPT_BYTES);
     });
     // A program need not read its input.
     child.stdin.on('error', () => undefined).end(input);

@@ -5,7 +5,7 @@ import type { Message, Tx } from '../../model/message.ts';
 import { nameSchema } from '../../model/names.ts';
 import { type SubscribeOptions, subscribeSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
-import { planOf, type Settings } from '../../receive/plan.ts';
+import { type Settings, subscriptionOf } from '../../receive/settings.ts';
 import type { Subscription, Subscriptions } from '../../receive/subscriptions.ts';
 import { groupBy } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
@@ -165,14 +165,14 @@ export class Service {
     }
     await this.#leave(destination, { timeoutMs: this.#settings.timeoutMs });
     if (!active) return;
-    const passing = new Passing(this.#context, destination, (scope) => this.#subscriptions.wake(scope));
+    const passing = new Passing(this.#context, destination, (namespace) => this.#subscriptions.wake(namespace));
     const firing = new Firing(this.#context, destination, { rulebook, abilities: this.#abilities, passing });
     try {
       await passing.takeOver();
       const settings = { ...this.#settings, concurrency };
       const order = serial ? 'serial' : 'keys';
-      const plan = planOf(this.#context.destinations.named(destination), firing, settings, { order });
-      this.#posts.set(destination, { firing, passing, subscription: await this.#subscriptions.start(plan) });
+      const subscription = subscriptionOf(this.#context.destinations.named(destination), firing, settings, { order });
+      this.#posts.set(destination, { firing, passing, subscription: await this.#subscriptions.start(subscription) });
     } catch (error) {
       await passing.stop();
       throw error;

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { isUint8Array } from 'node:util/types';
 import { TxwireError } from '../errors.ts';
+import { isFromPlain, type StoredMessage } from './fragment.ts';
 import { hasInexactNumber, LONG_ESCAPE, unserialisable, writeJson } from './json.ts';
 import { BODY_ROOM, type Room, requireRoom } from './size.ts';
-import { isFromPlain, type Letter } from './slice.ts';
 import { readText, unreadable } from './text.ts';
 
 export const JSON_TYPE = 'application/json';
@@ -11,7 +11,7 @@ const TEXT_TYPE = 'text/plain; charset=utf-8';
 const BYTES_TYPE = 'application/octet-stream';
 const LARGE_BYTES = 1024 * 1024;
 
-export type Body = Pick<Letter, 'body' | 'base64' | 'contentType'>;
+export type Body = Pick<StoredMessage, 'body' | 'base64' | 'contentType'>;
 
 /**
  * Refuses a value that is too large or would not come back as it went in. `toJSON` is honoured, and `undefined`
@@ -53,34 +53,35 @@ function formatOf(contentType: string | undefined): BodyFormat {
 
 /** Bytes come as they arrived. Text and JSON are read as their producer declared them, exactly or not at all. */
 export function decodeBody(
-  letter: Letter,
-  format: BodyFormat = formatOf(letter.contentType),
+  message: StoredMessage,
+  format: BodyFormat = formatOf(message.contentType),
   onInflated?: (length: number) => void,
 ): unknown {
-  if (letter.portion) throw new TxwireError('UNREADABLE', letter.fault?.error ?? 'The message is too large to read.');
-  if (format === 'bytes') return toBytes(letter);
-  const marked = textOf(letter);
-  if (letter.encoding) onInflated?.(marked.length);
+  if (message.portion) throw new TxwireError('UNREADABLE', message.fault?.error ?? 'The message is too large to read.');
+  if (format === 'bytes') return toBytes(message);
+  const marked = textOf(message);
+  if (message.encoding) onInflated?.(marked.length);
   // A string that was given to `send` comes back as it went, even if it starts with a byte-order mark.
-  if (format === 'text' && letter.contentType === TEXT_TYPE && !isForeign(letter)) return marked;
+  if (format === 'text' && message.contentType === TEXT_TYPE && !isForeign(message)) return marked;
   const text = withoutMark(marked);
   if (format === 'text') return text;
   const value = parseBody(text);
-  if (isForeign(letter) && hasInexactNumber(text)) throw unreadable('has a number that JavaScript cannot hold exactly');
+  if (isForeign(message) && hasInexactNumber(text))
+    throw unreadable('has a number that JavaScript cannot hold exactly');
   return value;
 }
 
 /** A JSON body, for a caller that wants only its strings. Its numbers may be rounded. */
-export function peekJson(letter: Letter): unknown {
-  return parseBody(withoutMark(textOf(letter)));
+export function peekJson(message: StoredMessage): unknown {
+  return parseBody(withoutMark(textOf(message)));
 }
 
-const isForeign = (letter: Letter): boolean => letter.foreign || isFromPlain(letter);
+const isForeign = (message: StoredMessage): boolean => message.foreign || isFromPlain(message);
 
-function textOf(letter: Letter): string {
-  const { base64, encoding, contentType } = letter;
+function textOf(message: StoredMessage): string {
+  const { base64, encoding, contentType } = message;
   const isUtf8Text = !base64 && !encoding && (!contentType || contentType === TEXT_TYPE || !contentType.includes(';'));
-  return isUtf8Text ? letter.body : readText(toBytes(letter), contentType, encoding);
+  return isUtf8Text ? message.body : readText(toBytes(message), contentType, encoding);
 }
 
 const withoutMark = (text: string): string => (text.startsWith('\ufeff') ? text.slice(1) : text);

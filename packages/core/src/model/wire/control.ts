@@ -2,8 +2,8 @@ import * as v from 'valibot';
 import type { Outgoing, WireMessage } from '../../ports/broker.ts';
 import { nameSchema } from '../names.ts';
 import { JSON_TYPE } from './body.ts';
+import { idSchema, wholeNumberSchema } from './fragment.ts';
 import { HEADER, readAs, readJson } from './headers.ts';
-import { idSchema, wholeNumberSchema } from './slice.ts';
 import { streamSchema } from './stream.ts';
 
 /** The most spans of missing numbers that one status or gap names. */

@@ -4,8 +4,16 @@ import type { Outgoing, WireMessage } from '../../ports/broker.ts';
 import { TxwireError } from '../errors.ts';
 import { AWKWARD } from '../names.ts';
 import { fromBytes, JSON_TYPE, toBytes } from './body.ts';
+import {
+  type Fragment,
+  fragmentSchema,
+  isFromPlain,
+  messageId,
+  type Source,
+  type StoredMessage,
+  sourceSchema,
+} from './fragment.ts';
 import { exactName } from './identity.ts';
-import { isFromPlain, type Letter, messageId, type Slice, type Source, sliceSchema, sourceSchema } from './slice.ts';
 import { isOpenedByTxwire, streamSchema } from './stream.ts';
 
 export const PREFIX = 'txw-';
@@ -36,25 +44,25 @@ export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]{1,128}$/;
 
 type Headers = Record<string, string>;
 
-/** A slice of one letter as a message that any consumer can read: the body untouched, plus headers. */
-export function toPlain(slice: Slice): Omit<Outgoing, 'copyId'> {
-  const letter = slice.letters[0] as Letter;
-  const { source, type, native, contentType = JSON_TYPE } = letter;
-  const id = letter.id ?? messageId(slice.id, slice.from ?? 1, slice.count);
-  const body = toBytes(letter);
+/** A fragment of one message as a message that any consumer can read: the body untouched, plus headers. */
+export function toPlain(fragment: Fragment): Omit<Outgoing, 'copyId'> {
+  const message = fragment.letters[0] as StoredMessage;
+  const { source, type, native, contentType = JSON_TYPE } = message;
+  const id = message.id ?? messageId(fragment.id, fragment.from ?? 1, fragment.count);
+  const body = toBytes(message);
   const check = checkOf(id, body);
   return {
     id: source?.id ?? id,
     body,
     contentType: contentType || undefined,
     type,
-    headers: writeHeaders(slice, id, check, letter.headers),
+    headers: writeHeaders(fragment, id, check, message.headers),
     native,
     original: source && {
       system: source.system,
       native: source.native,
       exact: source.exact,
-      headers: { ...headersAtSource(letter), ...writeHeaders(slice, id, check) },
+      headers: { ...headersAtSource(message), ...writeHeaders(fragment, id, check) },
     },
   };
 }
@@ -65,26 +73,26 @@ export function checkOf(id: string, body: Buffer): string {
   return String(body.length === 0 ? crc32(id) : crc32(body, crc32(id)));
 }
 
-function writeHeaders(slice: Slice, id: string, check: string, given?: Headers): Headers {
-  const letter = slice.letters[0] as Letter;
-  const position = slice.from ?? 1;
-  const headers = escapeValues(letter.key === undefined ? given : { ...given, [HEADER.key]: letter.key });
+function writeHeaders(fragment: Fragment, id: string, check: string, given?: Headers): Headers {
+  const message = fragment.letters[0] as StoredMessage;
+  const position = fragment.from ?? 1;
+  const headers = escapeValues(message.key === undefined ? given : { ...given, [HEADER.key]: message.key });
   headers[HEADER.id] = id;
   headers[HEADER.check] = check;
-  if (id !== slice.id) headers[HEADER.transaction] = slice.id;
-  if (slice.stream) headers[HEADER.stream] = slice.stream;
-  if (slice.number) headers[HEADER.counter] = String(slice.number);
+  if (id !== fragment.id) headers[HEADER.transaction] = fragment.id;
+  if (fragment.stream) headers[HEADER.stream] = fragment.stream;
+  if (fragment.number) headers[HEADER.counter] = String(fragment.number);
   if (position === 1) headers[HEADER.first] = '1';
   else headers[HEADER.position] = String(position);
-  if (slice.count) headers[HEADER.last] = String(slice.count);
-  if (slice.expiresAt) headers[HEADER.expires] = String(slice.expiresAt);
-  if (slice.after || letter.after)
-    headers[HEADER.after] = JSON.stringify([...(slice.after ?? []), ...(letter.after ?? [])]);
-  if (slice.follows) headers[HEADER.follows] = JSON.stringify(slice.follows);
-  if (slice.voids) headers[HEADER.voids] = JSON.stringify(slice.voids);
-  if (letter.meta) headers[HEADER.meta] = JSON.stringify(letter.meta);
-  if (letter.source) headers[HEADER.source] = jsonValue(letter.source);
-  if (letter.foreign) headers[HEADER.foreign] = '1';
+  if (fragment.count) headers[HEADER.last] = String(fragment.count);
+  if (fragment.expiresAt) headers[HEADER.expires] = String(fragment.expiresAt);
+  if (fragment.after || message.after)
+    headers[HEADER.after] = JSON.stringify([...(fragment.after ?? []), ...(message.after ?? [])]);
+  if (fragment.follows) headers[HEADER.follows] = JSON.stringify(fragment.follows);
+  if (fragment.voids) headers[HEADER.voids] = JSON.stringify(fragment.voids);
+  if (message.meta) headers[HEADER.meta] = JSON.stringify(message.meta);
+  if (message.source) headers[HEADER.source] = jsonValue(message.source);
+  if (message.foreign) headers[HEADER.foreign] = '1';
   return headers;
 }
 
@@ -109,8 +117,8 @@ function jsonValue(value: unknown): string {
   return JSON.stringify(value).replace(/\p{Cc}/gu, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
 }
 
-/** Undoes what a bridge did to a letter's headers. */
-function headersAtSource({ headers, source }: Letter): Headers | undefined {
+/** Undoes what a bridge did to a message's headers. */
+function headersAtSource({ headers, source }: StoredMessage): Headers | undefined {
   if (!source?.headers) return headers;
   const kept = Object.entries({ ...headers, ...source.headers }).filter(
     (entry): entry is [string, string] => entry[1] !== null && !entry[0].startsWith(PREFIX),
@@ -119,7 +127,7 @@ function headersAtSource({ headers, source }: Letter): Headers | undefined {
 }
 
 /** The message as it came, whoever sent it. Unless `everyHeader` is set, txwire's own headers are left out. */
-export function letterOf(message: WireMessage, everyHeader = false): Letter {
+export function storedFrom(message: WireMessage, everyHeader = false): StoredMessage {
   let headers: [string, string][] | undefined;
   for (const name in message.headers) {
     if (!everyHeader && name.startsWith(PREFIX)) continue;
@@ -148,7 +156,7 @@ export function isSet(flag: string | undefined): boolean {
 }
 
 /** The reverse of `toPlain`. Throws `UNREADABLE` for headers that make no sense. */
-export function fromPlain(message: WireMessage): Slice {
+export function fromPlain(message: WireMessage): Fragment {
   const { headers } = message;
   const id = headers[HEADER.id];
   const transaction = headers[HEADER.transaction] ?? id;
@@ -158,15 +166,15 @@ export function fromPlain(message: WireMessage): Slice {
   const alone = !first && !(HEADER.transaction in headers || HEADER.position in headers || HEADER.last in headers);
   const count = alone ? 1 : numberIn(headers, HEADER.last);
   const after = jsonIn(headers, HEADER.after);
-  const read = letterOf(message);
+  const read = storedFrom(message);
   read.id = id === messageId(transaction as string, position, count) ? undefined : id;
   read.key = headers[HEADER.key];
   unescapeValues(headers, read);
-  read.meta = jsonIn(headers, HEADER.meta) as Letter['meta'];
-  read.source = jsonIn(headers, HEADER.source) as Letter['source'];
+  read.meta = jsonIn(headers, HEADER.meta) as StoredMessage['meta'];
+  read.source = jsonIn(headers, HEADER.source) as StoredMessage['source'];
   read.foreign = HEADER.foreign in headers || undefined;
-  read.after = count ? undefined : (after as Letter['after']);
-  const slice = readSlice(headers[HEADER.stream], {
+  read.after = count ? undefined : (after as StoredMessage['after']);
+  const fragment = readFragment(headers[HEADER.stream], {
     id: transaction,
     from: position,
     letters: [read],
@@ -177,15 +185,15 @@ export function fromPlain(message: WireMessage): Slice {
     follows: jsonIn(headers, HEADER.follows),
     voids: jsonIn(headers, HEADER.voids),
   });
-  const letter = slice.letters[0] as Letter;
-  letter.native = letter.native ? { ...read.native, ...letter.native } : read.native;
-  if (read.exact) letter.exact = read.exact;
+  const stored = fragment.letters[0] as StoredMessage;
+  stored.native = stored.native ? { ...read.native, ...stored.native } : read.native;
+  if (read.exact) stored.exact = read.exact;
   // txwire compresses nothing, so on its text an encoding is one that the app copied from a message that it had read.
-  if (!letter.base64 && !letter.foreign && !isFromPlain(letter)) letter.encoding = undefined;
-  if (letter.foreign && !(HEADER.check in headers)) exactName(`${id} ${transaction}`, `Its ${HEADER.id}`);
+  if (!stored.base64 && !stored.foreign && !isFromPlain(stored)) stored.encoding = undefined;
+  if (stored.foreign && !(HEADER.check in headers)) exactName(`${id} ${transaction}`, `Its ${HEADER.id}`);
   const error = alone ? undefined : boundaryFault(first, position, count);
-  if (error) letter.fault = { reason: 'torn', error };
-  return slice;
+  if (error) stored.fault = { reason: 'torn', error };
+  return fragment;
 }
 
 function boundaryFault(first: boolean, position: number, count: number | undefined): string | undefined {
@@ -194,35 +202,35 @@ function boundaryFault(first: boolean, position: number, count: number | undefin
   return count && count !== position ? `Message ${position} has the last flag, with a count of ${count}.` : undefined;
 }
 
-function unescapeValues(headers: WireMessage['headers'], letter: Letter): void {
+function unescapeValues(headers: WireMessage['headers'], message: StoredMessage): void {
   for (const name of headers[HEADER.escaped]?.split(',') ?? []) {
     const value = jsonIn(headers, name) as string;
-    if (name === HEADER.key) letter.key = value;
-    else letter.headers = { ...letter.headers, [name]: value };
+    if (name === HEADER.key) message.key = value;
+    else message.headers = { ...message.headers, [name]: value };
   }
 }
 
 let lastStream: unknown;
 let lastIsForeign = true;
 
-/** Checks a slice from the wire, and places it in its stream. */
-export function readSlice(stream: unknown, input: unknown): Slice {
-  const slice = readAs(sliceSchema, input);
+/** Checks a fragment from the wire, and places it in its stream. */
+export function readFragment(stream: unknown, input: unknown): Fragment {
+  const fragment = readAs(fragmentSchema, input);
   // Messages come in long runs of one stream, so this saves checking it each time.
   if (stream !== lastStream) {
     lastIsForeign = !isOpenedByTxwire(readAs(v.optional(streamSchema), stream));
     lastStream = stream;
   }
-  for (const letter of slice.letters) {
-    if (lastIsForeign && !slice.uncommitted) letter.foreign = true;
-    if (!letter.source) continue;
-    letter.headers = headersAtSource(letter);
-    letter.native = { source: { system: letter.source.system, ...letter.source.native } };
+  for (const message of fragment.letters) {
+    if (lastIsForeign && !fragment.uncommitted) message.foreign = true;
+    if (!message.source) continue;
+    message.headers = headersAtSource(message);
+    message.native = { source: { system: message.source.system, ...message.source.native } };
   }
-  if (stream === undefined || slice.uncommitted) slice.number = undefined;
-  else if (slice.number === undefined) throw malformed('it names a stream and has no counter');
-  else slice.stream = stream as string;
-  return slice;
+  if (stream === undefined || fragment.uncommitted) fragment.number = undefined;
+  else if (fragment.number === undefined) throw malformed('it names a stream and has no counter');
+  else fragment.stream = stream as string;
+  return fragment;
 }
 
 export function readAs<T>(schema: v.GenericSchema<unknown, T>, input: unknown): T {

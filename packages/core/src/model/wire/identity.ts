@@ -1,18 +1,23 @@
 import { digest } from '../names.ts';
 import type { PlainMessage, PlainOptions } from '../options.ts';
 import { peekJson } from './body.ts';
-import type { Letter } from './slice.ts';
+import type { StoredMessage } from './fragment.ts';
 
 /** What a plain producer calls its message, if anything. Throws rather than give two messages one id. */
-export function plainId(letter: Letter, view: PlainMessage, plain: PlainOptions, isCopy: boolean): string | undefined {
+export function plainId(
+  message: StoredMessage,
+  view: PlainMessage,
+  plain: PlainOptions,
+  isCopy: boolean,
+): string | undefined {
   if (plain.id) return exactName(plain.id(view), 'What plain.id gave');
-  const event = cloudEventId(letter);
+  const event = cloudEventId(message);
   // A service that copied txwire's headers may have copied a CloudEvent's too.
-  return exactName(event && isCopy ? withContent(event, letter) : (event ?? view.id), 'The message id');
+  return exactName(event && isCopy ? withContent(event, message) : (event ?? view.id), 'The message id');
 }
 
 /** For an id that came with copied headers, and so may be on several different messages. */
-export function withContent(id: string, { body, type }: Pick<Letter, 'body' | 'type'>): string {
+export function withContent(id: string, { body, type }: Pick<StoredMessage, 'body' | 'type'>): string {
   return `${id}#${digest(JSON.stringify([body, type])).slice(0, 22)}`;
 }
 
@@ -32,10 +37,10 @@ const ATTRIBUTE = /^(ce[-_]|cloudevents[_:])(id|source)$/i;
 const PREFIXES = ['ce-', 'ce_', 'cloudevents_', 'cloudevents:'];
 
 /** A CloudEvent's identity is its source and id together, in headers or in a structured body. */
-function cloudEventId(letter: Letter): string | undefined {
-  if (/^application\/cloudevents\+json/i.test(letter.contentType ?? ''))
-    return identityOf(peekJson(letter)) ?? inHeaders(letter.headers);
-  return inHeaders(letter.headers) ?? inUntypedBody(letter);
+function cloudEventId(message: StoredMessage): string | undefined {
+  if (/^application\/cloudevents\+json/i.test(message.contentType ?? ''))
+    return identityOf(peekJson(message)) ?? inHeaders(message.headers);
+  return inHeaders(message.headers) ?? inUntypedBody(message);
 }
 
 function identityOf(event: unknown): string | undefined {
@@ -45,7 +50,7 @@ function identityOf(event: unknown): string | undefined {
     : undefined;
 }
 
-function inHeaders(headers: Letter['headers']): string | undefined {
+function inHeaders(headers: StoredMessage['headers']): string | undefined {
   const found = new Map<string, string>();
   for (const name in headers) if (ATTRIBUTE.test(name)) found.set(name.toLowerCase(), headers[name] as string);
   if (found.size < 2) return undefined;
@@ -70,10 +75,10 @@ function unescaped(value: string): string {
 }
 
 /** The NATS binding sends a structured event with no content type. */
-function inUntypedBody(letter: Letter): string | undefined {
-  if (letter.contentType !== '' || !letter.body.includes('"specversion"')) return undefined;
+function inUntypedBody(message: StoredMessage): string | undefined {
+  if (message.contentType !== '' || !message.body.includes('"specversion"')) return undefined;
   try {
-    const event = Object(peekJson(letter));
+    const event = Object(peekJson(message));
     return typeof event.specversion === 'string' && typeof event.type === 'string' ? identityOf(event) : undefined;
   } catch {
     return undefined;

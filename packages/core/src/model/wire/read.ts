@@ -8,24 +8,24 @@ import type { PlainMessage, PlainOptions } from '../options.ts';
 import { JSON_TYPE, toBytes } from './body.ts';
 import { type Control, readControl } from './control.ts';
 import { asCopy } from './copies.ts';
-import { fromPlain, HEADER, letterOf, malformed, numberIn, readAs, readJson, readSlice } from './headers.ts';
+import { type Fault, type Fragment, NO_SENDER, type StoredMessage, wholeNumberSchema } from './fragment.ts';
+import { fromPlain, HEADER, malformed, numberIn, readAs, readFragment, readJson, storedFrom } from './headers.ts';
 import { exactName, plainId } from './identity.ts';
 import { inPortions } from './oversized.ts';
 import { MAX_BODY_BYTES } from './size.ts';
-import { type Fault, type Letter, NO_SENDER, type Slice, wholeNumberSchema } from './slice.ts';
 import { originStream, senderOf } from './stream.ts';
 
-/** A slice, and what the receiver knows about how it came. */
-export interface Arrival {
-  readonly slice: Slice;
+/** A fragment, and what the receiver knows about how it came. */
+export interface ReadFragment {
+  readonly fragment: Fragment;
   readonly sender: string;
-  /** For a message with no id at all: what stands for its content. Its slice has an id made up on arrival. */
+  /** For a message with no id at all: what stands for its content. Its fragment has an id made up on arrival. */
   readonly content?: string | undefined;
   /** For a message that a partial subscription takes by itself: its transaction, which may have been handled whole. */
   readonly parent?: string | undefined;
 }
 
-export type Reading = { readonly arrivals: Arrival[] } | { readonly control: Control };
+export type Reading = { readonly reads: ReadFragment[] } | { readonly control: Control };
 
 export type Received = Pick<Delivery, 'message' | 'brokerId'>;
 
@@ -35,27 +35,27 @@ const packSchema = v.object({
   slices: v.pipe(v.array(v.unknown()), v.minLength(1), v.maxLength(10_000)),
 });
 
-/** Makes sense of any delivery, and never throws: what cannot be read comes back as a letter with a fault. */
+/** Makes sense of any delivery, and never throws: what cannot be read comes back as a message with a fault. */
 export function readDelivery(delivery: Received, plain: PlainOptions, runtime: Runtime): Reading {
   const { message } = delivery;
   const { headers } = message;
-  if (isOversized(message)) return { arrivals: oversized(message, runtime) };
+  if (isOversized(message)) return { reads: oversized(message, runtime) };
   try {
     const kind = headers[HEADER.kind];
     if (kind === 'control') return { control: readControl(message) };
-    if (kind === 'pack') return { arrivals: readPack(message, runtime) };
+    if (kind === 'pack') return { reads: readPack(message, runtime) };
     if (kind !== undefined) throw malformed(`${HEADER.kind} is not one that this version knows`);
     const copy = asCopy(message);
-    if (copy) return { arrivals: [readPlain(delivery, plain, runtime, copy)] };
+    if (copy) return { reads: [readPlain(delivery, plain, runtime, copy)] };
     if (HEADER.id in headers || HEADER.transaction in headers) {
       if (!(HEADER.check in headers)) requireWholeBody(message);
-      return { arrivals: [arrivalOf(fromPlain(message))] };
+      return { reads: [withSender(fromPlain(message))] };
     }
     if (hasFlags(message))
       throw malformed(`it has boundary flags and no ${HEADER.id}; set boundaries: 'flags' for the destination`);
-    return { arrivals: [readPlain(delivery, plain, runtime)] };
+    return { reads: [readPlain(delivery, plain, runtime)] };
   } catch (error) {
-    return { arrivals: [unreadableDelivery(delivery, error, runtime)] };
+    return { reads: [unreadableDelivery(delivery, error, runtime)] };
   }
 }
 
@@ -67,53 +67,58 @@ export function hasFlags({ headers }: WireMessage): boolean {
 
 export const isOversized = ({ body, tooLarge }: WireMessage): boolean => body.length > MAX_BODY_BYTES || !!tooLarge;
 
-export function oversized(message: WireMessage, runtime: Runtime): Arrival[] {
+export function oversized(message: WireMessage, runtime: Runtime): ReadFragment[] {
   const { id, body, contentType, contentEncoding, type, headers, native } = message;
-  const rest = letterOf({ body: Buffer.alloc(0), contentType, contentEncoding, type, headers, native }, true);
-  return inPortions(newId(runtime), body, { ...rest, nativeId: id }, message.tooLarge).map((slice) => ({
-    slice,
+  const rest = storedFrom({ body: Buffer.alloc(0), contentType, contentEncoding, type, headers, native }, true);
+  return inPortions(newId(runtime), body, { ...rest, nativeId: id }, message.tooLarge).map((fragment) => ({
+    fragment,
     sender: NO_SENDER,
   }));
 }
 
-function arrivalOf(slice: Slice, sender?: string | null): Arrival {
-  return { slice, sender: slice.stream ? senderOf(slice.stream) : (sender ?? NO_SENDER) };
+function withSender(fragment: Fragment, sender?: string | null): ReadFragment {
+  return { fragment, sender: fragment.stream ? senderOf(fragment.stream) : (sender ?? NO_SENDER) };
 }
 
-function readPack(message: WireMessage, runtime: Runtime): Arrival[] {
+function readPack(message: WireMessage, runtime: Runtime): ReadFragment[] {
   const { stream, sender, slices } = readAs(packSchema, readJson(message.body.toString(), 'the pack'));
-  return slices.map((slice) => {
+  return slices.map((fragment) => {
     try {
-      return arrivalOf(readSlice(stream ?? undefined, slice), sender);
+      return withSender(readFragment(stream ?? undefined, fragment), sender);
     } catch (error) {
-      return unreadable({ body: JSON.stringify(slice) }, error, runtime);
+      return unreadable({ body: JSON.stringify(fragment) }, error, runtime);
     }
   });
 }
 
 /** Its own ids cannot be trusted, so it is kept under a new one. */
-function unreadable(letter: Letter, error: unknown, runtime: Runtime, delivery?: Fault['delivery']): Arrival {
+function unreadable(
+  message: StoredMessage,
+  error: unknown,
+  runtime: Runtime,
+  delivery?: Fault['delivery'],
+): ReadFragment {
   const fault: Fault = { reason: 'unreadable', error: describeError(error), delivery };
-  return { slice: { id: newId(runtime), count: 1, letters: [{ ...letter, fault }] }, sender: NO_SENDER };
+  return { fragment: { id: newId(runtime), count: 1, letters: [{ ...message, fault }] }, sender: NO_SENDER };
 }
 
-export function unreadableDelivery({ message, brokerId }: Received, error: unknown, runtime: Runtime): Arrival {
-  return unreadable(letterOf(message, true), error, runtime, { id: message.id, brokerId, copyId: message.copyId });
+export function unreadableDelivery({ message, brokerId }: Received, error: unknown, runtime: Runtime): ReadFragment {
+  return unreadable(storedFrom(message, true), error, runtime, { id: message.id, brokerId, copyId: message.copyId });
 }
 
-/** The delivery that an unreadable letter was made from. `name` stands in for an id if it had none. */
-export function restoreDelivery(letter: Letter, name: string): Received | undefined {
-  const { fault, contentType = JSON_TYPE, encoding, type, headers = {}, native, exact } = letter;
+/** The delivery that an unreadable message was made from. `name` stands in for an id if it had none. */
+export function restoreDelivery(message: StoredMessage, name: string): Received | undefined {
+  const { fault, contentType = JSON_TYPE, encoding, type, headers = {}, native, exact } = message;
   if (!fault?.delivery) return undefined;
   const { id, copyId, brokerId = name } = fault.delivery;
   const declared = { contentType: contentType || undefined, contentEncoding: encoding };
   // `inexact` is left out: an operator's retry accepts the message as it was read.
-  return { message: { id, copyId, body: toBytes(letter), ...declared, type, headers, native, exact }, brokerId };
+  return { message: { id, copyId, body: toBytes(message), ...declared, type, headers, native, exact }, brokerId };
 }
 
-export function plainMessage(letter: Letter, bytes: Buffer, id: string | undefined): PlainMessage {
-  const { type, headers = {}, native } = letter;
-  return { id, bytes, type, headers, native, contentType: letter.contentType ?? JSON_TYPE };
+export function plainMessage(message: StoredMessage, bytes: Buffer, id: string | undefined): PlainMessage {
+  const { type, headers = {}, native } = message;
+  return { id, bytes, type, headers, native, contentType: message.contentType ?? JSON_TYPE };
 }
 
 /** `copy` is for a message with headers that were copied from one of txwire's. */
@@ -122,24 +127,24 @@ export function readPlain(
   plain: PlainOptions,
   runtime: Runtime,
   copy?: { id: string | undefined },
-): Arrival {
+): ReadFragment {
   requireWholeBody(message);
   if (!plain.decode && message.inexact) {
     throw new Error(
       `${message.inexact} cannot be read exactly. Retry to take it as it was read, or set plain.decode for the destination to take all such.`,
     );
   }
-  const letter = letterOf(message);
-  letter.plain = true;
-  const view = plainMessage(letter, message.body, copy ? copy.id : message.id);
-  const ownId = plainId(letter, view, plain, copy !== undefined);
+  const stored = storedFrom(message);
+  stored.plain = true;
+  const view = plainMessage(stored, message.body, copy ? copy.id : message.id);
+  const ownId = plainId(stored, view, plain, copy !== undefined);
   const id = ownId && toLabel(ownId, LIMITS.idBytes);
   // A longer one could not be another broker's message id.
-  if (view.id && view.id !== id && Buffer.byteLength(view.id) <= 255) letter.nativeId = view.id;
-  const slice: Slice = {
+  if (view.id && view.id !== id && Buffer.byteLength(view.id) <= 255) stored.nativeId = view.id;
+  const fragment: Fragment = {
     id: id ?? '',
     count: 1,
-    letters: [letter],
+    letters: [stored],
     expiresAt: copy ? undefined : numberIn(message.headers, HEADER.expires),
   };
   const sequence = plain.sequence?.(view);
@@ -149,14 +154,14 @@ export function readPlain(
     if (!v.is(wholeNumberSchema, number)) throw new Error('plain.sequence did not give a whole number of 0 or more.');
     const stream = originStream(sender);
     const after = number > 0 ? [{ stream, number: number - 1, id: `${stream}${number - 1}` }] : undefined;
-    letter.id = id;
-    return { slice: { ...slice, id: `${stream}${number}`, stream, number, after }, sender };
+    stored.id = id;
+    return { fragment: { ...fragment, id: `${stream}${number}`, stream, number, after }, sender };
   }
-  if (id) return { slice, sender: NO_SENDER };
-  if (brokerId) return { slice: { ...slice, id: toLabel(brokerId, LIMITS.idBytes) }, sender: NO_SENDER };
+  if (id) return { fragment, sender: NO_SENDER };
+  if (brokerId) return { fragment: { ...fragment, id: toLabel(brokerId, LIMITS.idBytes) }, sender: NO_SENDER };
   // Brokers add headers of their own to a redelivery, so those cannot count as content.
-  const content = `content:${digest(JSON.stringify([letter.body, letter.type]))}`;
-  return { slice: { ...slice, id: newId(runtime) }, sender: NO_SENDER, content };
+  const content = `content:${digest(JSON.stringify([stored.body, stored.type]))}`;
+  return { fragment: { ...fragment, id: newId(runtime) }, sender: NO_SENDER, content };
 }
 
 const REPLACEMENT = Buffer.from('\ufffd');

@@ -1,20 +1,20 @@
 import type { Link } from '../../ports/broker.ts';
 import { hasCode } from '../errors.ts';
+import type { Source, StoredMessage } from './fragment.ts';
 import { encodingIn, HEADER_NAME, PREFIX } from './headers.ts';
-import type { Letter, Source } from './slice.ts';
 
-/** Where a letter is bridged to. */
+/** Where a message is bridged to. */
 export interface Target {
   readonly name: string;
   readonly sendVia: readonly { readonly link: Link }[];
 }
 
 /**
- * A letter's headers as the target can carry them, and a record of all else that it had on the broker that it came from.
+ * A message's headers as the target can carry them, and a record of all else that it had on the broker that it came from.
  * Over several bridges, the record stays that of the first broker.
  */
-export function forCrossing(letter: Letter, system: string, target: Target): Partial<Letter> {
-  const { encoding, native, exact, headers: given = {} } = letter;
+export function forCrossing(message: StoredMessage, system: string, target: Target): Partial<StoredMessage> {
+  const { encoding, native, exact, headers: given = {} } = message;
   const headers = new Map<string, string>();
   const changed = new Map<string, string | null>();
   const add = (name: string, value: string): void => {
@@ -30,7 +30,7 @@ export function forCrossing(letter: Letter, system: string, target: Target): Par
     }
   }
   if (encoding && encodingIn(given) === undefined) add('Content-Encoding', encoding);
-  const first: Source = letter.source ?? { system, id: letter.nativeId, native, exact };
+  const first: Source = message.source ?? { system, id: message.nativeId, native, exact };
   return {
     encoding,
     headers: headers.size > 0 ? Object.fromEntries(headers) : undefined,

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Runtime } from '../../ports/runtime.ts';
 import { nameSchema } from '../names.ts';
-import { idSchema } from './slice.ts';
+import { idSchema } from './fragment.ts';
 
 /** A stream's name is `sender@epoch`. The epoch says when it opened, and ends in `-x` if the sender repairs it. */
 export function openStream(runtime: Runtime, sender: string, repaired: boolean): string {

@@ -1,30 +1,31 @@
-import type { Arrival } from '../../model/wire/read.ts';
-import { type Seal, type Slice, sealOf } from '../../model/wire/slice.ts';
+import { type CommitRecord, commitRecordOf, type Fragment } from '../../model/wire/fragment.ts';
+import type { ReadFragment } from '../../model/wire/read.ts';
 import type { Runtime } from '../../ports/runtime.ts';
 import { ensure } from '../../support/collections.ts';
-import type { Placed, Receipt } from '../work.ts';
+import type { Receipt } from '../receipt.ts';
+import type { Positioned } from '../transaction.ts';
 
-export interface Piece {
-  readonly arrival: Arrival;
+export interface DeliveredFragment {
+  readonly read: ReadFragment;
   readonly receipt: Receipt;
 }
 
 export interface Assembled {
-  readonly pieces: readonly Piece[];
-  readonly seal: Seal;
-  readonly letters: readonly Placed[];
+  readonly deliveries: readonly DeliveredFragment[];
+  readonly commitRecord: CommitRecord;
+  readonly messages: readonly Positioned[];
 }
 
 interface Open {
-  readonly pieces: Piece[];
+  readonly deliveries: DeliveredFragment[];
   readonly openedAt: number;
-  letters: number;
-  seal?: Seal | undefined;
+  messages: number;
+  commitRecord?: CommitRecord | undefined;
 }
 
 /** How long the first parts wait, unacknowledged, for the rest. Those may have gone to another replica. */
 const LINGER_MS = 15;
-const MAX_LETTERS = 2000;
+const MAX_MESSAGES = 2000;
 
 /**
  * The short way to a whole transaction: when all of its parts reach this process together, they never touch the store.
@@ -33,47 +34,48 @@ const MAX_LETTERS = 2000;
 export class Assembler {
   readonly #runtime: Runtime;
   readonly #onWhole: (whole: Assembled) => void;
-  readonly #onSpill: (piece: Piece) => void;
+  readonly #onSpill: (delivered: DeliveredFragment) => void;
   readonly #open = new Map<string, Open>();
   /** Lately spilled. Their other parts can only become whole in the store, so those need not linger. */
   readonly #spilled = new Set<string>();
   #cancel: (() => void) | undefined;
 
-  constructor(runtime: Runtime, onWhole: (whole: Assembled) => void, onSpill: (piece: Piece) => void) {
+  constructor(runtime: Runtime, onWhole: (whole: Assembled) => void, onSpill: (delivered: DeliveredFragment) => void) {
     this.#runtime = runtime;
     this.#onWhole = onWhole;
     this.#onSpill = onSpill;
   }
 
-  *slices(): Generator<Slice> {
-    for (const { pieces } of this.#open.values()) yield (pieces[0] as Piece).arrival.slice;
+  *fragments(): Generator<Fragment> {
+    for (const { deliveries } of this.#open.values()) yield (deliveries[0] as DeliveredFragment).read.fragment;
   }
 
-  add(piece: Piece): void {
-    const { slice } = piece.arrival;
-    if (slice.count === slice.letters.length) {
-      const whole = assemble([piece], sealOf(slice) as Seal);
+  add(delivered: DeliveredFragment): void {
+    const { fragment } = delivered.read;
+    if (fragment.count === fragment.letters.length) {
+      const whole = assemble([delivered], commitRecordOf(fragment) as CommitRecord);
       if (whole) this.#onWhole(whole);
-      else this.#onSpill(piece);
+      else this.#onSpill(delivered);
       return;
     }
-    if (this.#spilled.has(slice.id) || slice.letters.length === 0) {
-      this.#onSpill(piece);
+    if (this.#spilled.has(fragment.id) || fragment.letters.length === 0) {
+      this.#onSpill(delivered);
       return;
     }
     const open = ensure(
       this.#open,
-      slice.id,
-      (): Open => ({ pieces: [], openedAt: this.#runtime.elapsed(), letters: 0 }),
+      fragment.id,
+      (): Open => ({ deliveries: [], openedAt: this.#runtime.elapsed(), messages: 0 }),
     );
-    open.pieces.push(piece);
-    open.letters += slice.letters.length;
-    open.seal ??= sealOf(slice);
-    const whole = open.seal && open.letters >= open.seal.count && assemble(open.pieces, open.seal);
+    open.deliveries.push(delivered);
+    open.messages += fragment.letters.length;
+    open.commitRecord ??= commitRecordOf(fragment);
+    const whole =
+      open.commitRecord && open.messages >= open.commitRecord.count && assemble(open.deliveries, open.commitRecord);
     if (whole) {
-      this.#open.delete(slice.id);
+      this.#open.delete(fragment.id);
       this.#onWhole(whole);
-    } else if (open.letters > MAX_LETTERS) this.spill(slice.id);
+    } else if (open.messages > MAX_MESSAGES) this.spill(fragment.id);
     else this.#cancel ??= this.#runtime.after(LINGER_MS, this.#spillLingering);
   }
 
@@ -81,7 +83,7 @@ export class Assembler {
   spill(id: string): void {
     if (this.#spilled.size >= 1000) this.#spilled.clear();
     this.#spilled.add(id);
-    this.#open.get(id)?.pieces.forEach(this.#onSpill);
+    this.#open.get(id)?.deliveries.forEach(this.#onSpill);
     this.#open.delete(id);
   }
 
@@ -98,23 +100,23 @@ export class Assembler {
   };
 }
 
-function assemble(pieces: readonly Piece[], seal: Seal): Assembled | undefined {
-  const letters: Placed[] = new Array(seal.count);
+function assemble(deliveries: readonly DeliveredFragment[], commitRecord: CommitRecord): Assembled | undefined {
+  const messages: Positioned[] = new Array(commitRecord.count);
   let found = 0;
-  for (const { arrival } of pieces) {
-    const { slice } = arrival;
-    let position = slice.from ?? 1;
+  for (const { read } of deliveries) {
+    const { fragment } = read;
+    let position = fragment.from ?? 1;
     if (
-      slice.stream !== seal.stream ||
-      slice.number !== seal.number ||
-      position + slice.letters.length > seal.count + 1
+      fragment.stream !== commitRecord.stream ||
+      fragment.number !== commitRecord.number ||
+      position + fragment.letters.length > commitRecord.count + 1
     )
       return undefined;
-    for (const letter of slice.letters) {
-      if (letter.fault) return undefined;
-      if (!letters[position - 1]) found++;
-      letters[position - 1] = { letter, position: position++ };
+    for (const message of fragment.letters) {
+      if (message.fault) return undefined;
+      if (!messages[position - 1]) found++;
+      messages[position - 1] = { message, position: position++ };
     }
   }
-  return found === seal.count ? { pieces, seal, letters } : undefined;
+  return found === commitRecord.count ? { deliveries, commitRecord, messages } : undefined;
 }

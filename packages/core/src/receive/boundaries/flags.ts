@@ -1,16 +1,18 @@
 import { LIMITS } from '../../model/limits.ts';
-import { digest, scopes } from '../../model/names.ts';
+import { digest, namespaces } from '../../model/names.ts';
+import { type Fault, type Fragment, NO_SENDER, type StoredMessage } from '../../model/wire/fragment.ts';
 import { HEADER, isSet } from '../../model/wire/headers.ts';
-import { type Arrival, isOversized, oversized, readPlain, unreadableDelivery } from '../../model/wire/read.ts';
-import { type Fault, type Letter, NO_SENDER, type Slice } from '../../model/wire/slice.ts';
+import { isOversized, oversized, type ReadFragment, readPlain, unreadableDelivery } from '../../model/wire/read.ts';
 import type { Delivery } from '../../ports/broker.ts';
 import { newId } from '../../ports/runtime.ts';
+import { merging } from '../../storage/parts.ts';
 import { Records, won } from '../../storage/records.ts';
 import { groupBy } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
+import { countDuplicate, type SubscriptionContext } from '../context.ts';
 import type { Holder } from '../held/holder.ts';
 import { stagingOf } from '../held/staging.ts';
-import { countDuplicate, type Receipt, type Site } from '../work.ts';
+import type { Receipt } from '../receipt.ts';
 
 /** Where the reader has got to. It moves in the same commit that keeps the messages. */
 interface Cursor {
@@ -20,7 +22,7 @@ interface Cursor {
 }
 
 interface Flagged {
-  readonly arrival: Arrival;
+  readonly read: ReadFragment;
   readonly redelivered: boolean;
   readonly first: boolean;
   readonly last: boolean;
@@ -34,7 +36,7 @@ const CURSOR = 'cursor';
 
 /** Gives ids and positions to the messages of a producer that sets only the first flag, last flag and counter. */
 export class FlagReader {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #holder: Holder;
   readonly #records: Records<Cursor>;
   readonly #job: Job;
@@ -43,19 +45,18 @@ export class FlagReader {
   /** The last commit that was tried: the cursor's version if it went through, and how many deliveries it took. */
   #tried: { version: string; count: number } | undefined;
 
-  constructor(site: Site, holder: Holder) {
-    this.#site = site;
+  constructor(context: SubscriptionContext, holder: Holder) {
+    this.#context = context;
     this.#holder = holder;
-    this.#records = new Records(site.context.runtime, 'state', scopes.flags(site.plan.scope));
-    this.#job = new Job(site.context, () => this.#run());
+    this.#records = new Records(context.runtime, 'state', namespaces.flags(context.subscription.namespace));
+    this.#job = new Job(context, () => this.#run());
     this.#job.wake();
   }
 
   add(receipt: Receipt): void {
     const { message } = receipt.delivery;
     if (isOversized(message))
-      for (const arrival of oversized(message, this.#site.context.runtime))
-        this.#holder.stage(arrival, receipt.share());
+      for (const read of oversized(message, this.#context.runtime)) this.#holder.stage(read, receipt.share());
     this.#waiting.push(receipt);
     this.#job.wakeIn(0);
   }
@@ -67,8 +68,7 @@ export class FlagReader {
   }
 
   async #run(): Promise<void> {
-    const { context, plan } = this.#site;
-    const { store, runtime, retention } = context;
+    const { sessions, store, runtime, retention, subscription } = this.#context;
     const record = await this.#records.get(store, CURSOR);
     // The cursor tells whether the last commit went through, even if its answer was lost.
     const committed = this.#tried && this.#tried.version === record?.version ? this.#tried.count : 0;
@@ -82,22 +82,23 @@ export class FlagReader {
     const messages = receipts.map(({ delivery }) => this.#read(delivery));
     const keepUntil = runtime.now() + retention.idsMs;
     const entries = [...new Set(messages.map(({ mark }) => mark))].map((id) => ({ id, keepUntil }));
-    const claim = { scope: plan.scope, entries, probes: [], spans: [], held: [] };
-    await context.sessions.transact({ claim, isolation: 'read committed' }, async (session, begun) => {
+    const claim = { namespace: subscription.namespace, entries, probes: [], spans: [], held: [] };
+    await sessions.transact({ claim, isolation: 'read committed' }, async (session, begun) => {
       if (begun === 'busy') return;
       const cursor: Cursor = { open: record?.value.open, touched: [] };
-      const slices = groupBy(this.#place(messages, new Set(begun.existing), cursor), ({ id }) => id);
-      cursor.touched = [...slices.keys()];
+      const fragments = groupBy(this.#place(messages, new Set(begun.existing), cursor), ({ id }) => id);
+      cursor.touched = [...fragments.keys()];
       const notes = { path: receipts[0]?.path };
-      const stage = [...slices.values()].map((group) => stagingOf(this.#site, NO_SENDER, group, notes));
+      const stagings = [...fragments.values()].map((group) => stagingOf(this.#context, NO_SENDER, group, notes));
       const move = this.#records.replace(CURSOR, record, cursor);
+      const writes = await merging(session, stagings);
       this.#tried = { version: move.version, count: receipts.length };
-      await won(session.commit({ records: [move], stage }));
+      await won(session.commit({ ...writes, records: [move] }));
     });
   }
 
   #read(delivery: Delivery): Flagged {
-    const { context, plan } = this.#site;
+    const { runtime, subscription } = this.#context;
     const { message, redelivered } = delivery;
     const { headers } = message;
     const flags = {
@@ -105,38 +106,38 @@ export class FlagReader {
       last: isSet(headers[HEADER.last]),
       counter: headers[HEADER.counter],
     };
-    let arrival: Arrival;
+    let read: ReadFragment;
     try {
-      const { id, decode } = plan.destination.plain;
-      arrival = isOversized(message) ? this.#standIn(delivery) : readPlain(delivery, { id, decode }, context.runtime);
+      const { id, decode } = subscription.destination.plain;
+      read = isOversized(message) ? this.#standIn(delivery) : readPlain(delivery, { id, decode }, runtime);
     } catch (error) {
-      arrival = unreadableDelivery(delivery, error, context.runtime);
+      read = unreadableDelivery(delivery, error, runtime);
     }
     return {
-      arrival,
+      read,
       redelivered,
       ...flags,
-      mark: `part:${digest(JSON.stringify(arrival.content ? [arrival.content, flags] : arrival.slice.id))}`,
+      mark: `part:${digest(JSON.stringify(read.content ? [read.content, flags] : read.fragment.id))}`,
     };
   }
 
   /** Takes the place of a message that is too large to read, so that its transaction is held and not handled without it. */
-  #standIn({ message }: Delivery): Arrival {
+  #standIn({ message }: Delivery): ReadFragment {
     const fault = {
       reason: 'unreadable',
       error: 'One of its messages is too large to read, and is held apart.',
     } as const;
-    const letter: Letter = { body: '', portion: true, type: message.type, fault };
-    return { slice: { id: newId(this.#site.context.runtime), count: 1, letters: [letter] }, sender: NO_SENDER };
+    const stored: StoredMessage = { body: '', portion: true, type: message.type, fault };
+    return { fragment: { id: newId(this.#context.runtime), count: 1, letters: [stored] }, sender: NO_SENDER };
   }
 
-  #place(messages: readonly Flagged[], seen: Set<string>, cursor: Cursor): Slice[] {
-    const { runtime } = this.#site.context;
-    const slices: Slice[] = [];
+  #place(messages: readonly Flagged[], seen: Set<string>, cursor: Cursor): Fragment[] {
+    const { runtime } = this.#context;
+    const fragments: Fragment[] = [];
     const end = (error?: string): void => {
       const { open } = cursor;
       if (open)
-        slices.push({
+        fragments.push({
           id: open.id,
           letters: [],
           count: open.position,
@@ -144,10 +145,10 @@ export class FlagReader {
         });
       cursor.open = undefined;
     };
-    for (const { arrival, redelivered, first, last, counter, mark } of messages) {
-      const letter = arrival.slice.letters[0] as Letter;
-      if (seen.has(mark) && !arrival.content) {
-        countDuplicate(this.#site, { id: arrival.slice.id, sender: NO_SENDER }, 1);
+    for (const { read, redelivered, first, last, counter, mark } of messages) {
+      const message = read.fragment.letters[0] as StoredMessage;
+      if (seen.has(mark) && !read.content) {
+        countDuplicate(this.#context, { id: read.fragment.id, sender: NO_SENDER }, 1);
         continue;
       }
       if (seen.has(mark) && redelivered) {
@@ -155,7 +156,7 @@ export class FlagReader {
           reason: 'maybe-duplicate',
           error: 'It has no id, was redelivered, and equals a message that was already taken.',
         } as const;
-        slices.push({ id: newId(runtime), letters: [letter], count: 1, fault });
+        fragments.push({ id: newId(runtime), letters: [message], count: 1, fault });
         if (cursor.open && cursor.open.counter === counter && !first && !last) {
           cursor.open.fault ??= {
             ...fault,
@@ -165,7 +166,7 @@ export class FlagReader {
         continue;
       }
       // Equal content within one batch is two messages: a redelivery only ever follows its original's commit.
-      if (!arrival.content) seen.add(mark);
+      if (!read.content) seen.add(mark);
       if (first) end('A new first message came before its last.');
       else if (cursor.open?.counter !== counter)
         end(`The counter changed to ${counter?.slice(0, 20)} before its last message.`);
@@ -177,13 +178,13 @@ export class FlagReader {
         position: 0,
         fault: first ? undefined : { reason: 'torn', error: 'The first message never came.' },
       };
-      slices.push({
+      fragments.push({
         id: cursor.open.id,
         from: ++cursor.open.position,
-        letters: [arrival.content ? letter : { ...letter, id: arrival.slice.id }],
+        letters: [read.content ? message : { ...message, id: read.fragment.id }],
       });
       if (last) end();
     }
-    return slices;
+    return fragments;
   }
 }

@@ -1,41 +1,42 @@
-import type { Fault, Letter, Seal } from '../../model/wire/slice.ts';
+import type { CommitRecord, Fault, StoredMessage } from '../../model/wire/fragment.ts';
 import { senderOf } from '../../model/wire/stream.ts';
-import type { Reads } from '../../ports/store.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
-import { partPages, type ReadPart } from '../../storage/held-row.ts';
-import { Hold, type Placed, type Work } from '../work.ts';
+import type { Reads } from '../../ports/store-reads.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
+import { partPages, type ReadPart } from '../../storage/parts.ts';
+import { Hold, type Positioned, type Transaction } from '../transaction.ts';
 
 /** Concludes "whole" or "torn" from a transaction's parts, which it is given in order. It throws `Hold` for torn. */
 export class Verifier {
-  readonly #work: Work;
+  readonly #work: Transaction;
   #next = 1;
 
-  constructor(work: Work) {
-    this.#work = work;
-    this.#refuse(work.seal.fault);
+  constructor(transaction: Transaction) {
+    this.#work = transaction;
+    this.#refuse(transaction.commitRecord.fault);
   }
 
-  read(parts: readonly ReadPart[]): Placed[] {
-    const { seal } = this.#work;
-    return parts.map(({ position, slice }) => {
-      const letter = slice.letters[0] as Letter;
-      this.#refuse(letter.fault);
-      if (position > seal.count) this.#tear(`Message ${position} comes after the last, which is ${seal.count}.`);
-      if (position !== this.#next) this.#tear(`Message ${this.#next} of ${seal.count} is missing.`);
-      if (slice.stream === seal.stream && slice.number !== seal.number) {
-        this.#tear(`Message ${position} has the counter ${slice.number}, and the last has ${seal.number}.`);
+  read(parts: readonly ReadPart[]): Positioned[] {
+    const { commitRecord } = this.#work;
+    return parts.map(({ position, fragment }) => {
+      const message = fragment.letters[0] as StoredMessage;
+      this.#refuse(message.fault);
+      if (position > commitRecord.count)
+        this.#tear(`Message ${position} comes after the last, which is ${commitRecord.count}.`);
+      if (position !== this.#next) this.#tear(`Message ${this.#next} of ${commitRecord.count} is missing.`);
+      if (fragment.stream === commitRecord.stream && fragment.number !== commitRecord.number) {
+        this.#tear(`Message ${position} has the counter ${fragment.number}, and the last has ${commitRecord.number}.`);
       }
       // Parts that came directly and parts that crossed a bridge can make up one transaction.
-      const sender = slice.stream && senderOf(slice.stream);
-      if (sender && sender !== this.#work.sender) letter.meta = { origin: sender, ...letter.meta };
+      const sender = fragment.stream && senderOf(fragment.stream);
+      if (sender && sender !== this.#work.sender) message.meta = { origin: sender, ...message.meta };
       this.#next = position + 1;
-      return { letter, position };
+      return { message, position };
     });
   }
 
   end(): void {
-    if (this.#next <= this.#work.seal.count)
-      this.#tear(`Message ${this.#next} of ${this.#work.seal.count} is missing.`);
+    if (this.#next <= this.#work.commitRecord.count)
+      this.#tear(`Message ${this.#next} of ${this.#work.commitRecord.count} is missing.`);
   }
 
   #tear(error: string): void {
@@ -47,16 +48,22 @@ export class Verifier {
   }
 }
 
-/** The letters of a held transaction that is too large for memory. */
-export async function* verifiedPages(reads: Reads, work: Work): AsyncGenerator<Placed[]> {
-  const verifier = new Verifier(work);
-  for await (const page of partPages(reads, work.row as HeldRow)) yield verifier.read(page);
+/** The messages of a held transaction that is too large for memory. */
+export async function* verifiedPages(reads: Reads, transaction: Transaction): AsyncGenerator<Positioned[]> {
+  const verifier = new Verifier(transaction);
+  for await (const page of partPages(reads, transaction.row as HeldRow)) yield verifier.read(page);
   verifier.end();
 }
 
 /** What an incomplete transaction lacks. */
-export async function whatIsMissing(reads: Reads, row: HeldRow, seal: Seal | undefined): Promise<string> {
-  const [first] = await reads.partsPage(row.id, 0, 1, 0);
+export async function whatIsMissing(
+  reads: Reads,
+  row: HeldRow,
+  commitRecord: CommitRecord | undefined,
+): Promise<string> {
+  const [first] = await reads.scan('parts', { heldIds: [row.id], limit: 1, values: false });
   if (first?.position !== 1) return 'The first message never came.';
-  return seal ? `${seal.count - row.parts} of its ${seal.count} messages never came.` : 'The last message never came.';
+  return commitRecord
+    ? `${commitRecord.count - row.parts} of its ${commitRecord.count} messages never came.`
+    : 'The last message never came.';
 }

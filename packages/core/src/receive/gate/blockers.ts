@@ -1,8 +1,9 @@
-import type { Predecessor } from '../../model/wire/slice.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
+import type { Predecessor } from '../../model/wire/fragment.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
 import { notesOf } from '../../storage/held-row.ts';
+import { recorded } from '../../storage/reads.ts';
 import { covers, spansOf } from '../../storage/spans.ts';
-import type { Site } from '../work.ts';
+import type { SubscriptionContext } from '../context.ts';
 
 /** What a waiter's `blockedBy` calls its predecessor. */
 export function labelOf({ id, stream, number }: Predecessor): string {
@@ -26,25 +27,26 @@ export interface Blockers {
 
 /** `pending` says which ids are on their way into the held table. */
 export async function findBlockers(
-  site: Site,
+  context: SubscriptionContext,
   predecessors: readonly Predecessor[],
   pending: (id: string) => boolean,
 ): Promise<Blockers> {
-  const { store } = site.context;
-  const { scope } = site.plan;
+  const { store } = context;
+  const { namespace } = context.subscription;
   const result: Blockers = { blocking: new Set(), cleared: new Set() };
   if (predecessors.length === 0) return result;
   const ids = [...new Set(predecessors.flatMap(({ id }) => id ?? []))];
   const onTheirWay = new Set(ids.filter(pending));
   // In this order: a number that was taken, and is then found not to be held, is done.
   const spans = spansOf(predecessors);
-  const ranges = spans.length > 0 ? await store.ranges(scope, spans, predecessors.length) : [];
-  const rows = new Map((await store.held(scope, ids)).map((row) => [row.transaction, row]));
-  const recorded = new Set(await store.recorded(scope, ids));
+  const ranges = spans.length > 0 ? await store.ranges(namespace, spans, predecessors.length) : [];
+  const rows = new Map((await store.get('held', namespace, ids)).map((row) => [row.transaction, row]));
+  const done = await recorded(store, namespace, ids);
   for (const predecessor of predecessors) {
     const { id, stream, number } = predecessor;
-    if (id !== undefined && recorded.has(id)) continue;
-    const row = id === undefined ? (await store.heldList({ scope, stream, number }, { limit: 1 }))[0] : rows.get(id);
+    if (id !== undefined && done.has(id)) continue;
+    const row =
+      id === undefined ? (await store.scan('held', { namespace, stream, number, limit: 1 }))[0] : rows.get(id);
     // A plain producer may count from 0 or from 1, so nothing waits for a 0 that has not come.
     const accountedFor = !number || covers(ranges, predecessor);
     if (row ? blocks(row) : !accountedFor || onTheirWay.has(id ?? '')) result.blocking.add(labelOf(predecessor));

@@ -1,8 +1,8 @@
-import type { Predecessor, Slice } from '../../model/wire/slice.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
-import { committedBy, keyLabel } from '../../storage/held-row.ts';
-import { paged } from '../../support/collections.ts';
-import type { Placed, Site, Work } from '../work.ts';
+import type { Fragment } from '../../model/wire/fragment.ts';
+import { committedBy, heldPages, keyLabel } from '../../storage/held-row.ts';
+import type { SubscriptionContext } from '../context.ts';
+import type { Positioned, Transaction } from '../transaction.ts';
+import { labelOf } from './blockers.ts';
 
 const MAX_OLD_KEYS = 100_000;
 const ROWS_AT_START = 2000;
@@ -14,44 +14,45 @@ interface OldRow {
 
 /** Works out what each transaction must wait for. */
 export class Order {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   /** The last unnumbered transactions to arrive. Two, so that a duplicate in between does not break the chain. */
   #latest: string[] = [];
   /** By sender and key, the newest row that has been held for so long that the sender may forget its key. */
   #oldKeys = new Map<string, OldRow>();
   #refreshedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(site: Site) {
-    this.#site = site;
+  constructor(context: SubscriptionContext) {
+    this.#context = context;
   }
 
   /** Takes up where the last consumer left off. */
   async load(): Promise<void> {
-    const { context, plan } = this.#site;
-    if (plan.order !== 'keys') {
-      const rows = await context.store.heldList(
-        { scope: plan.scope, reasons: ['waiting', 'retrying', 'failed'] },
-        { limit: 1, newestFirst: true },
-      );
+    const { store, subscription } = this.#context;
+    if (subscription.order !== 'keys') {
+      const rows = await store.scan('held', {
+        namespace: subscription.namespace,
+        reasons: ['waiting', 'retrying', 'failed'],
+        limit: 1,
+        reverse: true,
+      });
       this.#latest = rows.filter(({ stream }) => stream === null).map(({ transaction }) => transaction);
     }
     await this.refresh(ROWS_AT_START);
   }
 
   get stale(): boolean {
-    const { runtime, retention } = this.#site.context;
-    return runtime.now() - this.#refreshedAt >= retention.sentMs / 4;
+    const { runtime, retention } = this.#context;
+    return runtime.elapsed() - this.#refreshedAt >= retention.sentMs / 4;
   }
 
   /** If it stops at `mostRows`, it stays stale. */
   async refresh(mostRows = Number.POSITIVE_INFINITY): Promise<void> {
-    const { store, runtime, retention } = this.#site.context;
+    const { store, runtime, retention } = this.#context;
     const now = runtime.now();
     const oldKeys = new Map<string, OldRow>();
     const before = now - retention.sentMs / 2;
-    const filter = { scope: this.#site.plan.scope };
     let read = 0;
-    for await (const page of paged<HeldRow>(200, (last, limit) => store.heldList(filter, { after: last?.id, limit }))) {
+    for await (const page of heldPages(store, { namespace: this.#context.subscription.namespace }, 200)) {
       const old = page.filter(({ createdAt }) => createdAt < before);
       for (const row of old) {
         const entry = { transaction: row.transaction, committedBy: committedBy(row) };
@@ -61,37 +62,50 @@ export class Order {
       if (old.length < page.length || read >= mostRows || oldKeys.size >= MAX_OLD_KEYS) break;
     }
     this.#oldKeys = oldKeys;
-    if (read < mostRows) this.#refreshedAt = now;
+    if (read < mostRows) this.#refreshedAt = runtime.elapsed();
   }
 
-  /** Where arrival is the order, seals an unnumbered transaction behind the one before it. */
-  chain(slice: Slice): void {
-    if (this.#site.plan.order === 'keys' || slice.stream || slice.count === undefined || slice.letters[0]?.fault)
+  /** Where arrival is the order, makes an unnumbered transaction wait for the one before it. */
+  chain(fragment: Fragment): void {
+    if (
+      this.#context.subscription.order === 'keys' ||
+      fragment.stream ||
+      fragment.count === undefined ||
+      fragment.letters[0]?.fault
+    )
       return;
-    if (this.#latest.includes(slice.id)) return;
-    slice.after = this.#latest.map((id) => ({ id }));
-    this.#latest = [slice.id, ...this.#latest.slice(0, 1)];
+    if (this.#latest.includes(fragment.id)) return;
+    fragment.after = this.#latest.map((id) => ({ id }));
+    this.#latest = [fragment.id, ...this.#latest.slice(0, 1)];
   }
 
-  /** The predecessors that its seal names. */
-  sealed({ id, seal, notes }: Work): Predecessor[] {
-    const after = notes.after ? [...(seal.after ?? []), ...notes.after] : [...(seal.after ?? [])];
-    if (this.#site.plan.order === 'serial' && seal.stream) {
-      if (seal.number && seal.number > 1) after.push({ stream: seal.stream, number: seal.number - 1 });
-      if (seal.follows) after.push(seal.follows);
+  /** Has it wait for the predecessors that its commit record names. */
+  start(transaction: Transaction): void {
+    const { id, commitRecord, notes } = transaction;
+    const { stream, number, follows } = commitRecord;
+    const after = notes.after ? [...(commitRecord.after ?? []), ...notes.after] : [...(commitRecord.after ?? [])];
+    if (this.#context.subscription.order === 'serial' && stream) {
+      if (number && number > 1) after.push({ stream, number: number - 1 });
+      if (follows) after.push(follows);
     }
-    return after.length > 0 ? after.filter((predecessor) => predecessor.id !== id) : after;
+    transaction.after = after.length > 0 ? after.filter((predecessor) => predecessor.id !== id) : after;
   }
 
-  /** Adds the predecessors that these of its letters name, or that their keys have here. */
-  addFrom(work: Work, letters: readonly Placed[]): void {
-    for (const { letter } of letters) {
-      if (letter.after) work.after.push(...letter.after);
-      if (letter.key === undefined || this.#oldKeys.size === 0) continue;
-      const row = this.#oldKeys.get(`${work.sender} ${keyLabel(letter.key)}`);
+  /** Has it wait no longer for the predecessors with these labels. */
+  static clear(transaction: Transaction, labels: ReadonlySet<string>): void {
+    if (labels.size > 0)
+      transaction.after = transaction.after.filter((predecessor) => !labels.has(labelOf(predecessor)));
+  }
+
+  /** Adds the predecessors that these of its messages name, or that their keys have here. */
+  addFrom(transaction: Transaction, messages: readonly Positioned[]): void {
+    for (const { message } of messages) {
+      if (message.after) transaction.after.push(...message.after);
+      if (message.key === undefined || this.#oldKeys.size === 0) continue;
+      const row = this.#oldKeys.get(`${transaction.sender} ${keyLabel(message.key)}`);
       // Only what was sent long after that row had committed can be sure to follow it, and not to precede it.
-      const later = row && (work.sentAt ?? 0) > row.committedBy + this.#site.context.retention.sentMs / 2;
-      if (later && work.after.at(-1)?.id !== row.transaction) work.after.push({ id: row.transaction });
+      const later = row && (transaction.sentAt ?? 0) > row.committedBy + this.#context.retention.sentMs / 2;
+      if (later && transaction.after.at(-1)?.id !== row.transaction) transaction.after.push({ id: row.transaction });
     }
   }
 }

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
-import { controlDestination, scopes } from '../../model/names.ts';
+import type { Context } from '../../environment/context.ts';
+import { controlDestination, namespaces } from '../../model/names.ts';
 import { type Announcement, controlMessage, MAX_MISSING, type Status } from '../../model/wire/control.ts';
-import type { Predecessor, Slice } from '../../model/wire/slice.ts';
+import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
 import { isRepaired, openedAt, senderOf, streamSchema } from '../../model/wire/stream.ts';
 import { timeOf } from '../../ports/runtime.ts';
 import type { Range } from '../../ports/store-rows.ts';
@@ -10,7 +11,7 @@ import { type Interval, spansOf, subtract } from '../../storage/spans.ts';
 import { ensure, groupBy } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
-import type { Site } from '../work.ts';
+import type { SubscriptionContext } from '../context.ts';
 
 /** What the replicas of a subscription tell each other about a stream. */
 export interface StreamState {
@@ -50,58 +51,61 @@ export interface InHand {
 
 const RANGES = 10 * MAX_MISSING;
 
-export const streamsOf = ({ runtime }: Site['context'], scope: string): Records<StreamState> =>
-  new Records(runtime, 'state', scopes.streams(scope));
+export const streamsOf = ({ runtime }: Context, namespace: string): Records<StreamState> =>
+  new Records(runtime, 'state', namespaces.streams(namespace));
 
 /** Watches each stream's numbers: it records where a late joiner starts, reports gaps, and answers announcements. */
 export class Watcher {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #inHand: () => Iterable<InHand>;
   readonly #onWaived: () => void;
   readonly #records: Records<StreamState>;
   readonly #watches = new Map<string, Watch>();
   readonly #job: Job;
   readonly #off: () => void;
-  #recordsDue = false;
+  /** Records that are due by then are to be read. Whatever was stored before the clock was set back is due far ahead. */
+  #recordsDueBy: number | undefined = Number.MAX_SAFE_INTEGER;
 
-  constructor(site: Site, inHand: () => Iterable<InHand>, onWaived: () => void) {
+  constructor(context: SubscriptionContext, inHand: () => Iterable<InHand>, onWaived: () => void) {
     this.#onWaived = onWaived;
-    this.#site = site;
+    this.#context = context;
     this.#inHand = inHand;
-    this.#records = streamsOf(site.context, site.plan.scope);
-    this.#job = new Job(site.context, () => this.#run());
-    const onDue = (): void => {
-      this.#recordsDue = true;
+    this.#records = streamsOf(context, context.subscription.namespace);
+    this.#job = new Job(context, () => this.#run());
+    const wasSetBack = context.poller.clock.watchSteps();
+    const tick = (): void => {
+      if (wasSetBack()) this.#recordsDueBy = Number.MAX_SAFE_INTEGER;
+      if (this.#watches.size > 0 || this.#recordsDueBy) this.#job.wake();
     };
-    this.#off = site.context.poller.on(
-      { when: 'tick', call: () => (this.#watches.size > 0 || this.#recordsDue) && this.#job.wake() },
-      { when: 'due', shelf: 'state', scope: this.#records.scope, call: onDue },
-    );
+    const onDue = (): void => {
+      this.#recordsDueBy ??= context.runtime.now();
+    };
+    this.#off = context.poller.on({ when: 'tick', call: tick }, { when: 'due', rows: this.#records, call: onDue });
   }
 
-  notice({ stream, number, count, after, follows, letters }: Slice): void {
+  notice({ stream, number, count, after, follows, letters }: Fragment): void {
     if (!stream || number === undefined) return;
     const watch = this.#watch(stream);
-    const lane = letters[0]?.type;
-    watch.lane ??= lane;
+    const type = letters[0]?.type;
+    watch.lane ??= type;
     // Until its last part comes, a transaction may be only slow.
     watch.high = Math.max(watch.high, count === undefined ? number - 1 : number);
     if (number < (watch.lowest ?? Number.POSITIVE_INFINITY)) watch.lowest = number;
     if (watch.hole?.from === number) watch.hole = undefined;
-    if (follows) this.mention(follows, stream, lane);
+    if (follows) this.mention(follows, stream, type);
     if (after)
-      for (const predecessor of after) if (predecessor.stream !== stream) this.mention(predecessor, stream, lane);
+      for (const predecessor of after) if (predecessor.stream !== stream) this.mention(predecessor, stream, type);
   }
 
   /** Notes a transaction that another one says came before it. */
-  mention({ stream, number, id }: Predecessor, by: string | undefined, lane?: string): void {
+  mention({ stream, number, id }: Predecessor, by: string | undefined, type?: string): void {
     if (!stream || number === undefined || !(this.#watches.has(stream) || v.is(streamSchema, stream))) return;
     const watch = this.#watch(stream);
-    watch.lane ??= lane;
+    watch.lane ??= type;
     watch.high = Math.max(watch.high, number);
     // The destination is no longer exclusive, so its sender will not say where this stream starts.
     if (by && !isRepaired(by)) watch.floor ??= Number.MAX_SAFE_INTEGER;
-    const sentSinceJoining = (timeOf(id ?? '') ?? 0) >= (this.#site.since ?? Number.POSITIVE_INFINITY);
+    const sentSinceJoining = (timeOf(id ?? '') ?? 0) >= (this.#context.registration.since ?? Number.POSITIVE_INFINITY);
     if (sentSinceJoining) watch.lowest = Math.min(watch.lowest ?? number, number);
   }
 
@@ -129,11 +133,12 @@ export class Watcher {
   }
 
   async #run(): Promise<void> {
-    const { context, plan, since } = this.#site;
-    const { store, runtime } = context;
+    const { store, runtime, subscription, registration } = this.#context;
+    const { since } = registration;
     if (since === undefined) return;
-    if (this.#recordsDue) for (const { key } of await this.#records.due(store, runtime.now(), 100)) this.#watch(key);
-    this.#recordsDue = false;
+    const dueBy = this.#recordsDueBy;
+    if (dueBy) for (const { key } of await this.#records.due(store, dueBy, 100)) this.#watch(key);
+    if (dueBy === this.#recordsDueBy) this.#recordsDueBy = undefined;
     const watches = [...this.#watches];
     if (watches.length === 0) return;
     for (const [, watch] of watches) watch.fresh = false;
@@ -144,7 +149,7 @@ export class Watcher {
       watches.map(([stream]) => stream),
     );
     const spans = watches.map(([stream]) => ({ stream, from: 0, to: Number.MAX_SAFE_INTEGER }));
-    const ranges = groupBy(await store.ranges(plan.scope, spans, RANGES), ({ stream }) => stream);
+    const ranges = groupBy(await store.ranges(subscription.namespace, spans, RANGES), ({ stream }) => stream);
     for (const [stream, watch] of watches) {
       const record = records.get(stream);
       const state: StreamState =
@@ -170,8 +175,7 @@ export class Watcher {
     ranges: Range[],
     inHand: InHand[],
   ): Promise<boolean> {
-    const { context, plan } = this.#site;
-    const { store, runtime, timing, replica } = context;
+    const { store, runtime, timing, replica, subscription } = this.#context;
     const now = runtime.now();
     const elapsed = runtime.elapsed();
     const before = JSON.stringify(state);
@@ -220,7 +224,7 @@ export class Watcher {
     const rescheduled = record !== undefined && record.dueAt !== null && (dueAt === null || record.dueAt <= now);
     const newlyWaived = waived
       .filter((range) => subtract(range, ranges).length > 0)
-      .map((range) => ({ ...range, scope: plan.scope }));
+      .map((range) => ({ ...range, namespace: subscription.namespace }));
     if (
       JSON.stringify(state) !== before ||
       rescheduled ||
@@ -251,7 +255,7 @@ export class Watcher {
    * while that is still settling. Other replicas may yet report a lower first number.
    */
   #history(stream: string, watch: Watch, state: StreamState): number | undefined {
-    const { runtime, timing } = this.#site.context;
+    const { runtime, timing } = this.#context;
     const now = runtime.now();
     if (watch.lowest !== undefined) state.lowest = Math.min(state.lowest ?? watch.lowest, watch.lowest);
     state.floor ??= watch.floor;
@@ -272,8 +276,14 @@ export class Watcher {
   }
 
   #reportGap(stream: string, missing: Interval[]): void {
-    const { context, plan } = this.#site;
-    const gap = { destination: plan.destination.name, group: plan.group, sender: senderOf(stream), stream, missing };
+    const { events, subscription } = this.#context;
+    const gap = {
+      destination: subscription.destination.name,
+      group: subscription.group,
+      sender: senderOf(stream),
+      stream,
+      missing,
+    };
     const numbers = missing
       .slice(0, 5)
       .map(({ from, to }) => (from === to ? from : `${from} to ${to}`))
@@ -281,7 +291,7 @@ export class Watcher {
     const next = isRepaired(stream)
       ? 'Its sender has been asked for them.'
       : 'Have the sender resend them, or skip them.';
-    context.events.alert(
+    events.alert(
       'gap',
       gap,
       `"${gap.destination}" is missing transactions ${numbers} of stream ${stream}. ${next}`,
@@ -290,8 +300,8 @@ export class Watcher {
   }
 
   #tell(stream: string, watch: Watch, progress: Pick<Status, 'upTo' | 'missing' | 'answers'>): void {
-    const { context, plan } = this.#site;
-    const { destination, group } = plan;
+    const { runtime, subscription } = this.#context;
+    const { destination, group } = subscription;
     const status: Status = {
       kind: 'status',
       stream,
@@ -300,7 +310,7 @@ export class Watcher {
       group,
       ...progress,
     };
-    const message = controlMessage(context.runtime.uuid(), status);
+    const message = controlMessage(runtime.uuid(), status);
     // It is not awaited: a status that is lost is sent again after the next announcement.
     for (const { link } of destination.receiveVia) link.publish(controlDestination(senderOf(stream)), [message]);
   }

@@ -1,21 +1,31 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { TxwireError } from '../../model/errors.ts';
-import { nameSchema, scopes, toLabel } from '../../model/names.ts';
+import { nameSchema, namespaces, toLabel } from '../../model/names.ts';
 import { countSchema } from '../../model/options.ts';
 import { HELD_REASONS, type HeldReason, type Reason } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
-import { SEAL_PREDECESSORS } from '../../model/wire/slice.ts';
+import { RECORDED_PREDECESSORS } from '../../model/wire/fragment.ts';
 import { senderOf } from '../../model/wire/stream.ts';
-import type { Amendment, HeldRow, HeldFilter as RowFilter } from '../../ports/store-held.ts';
-import type { Range } from '../../ports/store-rows.ts';
-import { amend, hasTornCommit, keyLabel, type Notes, notesOf, partPages } from '../../storage/held-row.ts';
+import type { HeldWhere } from '../../ports/store-reads.ts';
+import type { HeldRow, Range } from '../../ports/store-rows.ts';
+import type { HeldPut } from '../../ports/store-writes.ts';
+import {
+  amend,
+  commitRecordIn,
+  hasTornCommit,
+  heldPages,
+  keyLabel,
+  type Notes,
+  notesOf,
+} from '../../storage/held-row.ts';
+import { waitersOf, wake } from '../../storage/leases.ts';
+import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { taken } from '../../storage/spans.ts';
-import { groupBy, paged } from '../../support/collections.ts';
+import { groupBy } from '../../support/collections.ts';
 import { labelOf, labelsOf } from '../gate/blockers.ts';
 import { streamsOf } from '../gate/watcher.ts';
-import { sealIn } from './review.ts';
 import { detailOf, type HeldDetail, type HeldItem, itemOf } from './view.ts';
 
 export interface HeldFilter {
@@ -65,13 +75,13 @@ const SHOWN_BYTES = 16 * 1024 * 1024;
 export class Held {
   readonly #context: Context;
   readonly #enter: (call: string) => void;
-  readonly #wake: (scope: string) => void;
+  readonly #wake: (namespace: string) => void;
 
   /** @internal */
-  constructor(context: Context, enter: (call: string) => void, wake: (scope: string) => void) {
+  constructor(context: Context, enter: (call: string) => void, onChange: (namespace: string) => void) {
     this.#context = context;
     this.#enter = enter;
-    this.#wake = wake;
+    this.#wake = onChange;
   }
 
   /** Oldest first. Pass the last row's `id` as `after` for the next page. */
@@ -79,7 +89,7 @@ export class Held {
     this.#enter('held.list');
     const { limit, after, ...filter } = validate(listSchema, options, 'held.list');
     const pages = await Promise.all(
-      rowFilters(filter).map((rows) => this.#context.store.heldList(rows, { after, limit })),
+      rowFilters(filter).map((rows) => this.#context.store.scan('held', { ...rows, after, limit })),
     );
     return pages
       .flat()
@@ -96,8 +106,8 @@ export class Held {
     this.#enter('held.get');
     const { limit, after } = validate(getSchema, options, 'held.get');
     const { store } = this.#context;
-    const [row] = await store.heldList({ id: toLabel(id, 100), reasons: HELD_REASONS }, { limit: 1 });
-    return row && detailOf(row, await store.partsPage(row.id, after, limit, SHOWN_BYTES));
+    const [row] = await store.scan('held', { id: toLabel(id, 100), reasons: HELD_REASONS, limit: 1 });
+    return row && detailOf(row, await store.scan('parts', { heldIds: [row.id], after, limit, maxBytes: SHOWN_BYTES }));
   }
 
   /**
@@ -145,13 +155,13 @@ export class Held {
     return this.#change('held.discard', which, async (row, notes) => {
       const { store, runtime } = this.#context;
       const after = [...(notes.after ?? [])];
-      // Predecessors that did not fit in the seal are in the letters, which are about to go.
-      if ((sealIn(row)?.after?.length ?? 0) >= SEAL_PREDECESSORS) {
+      // Predecessors that did not fit in the commit record are in the messages, which are about to go.
+      if ((commitRecordIn(row)?.after?.length ?? 0) >= RECORDED_PREDECESSORS) {
         for await (const page of partPages(store, row))
-          after.push(...page.flatMap(({ slice }) => slice.letters[0]?.after ?? []));
+          after.push(...page.flatMap(({ fragment }) => fragment.letters[0]?.after ?? []));
       }
       const changes = { reason: 'discarded', dueAt: runtime.now() } as const;
-      return { ...amend(this.#context, row, changes, { ...notes, after, whole: true, waitMs: 0 }), dropParts: true };
+      return amend(this.#context, row, changes, { ...notes, after, whole: true, waitMs: 0 });
     });
   }
 
@@ -166,49 +176,49 @@ export class Held {
     const { store, runtime } = this.#context;
     let skipped = 0;
     for await (const page of this.#pages(rowFilters({ ...filter, group }))) {
-      for (const [scope, rows] of groupBy(page, (row) => row.scope)) {
+      for (const [namespace, rows] of groupBy(page, (row) => row.namespace)) {
         const blockers = rows.flatMap((row) => (row.blockedBy && notesOf(row).blocker) || []);
         const blockedBy = await untilWon(async () => {
           const ids = new Set([
             ...rows.map(({ transaction }) => transaction),
             ...blockers.flatMap(({ id }) => id ?? []),
           ]);
-          const current = await store.held(scope, [...ids]);
+          const current = await store.get('held', namespace, [...ids]);
           const present = new Set(current.flatMap((row) => labelsOf(row.transaction, row)));
           const stuck = current.filter(
             (row) => !['waiting', 'discarded', 'expired'].includes(row.reason) && !notesOf(row).skipped,
           );
           const lost = blockers.filter((blocker) => !present.has(labelOf(blocker)));
-          const ranges = taken(scope, lost).map((range) => ({ ...range, kind: 'waived' as const }));
+          const ranges = taken(namespace, lost).map((range) => ({ ...range, kind: 'waived' as const }));
           const amendments = stuck.map((row) => amend(this.#context, row, {}, { ...notesOf(row), skipped: true }));
-          await store.write({ ranges, amend: amendments });
+          await store.write({ ranges, held: amendments });
           return [...stuck.map(({ transaction }) => transaction), ...new Set(lost.map(labelOf))];
         });
         skipped += blockedBy.length;
         const labels = [...blockedBy, ...blockers.filter(({ id }) => id === undefined).map(labelOf)];
-        await store.write({ wake: [{ scope, blockedBy: labels, dueAt: runtime.now() }] });
-        this.#wake(scope);
+        await wake(store, await waitersOf(store, namespace, labels), runtime.now());
+        this.#wake(namespace);
       }
     }
     return (
       skipped +
       (filter.key === undefined
-        ? await this.#skipGaps(scopes.subscription(filter.destination, group ?? undefined), filter.sender)
+        ? await this.#skipGaps(namespaces.subscription(filter.destination, group ?? undefined), filter.sender)
         : 0)
     );
   }
 
-  async #skipGaps(scope: string, sender: string | undefined): Promise<number> {
+  async #skipGaps(namespace: string, sender: string | undefined): Promise<number> {
     const { store } = this.#context;
-    const streams = streamsOf(this.#context, scope);
+    const streams = streamsOf(this.#context, namespace);
     return untilWon(async () => {
       const open = (await streams.due(store, Number.MAX_SAFE_INTEGER, 10_000)).filter(
         ({ key, value }) => value.missing && (sender ?? senderOf(key)) === senderOf(key),
       );
       const ranges = open.flatMap(({ key, value }) =>
-        (value.missing ?? []).map((span): Range & { scope: string } => ({
+        (value.missing ?? []).map((span): Range & { namespace: string } => ({
           ...span,
-          scope,
+          namespace,
           stream: key,
           kind: 'waived',
         })),
@@ -224,7 +234,7 @@ export class Held {
   async #change(
     call: string,
     which: string | HeldFilter,
-    change: (row: HeldRow, notes: Notes) => Amendment | undefined | Promise<Amendment>,
+    change: (row: HeldRow, notes: Notes) => HeldPut | undefined | Promise<HeldPut>,
   ): Promise<number> {
     this.#enter(call);
     const { store } = this.#context;
@@ -237,37 +247,36 @@ export class Held {
     }
     let changed = 0;
     for await (const page of this.#pages(filters)) {
-      for (const [scope, rows] of groupBy(page, (row) => row.scope)) {
+      for (const [namespace, rows] of groupBy(page, (row) => row.namespace)) {
         changed += await untilWon(async () => {
           const reasons = filters[0]?.reasons ?? [];
           const current = (
-            await store.held(
-              scope,
+            await store.get(
+              'held',
+              namespace,
               rows.map(({ transaction }) => transaction),
             )
           ).filter(({ reason }) => reasons.includes(reason));
-          const amendments: Amendment[] = [];
+          const amendments: HeldPut[] = [];
           for (const row of current) {
             const amendment = await change(row, notesOf(row));
             if (amendment) amendments.push(amendment);
           }
-          await store.write({ amend: amendments });
+          await store.write({ held: amendments });
           return amendments.length;
         });
-        this.#wake(scope);
+        this.#wake(namespace);
       }
     }
     return changed;
   }
 
-  async *#pages(filters: readonly RowFilter[]): AsyncGenerator<HeldRow[]> {
-    const { store } = this.#context;
-    for (const filter of filters)
-      yield* paged<HeldRow>(PAGE, (last, limit) => store.heldList(filter, { after: last?.id, limit }));
+  async *#pages(filters: readonly HeldWhere[]): AsyncGenerator<HeldRow[]> {
+    for (const filter of filters) yield* heldPages(this.#context.store, filter, PAGE);
   }
 }
 
-function rowFilters({ group, key, reason, ...rest }: HeldFilter): RowFilter[] {
+function rowFilters({ group, key, reason, ...rest }: HeldFilter): HeldWhere[] {
   const filter = {
     ...rest,
     key: key === undefined ? undefined : keyLabel(key),
@@ -277,7 +286,7 @@ function rowFilters({ group, key, reason, ...rest }: HeldFilter): RowFilter[] {
   const { destination } = rest;
   if (destination === undefined)
     throw new TxwireError('INVALID_OPTION', 'A filter with a group needs a destination too.');
-  return (group ? [scopes.subscription(destination, group)] : [destination, scopes.passed(destination)]).map(
-    (scope) => ({ ...filter, scope }),
+  return (group ? [namespaces.subscription(destination, group)] : [destination, namespaces.passed(destination)]).map(
+    (namespace) => ({ ...filter, namespace }),
   );
 }

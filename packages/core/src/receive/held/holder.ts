@@ -1,18 +1,20 @@
-import type { Arrival } from '../../model/wire/read.ts';
-import type { Predecessor, Slice, Void } from '../../model/wire/slice.ts';
-import { weightOf } from '../../model/wire/slice.ts';
-import type { Staging } from '../../ports/store-held.ts';
+import { type Fragment, type Predecessor, type Tombstone, weightOf } from '../../model/wire/fragment.ts';
+import type { ReadFragment } from '../../model/wire/read.ts';
 import type { Notes } from '../../storage/held-row.ts';
+import { waitersOf, wake } from '../../storage/leases.ts';
+import { type Staging, stage } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { ensure, sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
+import type { SubscriptionContext } from '../context.ts';
 import { findBlockers, labelOf } from '../gate/blockers.ts';
-import type { Outcome, Receipt, Site, Work } from '../work.ts';
-import { type Case, Review } from './review.ts';
+import type { Receipt } from '../receipt.ts';
+import type { Outcome, Transaction } from '../transaction.ts';
+import { type News, Review } from './review.ts';
 import { StagedBytes } from './staged-bytes.ts';
-import { sliceOf, stagingOf } from './staging.ts';
+import { fragmentOf, stagingOf } from './staging.ts';
 
-interface Pending extends Case {
+interface Pending extends News {
   readonly receipts: Receipt[];
   /** For the row, if there turns out to be none. */
   first?: { readonly sender: string; readonly notes: Notes };
@@ -21,14 +23,14 @@ interface Pending extends Case {
 /** A write copies its parts several times in the heap, so one takes about this much. */
 const WRITE_WEIGHT = 4 * 1024 * 1024;
 
-const sliceWeight = ({ letters }: Slice): number => sum(letters, weightOf);
+const fragmentWeight = ({ letters }: Fragment): number => sum(letters, weightOf);
 
 /** Each group but the last fills a write, so no write names a transaction twice. */
-function* inGroups(slices: readonly Slice[]): Generator<Slice[]> {
-  let [group, weight] = [[] as Slice[], 0];
-  for (const slice of slices) {
-    group.push(slice);
-    weight += sliceWeight(slice);
+function* inGroups(fragments: readonly Fragment[]): Generator<Fragment[]> {
+  let [group, weight] = [[] as Fragment[], 0];
+  for (const fragment of fragments) {
+    group.push(fragment);
+    weight += fragmentWeight(fragment);
     if (weight < WRITE_WEIGHT) continue;
     yield group;
     [group, weight] = [[], 0];
@@ -41,18 +43,18 @@ function* inGroups(slices: readonly Slice[]): Generator<Slice[]> {
  * nothing is requeued: on these brokers the first deadlocks, and the second loses messages.
  */
 export class Holder {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #onDue: (dueAt: number) => void;
   readonly #staged: StagedBytes;
   readonly #job: Job;
   #waiting = new Map<string, Pending>();
   #writing = new Map<string, Pending>();
 
-  constructor(site: Site, onDue: (dueAt: number) => void) {
-    this.#site = site;
+  constructor(context: SubscriptionContext, onDue: (dueAt: number) => void) {
+    this.#context = context;
     this.#onDue = onDue;
-    this.#staged = new StagedBytes(site);
-    this.#job = new Job(site.context, () => this.#run());
+    this.#staged = new StagedBytes(context);
+    this.#job = new Job(context, () => this.#run());
   }
 
   get idle(): boolean {
@@ -64,19 +66,19 @@ export class Holder {
   }
 
   /** The transaction that this process leased under that version, if its outcome is still to be written. */
-  leased(id: string, version: string): Work | undefined {
+  leased(id: string, version: string): Transaction | undefined {
     return [this.#waiting, this.#writing]
-      .map((cases) => cases.get(id)?.held?.work)
-      .find((work) => work?.row?.version === version);
+      .map((news) => news.get(id)?.held?.transaction)
+      .find((transaction) => transaction?.row?.version === version);
   }
 
-  *slices(): Generator<Slice> {
-    for (const { slices } of [...this.#writing.values(), ...this.#waiting.values()]) yield* slices;
+  *fragments(): Generator<Fragment> {
+    for (const { fragments } of [...this.#writing.values(), ...this.#waiting.values()]) yield* fragments;
   }
 
-  stage({ slice, sender, content, parent }: Arrival, receipt: Receipt): void {
-    const pending = this.#pending(slice.id);
-    pending.slices.push(slice);
+  stage({ fragment, sender, content, parent }: ReadFragment, receipt: Receipt): void {
+    const pending = this.#pending(fragment.id);
+    pending.fragments.push(fragment);
     pending.receipts.push(receipt);
     pending.first ??= {
       sender,
@@ -84,13 +86,13 @@ export class Holder {
     };
   }
 
-  hold(work: Work, outcome: Outcome): void {
-    const pending = this.#pending(work.id);
-    if (work.row || !pending.held?.work.row) pending.held = { work, outcome };
-    pending.receipts.push(...work.receipts.splice(0));
-    if (work.row) return;
-    pending.slices.push(sliceOf(work));
-    pending.first ??= { sender: work.sender, notes: work.notes };
+  hold(transaction: Transaction, outcome: Outcome): void {
+    const pending = this.#pending(transaction.id);
+    if (transaction.row || !pending.held?.transaction.row) pending.held = { transaction, outcome };
+    pending.receipts.push(...transaction.receipts.splice(0));
+    if (transaction.row) return;
+    pending.fragments.push(fragmentOf(transaction));
+    pending.first ??= { sender: transaction.sender, notes: transaction.notes };
   }
 
   /** Looks at a row whose parts were staged some other way, or whose time is up. */
@@ -104,10 +106,10 @@ export class Holder {
     pending.receipts.push(receipt);
   }
 
-  discard(voided: Void, sender: string, receipt: Receipt): void {
-    const { id, stream, number } = voided;
-    this.stage({ slice: { id, stream, number, letters: [] }, sender }, receipt);
-    this.#pending(id).voided = voided;
+  discard(tombstone: Tombstone, sender: string, receipt: Receipt): void {
+    const { id, stream, number } = tombstone;
+    this.stage({ fragment: { id, stream, number, letters: [] }, sender }, receipt);
+    this.#pending(id).tombstone = tombstone;
   }
 
   stop(): Promise<void> {
@@ -116,53 +118,61 @@ export class Holder {
 
   #pending(id: string): Pending {
     this.#job.wakeIn(0);
-    return ensure(this.#waiting, id, () => ({ slices: [], receipts: [] }));
+    return ensure(this.#waiting, id, () => ({ fragments: [], receipts: [] }));
   }
 
   async #run(): Promise<void> {
     // A batch that failed is written again before anything newer. Every step of it can be repeated.
     if (this.#writing.size === 0) [this.#writing, this.#waiting] = [this.#waiting, this.#writing];
-    const cases = this.#writing;
-    if (cases.size === 0) return;
-    let stage: Staging[] = [];
-    let weight = 0;
-    for (const { slices, first } of cases.values()) {
-      const admitted = slices.some(({ uncommitted }) => uncommitted) ? await this.#staged.admit(slices) : slices;
-      if (!first) continue;
-      for (const group of inGroups(admitted)) {
-        stage.push(stagingOf(this.#site, first.sender, group, first.notes));
-        weight += sum(group, sliceWeight);
-        if (weight < WRITE_WEIGHT) continue;
-        await this.#site.context.store.write({ stage });
-        [stage, weight] = [[], 0];
-      }
-    }
-    if (stage.length > 0) await this.#site.context.store.write({ stage });
+    const news = this.#writing;
+    if (news.size === 0) return;
+    await this.#stage(news.values());
     // Two replicas can each bring one of the last two parts, so rows are judged only after those have committed.
     const review = await untilWon(async () => {
-      const attempt = new Review(this.#site);
-      await attempt.run(cases);
+      const attempt = new Review(this.#context);
+      await attempt.run(news);
       return attempt;
     });
     // A predecessor and its waiter can each miss the other's commit. Whichever looks after committing sees both.
     await this.wakeWaiters(
-      [...cases.values()].flatMap(({ held }) => held?.outcome.blocker ?? []),
+      [...news.values()].flatMap(({ held }) => held?.outcome.blocker ?? []),
       review.released,
     );
     this.#writing = new Map();
-    for (const { receipts } of cases.values()) for (const receipt of receipts) receipt.settle();
+    for (const { receipts } of news.values()) for (const receipt of receipts) receipt.settle();
     for (const dueAt of review.dueTimes) this.#onDue(dueAt);
     if (this.#waiting.size > 0) this.#job.wake();
   }
 
+  async #stage(batch: Iterable<Pending>): Promise<void> {
+    const { store } = this.#context;
+    let stagings: Staging[] = [];
+    let weight = 0;
+    for (const { fragments, first } of batch) {
+      const admitted = fragments.some(({ uncommitted }) => uncommitted)
+        ? await this.#staged.admit(fragments)
+        : fragments;
+      if (!first) continue;
+      for (const group of inGroups(admitted)) {
+        stagings.push(stagingOf(this.#context, first.sender, group, first.notes));
+        weight += sum(group, fragmentWeight);
+        if (weight < WRITE_WEIGHT) continue;
+        await stage(store, stagings);
+        [stagings, weight] = [[], 0];
+      }
+    }
+    if (stagings.length > 0) await stage(store, stagings);
+  }
+
   /** Wakes the waiters of those predecessors that no longer block, and of the `released` labels. */
   async wakeWaiters(awaited: readonly Predecessor[], released: readonly string[] = []): Promise<void> {
-    const { context, plan } = this.#site;
-    const blockers = await findBlockers(this.#site, awaited, (id) => this.#waiting.has(id));
-    const blockedBy = [...released, ...awaited.map(labelOf).filter((label) => !blockers.blocking.has(label))];
-    if (blockedBy.length === 0) return;
-    const dueAt = context.runtime.now();
-    await context.store.write({ wake: [{ scope: plan.scope, blockedBy, dueAt }] });
+    const { store, runtime, subscription } = this.#context;
+    const blockers = await findBlockers(this.#context, awaited, (id) => this.#waiting.has(id));
+    const labels = [...released, ...awaited.map(labelOf).filter((label) => !blockers.blocking.has(label))];
+    const waiters = await waitersOf(store, subscription.namespace, labels);
+    if (waiters.length === 0) return;
+    const dueAt = runtime.now();
+    await wake(store, waiters, dueAt);
     this.#onDue(dueAt);
   }
 }

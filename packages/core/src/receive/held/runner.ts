@@ -1,12 +1,14 @@
-import type { HeldRow } from '../../ports/store-held.ts';
-import { isOwnVersion, newVersion, notesOf } from '../../storage/held-row.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
+import { amend, commitRecordIn, isOwnVersion, newVersion, notesOf } from '../../storage/held-row.ts';
+import { fallDue, lease, waitersOf, wake } from '../../storage/leases.ts';
+import { untilWon, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
+import type { SubscriptionContext } from '../context.ts';
 import type { Outcomes } from '../outcomes.ts';
 import type { Scheduler } from '../scheduler.ts';
-import { type Site, Work } from '../work.ts';
+import { Transaction } from '../transaction.ts';
 import type { Holder } from './holder.ts';
 import type { Loader } from './loader.ts';
-import { sealIn } from './review.ts';
 
 export interface RunnerParts {
   readonly scheduler: Scheduler;
@@ -23,45 +25,65 @@ const MAX_CRASHES = 3;
 
 /** Takes held rows that can run, whichever replica put them there. */
 export class Runner {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #parts: RunnerParts;
   readonly #job: Job;
   readonly #renewer: Job;
   readonly #off: () => void;
-  readonly #leased = new Set<Work>();
+  readonly #leased = new Set<Transaction>();
+  /** What waiters may call the transactions that have been settled since the last look. */
+  #settled: string[] = [];
   #limit: number;
   #leasedAt = 0;
   /** More rows were due than there was room for. */
   #more = false;
 
-  constructor(site: Site, parts: RunnerParts) {
-    const { context, plan } = site;
-    this.#site = site;
+  constructor(context: SubscriptionContext, parts: RunnerParts) {
+    const { subscription } = context;
+    this.#context = context;
     this.#parts = parts;
     this.#limit = this.#least;
     this.#job = new Job(context, () => this.#run());
     this.#renewer = new Job(context, () => this.#renew());
     this.#off = context.poller.on(
-      { when: 'held', scope: plan.scope, call: this.#job.wake },
+      { when: 'due', rows: { table: 'held', namespace: subscription.namespace }, call: this.#job.wake },
       { when: 'tick', call: () => this.#leased.size > 0 && this.#renewer.wake() },
     );
     this.#job.wake();
   }
 
   get #least(): number {
-    return this.#site.plan.batchSize > 0 ? MOST_ROWS : Math.min(MOST_ROWS, 2 * this.#site.plan.concurrency);
+    const { batchSize, concurrency } = this.#context.subscription;
+    return batchSize > 0 ? MOST_ROWS : Math.min(MOST_ROWS, 2 * concurrency);
   }
 
   wakeAt(dueAt: number): void {
-    const { runtime, timing } = this.#site.context;
+    const { runtime, timing } = this.#context;
     const delayMs = dueAt - runtime.now();
     if (delayMs <= 0) this.#job.wake();
     else if (delayMs < 5 * timing.pollMs) this.#job.wakeIn(delayMs);
   }
 
-  /** Some transactions in hand have finished. */
-  settled(wokeWaiters: boolean): void {
-    if (wokeWaiters || this.#more) this.#job.wake();
+  /** Some transactions in hand have finished, and rows may be waiting for those with these labels. */
+  settled(labels: readonly string[]): void {
+    this.#settled = this.#settled.concat(labels);
+    if (labels.length > 0 || this.#more) this.#job.wake();
+  }
+
+  /**
+   * Notes in their held rows that the watched ones among these are about to run, so that if this process dies, the next one
+   * knows which to suspect. Resolves to false if any of those rows has changed hands.
+   */
+  async recordStart(transactions: readonly Transaction[]): Promise<boolean> {
+    const { store, runtime, timing } = this.#context;
+    const lease = { leased: true, dueAt: runtime.now() + timing.leaseMs };
+    const watched = transactions.filter(({ watched }) => watched);
+    const held = watched.map(({ row, notes, suspect }) =>
+      amend(this.#context, row as HeldRow, lease, { ...notes, [suspect ? 'running' : 'started']: true }),
+    );
+    if (held.length > 0 && !(await won(store.write({ held })))) return false;
+    for (const [index, transaction] of watched.entries()) transaction.row = held[index]?.row;
+    return true;
   }
 
   /** Takes no more rows. Leases are still renewed. */
@@ -69,107 +91,120 @@ export class Runner {
     return this.#job.stop();
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
+    const { store, runtime, subscription } = this.#context;
     this.#off();
-    return this.#renewer.stop();
+    await this.#renewer.stop();
+    // If this fails, another replica's sweep finds them.
+    const waiters = waitersOf(store, subscription.namespace, this.#settled);
+    await waiters.then((rows) => wake(store, rows, runtime.now())).catch(() => undefined);
   }
 
   async #run(): Promise<void> {
-    const { context, plan } = this.#site;
-    const { store, runtime, timing } = context;
-    const now = runtime.now();
+    const { scheduler, outcomes, loader } = this.#parts;
     const inHand = this.#inHand();
-    const blocked = inHand.filter(({ state }) => state === 'blocked');
+    const blocked = inHand.filter((transaction) => scheduler.stateOf(transaction) === 'blocked');
     // A long chain that fell due all at once goes back to wait in the store.
-    for (const work of blocked.slice(MOST_ROWS)) this.#parts.outcomes.putAside(work);
-    if (inHand.length - blocked.length > this.#limit / 2) {
-      this.#more = true;
-      return;
-    }
-    // A replica takes about what it can finish in a moment, and leaves the rest to the others.
-    if (this.#more)
-      this.#limit =
-        runtime.elapsed() - this.#leasedAt < 250
-          ? Math.min(MOST_ROWS, 2 * this.#limit)
-          : Math.max(this.#least, this.#limit >> 1);
-    const version = newVersion(context);
-    const rows = await store.lease({
-      scope: plan.scope,
-      now,
-      until: now + timing.leaseMs,
-      version,
-      limit: this.#limit,
-      depth: DEPTH,
-    });
-    this.#more = rows.length >= this.#limit;
-    this.#leasedAt = runtime.elapsed();
-    const works = rows.flatMap((row) => this.#workOf(row, version) ?? []);
+    for (const transaction of blocked.slice(MOST_ROWS)) outcomes.putAside(transaction);
+    const limit = inHand.length - blocked.length > this.#limit / 2 ? 0 : this.#pace();
+    const version = newVersion(this.#context);
+    const rows = await untilWon(() => this.#lease(limit, version));
+    this.#more = rows.length >= limit;
+    if (limit === 0) return;
+    this.#leasedAt = this.#context.runtime.elapsed();
+    const transactions = rows.flatMap((row) => this.#transactionOf(row, version) ?? []);
     try {
-      await this.#parts.loader.loadAhead(works, inHand);
+      await loader.loadAhead(transactions, inHand);
     } catch (error) {
-      for (const work of works) this.#parts.outcomes.hold(work, { reason: 'waiting', waitMs: 0 });
+      for (const transaction of transactions) outcomes.hold(transaction, { reason: 'waiting', waitMs: 0 });
       throw error;
     }
     if (this.#more) this.#job.wake();
   }
 
-  #inHand(): Work[] {
-    for (const work of this.#leased) if (work.state === 'gone') this.#leased.delete(work);
+  /** A replica takes about what it can finish in a moment, and leaves the rest to the others. */
+  #pace(): number {
+    if (!this.#more) return this.#limit;
+    const quick = this.#context.runtime.elapsed() - this.#leasedAt < 250;
+    this.#limit = quick ? Math.min(MOST_ROWS, 2 * this.#limit) : Math.max(this.#least, this.#limit >> 1);
+    return this.#limit;
+  }
+
+  /** Takes first the rows that waited for what was just settled. Those that it has no room for fall due, for any replica. */
+  async #lease(limit: number, version: string): Promise<HeldRow[]> {
+    const { store, runtime, timing, subscription } = this.#context;
+    const { namespace } = subscription;
+    const labels = this.#settled;
+    const waiters = await waitersOf(store, namespace, labels);
+    await wake(store, waiters.slice(limit), runtime.now());
+    const [now, freed] = [runtime.now(), waiters.slice(0, limit)];
+    const request = { namespace, now, until: now + timing.leaseMs, version, limit, freed, depth: DEPTH };
+    const rows = limit > 0 ? await lease(store, request) : [];
+    this.#settled = this.#settled.slice(labels.length);
+    return rows;
+  }
+
+  #inHand(): Transaction[] {
+    for (const transaction of this.#leased)
+      if (this.#parts.scheduler.stateOf(transaction) === 'gone') this.#leased.delete(transaction);
     return [...this.#leased];
   }
 
-  #workOf(row: HeldRow, version: string): Work | undefined {
+  #transactionOf(row: HeldRow, version: string): Transaction | undefined {
     const { scheduler, holder, outcomes } = this.#parts;
-    const { runtime } = this.#site.context;
+    const { runtime } = this.#context;
     const notes = notesOf(row);
     if (!notes.whole) {
       holder.review(row.transaction, true);
       return undefined;
     }
-    const seal = sealIn(row) ?? { count: row.parts, stream: row.stream ?? undefined, number: row.number ?? undefined };
-    const work = new Work(row.transaction, row.sender, seal, notes, runtime.elapsed());
-    work.row = { ...row, version };
-    const twin = scheduler.get(work.id) ?? holder.leased(work.id, row.version);
+    const commitRecord = commitRecordIn(row) ?? {
+      count: row.parts,
+      stream: row.stream ?? undefined,
+      number: row.number ?? undefined,
+    };
+    const transaction = new Transaction(row.transaction, row.sender, commitRecord, notes, runtime.elapsed());
+    transaction.row = { ...row, version };
+    const twin = scheduler.get(transaction.id) ?? holder.leased(transaction.id, row.version);
     if (twin?.row) {
       // Its lease lapsed, or an operator changed it, while this very process had it.
-      twin.row = work.row;
+      twin.row = transaction.row;
       Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled, applied: notes.applied });
       return undefined;
     }
     if (twin) {
-      holder.hold(work, { reason: 'waiting', waitMs: 100 });
+      holder.hold(transaction, { reason: 'waiting', waitMs: 100 });
       return undefined;
     }
-    scheduler.add(work);
-    this.#leased.add(work);
-    const abandoned = row.leased && !isOwnVersion(this.#site.context, row.version);
+    scheduler.add(transaction);
+    this.#leased.add(transaction);
+    const abandoned = row.leased && !isOwnVersion(this.#context, row.version);
     if (notes.running && abandoned) {
       notes.crashes = (notes.crashes ?? 0) + 1;
       if (notes.crashes > 1) notes.attempts = (notes.attempts ?? 0) + 1;
     }
     const wasRunning = abandoned && (notes.running || notes.started) === true;
     notes.running = notes.started = undefined;
-    const willRun = !work.discarded && (this.#site.plan.processor.takesExpired || !work.isExpired(runtime.now()));
-    work.suspect = willRun && (wasRunning || notes.crashes !== undefined);
+    const willRun =
+      !transaction.discarded &&
+      (this.#context.subscription.processor.takesExpired || !transaction.isExpired(runtime.now()));
+    transaction.suspect = willRun && (wasRunning || notes.crashes !== undefined);
     // A process has died with it in hand, so it may be what kills the next one.
-    work.watched = work.suspect || (willRun && (abandoned || notes.redelivered === true));
+    transaction.watched = transaction.suspect || (willRun && (abandoned || notes.redelivered === true));
     if (willRun && notes.applied) {
-      outcomes.hold(work, { reason: 'torn', error: notes.applied });
+      outcomes.hold(transaction, { reason: 'torn', error: notes.applied });
       return undefined;
     }
-    const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#site.plan.maxAttempts;
-    if (!work.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return work;
-    outcomes.hold(work, { reason: 'failed', error: 'The process died each time that its handler ran.' });
+    const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#context.subscription.maxAttempts;
+    if (!transaction.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return transaction;
+    outcomes.hold(transaction, { reason: 'failed', error: 'The process died each time that its handler ran.' });
     return undefined;
   }
 
   async #renew(): Promise<void> {
-    const { store, runtime, timing } = this.#site.context;
+    const { store, runtime, timing } = this.#context;
     const dueAt = runtime.now() + timing.leaseMs;
-    const renew = this.#inHand().map(({ row }) => {
-      const { scope, transaction, version } = row as HeldRow;
-      return { scope, transaction, version, dueAt };
-    });
-    if (renew.length > 0) await store.write({ renew });
+    const held = this.#inHand().map(({ row }) => fallDue(row as HeldRow, dueAt));
+    if (held.length > 0) await store.write({ held });
   }
 }

@@ -1,24 +1,23 @@
-import type { Slice } from '../../model/wire/slice.ts';
-import { weightOf } from '../../model/wire/slice.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
-import { paged, sum } from '../../support/collections.ts';
-import type { Site } from '../work.ts';
+import { type Fragment, weightOf } from '../../model/wire/fragment.ts';
+import { heldPages } from '../../storage/held-row.ts';
+import { sum } from '../../support/collections.ts';
+import type { SubscriptionContext } from '../context.ts';
 
 /** Keeps a subscription's uncommitted parts within their bound. They are only a cache, which repair refills. */
 export class StagedBytes {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   #bytes = 0;
   #countedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(site: Site) {
-    this.#site = site;
+  constructor(context: SubscriptionContext) {
+    this.#context = context;
   }
 
-  /** The slices that there is room for. There is always room for committed ones. */
-  async admit(slices: readonly Slice[]): Promise<Slice[]> {
-    const { runtime, timing, maxStagedBytes } = this.#site.context;
+  /** The fragments that there is room for. There is always room for committed ones. */
+  async admit(fragments: readonly Fragment[]): Promise<Fragment[]> {
+    const { runtime, timing, maxStagedBytes } = this.#context;
     if (runtime.elapsed() - this.#countedAt >= timing.pollMs) await this.#count();
-    return slices.filter(({ uncommitted, letters }) => {
+    return fragments.filter(({ uncommitted, letters }) => {
       if (!uncommitted) return true;
       const bytes = this.#bytes + sum(letters, weightOf);
       if (bytes <= maxStagedBytes) this.#bytes = bytes;
@@ -28,14 +27,10 @@ export class StagedBytes {
 
   /** Other replicas stage too, and commits release parts. */
   async #count(): Promise<void> {
-    const { store, runtime } = this.#site.context;
-    const filter = { scope: this.#site.plan.scope, reasons: ['staged'] };
+    const { store, runtime } = this.#context;
+    const filter = { namespace: this.#context.subscription.namespace, reasons: ['staged'] };
     let bytes = 0;
-    for await (const page of paged<HeldRow>(1000, (last, limit) =>
-      store.heldList(filter, { after: last?.id, limit }),
-    )) {
-      bytes += sum(page, (row) => row.bytes);
-    }
+    for await (const page of heldPages(store, filter, 1000)) bytes += sum(page, (row) => row.bytes);
     this.#bytes = bytes;
     this.#countedAt = runtime.elapsed();
   }

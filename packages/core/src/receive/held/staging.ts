@@ -1,18 +1,24 @@
-import { type Slice, sealOf } from '../../model/wire/slice.ts';
-import type { Staging } from '../../ports/store-held.ts';
-import { keysOf, type Notes, newRow, partsOf } from '../../storage/held-row.ts';
-import type { Site, Work } from '../work.ts';
+import { commitRecordOf, type Fragment } from '../../model/wire/fragment.ts';
+import { keysOf, type Notes, newRow } from '../../storage/held-row.ts';
+import { partsOf, type Staging } from '../../storage/parts.ts';
+import type { SubscriptionContext } from '../context.ts';
+import type { Transaction } from '../transaction.ts';
 
-/** The write that adds slices of one transaction to its held row, which it makes if there is none. */
-export function stagingOf({ context, plan }: Site, sender: string, slices: readonly Slice[], notes: Notes): Staging {
-  const { timing, runtime } = context;
-  const parts = [...new Map(slices.flatMap(partsOf).map((part) => [part.position, part])).values()];
-  const committed = slices.find(({ uncommitted }) => !uncommitted);
-  const seal = slices.map(sealOf).find(Boolean);
+/** The write that adds fragments of one transaction to its held row, which it makes if there is none. */
+export function stagingOf(
+  context: SubscriptionContext,
+  sender: string,
+  fragments: readonly Fragment[],
+  notes: Notes,
+): Staging {
+  const { timing, runtime, subscription } = context;
+  const parts = [...new Map(fragments.flatMap(partsOf).map((part) => [part.position, part])).values()];
+  const committed = fragments.find(({ uncommitted }) => !uncommitted);
+  const commitRecord = fragments.map(commitRecordOf).find(Boolean);
   const identity = {
-    scope: plan.scope,
-    transaction: (slices[0] as Slice).id,
-    destination: plan.destination.name,
+    namespace: subscription.namespace,
+    transaction: (fragments[0] as Fragment).id,
+    destination: subscription.destination.name,
     sender,
   };
   const row = newRow(context, identity, committed ? 'incomplete' : 'staged', {
@@ -24,16 +30,16 @@ export function stagingOf({ context, plan }: Site, sender: string, slices: reado
     row: {
       ...row,
       dueAt: runtime.now() + (committed ? timing.tornMs : timing.stagedMs),
-      keys: keysOf(slices.flatMap(({ letters }) => letters)),
+      keys: keysOf(fragments.flatMap(({ letters }) => letters)),
       stream: committed?.stream ?? null,
       number: committed?.number ?? null,
-      seal: seal ? JSON.stringify(seal) : null,
+      commitRecord: commitRecord ? JSON.stringify(commitRecord) : null,
     },
     parts,
   };
 }
 
-/** A transaction that was assembled in memory, as one slice. */
-export function sliceOf({ id, seal, letters = [] }: Work): Slice {
-  return { ...seal, id, letters: letters.map(({ letter }) => letter) };
+/** A transaction that was assembled in memory, as one fragment. */
+export function fragmentOf({ id, commitRecord, messages = [] }: Transaction): Fragment {
+  return { ...commitRecord, id, letters: messages.map(({ message }) => message) };
 }

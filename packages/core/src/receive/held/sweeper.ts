@@ -1,12 +1,12 @@
 import type { Reason } from '../../model/reasons.ts';
-import type { Predecessor } from '../../model/wire/slice.ts';
-import type { HeldRow } from '../../ports/store-held.ts';
-import { amend, notesOf } from '../../storage/held-row.ts';
-import { won } from '../../storage/records.ts';
+import type { Predecessor } from '../../model/wire/fragment.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
+import { notesOf } from '../../storage/held-row.ts';
+import { fallDue } from '../../storage/leases.ts';
 import { Job } from '../../support/job.ts';
+import type { SubscriptionContext } from '../context.ts';
 import { blocks, labelsOf } from '../gate/blockers.ts';
 import type { Watcher } from '../gate/watcher.ts';
-import type { Site } from '../work.ts';
 
 /** The other reasons fall due at an expiry, which is a time of day and not a wait. */
 const TIMED: readonly Reason[] = ['waiting', 'discarded', 'retrying', 'incomplete', 'staged'];
@@ -24,7 +24,7 @@ const REST = 30;
  * that were stored before the wall clock was set back.
  */
 export class Sweeper {
-  readonly #site: Site;
+  readonly #context: SubscriptionContext;
   readonly #watcher: Watcher | undefined;
   readonly #wake: (predecessors: readonly Predecessor[]) => Promise<unknown>;
   readonly #job: Job;
@@ -35,21 +35,21 @@ export class Sweeper {
 
   /** `wake` wakes the waiters of those predecessors that no longer block. */
   constructor(
-    site: Site,
+    context: SubscriptionContext,
     watcher: Watcher | undefined,
     wake: (predecessors: readonly Predecessor[]) => Promise<unknown>,
   ) {
-    this.#site = site;
+    this.#context = context;
     this.#watcher = watcher;
     this.#wake = wake;
-    this.#wasSetBack = site.context.poller.clock.watchSteps();
-    this.#job = new Job(site.context, () => this.#run());
+    this.#wasSetBack = context.poller.clock.watchSteps();
+    this.#job = new Job(context, () => this.#run());
   }
 
   /** Call this at each poll. */
   tick(): void {
     if (this.#wasSetBack()) [this.#after, this.#nextAt] = [undefined, 0];
-    if (this.#site.context.runtime.elapsed() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
+    if (this.#context.runtime.elapsed() >= Math.max(this.#nextAt, this.#notBefore)) this.#job.wake();
   }
 
   /** Something may have been released without a word to its waiters. */
@@ -63,10 +63,14 @@ export class Sweeper {
   }
 
   async #run(): Promise<void> {
-    const { context, plan } = this.#site;
-    const { store, runtime, timing } = context;
+    const { store, runtime, timing, subscription } = this.#context;
     const startedAt = runtime.elapsed();
-    const rows = await store.heldList({ scope: plan.scope, reasons: TIMED }, { after: this.#after, limit: PAGE });
+    const rows = await store.scan('held', {
+      namespace: subscription.namespace,
+      reasons: TIMED,
+      after: this.#after,
+      limit: PAGE,
+    });
     await this.#bringForward(rows);
     const waiters = rows.filter(({ reason }) => reason === 'waiting' || reason === 'discarded');
     const waiting = new Set(waiters.filter(blocks).flatMap((row) => labelsOf(row.transaction, row)));
@@ -87,21 +91,19 @@ export class Sweeper {
 
   /** A row that is due further off than its whole wait starts that wait again. */
   async #bringForward(rows: readonly HeldRow[]): Promise<void> {
-    const { context } = this.#site;
-    const now = context.runtime.now();
+    const { store, runtime } = this.#context;
+    const now = runtime.now();
     const late = rows.flatMap((row) => {
       if ((row.dueAt ?? 0) <= now + CLOCKS_DIFFER_MS) return [];
       const dueAt = now + this.#waitMs(row);
       return (row.dueAt ?? 0) > dueAt + CLOCKS_DIFFER_MS ? { ...row, dueAt } : [];
     });
     if (late.length === 0) return;
-    const amendments = late.filter(({ leased }) => !leased).map((row) => amend(context, row, {}));
-    // If one of them has changed meanwhile, the next sweep sees to the others.
-    await won(context.store.write({ amend: amendments, renew: late.filter(({ leased }) => leased) }));
+    await store.write({ held: late.map((row) => fallDue(row, row.dueAt)) });
   }
 
   #waitMs(row: HeldRow): number {
-    const { leaseMs, tornMs, stagedMs } = this.#site.context.timing;
+    const { leaseMs, tornMs, stagedMs } = this.#context.timing;
     if (row.leased) return leaseMs;
     const { whole, waitMs } = notesOf(row);
     if (!whole) return row.reason === 'staged' ? stagedMs : tornMs;

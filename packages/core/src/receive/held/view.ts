@@ -1,10 +1,10 @@
 import { groupOf } from '../../model/names.ts';
 import type { HeldReason } from '../../model/reasons.ts';
 import { decodeBody, toBytes } from '../../model/wire/body.ts';
-import { type Letter, messageId } from '../../model/wire/slice.ts';
-import type { HeldRow, Part } from '../../ports/store-held.ts';
-import { notesOf, readPart } from '../../storage/held-row.ts';
-import { sealIn } from './review.ts';
+import { messageId, type StoredMessage } from '../../model/wire/fragment.ts';
+import type { HeldRow, Part } from '../../ports/store-rows.ts';
+import { commitRecordIn, notesOf } from '../../storage/held-row.ts';
+import { readPart } from '../../storage/parts.ts';
 
 /** One held transaction. */
 export interface HeldItem {
@@ -50,7 +50,7 @@ export function itemOf(row: HeldRow): HeldItem {
   return {
     id,
     destination,
-    group: groupOf(row.scope),
+    group: groupOf(row.namespace),
     sender: row.sender || undefined,
     transaction,
     key: keys[0],
@@ -66,21 +66,21 @@ export function itemOf(row: HeldRow): HeldItem {
 }
 
 export function detailOf(row: HeldRow, parts: readonly Part[]): HeldDetail {
-  const count = sealIn(row)?.count;
-  const messages = parts.map(readPart).flatMap(({ position, slice }) =>
-    slice.letters.map((letter) => {
-      const { key, type, headers = {}, native } = letter;
-      const id = letter.id ?? messageId(row.transaction, position, count ?? slice.count);
-      return { id, position, body: bodyOrBytes(letter), bytes: toBytes(letter), key, type, headers, native };
+  const count = commitRecordIn(row)?.count;
+  const messages = parts.map(readPart).flatMap(({ position, fragment }) =>
+    fragment.letters.map((message) => {
+      const { key, type, headers = {}, native } = message;
+      const id = message.id ?? messageId(row.transaction, position, count ?? fragment.count);
+      return { id, position, body: bodyOrBytes(message), bytes: toBytes(message), key, type, headers, native };
     }),
   );
   return { ...itemOf(row), parts: messages };
 }
 
-export function bodyOrBytes(letter: Letter): unknown {
+export function bodyOrBytes(message: StoredMessage): unknown {
   try {
-    return decodeBody(letter);
+    return decodeBody(message);
   } catch {
-    return toBytes(letter);
+    return toBytes(message);
   }
 }

@@ -1,10 +1,37 @@
 import type * as v from 'valibot';
 import { type Destination, requirePaths } from '../environment/destinations.ts';
 import { TxwireError } from '../model/errors.ts';
-import { scopes } from '../model/names.ts';
+import { namespaces } from '../model/names.ts';
 import { subscribeSchema } from '../model/options.ts';
 import { validate } from '../model/validate.ts';
-import type { Plan, Processor } from './work.ts';
+import type { IsolationLevel } from '../ports/store.ts';
+import type { Processor } from './context.ts';
+
+/** A subscription's settings, with the defaults filled in. */
+export interface SubscriptionSettings {
+  readonly destination: Destination;
+  readonly group: string | undefined;
+  readonly namespace: string;
+  readonly processor: Processor;
+  readonly types: ReadonlySet<string> | undefined;
+  readonly concurrency: number;
+  /** 0 for one transaction a call. */
+  readonly batchSize: number;
+  readonly maxAttempts: number;
+  readonly backoffMs: number | ((attempt: number) => number);
+  readonly timeoutMs: number;
+  readonly outageMs: number;
+  readonly isolation: IsolationLevel | undefined;
+  readonly maxPrefetch: number | undefined;
+  readonly partial: boolean;
+  /**
+   * `keys` is the usual order. `read` also keeps unnumbered transactions as they came, and `serial` also keeps each
+   * sender's in number order. Both need a single consumer.
+   */
+  readonly order: 'keys' | 'arrival' | 'serial';
+  /** Where deliveries come from: txwire's own consumers, the app's, or nowhere but held rows. */
+  readonly source: 'broker' | 'app' | 'store';
+}
 
 export type Settings = v.InferOutput<typeof subscribeSchema>;
 
@@ -12,12 +39,16 @@ export const DEFAULT_SETTINGS: Settings = validate(subscribeSchema, {}, 'subscri
 export const DEFAULT_BATCH_SIZE = 1000;
 const DEFAULT_OUTAGE_MS = 3_600_000;
 
-export function planOf(
+export function subscriptionOf(
   destination: Destination,
   processor: Processor,
   { group, types, concurrency, partial, maxAttempts, backoffMs, timeoutMs, outageMs, isolation, maxPrefetch }: Settings,
-  { batchSize = 0, order = 'keys', source = 'broker' }: Partial<Pick<Plan, 'batchSize' | 'order' | 'source'>> = {},
-): Plan {
+  {
+    batchSize = 0,
+    order = 'keys',
+    source = 'broker',
+  }: Partial<Pick<SubscriptionSettings, 'batchSize' | 'order' | 'source'>> = {},
+): SubscriptionSettings {
   if (source === 'broker') requirePaths(destination.receiveVia, 'A subscription');
   if (partial && destination.exclusive) {
     throw new TxwireError(
@@ -28,13 +59,13 @@ export function planOf(
   return {
     destination,
     group,
-    scope: scopes.subscription(destination.name, group),
+    namespace: namespaces.subscription(destination.name, group),
     processor,
     types: types && new Set(types),
     concurrency: concurrency ?? (batchSize > 0 ? 2 : 16),
     batchSize,
     maxAttempts,
-    backoffMs: backoffMs as Plan['backoffMs'],
+    backoffMs: backoffMs as SubscriptionSettings['backoffMs'],
     timeoutMs,
     // Whoever asks for few attempts wants to hear of failures soon.
     outageMs: outageMs ?? (maxAttempts < DEFAULT_SETTINGS.maxAttempts ? 0 : DEFAULT_OUTAGE_MS),

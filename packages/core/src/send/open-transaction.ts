@@ -3,7 +3,7 @@ import { hasCode } from '../model/errors.ts';
 import type { Tx } from '../model/message.ts';
 import type { SendOptions } from '../model/options.ts';
 import type { Begun, Session } from '../ports/store.ts';
-import type { Writes } from '../ports/store-rows.ts';
+import type { Writes } from '../ports/store-writes.ts';
 import { Draft, type DraftOptions } from './draft.ts';
 import type { SendAhead } from './hooks.ts';
 
@@ -17,7 +17,7 @@ export interface Outbox {
 }
 
 /** One open transaction: the `tx` that a user's code gets, and what core adds to its commit. */
-export class Scope {
+export class OpenTransaction {
   readonly tx: Tx;
   readonly #context: Context;
   readonly #options: DraftOptions;
@@ -29,8 +29,13 @@ export class Scope {
   afterCommit: (() => void) | undefined;
 
   /** For a transaction that txwire began, and will end. */
-  static owned(context: Context, { sendAhead }: Outbox, session: Session, { db, savepoints }: Begun): Scope {
-    return new Scope(context, db, { write: (writes) => session.write(writes), savepoints, owned: true, sendAhead });
+  static owned(context: Context, { sendAhead }: Outbox, session: Session, { db, savepoints }: Begun): OpenTransaction {
+    return new OpenTransaction(context, db, {
+      write: (writes) => session.write(writes),
+      savepoints,
+      owned: true,
+      sendAhead,
+    });
   }
 
   constructor(context: Context, db: unknown, options: DraftOptions) {
@@ -78,16 +83,16 @@ export class Scope {
 class Handle implements Tx {
   readonly db: unknown;
   readonly send: Tx['send'];
-  readonly #scope: Scope;
+  readonly #open: OpenTransaction;
 
-  constructor(scope: Scope, db: unknown) {
-    this.#scope = scope;
+  constructor(open: OpenTransaction, db: unknown) {
+    this.#open = open;
     this.db = db;
     this.send = (destination: string, body: unknown, options?: SendOptions) =>
-      scope.draft.send(destination, body, options);
+      open.draft.send(destination, body, options);
   }
 
   get signal(): AbortSignal {
-    return this.#scope.aborter.signal;
+    return this.#open.aborter.signal;
   }
 }

@@ -4,10 +4,10 @@ import { TxwireError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { SendOptions } from '../model/options.ts';
 import { byteLength, encodeBody } from '../model/wire/body.ts';
+import type { StoredMessage } from '../model/wire/fragment.ts';
 import { HEADER_NAME, PREFIX } from '../model/wire/headers.ts';
 import { writeJson } from '../model/wire/json.ts';
 import { BODY_ROOM, type Room } from '../model/wire/size.ts';
-import type { Letter } from '../model/wire/slice.ts';
 import { percentEncoded } from '../model/wire/source.ts';
 
 /** Room for txwire's own headers. */
@@ -19,30 +19,30 @@ const HEADER_ROOM: Room = {
     tooLarge(`The headers have ${size} bytes, and the limit is ${LIMITS.headerBytes}. Move some into the body.`),
 };
 
-/** Makes a letter of what a user sent, or says why no broker on its way could carry it. */
-export function writeLetter(destination: Destination, body: unknown, options: SendOptions): Letter {
+/** Makes a message of what a user sent, or says why no broker on its way could carry it. */
+export function encodeMessage(destination: Destination, body: unknown, options: SendOptions): StoredMessage {
   const room = roomFor(destination);
-  const letter: Letter = encodeBody(body, room.bytes < BODY_ROOM.bytes ? room : BODY_ROOM);
+  const message: StoredMessage = encodeBody(body, room.bytes < BODY_ROOM.bytes ? room : BODY_ROOM);
   const { id, key, type, native } = options;
   const headers = traceSend(destination, options.headers);
-  if (id !== undefined) letter.id = id;
-  if (key !== undefined) letter.key = key;
-  if (type !== undefined) letter.type = type;
+  if (id !== undefined) message.id = id;
+  if (key !== undefined) message.key = key;
+  if (type !== undefined) message.type = type;
   let besides = 0;
   if (headers) {
     besides += headerBytes(headers);
-    letter.headers = { ...headers };
+    message.headers = { ...headers };
   }
   if (native) {
     const text = writeJson(native, NATIVE_ROOM);
     besides += Buffer.byteLength(text);
-    letter.native = JSON.parse(text);
+    message.native = JSON.parse(text);
   }
   for (const { link } of destination.sendVia)
     link.check(destination.name, { headers: headers ?? NO_HEADERS, type, native });
-  if (besides > 0 && byteLength(letter) + besides > room.bytes)
-    throw room.refusal(String(byteLength(letter) + besides));
-  return letter;
+  if (besides > 0 && byteLength(message) + besides > room.bytes)
+    throw room.refusal(String(byteLength(message) + besides));
+  return message;
 }
 
 const NO_HEADERS = {};

@@ -1,22 +1,24 @@
 import type { Context } from '../environment/context.ts';
 import { TxwireError } from '../model/errors.ts';
 import type { Delivery } from '../ports/broker.ts';
-import type { Outbox } from '../send/scope.ts';
+import type { Outbox } from '../send/open-transaction.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
 import { aborted, withDeadline } from '../support/time.ts';
+import type { SubscriptionContext } from './context.ts';
 import { Lease } from './lease.ts';
+import { Receipt } from './receipt.ts';
 import { needsSoleConsumer, Receiver } from './receiver.ts';
-import { recall, register } from './registry.ts';
-import { type Plan, Receipt, type Site } from './work.ts';
+import { Registration } from './registration.ts';
+import type { SubscriptionSettings } from './settings.ts';
 
 /** A message that the app's own consumer has read. */
 export type Received = Omit<Delivery, 'ack' | 'revoked'>;
 
 /** Starts and stops a subscription's receiver, as the user, the other replicas and triggers require. */
-export class Subscriber {
-  readonly plan: Plan;
-  readonly #site: Site;
+export class SubscriptionControl {
+  readonly subscription: SubscriptionSettings;
+  readonly #context: SubscriptionContext;
   readonly #changing = new Semaphore(1);
   /** Why it is not to run now. */
   readonly #pauses = new Set<string>();
@@ -27,9 +29,9 @@ export class Subscriber {
   #lease: Lease | undefined;
   #closed = false;
 
-  constructor(context: Context, outbox: Outbox, plan: Plan) {
-    this.plan = plan;
-    this.#site = { context, outbox, plan, since: undefined, claimsEveryId: false };
+  constructor(context: Context, outbox: Outbox, subscription: SubscriptionSettings) {
+    this.subscription = subscription;
+    this.#context = { ...context, outbox, subscription, registration: new Registration(context, subscription) };
     this.#job = new Job(context, () => this.apply());
   }
 
@@ -57,8 +59,8 @@ export class Subscriber {
     const release = await this.#changing.acquire();
     try {
       const wanted = !this.#closed && this.#pauses.size === 0;
-      if (wanted && needsSoleConsumer(this.plan) && !this.#lease) {
-        const lease = new Lease(this.#site, this.#job.wake);
+      if (wanted && needsSoleConsumer(this.subscription) && !this.#lease) {
+        const lease = new Lease(this.#context, this.#job.wake);
         await lease.take().catch(async (error) => {
           await lease.release();
           throw error;
@@ -68,7 +70,7 @@ export class Subscriber {
       if (wanted && (this.#lease?.held ?? true)) await this.#start();
       else await this.#stop();
       if (wanted) return;
-      await this.#lease?.release().catch(this.#site.context.report);
+      await this.#lease?.release().catch(this.#context.report);
       this.#lease = undefined;
     } finally {
       release();
@@ -97,11 +99,11 @@ export class Subscriber {
 
   async #start(): Promise<void> {
     if (this.#receiver) return;
-    await recall(this.#site);
-    this.#receiver = await Receiver.open(this.#site);
+    await this.#context.registration.recall();
+    this.#receiver = await Receiver.open(this.#context);
     try {
-      if (this.plan.source === 'broker') await this.#receiver.consume();
-      if (this.plan.source !== 'store') await register(this.#site);
+      if (this.subscription.source === 'broker') await this.#receiver.consume();
+      if (this.subscription.source !== 'store') await this.#context.registration.record();
     } catch (error) {
       await this.#stop();
       throw error;
@@ -111,10 +113,10 @@ export class Subscriber {
   async #stop(): Promise<void> {
     const receiver = this.#receiver;
     if (!receiver) return;
-    const { runtime } = this.#site.context;
+    const { runtime } = this.#context;
     if (this.#closed) await receiver.stop(this.#closing.signal);
     else
-      await withDeadline(this.plan.timeoutMs + 5000, runtime, (deadline) =>
+      await withDeadline(this.subscription.timeoutMs + 5000, runtime, (deadline) =>
         receiver.stop(AbortSignal.any([deadline, this.#closing.signal])),
       );
     this.#receiver = undefined;

@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { isReplyDestination, labelSchema, nameSchema } from '../names.ts';
 
 /** One message as core carries and stores it. It is plain JSON. */
-export interface Letter {
+export interface StoredMessage {
   /** The body's bytes, as UTF-8 text or else in base64. */
   body: string;
   base64?: true | undefined;
@@ -20,7 +20,7 @@ export interface Letter {
   meta?: Meta | undefined;
   /** Set by a bridge. */
   source?: Source | undefined;
-  /** Predecessors of its transaction that did not fit in the seal. */
+  /** Predecessors of its transaction that did not fit in the commit record. */
   after?: Predecessor[] | undefined;
   /** Set by the receiver. */
   fault?: Fault | undefined;
@@ -36,7 +36,7 @@ export interface Letter {
   portion?: true | undefined;
 }
 
-export const isFromPlain = (letter: Letter): boolean => letter.plain || letter.meta?.origin === '';
+export const isFromPlain = (message: StoredMessage): boolean => message.plain || message.meta?.origin === '';
 
 /** What a bridged message had on its first broker, besides its body and the headers that travel with it. */
 export interface Source {
@@ -53,7 +53,7 @@ export interface Source {
 export interface Fault {
   reason: 'torn' | 'unreadable' | 'maybe-duplicate';
   error: string;
-  /** Set if the letter is a whole delivery as it came, which can be read again. This is the rest of it. */
+  /** Set if the message is a whole delivery as it came, which can be read again. This is the rest of it. */
   delivery?: { id: string | undefined; brokerId: string | undefined; copyId?: string | undefined } | undefined;
 }
 
@@ -76,12 +76,12 @@ export interface Numbered {
 export type Predecessor = Partial<Numbered>;
 
 /** The sender's word that a numbered transaction was discarded, and will never come whole. */
-export interface Void extends Numbered {
+export interface Tombstone extends Numbered {
   after?: Predecessor[] | undefined;
 }
 
 /** What is known of a transaction once it has committed. */
-export interface Seal {
+export interface CommitRecord {
   count: number;
   stream?: string | undefined;
   number?: number | undefined;
@@ -89,24 +89,24 @@ export interface Seal {
   after?: Predecessor[] | undefined;
   /** The sender's previous transaction to this destination, when that was in another stream. */
   follows?: Numbered | undefined;
-  voids?: Void[] | undefined;
+  voids?: Tombstone[] | undefined;
   /** No message has an id of its own, so a large transaction can be claimed without reading it first. */
   derivedIds?: true | undefined;
   /** Set by the receiver. */
   fault?: Fault | undefined;
 }
 
-/** Consecutive messages of one transaction. The slice that has `count` is its last, and seals it. */
-export interface Slice extends Partial<Seal> {
+/** Consecutive messages of one transaction. The fragment that has `count` is its last, and seals it. */
+export interface Fragment extends Partial<CommitRecord> {
   id: string;
-  /** The position of the first letter. Left out for 1. */
+  /** The position of the first message. Left out for 1. */
   from?: number | undefined;
-  letters: Letter[];
+  letters: StoredMessage[];
   uncommitted?: true | undefined;
 }
 
-/** A seal lists at most so many predecessors, unless parts travelled ahead. One that is full may have more in its letters. */
-export const SEAL_PREDECESSORS = 16;
+/** A commit record lists at most so many predecessors, unless parts travelled ahead. One that is full may have more in its messages. */
+export const RECORDED_PREDECESSORS = 16;
 
 /** The sender of a message that no txwire sender sent. */
 export const NO_SENDER = '';
@@ -115,16 +115,16 @@ export function messageId(transaction: string, position: number, count: number |
   return count === 1 ? transaction : `${transaction}.${position}`;
 }
 
-/** Cuts a slice in two before the letter at `index`. The second half keeps the seal. */
-export function cut(slice: Slice, index: number): [Slice, Slice] {
-  const { id, stream, number, expiresAt, uncommitted, from = 1, letters } = slice;
+/** Cuts a fragment in two before the message at `index`. The second half keeps the commit record. */
+export function cut(fragment: Fragment, index: number): [Fragment, Fragment] {
+  const { id, stream, number, expiresAt, uncommitted, from = 1, letters } = fragment;
   return [
     { id, stream, number, expiresAt, uncommitted, from, letters: letters.slice(0, index) },
-    { ...slice, from: from + index, letters: letters.slice(index) },
+    { ...fragment, from: from + index, letters: letters.slice(index) },
   ];
 }
 
-export function sealOf({
+export function commitRecordOf({
   count,
   stream,
   number,
@@ -133,16 +133,16 @@ export function sealOf({
   follows,
   derivedIds,
   fault,
-}: Slice): Seal | undefined {
+}: Fragment): CommitRecord | undefined {
   return count === undefined ? undefined : { count, stream, number, expiresAt, after, follows, derivedIds, fault };
 }
 
-/** One slice for each letter. */
-export function singles(slice: Slice): Slice[] {
-  const { letters, from = 1 } = slice;
-  if (letters.length <= 1) return [slice];
-  const [rest, last] = cut(slice, letters.length - 1);
-  return [...rest.letters.map((letter, index) => ({ ...rest, from: from + index, letters: [letter] })), last];
+/** One fragment for each message. */
+export function singles(fragment: Fragment): Fragment[] {
+  const { letters, from = 1 } = fragment;
+  if (letters.length <= 1) return [fragment];
+  const [rest, last] = cut(fragment, letters.length - 1);
+  return [...rest.letters.map((message, index) => ({ ...rest, from: from + index, letters: [message] })), last];
 }
 
 export const idSchema = labelSchema(LIMITS.idBytes);
@@ -176,7 +176,7 @@ export const sourceSchema: v.GenericSchema<unknown, Source> = v.object({
   ),
 });
 
-const letterSchema = v.object({
+const messageSchema = v.object({
   body: v.string(),
   base64: v.optional(v.literal(true)),
   contentType: v.optional(v.string()),
@@ -205,12 +205,12 @@ export function isHeaders(value: unknown): boolean {
   return isObject(value) && Object.values(value).every((item) => typeof item === 'string');
 }
 
-/** What a slice from the wire must look like. It drops the fields that only a receiver may set. */
-export const sliceSchema: v.GenericSchema<unknown, Slice> = v.pipe(
+/** What a fragment from the wire must look like. It drops the fields that only a receiver may set. */
+export const fragmentSchema: v.GenericSchema<unknown, Fragment> = v.pipe(
   v.object({
     id: idSchema,
     from: v.optional(between(1, LIMITS.transactionMessages + 1)),
-    letters: v.array(letterSchema),
+    letters: v.array(messageSchema),
     uncommitted: v.optional(v.literal(true)),
     derivedIds: v.optional(v.literal(true)),
     count: v.optional(between(1, LIMITS.transactionMessages)),
@@ -220,15 +220,15 @@ export const sliceSchema: v.GenericSchema<unknown, Slice> = v.pipe(
     follows: v.optional(numberedSchema),
     voids: v.optional(v.pipe(v.array(v.object({ ...numberedSchema.entries, after: afterSchema })), v.maxLength(100))),
   }),
-  v.check((slice) => !(slice.uncommitted && slice.count), 'an uncommitted part cannot end its transaction'),
+  v.check((fragment) => !(fragment.uncommitted && fragment.count), 'an uncommitted part cannot end its transaction'),
   v.check(
-    (slice) => slice.letters.length > 0 || slice.count !== undefined || slice.voids !== undefined,
+    (fragment) => fragment.letters.length > 0 || fragment.count !== undefined || fragment.voids !== undefined,
     'it has no messages',
   ),
 );
 
-/** Roughly what a letter weighs in memory and in the store. */
-export function weightOf({ body, headers, key, native, source }: Letter): number {
+/** Roughly what a message weighs in memory and in the store. */
+export function weightOf({ body, headers, key, native, source }: StoredMessage): number {
   let weight = body.length + (key?.length ?? 0) + 40;
   for (const name in headers) weight += name.length + (headers[name] as string).length;
   return native || source ? weight + JSON.stringify([native, source]).length : weight;

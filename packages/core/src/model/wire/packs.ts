@@ -1,13 +1,13 @@
 import type { Outgoing } from '../../ports/broker.ts';
 import { digest } from '../names.ts';
 import { JSON_TYPE } from './body.ts';
+import { cut, type Fragment, type StoredMessage, singles } from './fragment.ts';
 import { HEADER, toPlain } from './headers.ts';
-import { cut, type Letter, type Slice, singles } from './slice.ts';
 
 /** One broker message, and what it carries. */
-export interface Parcel {
+export interface Pack {
   readonly message: Outgoing;
-  readonly slices: readonly Slice[];
+  readonly slices: readonly Fragment[];
 }
 
 const PACK_BYTES = 256 * 1024;
@@ -15,9 +15,9 @@ const packLimit = (maxMessageBytes: number): number => Math.min(PACK_BYTES, maxM
 /** Packing saves the broker's cost for each message, which stops mattering at about this size. */
 const PACKED_BODY_LENGTH = 32 * 1024;
 
-/** A broker message for each letter. A slice with none, which only an exclusive destination has, is a pack. */
-export function plainParcels(slice: Slice, packing: Packing): Parcel[] {
-  return singles(slice).map((single) => {
+/** A broker message for each message. A fragment with none, which only an exclusive destination has, is a pack. */
+export function unpacked(fragment: Fragment, packing: Packing): Pack[] {
+  return singles(fragment).map((single) => {
     if (single.letters.length === 0) return packOf([single], [encode(single)], packing);
     const message = toPlain(single) as Outgoing & { copyId: string };
     message.copyId = `${packing.copy}:${single.id}:${single.from ?? 1}`;
@@ -25,8 +25,8 @@ export function plainParcels(slice: Slice, packing: Packing): Parcel[] {
   });
 }
 
-export function isPackable(letter: Letter): boolean {
-  return letter.native === undefined && letter.body.length <= PACKED_BODY_LENGTH;
+export function isPackable(message: StoredMessage): boolean {
+  return message.native === undefined && message.body.length <= PACKED_BODY_LENGTH;
 }
 
 export interface Packing {
@@ -38,42 +38,42 @@ export interface Packing {
   readonly sender?: string | undefined;
 }
 
-/** Slices of one stream, in as few broker messages as fit. What gains nothing from a pack travels plain. */
-export function packedParcels(slices: readonly Slice[], maxMessageBytes: number, packing: Packing): Parcel[] {
+/** Fragments of one stream, in as few broker messages as fit. What gains nothing from a pack travels plain. */
+export function packed(fragments: readonly Fragment[], maxMessageBytes: number, packing: Packing): Pack[] {
   const limit = packLimit(maxMessageBytes);
-  const parcels: Parcel[] = [];
-  let open: Slice[] = [];
+  const packs: Pack[] = [];
+  let open: Fragment[] = [];
   let texts: string[] = [];
   let bytes = 0;
   const close = (): void => {
-    if (open.length > 0) parcels.push(packOf(open, texts, packing));
+    if (open.length > 0) packs.push(packOf(open, texts, packing));
     [open, texts, bytes] = [[], [], 0];
   };
-  const add = (slice: Slice): void => {
-    const text = slice.uncommitted || slice.letters.every(isPackable) ? encode(slice) : undefined;
+  const add = (fragment: Fragment): void => {
+    const text = fragment.uncommitted || fragment.letters.every(isPackable) ? encode(fragment) : undefined;
     const size = text === undefined ? Number.POSITIVE_INFINITY : Buffer.byteLength(text) + 1;
-    if (size > limit && slice.letters.length > 1) {
-      cut(slice, slice.letters.length >> 1).forEach(add);
+    if (size > limit && fragment.letters.length > 1) {
+      cut(fragment, fragment.letters.length >> 1).forEach(add);
       return;
     }
     if (bytes + size > limit) close();
     // An uncommitted message never travels plain, where it would look committed.
-    if (text === undefined || (size > limit && !slice.uncommitted)) {
-      parcels.push(...plainParcels(slice, packing));
+    if (text === undefined || (size > limit && !fragment.uncommitted)) {
+      packs.push(...unpacked(fragment, packing));
       return;
     }
-    open.push(slice);
+    open.push(fragment);
     texts.push(text);
     bytes += size;
   };
-  slices.forEach(add);
+  fragments.forEach(add);
   close();
-  return parcels;
+  return packs;
 }
 
 /** Leaves out the stream, which the pack names once, and what only the sender's store needs. */
-function encode(slice: Slice): string {
-  const { id, number, from, count, letters, expiresAt, after, follows, voids, derivedIds, uncommitted } = slice;
+function encode(fragment: Fragment): string {
+  const { id, number, from, count, letters, expiresAt, after, follows, voids, derivedIds, uncommitted } = fragment;
   return JSON.stringify({
     id,
     number,
@@ -89,8 +89,8 @@ function encode(slice: Slice): string {
   });
 }
 
-function packOf(slices: Slice[], texts: string[], { copy, type, sender }: Packing): Parcel {
-  const first = slices[0] as Slice;
+function packOf(slices: Fragment[], texts: string[], { copy, type, sender }: Packing): Pack {
+  const first = slices[0] as Fragment;
   const body = Buffer.from(
     `{"stream":${JSON.stringify(first.stream ?? null)},"sender":${JSON.stringify(sender ?? null)},"slices":[${texts.join()}]}`,
   );

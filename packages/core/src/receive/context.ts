@@ -1,0 +1,42 @@
+import type { Context } from '../environment/context.ts';
+import type { TransactionEvent } from '../environment/events.ts';
+import type { Outbox } from '../send/open-transaction.ts';
+import type { Attempt } from './attempt.ts';
+import type { Registration } from './registration.ts';
+import type { SubscriptionSettings } from './settings.ts';
+import type { Transaction } from './transaction.ts';
+
+/** What a subscription does with whole transactions, inside the store's transaction. */
+export interface Processor {
+  /** It runs none of the user's code, and those who have sessions may be waiting for it. */
+  readonly brief?: true;
+  /** Whether it answers expired transactions itself. */
+  readonly takesExpired?: boolean;
+  run(transactions: readonly Transaction[], attempt: Attempt): Promise<void>;
+  /** Ids to claim beside a transaction's own, so that no two workers have the same one open. */
+  locks?(transaction: Transaction): string[];
+}
+
+/** What the parts of one subscription can ask for, besides what the bus has. */
+export interface SubscriptionContext extends Context {
+  readonly subscription: SubscriptionSettings;
+  readonly registration: Registration;
+  readonly outbox: Outbox;
+}
+
+export function eventOf(
+  { subscription }: SubscriptionContext,
+  { id, sender }: { id: string; sender: string },
+): TransactionEvent {
+  const { destination, group } = subscription;
+  return { destination: destination.name, group, sender: sender || undefined, transaction: id };
+}
+
+export function countDuplicate(
+  context: SubscriptionContext,
+  of: { id: string; sender: string },
+  messages: number,
+): void {
+  context.counters.of(context.subscription.destination.name).duplicates += messages;
+  context.events.emit('duplicate', eventOf(context, of));
+}
