@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { txwire } from '@txwire/core';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
-import { SCOPE, staging } from '../../testing/src/conformance/store-kit.ts';
+import { held, holding, NAMESPACE } from '../../testing/src/conformance/store-kit.ts';
 import { type RedisSource, type RedisStoreOptions, redis, redisStore } from '../src/index.ts';
 import { startSentinel } from './sentinel.ts';
 import { afterTest, bareClient, cleanUp, open, privateServer, proxyTo } from './support.ts';
@@ -46,20 +46,23 @@ describe('redisStore under pressure', () => {
     await until(() => new Set(listener.bodies().map(({ i }) => i)).size === 61);
   });
 
-  it('prunes and removes, but holds nothing new, when it is full', async () => {
+  it('prunes, leases and deletes, but holds nothing new, when it is full', async () => {
     const { url } = await privateServer();
     const store = await redisStore(url).open({ onError() {} });
     afterTest(() => store.close());
-    await store.write({ stage: [staging('old', { dueAt: 1 })] });
+    const withPart = (name: string) => held(name, { dueAt: 1 }, [{ position: 1, payload: 'p' }]);
+    const [old, namespace] = [withPart('old'), NAMESPACE];
+    await store.write(holding([old]));
     await bareClient(url).config('SET', 'maxmemory', '1');
-    await assert.rejects(store.write({ stage: [staging('new')] }), { code: 'STORE_UNAVAILABLE', message: /OOM/ });
-    assert.equal((await store.lease({ scope: SCOPE, now: 1, until: 9, version: 'v2', limit: 1, depth: 0 })).length, 1);
+    await assert.rejects(store.write(holding([withPart('new')])), { code: 'STORE_UNAVAILABLE', message: /OOM/ });
+    assert.deepEqual(await store.scan('held', { namespace, dueBy: 1, limit: 9 }), [old.row]);
+    await store.write({ held: [{ op: 'put', row: { ...old.row, leased: true, version: 'v2' }, expect: 'v1' }] });
     await store.write({
-      forget: [{ scope: SCOPE, id: 'old' }],
-      ranges: [{ scope: SCOPE, stream: 's', from: 1, to: 1, kind: 'taken' }],
-      remove: [{ scope: SCOPE, transaction: 'old' }],
+      forget: [{ namespace, id: 'old' }],
+      ranges: [{ namespace, stream: 's', from: 1, to: 1, kind: 'taken' }],
+      held: [{ op: 'delete', namespace, transaction: 'old', expect: 'v2' }],
     });
-    assert.deepEqual(await store.heldTally(), []);
+    assert.deepEqual(await store.count('held', {}), []);
   });
 
   it('fails 200 queued transactions within its timeout when the server is silent', async () => {
@@ -79,7 +82,7 @@ describe('redisStore under pressure', () => {
     const store = await redisStore(url, { prefix: `${uniqueName('busy')}:`, timeoutMs: 400 }).open({ onError() {} });
     afterTest(() => store.close());
     await new Promise(setImmediate);
-    const reading = store.recorded(SCOPE, ['a']);
+    const reading = store.get('ledger', NAMESPACE, ['a']);
     await new Promise(process.nextTick)
       .then(() => new Promise(process.nextTick))
       .then(() => new Promise(process.nextTick));

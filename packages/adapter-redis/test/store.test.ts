@@ -2,7 +2,17 @@ import assert from 'node:assert/strict';
 import type { OpenStore, Session } from '@txwire/core/adapter';
 import { Cluster, Redis } from 'ioredis';
 import { Redis as Redis5 } from 'ioredis5';
-import { begin, claimOf, message, payloads, put, SCOPE, staging } from '../../testing/src/conformance/store-kit.ts';
+import {
+  begin,
+  claimOf,
+  held,
+  holding,
+  message,
+  NAMESPACE,
+  payloads,
+  pluck,
+  put,
+} from '../../testing/src/conformance/store-kit.ts';
 import { type Server, startServer, tcpProxy, uniqueName, until } from '../../testing/src/index.ts';
 import { Connection } from '../src/connection.ts';
 import { type RedisDb, type RedisSource, type RedisStoreOptions, redisStore } from '../src/index.ts';
@@ -21,7 +31,7 @@ describe('redisStore', () => {
   }
   const claim = async (session: Session<RedisDb>, id = 'a') =>
     (await begin(session, { claim: claimOf([id]) })).db as RedisDb;
-  const recorded = (store: OpenStore) => store.recorded(SCOPE, ['a', 'b']);
+  const recorded = async (store: OpenStore) => pluck(await store.get('ledger', NAMESPACE, ['a', 'b']), 'id');
 
   async function proxied() {
     const proxy = await tcpProxy(server.url);
@@ -63,6 +73,22 @@ describe('redisStore', () => {
     await app.set('txwire:store:format', '99');
     await assert.rejects(open(), { code: 'SCHEMA_MISMATCH' });
     await assert.rejects(store.write({ enqueue: [message('a')] }), { code: 'SCHEMA_MISMATCH' });
+  });
+
+  it('stores a held row in format 1, which other releases read and write', async () => {
+    const { store } = await open();
+    const state = { dueAt: 5, blockedBy: 'b', stream: 's', number: 7, commitRecord: 'whole', keys: ['k'], bytes: 1 };
+    const { row, parts } = held('t', { ...state, sender: 'shop', detail: '{}' }, [{ position: 1, payload: 'p' }]);
+    await store.write({ held: [{ op: 'put', row, expect: null }], parts });
+    assert.deepEqual(JSON.parse(String(await app.hget('txwire:store:held', 'id-t'))), {
+      ...{ id: 'id-t', scope: NAMESPACE, transaction: 't', destination: 'billing', sender: 'shop', createdAt: '1' },
+      ...{ version: 'v1', reason: 'waiting', dueAt: '5', leased: false, blockedBy: 'b', keys: '["k"]', stream: 's' },
+      ...{ number: '7', seal: 'whole', parts: '1', bytes: '1', detail: '{}' },
+    });
+    const members = (index: string) => app.zrange(`txwire:store:held-${index}:${NAMESPACE}`, '0', '-1');
+    const indexed = await Promise.all(['order', 'due', 'blocked', 'numbers'].map(members));
+    assert.deepEqual(indexed.flat(), ['id-t', 'id-t', 'b\0id-t', ['s', 7, 'id-t'].join('\0')]);
+    assert.deepEqual(await app.hgetall('txwire:store:parts:id-t'), { 1: 'p' });
   });
 
   it('refuses to join a MULTI', async () => {
@@ -157,10 +183,7 @@ describe('redisStore', () => {
     await session.rollback();
     (await claim(session)).incr('count');
     await session.commit({ enqueue: [message('a')], records: [put('a', { expect: null, size: 3 })] });
-    await store.write({ stage: ['t', 'u'].map((name) => staging(name, { dueAt: 1 })) });
-    const lease = { scope: SCOPE, now: 1, until: 9, version: 'v2', limit: 1, depth: 0 };
-    assert.equal((await store.lease(lease))[0]?.transaction, 't');
-    assert.equal((await store.lease(lease))[0]?.transaction, 'u');
+    await store.write(holding([held('t')]));
     assert.deepEqual([await app.get('count'), await payloads(store)], ['1', ['a']]);
   });
 
@@ -204,7 +227,7 @@ describe('redisStore', () => {
 
     // The claims that must last are older than those that must lapse.
     await until(async () => {
-      await reading.recorded(SCOPE, ['']);
+      await reading.get('ledger', NAMESPACE, ['']);
       db.set('key', 'value');
       return (await rival.begin({ claim: claimOf(['a', 'b']) })) !== 'busy';
     });

@@ -115,13 +115,14 @@ export class Connection {
   }
 
   /** Runs `work` in a durable transaction of its own. */
-  async transact<T>(check: () => void, work: (sql: Sql) => T): Promise<T> {
+  async write(check: () => void, work: (sql: Sql) => void): Promise<void> {
     const transaction = await this.begin(false, check);
     try {
       check();
-      const result = work(this.sql);
+      work(this.sql);
+      // SQLite syncs the log only for a commit that changed something, and earlier lazy commits rely on that sync.
+      this.sql.run('update txwire_flushes set count = count + 1');
       transaction.commit();
-      return result;
     } catch (error) {
       transaction.rollback();
       throw unavailable(error);

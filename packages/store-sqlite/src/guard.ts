@@ -61,7 +61,7 @@ export class Guard {
     );
   }
 
-  /** A nested transaction sends between its savepoint and its rollback, so it counts both before and after. */
+  /** Sets `usedSavepoint` after `run` as well as before: a send inside `run` clears it, and a rollback may follow. */
   watch<T>(movesSavepoint: boolean, run: () => T): T {
     if (!movesSavepoint) return run();
     this.usedSavepoint = true;

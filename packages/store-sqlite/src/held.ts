@@ -1,19 +1,24 @@
-import type { HeldFilter, HeldLease, HeldRow, HeldTally, Part } from '@txwire/core/adapter';
-import { IN_LIST, type Sql } from './sql.ts';
+import type { HeldPut, HeldRow, HeldWhere, HeldWrite, Scans, Tallies } from '@txwire/core/adapter';
+import { conflict } from './failures.ts';
+import { dropParts } from './parts.ts';
+import { IN_LIST, LIMIT, type Sql } from './sql.ts';
 
-const SELECT = `select id, scope, transaction_id as "transaction", destination, sender, created_at as createdAt, parts,
-  bytes, version, reason, due_at as dueAt, leased, blocked_by as blockedBy, stream, number, error, seal, keys, detail
-  from txwire_held`;
-const SELECT_PARTS = 'select held_id as heldId, position, payload from txwire_parts';
+const ROW = 'scope = ? and transaction_id = ?';
+const SELECT = `select id, scope as namespace, transaction_id as "transaction", destination, sender,
+  created_at as createdAt, parts, bytes, version, reason, due_at as dueAt, leased, blocked_by as blockedBy, stream, number,
+  error, seal as commitRecord, keys, detail from txwire_held`;
+/** The columns that can change. */
+const STATE = 'parts, bytes, version, reason, due_at, leased, blocked_by, stream, number, error, seal, keys, detail';
+const STATE_VALUES = STATE.replace(/\w+/g, '?');
 
-const CONDITIONS: Record<keyof HeldFilter, string> = {
+const CONDITIONS: Record<keyof HeldWhere, string> = {
   id: 'id = @id',
-  scope: 'scope = @scope',
+  namespace: 'scope = @namespace',
   transaction: 'transaction_id = @transaction',
   destination: 'destination = @destination',
   sender: 'sender = @sender',
   key: 'exists (select 1 from json_each(keys) where value = @key)',
-  // The plus keeps this off the tally's index, which would sort every row for each page.
+  // The plus stops SQLite from using txwire_held_tally here, which would make it sort all rows for each page.
   reasons: '+reason in (select value from json_each(@reasons))',
   stream: 'stream = @stream',
   number: 'number = @number',
@@ -27,66 +32,84 @@ function select(sql: Sql, clauses: string, ...values: unknown[]): HeldRow[] {
     .map((row) => ({ ...row, leased: row.leased === 1, keys: JSON.parse(row.keys) }));
 }
 
-export function held(sql: Sql, scope: string, transactions: readonly string[]): HeldRow[] {
-  if (transactions.length === 0) return [];
-  return select(sql, `where scope = ? and transaction_id ${IN_LIST}`, scope, JSON.stringify(transactions));
-}
+export const held = {
+  get(sql: Sql, namespace: string, transactions: readonly string[]): HeldRow[] {
+    if (transactions.length === 0) return [];
+    return select(sql, `where scope = ? and transaction_id ${IN_LIST}`, namespace, JSON.stringify(transactions));
+  },
 
-export function heldList(
-  sql: Sql,
-  filter: HeldFilter,
-  { after, limit, newestFirst }: { after?: string; limit: number; newestFirst?: boolean },
-): HeldRow[] {
-  const conditions = Object.entries(CONDITIONS)
-    .filter(([field]) => filter[field as keyof HeldFilter] !== undefined)
-    .map(([, condition]) => condition);
-  if (after !== undefined) conditions.push(newestFirst ? 'id < @after' : 'id > @after');
-  // Left to itself, the planner prefers the index that saves it the sort, and walks the whole scope.
-  const index = filter.scope !== undefined && filter.stream !== undefined ? 'indexed by txwire_held_number' : '';
-  const where = conditions.join(' and ') || 'true';
-  return select(sql, `${index} where ${where} order by id ${newestFirst ? 'desc' : ''} limit @limit`, {
-    ...filter,
-    reasons: JSON.stringify(filter.reasons),
-    after,
-    limit,
-  });
-}
-
-export function heldTally(sql: Sql): HeldTally[] {
-  return sql.all(
-    `select scope, destination, reason, count(*) as rows, sum(parts) as parts, sum(bytes) as bytes,
-       min(created_at) as oldestAt
-     from txwire_held group by reason, scope, destination`,
-  );
-}
-
-export function parts(sql: Sql, heldIds: readonly string[]): Part[] {
-  return sql.all(`${SELECT_PARTS} where held_id ${IN_LIST}`, JSON.stringify(heldIds));
-}
-
-export function partsPage(sql: Sql, heldId: string, after: number, limit: number, maxBytes: number): Part[] {
-  return sql.page(
-    limit,
-    maxBytes,
-    `${SELECT_PARTS} where held_id = ? and position > ? order by position`,
-    heldId,
-    after,
-  );
-}
-
-export function lease(sql: Sql, { scope, now, until, version, limit, depth }: HeldLease): HeldRow[] {
-  const taken: HeldRow[] = [];
-  const take = (clauses: string, value: unknown): HeldRow[] => {
-    const rows = select(sql, `where scope = ? and ${clauses} limit ? + 0`, scope, value, limit - taken.length);
-    for (const row of rows) {
-      sql.run('update txwire_held set leased = 1, due_at = ?, version = ? where id = ?', until, version, row.id);
-      taken.push(row);
+  scan(sql: Sql, scan: Scans['held']): HeldRow[] {
+    const { namespace, limit } = scan;
+    if ('dueBy' in scan) {
+      return select(sql, `where scope = ? and due_at <= ? order by due_at, id ${LIMIT}`, namespace, scan.dueBy, limit);
     }
-    return rows;
-  };
-  let level = take('due_at <= ? order by due_at, id', now);
-  for (let step = 0; step < depth && level.length > 0; step++) {
-    level = level.flatMap((row) => take('blocked_by = ? and leased = 0 order by id', row.transaction));
+    if ('blockedBy' in scan) {
+      const waiters = `indexed by txwire_held_blocked where scope = ? and blocked_by ${IN_LIST} and leased = 0 ${LIMIT}`;
+      return select(sql, waiters, namespace, JSON.stringify(scan.blockedBy), limit);
+    }
+    const conditions = Object.entries(CONDITIONS)
+      .filter(([field]) => scan[field as keyof HeldWhere] !== undefined)
+      .map(([, condition]) => condition);
+    if (scan.after !== undefined) conditions.push(scan.reverse ? 'id < @after' : 'id > @after');
+    // Left to itself, the planner prefers the index that saves it the sort, and walks the whole namespace.
+    const index = namespace !== undefined && scan.stream !== undefined ? 'indexed by txwire_held_number' : '';
+    const clauses = `${index} where ${conditions.join(' and ') || 'true'} order by id ${scan.reverse ? 'desc' : ''}`;
+    return select(sql, `${clauses} ${LIMIT}`, { ...scan, reasons: JSON.stringify(scan.reasons) }, limit);
+  },
+
+  count(sql: Sql): Tallies['held']['tally'][] {
+    return sql.all(
+      `select scope as namespace, destination, reason, count(*) as rows, sum(parts) as size, sum(bytes) as bytes,
+         min(created_at) as oldestAt
+       from txwire_held group by reason, scope, destination`,
+    );
+  },
+};
+
+export function writeHeld(sql: Sql, write: HeldWrite): void {
+  if (write.op === 'put') {
+    put(sql, write);
+    return;
   }
-  return taken;
+  const key = [write.namespace, write.transaction];
+  if (write.op === 'touch') {
+    sql.run(`update txwire_held set due_at = ? where ${ROW} and version = ?`, write.dueAt, key, write.version);
+    return;
+  }
+  const row = sql.get<{ id: string; version: string }>(`select id, version from txwire_held where ${ROW}`, key);
+  if (write.expect !== undefined && write.expect !== row?.version) throw conflict('A held row');
+  if (!row) return;
+  sql.run('delete from txwire_held where id = ?', row.id);
+  dropParts(sql, row.id);
+}
+
+function put(sql: Sql, write: HeldPut): void {
+  const { row, expect } = write;
+  const { parts, bytes, version, reason, dueAt, leased, blockedBy, stream, number, error, commitRecord, detail } = row;
+  const keys = JSON.stringify(row.keys);
+  const state = [
+    parts,
+    bytes,
+    version,
+    reason,
+    dueAt,
+    Number(leased),
+    blockedBy,
+    stream,
+    number,
+    error,
+    commitRecord,
+    keys,
+    detail,
+  ];
+  const key = [row.namespace, row.transaction];
+  const insert = `insert into txwire_held (scope, transaction_id, id, destination, sender, created_at, ${STATE})
+    values (?, ?, ?, ?, ?, ?, ${STATE_VALUES}) on conflict (scope, transaction_id) do nothing`;
+  const update = `update txwire_held set (${STATE}) = (${STATE_VALUES}) where ${ROW} and version = ?`;
+  const changed =
+    expect === null
+      ? sql.run(insert, key, row.id, row.destination, row.sender, row.createdAt, state)
+      : sql.run(update, state, key, expect);
+  if (changed === 0) throw conflict('A held row');
+  if (write.dropParts) dropParts(sql, row.id);
 }

@@ -14,7 +14,7 @@ export function join(connection: Connection, handle: unknown): Joined<Database> 
     throw new TxwireError('INVALID_OPTION', 'join: the SQLite store takes a better-sqlite3 Database.');
   }
   if (!(handle instanceof Sqlite)) {
-    // File locks belong to the process, so one copy of SQLite neither sees the other's nor leaves them in place.
+    // File locks belong to the process, so two copies of SQLite in it ignore, and can release, each other's locks.
     throw new TxwireError(
       'UNSUPPORTED',
       'join: the Database comes from another copy of better-sqlite3 than the store uses, and two copies in one process lose commits. Find them with `npm ls better-sqlite3`, and keep one.',
@@ -59,7 +59,10 @@ function requireTransaction(db: Database): void {
   );
 }
 
-/** A deferred transaction may not have the write lock yet, and its holder may need this event loop to finish. */
+/**
+ * Makes `work` fail at once if the file is locked. A deferred transaction may not have the write lock yet, and waiting
+ * for it here would block the event loop, which the lock's holder may need in order to finish.
+ */
 function withoutBlocking(db: Database, work: () => void): void {
   const timeoutMs = db.pragma('busy_timeout', { simple: true });
   db.pragma('busy_timeout = 0');

@@ -7,7 +7,7 @@ import type { Sql } from './sql.ts';
 // A mark is a row of a temporary table: a rollback to a savepoint restores it, and it takes no lock on the file. It is
 // written with RETURNING, since better-sqlite3 runs only statements that give rows while an iterator is open.
 
-/** For a transaction of the store's, which keeps its mark in the latch. */
+/** For a transaction that the store began. Its mark is in its row of txwire_latch. */
 export function ownSavepoints(guard: Guard, sql: Sql): Savepoints {
   return {
     get moved() {

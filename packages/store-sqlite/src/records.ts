@@ -1,22 +1,45 @@
-import type { RecordWrite, Shelf, StoredRecord, Tally } from '@txwire/core/adapter';
+import type { RecordTable, RecordWrite, Scans, StoredRecord, Tally } from '@txwire/core/adapter';
 import { conflict } from './failures.ts';
-import { IN_LIST, type Sql } from './sql.ts';
+import { IN_LIST, LIMIT, type Sql } from './sql.ts';
 
-const SCOPE = 'shelf = ? and scope = ?';
+/** All the record tables share txwire_records. This picks one table's records in one namespace. */
+const GROUP = 'shelf = ? and scope = ?';
 
 function select(values = true): string {
-  return `select key, ${values ? 'value' : `''`} as value, version, due_at as dueAt, size from txwire_records`;
+  return `select key, ${values ? 'value' : `''`} as value, version, due_at as dueAt, size
+    from txwire_records where ${GROUP}`;
 }
 
-export function versionOf(sql: Sql, shelf: Shelf, scope: string, key: string): string | null {
-  const query = `select version from txwire_records where ${SCOPE} and key = ?`;
-  return sql.get<{ version: string }>(query, shelf, scope, key)?.version ?? null;
+export function records(table: RecordTable) {
+  return {
+    get(sql: Sql, namespace: string, keys: readonly string[]): StoredRecord[] {
+      return sql.all(`${select()} and key ${IN_LIST}`, table, namespace, JSON.stringify(keys));
+    },
+
+    scan(sql: Sql, scan: Scans[RecordTable]): StoredRecord[] {
+      const [clauses, bound] =
+        'dueBy' in scan
+          ? ['due_at <= ? order by due_at, key', scan.dueBy]
+          : [`key ${scan.after === undefined ? '>=' : '>'} ? order by key`, scan.after ?? ''];
+      return sql.all(`${select(scan.values)} and ${clauses} ${LIMIT}`, table, scan.namespace, bound, scan.limit);
+    },
+
+    count(sql: Sql, { namespace }: { namespace: string }): Tally[] {
+      const query = `select count(*) as rows, sum(size) as size from txwire_records where ${GROUP} having count(*) > 0`;
+      return sql.all(query, table, namespace);
+    },
+  };
+}
+
+export function versionOf(sql: Sql, table: RecordTable, namespace: string, key: string): string | null {
+  const query = `select version from txwire_records where ${GROUP} and key = ?`;
+  return sql.get<{ version: string }>(query, table, namespace, key)?.version ?? null;
 }
 
 export function writeRecord(sql: Sql, write: RecordWrite): void {
-  const name = [write.shelf, write.scope, write.key] as const;
+  const name = [write.table, write.namespace, write.key] as const;
   if (write.expect !== undefined && write.expect !== versionOf(sql, ...name)) {
-    throw conflict(`A record on the ${write.shelf} shelf`);
+    throw conflict(`A record in the ${write.table} table`);
   }
   if (write.op === 'put') {
     sql.run(
@@ -27,42 +50,13 @@ export function writeRecord(sql: Sql, write: RecordWrite): void {
       [write.version, write.dueAt, write.size ?? 0, write.value],
     );
   } else if (write.op === 'touch') {
-    const statement = `update txwire_records set version = ?, due_at = ? where ${SCOPE} and key = ?`;
+    const statement = `update txwire_records set version = ?, due_at = ? where ${GROUP} and key = ?`;
     sql.run(statement, write.version, write.dueAt, name);
   } else {
-    sql.run(`delete from txwire_records where ${SCOPE} and key = ?`, name);
+    sql.run(`delete from txwire_records where ${GROUP} and key = ?`, name);
   }
 }
 
-export function clear(sql: Sql, shelf: Shelf, scope: string): void {
-  sql.run(`delete from txwire_records where ${SCOPE}`, shelf, scope);
-}
-
-export function get(sql: Sql, shelf: Shelf, scope: string, keys: readonly string[]): StoredRecord[] {
-  return sql.all(`${select()} where ${SCOPE} and key ${IN_LIST}`, shelf, scope, JSON.stringify(keys));
-}
-
-export function scan(
-  sql: Sql,
-  shelf: Shelf,
-  scope: string,
-  { after, limit, values }: { after?: string; limit: number; values?: boolean },
-): StoredRecord[] {
-  const query = `${select(values)} where ${SCOPE} and key ${after === undefined ? '>=' : '>'} ? order by key limit ?`;
-  return sql.all(query, shelf, scope, after ?? '', limit);
-}
-
-export function due(
-  sql: Sql,
-  shelf: Shelf,
-  scope: string,
-  { now, limit, values }: { now: number; limit: number; values?: boolean },
-): StoredRecord[] {
-  const query = `${select(values)} where ${SCOPE} and due_at <= ? order by due_at, key limit ?`;
-  return sql.all(query, shelf, scope, now, limit);
-}
-
-export function tally(sql: Sql, shelf: Shelf, scope: string): Omit<Tally, 'oldestAt'> {
-  const query = `select count(*) as rows, coalesce(sum(size), 0) as size from txwire_records where ${SCOPE}`;
-  return sql.get(query, shelf, scope) as Omit<Tally, 'oldestAt'>;
+export function clear(sql: Sql, table: RecordTable, namespace: string): void {
+  sql.run(`delete from txwire_records where ${GROUP}`, table, namespace);
 }

@@ -1,7 +1,10 @@
 import { TxwireError } from '@txwire/core/adapter';
 import type { Database } from 'better-sqlite3';
 
-/** Migration N is at index N - 1. Never edit one that was released. Large columns come last, so reads can skip them. */
+/**
+ * Migration N is at index N - 1. Never edit one that was released. Large columns come last, so reads can skip them.
+ * The column `scope` holds a namespace, `shelf` the name of a record table, and `seal` a commit record.
+ */
 const MIGRATIONS = [
   `
   create table txwire_flushes (count integer not null) strict;

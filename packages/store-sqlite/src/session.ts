@@ -14,7 +14,7 @@ export function openSession(connection: Connection, onRelease: () => void): Sess
   const { db, sql } = connection;
   let current: { transaction: Transaction; guard: Guard } | undefined;
   let released = false;
-  /** The newest step that has had to wait, until it ends. */
+  /** The latest call that is still running. The next call waits for it. */
   let last: Promise<unknown> | undefined;
 
   function check(): void {
@@ -87,12 +87,12 @@ export function openSession(connection: Connection, onRelease: () => void): Sess
     ...reads((query) => inOrder(() => (current ? query(sql) : connection.read(check, query)))),
     begin: (options) => inOrder(() => begin(options)),
     write: (writes) =>
-      inOrder(() => {
-        return whenFree(() => {
+      inOrder(() =>
+        whenFree(() => {
           live();
           applyInSavepoint(sql, writes, () => db.inTransaction);
-        });
-      }),
+        }),
+      ),
     commit: (writes) => inOrder(() => commit(writes)),
     rollback: () => inOrder(abandon),
     release() {

@@ -1,5 +1,10 @@
 import type { Database, Statement } from 'better-sqlite3';
 
+interface PageSize {
+  readonly limit: number;
+  readonly maxBytes?: number | undefined;
+}
+
 /** Runs the store's own statements on one connection, preparing each once. */
 export class Sql {
   readonly #db: Database;
@@ -27,11 +32,11 @@ export class Sql {
   }
 
   /** Stops after `limit` rows, or after the row whose payload takes the total past `maxBytes`. */
-  page<Row extends { payload: string }>(limit: number, maxBytes: number, text: string, ...values: unknown[]): Row[] {
+  page<Row extends { payload: string }>({ limit, maxBytes }: PageSize, query: string, ...values: unknown[]): Row[] {
+    if (maxBytes === undefined) return this.all(`${query} ${LIMIT}`, ...values, limit);
     const rows: Row[] = [];
     let bytes = 0;
-    for (const row of this.iterate<Row>(text, ...values)) {
-      if (rows.length >= limit) break;
+    for (const row of this.iterate<Row>(`${query} ${LIMIT}`, ...values, limit)) {
       rows.push(row);
       bytes += Buffer.byteLength(row.payload);
       if (bytes > maxBytes) break;
@@ -56,3 +61,6 @@ export class Sql {
 
 /** Tests membership of a list that is bound as one JSON array, so its length has no limit. */
 export const IN_LIST = 'in (select value from json_each(?))';
+
+/** The sum keeps SQLite from planning the statement again for each limit that is bound. */
+export const LIMIT = 'limit ? + 0';

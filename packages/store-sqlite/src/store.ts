@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import { type OpenStore, refuseUnknown, type Session, type Store, TxwireError } from '@txwire/core/adapter';
 import type { Database } from 'better-sqlite3';
 import { Connection } from './connection.ts';
-import { lease } from './held.ts';
 import { join } from './join.ts';
 import { reads } from './reads.ts';
 import { openSession } from './session.ts';
@@ -63,13 +62,7 @@ function openStore(connection: Connection): OpenStore<Database> {
     ...reads((query) => connection.read(check, query)),
     maxSessions: 1,
     timeoutMs: connection.timeoutMs,
-    write: (writes) =>
-      connection.transact(check, (sql) => {
-        applyWrites(sql, writes);
-        // SQLite syncs the log only for a commit that changed something, and earlier lazy commits rely on that sync.
-        sql.run('update txwire_flushes set count = count + 1');
-      }),
-    lease: (request) => connection.transact(check, (sql) => lease(sql, request)),
+    write: (writes) => connection.write(check, (sql) => applyWrites(sql, writes)),
     async session() {
       const leave = await sessions.take();
       if (closed) leave();

@@ -52,9 +52,9 @@ describe('sqlite beside others', () => {
     const [first, second] = [await open(shared), await open(shared)];
     const session = await first.session();
     await session.begin({});
-    await assert.rejects(second.recorded('billing', ['a']), late);
+    await assert.rejects(second.get('ledger', 'billing', ['a']), late);
     await assert.rejects((await second.session()).begin({}), late);
     session.release();
-    assert.deepEqual(await second.recorded('billing', ['a']), []);
+    assert.deepEqual(await second.get('ledger', 'billing', ['a']), []);
   });
 });

@@ -8,12 +8,12 @@ import Sqlite, { type Database } from 'better-sqlite3';
 import {
   begin,
   claimOf,
+  held,
+  holding,
   message,
+  NAMESPACE,
   payloads,
   put,
-  SCOPE,
-  staging,
-  state,
 } from '../../testing/src/conformance/store-kit.ts';
 import { type SqliteOptions, sqlite } from '../src/index.ts';
 import { Sql } from '../src/sql.ts';
@@ -142,7 +142,7 @@ describe('sqlite', () => {
     const db = await transaction();
     assert.throws(() => db.exec('insert into notes values (1); commit'), /FOREIGN KEY/);
     await session.rollback();
-    assert.deepEqual([notes(), await store.recorded(SCOPE, ['a'])], [[], []]);
+    assert.deepEqual([notes(), await store.get('ledger', NAMESPACE, ['a'])], [[], []]);
   });
 
   it('commits nothing after a statement has rolled the transaction back', async () => {
@@ -173,7 +173,7 @@ describe('sqlite', () => {
     await written;
     await assert.rejects(joined.write({ records: [put('a'), put('b', { expect: 'v0' })] }), { code: 'CONFLICT' });
     app.exec('commit');
-    assert.deepEqual([await payloads(store), await store.get('state', SCOPE, ['a'])], [['a'], []]);
+    assert.deepEqual([await payloads(store), await store.get('state', NAMESPACE, ['a'])], [['a'], []]);
     assert.equal(app.pragma('busy_timeout', { simple: true }), 5000n);
   });
 
@@ -205,29 +205,31 @@ describe('sqlite', () => {
 
 async function exerciseMessagePath(store: OpenStore, session: Session): Promise<void> {
   const spans = [{ stream: 's', from: 1, to: 1 }];
-  const key = { scope: SCOPE, transaction: 't' };
+  const namespace = NAMESPACE;
+  const key = { namespace, transaction: 't' };
+  const waiter = held('t', { dueAt: 1 }, [{ position: 0, payload: 'p' }]);
   await begin(session, { claim: claimOf(['a'], { probes: ['b'], spans, held: ['a'] }) });
   await session.commit({ enqueue: [message('a')], records: [put('a', { expect: null })] });
-  await store.write({ stage: [staging('t', { dueAt: 1 }, [{ position: 0, payload: 'p' }])] });
-  await store.lease({ scope: SCOPE, now: 1, until: 2, version: 'v2', limit: 9, depth: 1 });
+  await store.write(holding([waiter]));
+  await store.write({ held: [{ op: 'put', row: waiter.row, expect: 'v1', dropParts: true }] });
+  await store.write({ held: [{ ...key, op: 'touch', version: 'v1', dueAt: 1 }] });
   await store.write({
-    expectRecorded: { scope: SCOPE, ids: ['a'] },
-    records: [{ op: 'touch', shelf: 'state', scope: SCOPE, key: 'a', version: 'v2', dueAt: 1 }],
+    expectRecorded: { namespace, ids: ['a'] },
+    records: [{ op: 'touch', table: 'state', namespace, key: 'a', version: 'v2', dueAt: 1 }],
     dequeue: { sender: 'shop', positions: ['1'] },
-    forget: [{ scope: SCOPE, id: 'a' }],
-    ranges: [{ scope: SCOPE, kind: 'taken', stream: 's', from: 1, to: 1 }],
-    amend: [{ ...key, expect: 'v2', state: state(), dropParts: true }],
-    renew: [{ ...key, version: 'v1', dueAt: 1 }],
-    remove: [key],
-    wake: [{ scope: SCOPE, blockedBy: ['t'], dueAt: 1 }],
+    forget: [{ namespace, id: 'a' }],
+    ranges: [{ namespace, kind: 'taken', stream: 's', from: 1, to: 1 }],
+    held: [{ ...key, op: 'delete' }],
   });
-  await store.outbox('shop', 1, 9, 9);
-  await store.get('state', SCOPE, ['a']);
-  await store.scan('state', SCOPE, { limit: 9 });
-  await store.due('state', SCOPE, { now: 1, limit: 9 });
-  await store.lapsed(1, 9);
-  await store.parts(['a']);
-  await store.partsPage('a', 0, 9);
-  const recordScopes = [{ shelf: 'sent', scope: SCOPE }] as const;
-  await store.poll({ now: 1, sender: 'shop', heldScopes: [SCOPE], recordScopes, watch: [] });
+  await store.get('state', namespace, ['a']);
+  await store.scan('outbox', { sender: 'shop', dueBy: 1, limit: 9, maxBytes: 9 });
+  await store.scan('state', { namespace, limit: 9 });
+  await store.scan('state', { namespace, dueBy: 1, limit: 9 });
+  await store.scan('ledger', { dueBy: 1, limit: 9 });
+  await store.scan('held', { namespace, dueBy: 1, limit: 9 });
+  await store.scan('held', { namespace, blockedBy: ['t'], limit: 9 });
+  await store.scan('parts', { heldIds: ['a'], limit: 9, values: false });
+  await store.scan('parts', { heldIds: ['a'], after: 0, limit: 9, maxBytes: 9 });
+  const due = (['outbox', 'ledger', 'held', 'sent'] as const).map((table) => ({ table, namespace }));
+  await store.poll({ now: 1, due, watch: [] });
 }

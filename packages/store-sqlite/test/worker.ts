@@ -5,7 +5,7 @@ async function main(path: string, count: number): Promise<void> {
   const store = await sqlite(path).open({ onError: console.error });
   const session = await store.session();
   for (let n = 0; n < count; n++) {
-    const claim = { scope: 's', entries: [{ id: `${n}`, keepUntil: 1 }], probes: [], spans: [], held: [] };
+    const claim = { namespace: 's', entries: [{ id: `${n}`, keepUntil: 1 }], probes: [], spans: [], held: [] };
     const begun = await session.begin({ claim, lazy: true });
     if (begun === 'busy') throw new Error('SQLite never answers busy');
     begun.db.exec('create table if not exists notes (value)');

@@ -12,12 +12,12 @@ const MAX_STRANDED = 256;
 
 /** The entries that one transaction holds, as the scripts take them. */
 export interface Holding {
-  readonly scope: string;
+  readonly namespace: string;
   readonly token: string;
   readonly entries: readonly object[];
 }
 
-export const NO_HOLDING: Holding = { scope: '', token: '', entries: [] };
+export const NO_HOLDING: Holding = { namespace: '', token: '', entries: [] };
 
 /** Keeps one transaction's claim from lapsing. */
 export interface Renewal {
@@ -34,7 +34,7 @@ function leaseWithin(leftMs: number): number {
 
 type BeginReply = [existing: string[], found: string[], taken: string[][], held: string[]] | null;
 
-/** Takes claims and gives them back. Those that a lost connection stranded are given back once there is a new one. */
+/** Takes claims and releases them. A claim that cannot be released for want of a connection is stranded until the next one. */
 export class Claims {
   readonly #runner: Runner;
   readonly #stranded = new Set<Holding>();
@@ -45,10 +45,10 @@ export class Claims {
   }
 
   async take(claim: Claim, idleMs: number): Promise<{ holding: Holding; answers: ClaimResult } | 'busy'> {
-    const { scope, entries, probes, spans, held } = claim;
+    const { namespace, entries, probes, spans, held } = claim;
     const token = randomUUID();
     const input = {
-      scope,
+      namespace,
       token,
       leaseMs: leaseWithin(idleMs),
       ids: entries.map(({ id }) => id),
@@ -58,7 +58,7 @@ export class Claims {
     };
     const attempt = () =>
       this.#runner.ask<BeginReply>('begin', input).catch((error) => {
-        this.abandon({ scope, token, entries });
+        this.abandon({ namespace, token, entries });
         throw error;
       });
     let reply = await attempt();
@@ -72,7 +72,7 @@ export class Claims {
     const old = new Set(existing);
     const versions = rows.map(decodeHeld).map(({ transaction, version }) => ({ transaction, version }));
     return {
-      holding: { scope, token, entries: entries.filter(({ id }) => !old.has(id)).map(encodeEntry) },
+      holding: { namespace, token, entries: entries.filter(({ id }) => !old.has(id)).map(encodeEntry) },
       answers: { existing, found, taken: decodeRanges(spans, taken), versions },
     };
   }
@@ -126,7 +126,7 @@ export class Claims {
     await Promise.all(this.#releasing);
   }
 
-  /** Keeps the first few: they are the ones that were open when the connection went, and the rest never reached Redis. */
+  /** Keeps only the earliest claims. They were open when the connection was lost; later ones never reached Redis. */
   #strand(holding: Holding): void {
     if (this.#stranded.size < MAX_STRANDED) this.#stranded.add(holding);
   }

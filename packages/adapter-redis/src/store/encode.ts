@@ -1,11 +1,11 @@
-import type { HeldRow, HeldState, LedgerEntry, RecordWrite, Shelf, Span, Staging, Writes } from '@txwire/core/adapter';
+import type { HeldRow, HeldWrite, LedgerEntry, RecordWrite, Span, Table, Writes } from '@txwire/core/adapter';
 import type { Blobs } from './runner.ts';
 
-// What the scripts take and give. Lua's JSON has a null that counts as true, so nulls are left out, and it rounds the
-// numbers that it writes, so those that it must store are strings.
+// Converts to and from the JSON that the scripts use. Nulls are left out, because Lua reads a JSON null as true.
+// Numbers that a script stores as JSON are strings, because Lua would round them.
 
-export function groupOf({ shelf, scope }: { shelf: Shelf; scope: string }): string {
-  return `${shelf}:${scope}`;
+export function groupOf({ table, namespace }: { table: Table; namespace: string }): string {
+  return `${table}:${namespace}`;
 }
 
 export function encodeEntry({ id, keepUntil, stream, number }: LedgerEntry): object {
@@ -24,9 +24,13 @@ export function encodeWrites(writes: Writes, blobs: Blobs): object {
       facts: JSON.stringify([destination, messages, createdAt, dueAt]),
       payload: blobs.add(payload),
     })),
-    forget: writes.forget?.map(({ scope, id }) => `${scope}\0${id}`),
-    stage: writes.stage?.map((staging) => encodeStaging(staging, blobs)),
-    amend: writes.amend?.map((amendment) => ({ ...amendment, state: encodeState(amendment.state) })),
+    forget: writes.forget?.map(({ namespace, id }) => `${namespace}\0${id}`),
+    held: writes.held?.map(encodeHeldWrite),
+    parts: writes.parts?.map(({ heldId, position, payload }) => ({
+      heldId,
+      position: String(position),
+      payload: blobs.add(payload),
+    })),
   };
 }
 
@@ -41,27 +45,34 @@ function encodeRecord(write: RecordWrite, blobs: Blobs): object {
   };
 }
 
-function encodeStaging({ row, parts }: Staging, blobs: Blobs): object {
-  const { id, scope, transaction, destination, sender } = row;
-  const origin = { destination, sender, createdAt: String(row.createdAt), seal: row.seal ?? undefined };
-  return {
-    row: { id, scope, transaction, ...origin, ...encodeState(row) },
-    parts: parts.map(({ position, payload }) => ({ position: String(position), payload: blobs.add(payload) })),
-  };
+function encodeHeldWrite(write: HeldWrite): object {
+  if (write.op !== 'put') return write;
+  const { namespace, transaction } = write.row;
+  return { ...write, namespace, transaction, expect: write.expect ?? false, row: encodeHeld(write.row) };
 }
 
-function encodeState(state: HeldState): object {
+/** The row as it is stored. There, `scope` is the namespace and `seal` is the commit record. */
+function encodeHeld(row: HeldRow): object {
   return {
-    reason: state.reason,
-    error: state.error ?? undefined,
-    dueAt: state.dueAt?.toString(),
-    leased: state.leased,
-    blockedBy: state.blockedBy ?? undefined,
-    keys: JSON.stringify(state.keys),
-    stream: state.stream ?? undefined,
-    number: state.number?.toString(),
-    detail: state.detail,
-    version: state.version,
+    id: row.id,
+    scope: row.namespace,
+    transaction: row.transaction,
+    destination: row.destination,
+    sender: row.sender,
+    createdAt: String(row.createdAt),
+    version: row.version,
+    reason: row.reason,
+    error: row.error ?? undefined,
+    dueAt: row.dueAt?.toString(),
+    leased: row.leased,
+    blockedBy: row.blockedBy ?? undefined,
+    keys: JSON.stringify(row.keys),
+    stream: row.stream ?? undefined,
+    number: row.number?.toString(),
+    seal: row.commitRecord ?? undefined,
+    parts: String(row.parts),
+    bytes: String(row.bytes),
+    detail: row.detail,
   };
 }
 
@@ -70,10 +81,12 @@ export function numberOrNull(text: string | undefined): number | null {
 }
 
 export function decodeHeld(json: string): HeldRow {
-  const row = JSON.parse(json);
+  const { scope, seal = null, ...row } = JSON.parse(json);
   return {
-    ...{ error: null, blockedBy: null, stream: null, seal: null },
+    ...{ error: null, blockedBy: null, stream: null },
     ...row,
+    namespace: scope,
+    commitRecord: seal,
     keys: JSON.parse(row.keys),
     dueAt: numberOrNull(row.dueAt),
     number: numberOrNull(row.number),

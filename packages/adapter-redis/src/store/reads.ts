@@ -1,125 +1,99 @@
-import type { OutboxRow, Part, Reads, StoredRecord, Tally } from '@txwire/core/adapter';
-import { decodeHeld, decodeRanges, groupOf, numberOrNull } from './encode.ts';
-import { heldList, heldTally, PAGE_ROWS } from './held-scans.ts';
-import type { Runner } from './runner.ts';
+import type {
+  LedgerRow,
+  Part,
+  Reads,
+  RecordTable,
+  Rows,
+  Scans,
+  StoredRecord,
+  Table,
+  Tallies,
+  Tally,
+} from '@txwire/core/adapter';
+import { decodeRanges, groupOf, numberOrNull } from './encode.ts';
+import { held } from './held-reads.ts';
+import { outbox } from './outbox-reads.ts';
+import type { Asker } from './runner.ts';
 
-const END_OF_TIME = Number.MAX_SAFE_INTEGER;
-const PAGE_BYTES = 4 * 1024 * 1024;
-
-type QueuedRow = OutboxRow & { messages: number; createdAt: number; dueAt: number };
-
-export function reads(runner: Pick<Runner, 'ask'>): Reads {
-  async function queued(query: object): Promise<QueuedRow[]> {
-    const rows = await runner.ask<[string, string, string][]>('outbox', query);
-    return rows.map(([position, facts, payload]) => {
-      const [destination, messages, createdAt, dueAt] = JSON.parse(facts);
-      return { position, destination, payload, messages, createdAt, dueAt };
+function records(table: RecordTable) {
+  async function read(runner: Asker, namespace: string, query: object): Promise<StoredRecord[]> {
+    const rows = await runner.ask<[string, string, string][]>('records', {
+      ...query,
+      group: groupOf({ table, namespace }),
     });
-  }
-
-  /** In pages, so that Redis serves others in between. Payloads come only with `maxBytes`. */
-  async function* wholeOutbox(sender: string, maxBytes?: number): AsyncGenerator<QueuedRow[]> {
-    const page = (after?: string) => queued({ sender, now: END_OF_TIME, limit: PAGE_ROWS, maxBytes, after });
-    for (let rows = await page(); rows.length > 0; rows = await page(rows.at(-1)?.position)) yield rows;
-  }
-
-  async function records(query: object): Promise<StoredRecord[]> {
-    const rows = await runner.ask<[string, string, string][]>('records', query);
     return rows.map(([key, facts, value]) => {
       const { version, dueAt, size } = JSON.parse(facts);
       return { key, value, version, dueAt: numberOrNull(dueAt), size: Number(size) };
     });
   }
-
-  async function parts(ids: string[], after: string, limit: number, maxBytes?: number): Promise<Part[]> {
-    const lists = await runner.ask<[string[], string[]][]>('parts', { ids, after, limit, maxBytes });
-    return lists.flatMap(([positions, payloads], row) =>
-      payloads.map((payload, index) => ({ heldId: ids[row] as string, position: Number(positions[index]), payload })),
-    );
-  }
-
   return {
-    async outbox(sender, now, limit, maxBytes) {
-      const query = { sender, now, limit, maxBytes: Math.min(maxBytes, Number.MAX_SAFE_INTEGER) };
-      return (await queued(query)).map(outboxRow);
-    },
-    async outboxTally(sender, now) {
-      const tallies = new Map<string, Tally & { destination: string; delayed: boolean }>();
-      for await (const page of wholeOutbox(sender)) {
-        for (const { destination, dueAt, messages, createdAt } of page) {
-          const delayed = dueAt > now;
-          const name = `${delayed} ${destination}`;
-          const { rows = 0, size = 0, oldestAt = createdAt } = tallies.get(name) ?? {};
-          const sums = { rows: rows + 1, size: size + messages, oldestAt: Math.min(oldestAt, createdAt) };
-          tallies.set(name, { destination, delayed, ...sums });
-        }
-      }
-      return [...tallies.values()];
-    },
-    async outboxFind(sender, text) {
-      for await (const page of wholeOutbox(sender, PAGE_BYTES)) {
-        const found = page.find((row) => row.payload.includes(text));
-        if (found) return outboxRow(found);
-      }
-      return undefined;
-    },
-
-    get: (shelf, scope, keys) => records({ group: groupOf({ shelf, scope }), keys: distinct(keys) }),
-    scan: (shelf, scope, { after, limit, values }) =>
-      records({ group: groupOf({ shelf, scope }), after, limit, values }),
-    due: (shelf, scope, { now, limit, values }) => records({ group: groupOf({ shelf, scope }), now, limit, values }),
-    async tally(shelf, scope) {
-      const [rows, size] = await runner.ask<string[]>('tally', { group: groupOf({ shelf, scope }) });
-      return { rows: Number(rows), size: Number(size) };
-    },
-
-    recorded: (scope, ids) => runner.ask('recorded', { scope, ids: distinct(ids) }),
-    async lapsed(now, limit) {
-      const [members, numberings] = await runner.ask<[string[], (string | null)[]]>('lapsed', { now, limit });
-      return members.map((member, index) => {
-        const [scope, id] = member.split('\0');
-        return { scope, id, ...JSON.parse(numberings[index] ?? '{}') };
-      });
-    },
-    async ranges(scope, spans, limit) {
-      const lists = await runner.ask<string[][][]>('ranges', { scope, spans, limit });
-      return (['taken', 'waived'] as const).flatMap((kind, index) =>
-        decodeRanges(spans, lists[index] ?? []).map((span) => ({ ...span, kind })),
-      );
-    },
-
-    held: async (scope, transactions) =>
-      (await runner.ask<string[]>('held', { scope, transactions: distinct(transactions) })).map(decodeHeld),
-    heldList: (filter, page) => heldList(runner, filter, page),
-    heldTally: () => heldTally(runner),
-    parts: (heldIds) => parts(distinct(heldIds), '-inf', -1),
-    partsPage: (heldId, after, limit, maxBytes) => parts([heldId], `(${after}`, limit, maxBytes),
-
-    async poll({ now, sender, heldScopes, recordScopes, watch }) {
-      const [outbox, lapsed, held, due, versions] = await runner.ask<
-        [number, number, number[], number[], (string | null)[]]
-      >('poll', {
-        now,
-        sender,
-        heldScopes,
-        groups: recordScopes.map(groupOf),
-        watch: watch.map(({ scope, key }) => ({ group: groupOf({ shelf: 'state', scope }), key })),
-      });
-      return {
-        outbox: outbox > 0,
-        lapsed: lapsed > 0,
-        heldScopes: held.map(Boolean),
-        recordScopes: due.map(Boolean),
-        watch: versions,
-      };
+    get: (runner: Asker, namespace: string, keys: readonly string[]) => read(runner, namespace, { keys }),
+    scan: (runner: Asker, scan: Scans[RecordTable]) => read(runner, scan.namespace, scan),
+    async count(runner: Asker, { namespace }: { namespace: string }): Promise<Tally[]> {
+      const [rows, size] = await runner.ask<string[]>('countRecords', { group: groupOf({ table, namespace }) });
+      return rows === '0' ? [] : [{ rows: Number(rows), size: Number(size) }];
     },
   };
 }
 
-function outboxRow({ position, destination, payload }: QueuedRow): OutboxRow {
-  return { position, destination, payload };
+async function readLedger(runner: Asker, script: 'ledger' | 'ledgerDue', query: object): Promise<LedgerRow[]> {
+  const [members, numberings] = await runner.ask<[string[], (string | null)[]]>(script, query);
+  return members.map((member, index) => {
+    const [namespace, id] = member.split('\0');
+    return { namespace, id, ...JSON.parse(numberings[index] ?? '{}') };
+  });
 }
 
-function distinct(items: readonly string[]): string[] {
-  return [...new Set(items)];
+async function scanParts(runner: Asker, scan: Scans['parts']): Promise<Part[]> {
+  const heldIds = [...new Set(scan.heldIds)];
+  const lists = await runner.ask<[string[], string[]][]>('parts', { ...scan, heldIds });
+  return lists.flatMap(([positions, payloads], row) =>
+    payloads.map((payload, index) => ({ heldId: heldIds[row] as string, position: Number(positions[index]), payload })),
+  );
+}
+
+const TABLES = {
+  outbox,
+  held,
+  parts: { scan: scanParts },
+  ledger: {
+    get: (runner: Asker, namespace: string, ids: readonly string[]) => readLedger(runner, 'ledger', { namespace, ids }),
+    scan: (runner: Asker, scan: Scans['ledger']) => readLedger(runner, 'ledgerDue', scan),
+  },
+  sent: records('sent'),
+  dispatch: records('dispatch'),
+  keys: records('keys'),
+  requests: records('requests'),
+  state: records('state'),
+};
+
+// The tables again, typed for each kind of read, so that the compiler pairs a table with its arguments and rows.
+const GET: {
+  [T in RecordTable | 'ledger' | 'held']: { get(runner: Asker, namespace: string, keys: string[]): Promise<Rows[T][]> };
+} = TABLES;
+const SCAN: { [T in Table]: { scan(runner: Asker, scan: Scans[T]): Promise<Rows[T][]> } } = TABLES;
+const COUNT: {
+  [T in keyof Tallies]: { count(runner: Asker, where: Tallies[T]['where']): Promise<Tallies[T]['tally'][]> };
+} = TABLES;
+
+export function reads(runner: Asker): Reads {
+  return {
+    get: (table, namespace, keys) => GET[table].get(runner, namespace, [...new Set(keys)]),
+    scan: (table, scan) => SCAN[table].scan(runner, scan),
+    count: (table, where) => COUNT[table].count(runner, where),
+    async ranges(namespace, spans, limit) {
+      const lists = await runner.ask<string[][][]>('ranges', { namespace, spans, limit });
+      return (['taken', 'waived'] as const).flatMap((kind, index) =>
+        decodeRanges(spans, lists[index] ?? []).map((span) => ({ ...span, kind })),
+      );
+    },
+    async poll({ now, due, watch }) {
+      const [counts, versions] = await runner.ask<[number[], (string | null)[]]>('poll', {
+        now,
+        due: due.map((rows) => ({ ...rows, group: groupOf(rows) })),
+        watch: watch.map(({ namespace, key }) => ({ group: groupOf({ table: 'state', namespace }), key })),
+      });
+      return { due: counts.map(Boolean), watch: versions };
+    },
+  };
 }

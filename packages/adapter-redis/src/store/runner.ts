@@ -14,9 +14,15 @@ export class Blobs {
   }
 }
 
+/** The most rows that one script reads during a long scan. Redis does nothing else meanwhile. */
+export const PAGE_ROWS = 500;
+
+/** The part of a `Runner` that reads need. */
+export type Asker = Pick<Runner, 'ask'>;
+
 const RESEND_EVERY_MS = 50;
 
-/** The end of a call's time is kept for asking again, on a new connection, about a commit whose answer did not come. */
+/** How much of `timeoutMs` is set aside for sending a commit again, on a new connection, if its answer did not come. */
 export function resendMsOf(timeoutMs: number): number {
   return Math.min(1000, Math.floor(timeoutMs / 4));
 }
@@ -55,7 +61,7 @@ export class Runner {
   readonly #connection: Connection;
   readonly #prefix: string;
   readonly #resendMs: number;
-  readonly #freeLanes: { lane: string; turn: number }[] = [];
+  readonly #freeTickets: { id: string; turn: number }[] = [];
 
   constructor(connection: Connection, prefix: string, resendMs: number) {
     this.#connection = connection;
@@ -72,7 +78,7 @@ export class Runner {
     throw new TxwireError('INVALID_OPTION', `redisStore: ${problem}. Change its ACL.`);
   }
 
-  /** For work whose failure leaves nothing in doubt. */
+  /** Runs work that is safe to repeat, so that any failure can be reported as `STORE_UNAVAILABLE`. */
   async use<T>(work: (client: RedisClient) => Promise<T>): Promise<T> {
     try {
       return await this.#connection.run(work);
@@ -85,18 +91,17 @@ export class Runner {
     return this.use((client) => this.#evaluate(client, name, input, []) as Promise<Reply>);
   }
 
-  /** Runs a script that keeps a receipt, and resolves to what follows `ok` in its answer. */
-  async change(name: 'commit' | 'tidy' | 'rollback' | 'lease', input: object, blobs = new Blobs()): Promise<string[]> {
-    const ticket = this.#freeLanes.pop() ?? { lane: randomUUID(), turn: 0 };
+  /** Runs a script that keeps a receipt, and rejects unless its outcome is `ok`. */
+  async change(name: 'commit' | 'commitEvenIfFull' | 'rollback', input: object, blobs = new Blobs()): Promise<void> {
+    const ticket = this.#freeTickets.pop() ?? { id: randomUUID(), turn: 0 };
     ticket.turn++;
     const send = (client: RedisClient) => this.#evaluate(client, name, { ...input, ticket }, blobs.values);
     try {
       const answer = await (name === 'rollback' ? this.use(send) : this.#untilAnswered(send));
-      const [outcome, ...rest] = JSON.parse(answer as string) as [string, ...string[]];
-      if (outcome !== 'ok') throw failure(outcome, rest[0]);
-      return rest;
+      const [outcome, detail] = JSON.parse(answer as string) as [string, string?];
+      if (outcome !== 'ok') throw failure(outcome, detail);
     } finally {
-      this.#freeLanes.push(ticket);
+      this.#freeTickets.push(ticket);
     }
   }
 

@@ -1,8 +1,7 @@
 import { CLAIMS } from './lua/claims.ts';
 import { COMMIT, USER_COMMANDS } from './lua/commit.ts';
 import { COMMON, FORMAT, ONCE } from './lua/common.ts';
-import { HELD, HELD_INDEXES, LEASE } from './lua/held.ts';
-import { HELD_PLAN } from './lua/held-plan.ts';
+import { HELD, HELD_WRITES } from './lua/held.ts';
 import { LEDGER } from './lua/ledger.ts';
 import { OUTBOX } from './lua/outbox.ts';
 import { RECORDS } from './lua/records.ts';
@@ -19,7 +18,7 @@ function reader(libraries: string[], main: string): string {
 function committer(flags: '' | 'allow-oom'): string {
   return script(
     flags,
-    [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_INDEXES, HELD_PLAN, USER_COMMANDS, COMMIT],
+    [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_WRITES, USER_COMMANDS, COMMIT],
     'return once(input.ticket, function() return commit(input.claim, input.commands, input.writes) end)',
   );
 }
@@ -44,30 +43,26 @@ return { call('GET', KEYS[1]), denied }
 const BEGIN = `
 local existing = takeClaims(input)
 if not existing then return false end
-local scope = input.scope
-return { existing, recorded(scope, input.probes), readRanges(scope, input.spans, 'taken', -1), readHeld(scope, input.held) }
+local namespace = input.namespace
+return { existing, recorded(namespace, input.probes), readRanges(namespace, input.spans, 'taken', -1), readHeld(namespace, input.held) }
 `;
 
 const POLL = `
-local function each(questions, answer)
-  local answers = {}
-  for index, question in ipairs(questions) do answers[index] = answer(question) end
-  return answers
+local function dueIn(rows)
+  if rows.table == 'outbox' then return duePositions(rows.namespace, input.now, 1) end
+  if rows.table == 'ledger' then return dueMembers(LEDGER, input.now, 1) end
+  if rows.table == 'held' then return dueMembers(heldKey('due', rows.namespace), input.now, 1) end
+  return dueMembers(select(4, recordKeys(rows.group)), input.now, 1)
 end
-local function countDue(key) return #dueMembers(key, input.now, 1) end
 return {
-  #duePositions(input.sender, input.now, 1),
-  countDue(LEDGER),
-  each(input.heldScopes, function(scope) return countDue(heldKey('due', scope)) end),
-  each(input.groups, function(group) return countDue(select(4, recordKeys(group))) end),
-  each(input.watch, function(watched) return versionOf(watched.group, watched.key) end),
+  map(input.due, function(rows) return #dueIn(rows) end),
+  map(input.watch, function(record) return versionOf(record.group, record.key) end),
 }
 `;
 
-const PARTS = `
-local lists = {}
-for index, id in ipairs(input.ids) do lists[index] = readParts(id, input.after, input.limit, input.maxBytes) end
-return lists
+const LEDGER_ROWS = `
+local namespace = input.namespace
+return readLedger(map(recorded(namespace, input.ids), function(id) return namespace .. NUL .. id end))
 `;
 
 /** Each is safe to run twice: it only reads, or comes to the same state, or keeps a receipt. */
@@ -76,31 +71,28 @@ export const SCRIPTS = {
   begin: script('', [LEDGER, CLAIMS, HELD], BEGIN),
   renew: script('allow-oom', [LEDGER, CLAIMS], 'renewClaims(input)'),
   commit: committer(''),
-  tidy: committer('allow-oom'),
+  commitEvenIfFull: committer('allow-oom'),
   rollback: script(
     'allow-oom',
     [ONCE, LEDGER, CLAIMS],
     `return once(input.ticket, function() return { releaseClaims(input.claim) and 'ok' or 'lapsed' } end)`,
   ),
-  lease: script(
-    'allow-oom',
-    [ONCE, HELD, HELD_INDEXES, LEASE],
-    'return once(input.ticket, function() return lease(input) end)',
-  ),
 
   outbox: reader([OUTBOX], 'return readOutbox(input)'),
   records: reader([RECORDS], 'return readRecords(input)'),
-  tally: reader([RECORDS], 'return tallyRecords(input.group)'),
-  recorded: reader([LEDGER], 'return recorded(input.scope, input.ids)'),
-  lapsed: reader([LEDGER], 'return lapsed(input.now, input.limit)'),
+  countRecords: reader([RECORDS], 'return countRecords(input.group)'),
+  ledger: reader([LEDGER], LEDGER_ROWS),
+  ledgerDue: reader([LEDGER], 'return readLedger(dueMembers(LEDGER, input.dueBy, input.limit))'),
   ranges: reader(
     [LEDGER],
-    `local scope, spans, limit = input.scope, input.spans, input.limit
-     return { readRanges(scope, spans, 'taken', limit), readRanges(scope, spans, 'waived', limit) }`,
+    `local namespace, spans, limit = input.namespace, input.spans, input.limit
+     return { readRanges(namespace, spans, 'taken', limit), readRanges(namespace, spans, 'waived', limit) }`,
   ),
-  held: reader([HELD], 'return readHeld(input.scope, input.transactions)'),
+  held: reader([HELD], 'return readHeld(input.namespace, input.transactions)'),
   heldIndex: reader([HELD], 'return readIndex(input)'),
-  parts: reader([HELD], PARTS),
+  heldDue: reader([HELD], `return rowsOf(dueMembers(heldKey('due', input.namespace), input.dueBy, input.limit))`),
+  waiters: reader([HELD], 'return readWaiters(input)'),
+  parts: reader([HELD], 'return map(input.heldIds, function(id) return readParts(id, input) end)'),
   poll: reader([OUTBOX, RECORDS, LEDGER, HELD], POLL),
 };
 

@@ -12,7 +12,7 @@ import { Connection, DEFAULT_TIMEOUT_MS, type RedisSource, templateOf } from '..
 import { diagnoseRedis } from '../diagnose.ts';
 import { Claims, NO_HOLDING } from './claims.ts';
 import type { RedisDb } from './db.ts';
-import { decodeHeld, encodeWrites } from './encode.ts';
+import { encodeWrites } from './encode.ts';
 import { Keyspace } from './keyspace.ts';
 import { reads } from './reads.ts';
 import { Blobs, Runner, resendMsOf } from './runner.ts';
@@ -67,21 +67,21 @@ export function redisStore(source: RedisSource, options: RedisStoreOptions = {})
         throw error;
       }
       opened = true;
-      return openStore({ connection, runner, claims, keyspace }, { maxSessions, timeoutMs });
+      return openStore({ connection, runner, claims, keyspace }, maxSessions, timeoutMs);
     },
   };
 }
 
-function openStore(
-  {
-    connection,
-    runner,
-    claims,
-    keyspace,
-  }: { connection: Connection; runner: Runner; claims: Claims; keyspace: Keyspace },
-  { maxSessions, timeoutMs }: { maxSessions: number; timeoutMs: number },
-): OpenStore<RedisDb> {
-  const places = new Semaphore(maxSessions);
+interface Opened {
+  readonly connection: Connection;
+  readonly runner: Runner;
+  readonly claims: Claims;
+  readonly keyspace: Keyspace;
+}
+
+function openStore(opened: Opened, maxSessions: number, timeoutMs: number): OpenStore<RedisDb> {
+  const { connection, runner, claims, keyspace } = opened;
+  const vacancies = new Semaphore(maxSessions);
   const sessions = new Set<Session<RedisDb>>();
   let closed = false;
   return {
@@ -90,13 +90,12 @@ function openStore(
     timeoutMs,
     async write(writes) {
       const blobs = new Blobs();
-      // Pruning and relaying must go on when Redis is full, since only they free memory. New messages must wait.
-      const script = writes.enqueue?.length || writes.stage?.length ? 'commit' : 'tidy';
+      // When Redis is full, new messages must wait. Pruning, relaying and leasing go on, since they lead to free memory.
+      const script = writes.enqueue?.length || writes.parts?.length ? 'commit' : 'commitEvenIfFull';
       await runner.change(script, { claim: NO_HOLDING, commands: [], writes: encodeWrites(writes, blobs) }, blobs);
     },
-    lease: async (lease) => (await runner.change('lease', lease)).map(decodeHeld),
     async session() {
-      const leave = await places.acquire();
+      const leave = await vacancies.acquire();
       if (closed) {
         leave();
         throw new TxwireError('CLOSED', 'The Redis store is closed.');

@@ -3,8 +3,8 @@ const GRACE_MS = 3_600_000;
 
 /** A claim is a key for each entry that holds the transaction's token, and expires. The ledger is written at commit. */
 export const CLAIMS = `
-local function claimKey(scope, id)
-  return prefix .. 'claim:' .. #scope .. ':' .. scope .. id
+local function claimKey(namespace, id)
+  return prefix .. 'claim:' .. #namespace .. ':' .. namespace .. id
 end
 
 local function lifetime(claim)
@@ -15,10 +15,10 @@ end
 local function takeClaims(claim)
   local existing, wanted = {}, {}
   for _, id in ipairs(claim.ids) do
-    if isRecorded(claim.scope, id) then
+    if isRecorded(claim.namespace, id) then
       existing[#existing + 1] = id
     else
-      local key = claimKey(claim.scope, id)
+      local key = claimKey(claim.namespace, id)
       -- The holder is this very transaction if the script is running again.
       if (call('GET', key) or claim.token) ~= claim.token and call('PTTL', key) > ${GRACE_MS} then return nil end
       wanted[#wanted + 1] = key
@@ -30,7 +30,7 @@ end
 
 local function renewClaims(claim)
   for _, entry in ipairs(claim.entries) do
-    local key = claimKey(claim.scope, entry.id)
+    local key = claimKey(claim.namespace, entry.id)
     if call('GET', key) == claim.token then call('PEXPIRE', key, lifetime(claim)) end
   end
 end
@@ -39,7 +39,7 @@ end
 local function releaseClaims(claim)
   local intact = true
   for _, entry in ipairs(claim.entries) do
-    local key = claimKey(claim.scope, entry.id)
+    local key = claimKey(claim.namespace, entry.id)
     if call('GET', key) == claim.token then call('DEL', key) else intact = false end
   end
   return intact

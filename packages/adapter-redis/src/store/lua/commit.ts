@@ -4,7 +4,7 @@ local function describe(command, problem)
   return string.upper(ARGV[command.first]) .. ' on "' .. ARGV[command.first + 1] .. '": ' .. problem
 end
 
--- What can be known to fail before anything is written.
+-- Describes the first command that is sure to fail, because of the ACL or its key's type. Writes nothing.
 local function refusal(commands)
   local types = {}
   for _, command in ipairs(commands) do
@@ -31,22 +31,22 @@ local function runCommands(commands)
 end
 `;
 
-/** Everything that can refuse comes first, then the user's commands, which can fail, and last what cannot. */
+/** A script cannot roll back. So all checks come first, then the user's commands, which can fail, then the store's writes. */
 export const COMMIT = `
-local function applyWrites(writes, drafts)
+local function applyWrites(writes)
   for _, write in ipairs(writes.records or {}) do writeRecord(write) end
   for _, group in ipairs(writes.clear or {}) do clearRecords(group) end
   if writes.enqueue and #writes.enqueue > 0 then enqueue(writes.enqueue) end
   if writes.dequeue then dequeue(writes.dequeue.sender, writes.dequeue.positions) end
   forget(writes.forget or {})
   for _, range in ipairs(writes.ranges or {}) do addRange(range) end
-  saveHeld(drafts)
-  for _, request in ipairs(writes.wake or {}) do wake(request) end
+  for _, write in ipairs(writes.held or {}) do writeHeld(write) end
+  for _, part in ipairs(writes.parts or {}) do insertPart(part) end
 end
 
--- Leaves a note, in case the caller dies before it can report this.
+-- Records a torn commit in a list, in case the caller dies before it can report it.
 local function tear(claim, problem)
-  local note = { scope = claim.scope, id = claim.entries[1] and claim.entries[1].id, problem = problem }
+  local note = { scope = claim.namespace, id = claim.entries[1] and claim.entries[1].id, problem = problem }
   call('LPUSH', prefix .. 'torn', cjson.encode(note))
   call('LTRIM', prefix .. 'torn', '0', '999')
   return { 'torn', problem }
@@ -58,21 +58,20 @@ local function commit(claim, commands, writes)
   if expected then
     -- The claim's own entries count, as they do in a store that inserts them at once.
     local own = {}
-    for _, entry in ipairs(expected.scope == claim.scope and claim.entries or {}) do own[entry.id] = true end
+    for _, entry in ipairs(expected.namespace == claim.namespace and claim.entries or {}) do own[entry.id] = true end
     for _, id in ipairs(expected.ids) do
-      if not own[id] and not isRecorded(expected.scope, id) then return { 'conflict', 'The ledger' } end
+      if not own[id] and not isRecorded(expected.namespace, id) then return { 'conflict', 'The ledger' } end
     end
   end
   if not recordsAsExpected(writes.records or {}) then return { 'conflict', 'A record' } end
-  local drafts = planHeld(writes)
-  if not drafts then return { 'conflict', 'A held row' } end
+  if not heldAsExpected(writes.held or {}) then return { 'conflict', 'A held row' } end
   local problem, ran = refusal(commands), 0
   if not problem then problem, ran = runCommands(commands) end
   if ran == 0 then return { 'rejected', problem } end
 
-  for _, entry in ipairs(claim.entries) do record(claim.scope, entry) end
+  for _, entry in ipairs(claim.entries) do record(claim.namespace, entry) end
   if problem then return tear(claim, problem .. ' (command ' .. ran + 1 .. ' of ' .. #commands .. ')') end
-  applyWrites(writes, drafts)
+  applyWrites(writes)
   return { 'ok' }
 end
 `;

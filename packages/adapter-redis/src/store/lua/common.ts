@@ -11,7 +11,13 @@ local function int(number)
   return string.format('%.0f', number)
 end
 
--- Runs a command on a list of any length, in pieces that fit on Lua's stack. Returns the replies as one list.
+local function map(items, convert)
+  local results = {}
+  for index, item in ipairs(items) do results[index] = convert(item) end
+  return results
+end
+
+-- Runs a command on a list of any length, in batches that fit on Lua's stack. Returns the replies as one list.
 local function callEach(command, key, items)
   local replies = {}
   for first = 1, #items, 4000 do
@@ -42,14 +48,15 @@ export const FORMAT = '1';
 const RECEIPT_MS = 600_000;
 
 /**
- * Runs `work` at most once for a ticket, and gives every repeat the first answer. A lane carries one call at a time, so
- * it needs only its latest receipt. An answer is a list of strings that starts with the outcome.
+ * Runs `work` at most once for a ticket, and gives every repeat the first answer, which it keeps as a receipt. A ticket's
+ * `id` is used by one call at a time, each with a higher `turn`, so only the latest receipt is needed. An answer is the
+ * outcome, and perhaps a detail.
  */
 export const ONCE = `
 local function once(ticket, work)
   local format = call('GET', KEYS[1])
   if format and format ~= '${FORMAT}' then return cjson.encode({ 'format', format }) end
-  local key = prefix .. 'receipt:' .. ticket.lane
+  local key = prefix .. 'receipt:' .. ticket.id
   local turn, answer = string.match(call('GET', key) or '0 ', '^(%d+) (.*)')
   if tonumber(turn) == ticket.turn then return answer end
   if tonumber(turn) > ticket.turn then return cjson.encode({ 'stale' }) end

@@ -1,59 +1,88 @@
-/** A held row is a JSON object in one hash, by id. Its numbers are strings, and a null is a missing field. */
-export const HELD = `
+/**
+ * A held row is a JSON object in one hash, by id; `encodeHeld` gives its fields. Each index is a sorted set whose
+ * members end with a row's id. A row's parts are a hash of payloads, with a sorted set of their positions.
+ */
+export const HELD = String.raw`
 local HELD = prefix .. 'held'
 
-local function heldKey(index, scope)
-  return prefix .. 'held-' .. index .. (scope and ':' .. scope or '')
+local function heldKey(index, namespace)
+  return prefix .. 'held-' .. index .. (namespace and ':' .. namespace or '')
 end
 
 local function partKeys(id)
   return prefix .. 'parts:' .. id, prefix .. 'part-order:' .. id
 end
 
-local function rowById(id)
-  return cjson.decode(call('HGET', HELD, id))
-end
-
--- The rows that exist, as JSON.
-local function readHeld(scope, transactions)
+-- Each of these reads gives rows as JSON.
+local function readHeld(namespace, transactions)
   local ids = {}
-  for _, id in ipairs(callEach('HMGET', heldKey('ids', scope), transactions)) do
+  for _, id in ipairs(callEach('HMGET', heldKey('ids', namespace), transactions)) do
     if id then ids[#ids + 1] = id end
   end
   return callEach('HMGET', HELD, ids)
 end
 
--- Every member of an index ends with a row's id. Returns the last member, to go on from, and the rows as JSON.
+local function rowsOf(members)
+  return callEach('HMGET', HELD, map(members, function(member) return string.match(member, '.*%z(.*)') or member end))
+end
+
+-- Also returns the last member, for the next page to start from.
 local function readIndex(query)
-  local key, members = heldKey(query.index, query.scope)
+  local key, members = heldKey(query.index, query.namespace)
   if query.reverse then
     members = call('ZRANGE', key, query.high, query.low, 'BYLEX', 'REV', 'LIMIT', '0', int(query.limit))
   else
     members = membersBetween(key, query.low, query.high, query.limit)
   end
-  local rows = {}
-  for index, member in ipairs(members) do
-    rows[index] = call('HGET', HELD, string.match(member, '.*%z(.*)') or member)
-  end
-  return { members[#members] or false, rows }
+  return { members[#members] or false, rowsOf(members) }
 end
 
-local function readParts(id, after, limit, maxBytes)
+local function readWaiters(query)
+  local key, members = heldKey('blocked', query.namespace), {}
+  if call('EXISTS', key) == 0 then return {} end
+  for _, blocker in ipairs(query.blockedBy) do
+    for _, member in ipairs(membersBetween(key, '[' .. blocker .. NUL, '(' .. blocker .. '\1', query.limit - #members)) do
+      members[#members + 1] = member
+    end
+    if #members == query.limit then break end
+  end
+  return rowsOf(members)
+end
+
+-- Returns the positions and their payloads, which are empty if the query asks for no values.
+local function readParts(id, query)
   local payloads, order = partKeys(id)
-  local positions = call('ZRANGE', order, after, '+inf', 'BYSCORE', 'LIMIT', '0', int(limit))
-  if not maxBytes then return { positions, callEach('HMGET', payloads, positions) } end
-  local page = {}
+  local after = query.after and '(' .. int(query.after) or '-inf'
+  local positions = call('ZRANGE', order, after, '+inf', 'BYSCORE', 'LIMIT', '0', int(query.limit))
+  if query.values == false then return { positions, map(positions, function() return '' end) } end
+  if not query.maxBytes then return { positions, callEach('HMGET', payloads, positions) } end
+  local page, bytes = {}, 0
   for index, position in ipairs(positions) do
     page[index] = call('HGET', payloads, position)
-    maxBytes = maxBytes - #page[index]
-    if maxBytes < 0 then break end
+    bytes = bytes + #page[index]
+    if bytes > query.maxBytes then break end
   end
   return { positions, page }
 end
 `;
 
-/** Keeps the indexes in step with the rows. */
-export const HELD_INDEXES = `
+/** Writes held rows, and keeps the indexes in step with them. */
+export const HELD_WRITES = `
+-- Sets each write's "before" to the stored row, or to false, for writeHeld to use.
+local function heldAsExpected(writes)
+  local hasRows = {}
+  for _, write in ipairs(writes) do
+    local ids = heldKey('ids', write.namespace)
+    -- Most deletes name rows that were never held, in a namespace that holds nothing.
+    if hasRows[ids] == nil then hasRows[ids] = call('EXISTS', ids) == 1 end
+    local id = hasRows[ids] and call('HGET', ids, write.transaction)
+    write.before = id and cjson.decode(call('HGET', HELD, id))
+    if write.expect ~= nil and write.expect ~= (write.before and write.before.version) then return false end
+  end
+  return true
+end
+
+-- Visits the row's entry in each index that depends on fields that can change.
 local function eachIndex(row, visit)
   if row.dueAt then visit(heldKey('due', row.scope), row.id, row.dueAt) end
   if row.blockedBy and not row.leased then visit(heldKey('blocked', row.scope), row.blockedBy .. NUL .. row.id, '0') end
@@ -62,69 +91,38 @@ local function eachIndex(row, visit)
   end
 end
 
--- Either row may be false, for one that does not exist.
-local function replaceRow(before, after)
-  if before then eachIndex(before, function(key, member) call('ZREM', key, member) end) end
-  if after then
-    eachIndex(after, function(key, member, score) call('ZADD', key, score, member) end)
-    call('HSET', HELD, after.id, cjson.encode(after))
+local function saveRow(row)
+  eachIndex(row, function(key, member, score) call('ZADD', key, score, member) end)
+  call('HSET', HELD, row.id, cjson.encode(row))
+end
+
+local function writeHeld(write)
+  local namespace, before, row = write.namespace, write.before, write.row
+  if write.op == 'touch' then
+    if not before or before.version ~= write.version then return end
+    before.dueAt = int(write.dueAt)
+    return saveRow(before)
   end
-  if after and not before then
-    call('HSET', heldKey('ids', after.scope), after.transaction, after.id)
-    call('ZADD', heldKey('order'), '0', after.id)
-    call('ZADD', heldKey('order', after.scope), '0', after.id)
-  elseif before and not after then
+  if before then
+    eachIndex(before, function(key, member) call('ZREM', key, member) end)
+    if write.op == 'delete' or write.dropParts then call('UNLINK', partKeys(before.id)) end
+  end
+  if row then saveRow(row) end
+  if row and not before then
+    call('HSET', heldKey('ids', namespace), row.transaction, row.id)
+    call('ZADD', heldKey('order'), '0', row.id)
+    call('ZADD', heldKey('order', namespace), '0', row.id)
+  elseif before and not row then
     call('HDEL', HELD, before.id)
-    call('HDEL', heldKey('ids', before.scope), before.transaction)
+    call('HDEL', heldKey('ids', namespace), before.transaction)
     call('ZREM', heldKey('order'), before.id)
-    call('ZREM', heldKey('order', before.scope), before.id)
+    call('ZREM', heldKey('order', namespace), before.id)
   end
 end
 
-local function changed(row, changes)
-  local copy = {}
-  for field, value in pairs(row) do copy[field] = value end
-  for field, value in pairs(changes) do copy[field] = value end
-  return copy
-end
-
--- The rows that wait for a transaction and are not leased.
-local function followers(scope, transaction, limit)
-  local key, rows = heldKey('blocked', scope), {}
-  for index, member in ipairs(membersBetween(key, '[' .. transaction .. NUL, '(' .. transaction .. '\\1', limit)) do
-    rows[index] = rowById(string.sub(member, #transaction + 2))
-  end
-  return rows
-end
-
-local function wake(request)
-  if call('EXISTS', heldKey('blocked', request.scope)) == 0 then return end
-  for _, transaction in ipairs(request.blockedBy) do
-    for _, row in ipairs(followers(request.scope, transaction, -1)) do
-      replaceRow(row, changed(row, { dueAt = int(request.dueAt) }))
-    end
-  end
-end
-`;
-
-export const LEASE = `
-local function lease(request)
-  local taken, depths = {}, {}
-  local function take(row, depth)
-    taken[#taken + 1], depths[#taken + 1] = row, depth
-    replaceRow(row, changed(row, { leased = true, dueAt = int(request['until']), version = request.version }))
-  end
-  for _, id in ipairs(dueMembers(heldKey('due', request.scope), request.now, request.limit)) do take(rowById(id), 0) end
-  -- The list grows while it is walked, which takes the nearest followers first.
-  local answer = { 'ok' }
-  for index, row in ipairs(taken) do
-    answer[index + 1] = cjson.encode(row)
-    if depths[index] < request.depth and #taken < request.limit then
-      for _, follower in ipairs(followers(request.scope, row.transaction, request.limit - #taken)) do
-        take(follower, depths[index] + 1)
-      end
-    end
-  end
-  return answer
+local function insertPart(part)
+  local payloads, order = partKeys(part.heldId)
+  call('HSET', payloads, part.position, ARGV[part.payload])
+  call('ZADD', order, part.position, part.position)
 end
 `;

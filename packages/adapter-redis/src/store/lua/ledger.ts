@@ -1,21 +1,21 @@
-/** The ledger is one sorted set of scope and id, scored by `keepUntil`. A range is "from to", scored by its end. */
+/** The ledger is one sorted set of namespace and id, scored by `keepUntil`. A range is "from to", scored by its end. */
 export const LEDGER = `
 local LEDGER, NUMBERS = prefix .. 'ledger', prefix .. 'ledger-numbers'
 
-local function isRecorded(scope, id)
-  return call('ZSCORE', LEDGER, scope .. NUL .. id)
+local function isRecorded(namespace, id)
+  return call('ZSCORE', LEDGER, namespace .. NUL .. id)
 end
 
-local function recorded(scope, ids)
+local function recorded(namespace, ids)
   local found = {}
   for _, id in ipairs(ids) do
-    if isRecorded(scope, id) then found[#found + 1] = id end
+    if isRecorded(namespace, id) then found[#found + 1] = id end
   end
   return found
 end
 
-local function record(scope, entry)
-  local member = scope .. NUL .. entry.id
+local function record(namespace, entry)
+  local member = namespace .. NUL .. entry.id
   call('ZADD', LEDGER, int(entry.keepUntil), member)
   if entry.numbering then call('HSET', NUMBERS, member, entry.numbering) end
 end
@@ -25,13 +25,12 @@ local function forget(members)
   callEach('HDEL', NUMBERS, members)
 end
 
-local function lapsed(now, limit)
-  local members = dueMembers(LEDGER, now, limit)
+local function readLedger(members)
   return { members, callEach('HMGET', NUMBERS, members) }
 end
 
-local function rangeKey(scope, stream, kind)
-  return prefix .. 'ranges:' .. kind .. ':' .. #scope .. ':' .. scope .. stream
+local function rangeKey(namespace, stream, kind)
+  return prefix .. 'ranges:' .. kind .. ':' .. #namespace .. ':' .. namespace .. stream
 end
 
 local function bounds(range)
@@ -49,16 +48,14 @@ local function overlapping(key, from, to, limit)
 end
 
 -- One list of ranges for each span.
-local function readRanges(scope, spans, kind, limit)
-  local lists = {}
-  for index, span in ipairs(spans) do
-    lists[index] = overlapping(rangeKey(scope, span.stream, kind), span.from, span.to, limit)
-  end
-  return lists
+local function readRanges(namespace, spans, kind, limit)
+  return map(spans, function(span)
+    return overlapping(rangeKey(namespace, span.stream, kind), span.from, span.to, limit)
+  end)
 end
 
 local function addRange(range)
-  local key, from, to = rangeKey(range.scope, range.stream, range.kind), range.from, range.to
+  local key, from, to = rangeKey(range.namespace, range.stream, range.kind), range.from, range.to
   local touched = overlapping(key, from - 1, to + 1, -1)
   if #touched > 0 then
     from = math.min(from, (bounds(touched[1])))

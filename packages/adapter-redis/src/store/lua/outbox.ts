@@ -1,4 +1,7 @@
-/** A position is the due time and a counter, both padded, so the text order of positions is the outbox's order. */
+/**
+ * A position is the due time and a counter, both padded, so the text order of positions is the outbox's order. A row's
+ * facts are its other small fields, as a JSON list.
+ */
 export const OUTBOX = `
 local function outboxKeys(sender)
   return prefix .. 'outbox:' .. sender, prefix .. 'outbox-facts:' .. sender, prefix .. 'outbox-payloads:' .. sender
@@ -34,7 +37,7 @@ end
 local function readOutbox(query)
   local _, facts, payloads = outboxKeys(query.sender)
   local rows, bytes = {}, 0
-  for index, position in ipairs(duePositions(query.sender, query.now, query.limit, query.after)) do
+  for index, position in ipairs(duePositions(query.sender, query.dueBy, query.limit, query.after)) do
     local payload = query.maxBytes and call('HGET', payloads, position) or ''
     rows[index] = { position, call('HGET', facts, position), payload }
     bytes = bytes + #payload

@@ -1,4 +1,4 @@
-/** A group is a shelf and a scope. A record's facts are its version, due time and size, as a JSON object of strings. */
+/** A group is a table and a namespace. A record's facts are its version, due time and size, as a JSON object of strings. */
 export const RECORDS = `
 local function recordKeys(group)
   return prefix .. 'records:' .. group, prefix .. 'record-values:' .. group,
@@ -15,7 +15,7 @@ local function versionOf(group, key)
   return facts and facts.version
 end
 
--- A transaction's writes may name a record twice, so each is checked against what the ones before it would leave.
+-- A session's writes arrive as one list, which may name a record twice. Each is checked against what the earlier ones leave.
 local function recordsAsExpected(writes)
   local versions = {}
   for _, write in ipairs(writes) do
@@ -66,7 +66,7 @@ end
 local function readRecords(query)
   local facts, values, order, due = recordKeys(query.group)
   local keys = query.keys
-    or query.now and dueMembers(due, query.now, query.limit)
+    or query.dueBy and dueMembers(due, query.dueBy, query.limit)
     or membersBetween(order, above(query.after), '+', query.limit)
   local rows = {}
   for index, found in ipairs(callEach('HMGET', facts, keys)) do
@@ -76,7 +76,7 @@ local function readRecords(query)
   return rows
 end
 
-local function tallyRecords(group)
+local function countRecords(group)
   return { int(call('HLEN', (recordKeys(group)))), call('HGET', prefix .. 'record-sizes', group) or '0' }
 end
 `;
