@@ -22,7 +22,7 @@ async function metered(scene, role: string) {
     };
   async function open(context) {
     const opened = await store.open(context);
-    const names = ['get', 'scan', 'due', 'tally', 'poll', 'write'];
+    const names = ['get', 'scan', 'count', 'poll', 'write'];
     return overriding(opened, Object.fromEntries(names.map((name) => [name, meter(opened, name)])));
   }
   async function costOf(work: () => Promise<unknown>) {
@@ -107,7 +107,8 @@ scenes('a sender that grows', (test) => {
           ['state', `announced ${name}`],
           ['state', `counters ${name}`],
         ];
-        const rows = () => Promise.all(early.map(([shelf, scope]) => opened.scan(shelf, scope, { limit: 1000 })));
+        const rows = () =>
+          Promise.all(early.map(([table, namespace]) => opened.scan(table, { namespace, limit: 1000 })));
         const first = new Set((await rows()).flat().map(({ key }) => key));
         await eventually(async () => {
           await run((shop) => shop.send(scene.to, 'more'));

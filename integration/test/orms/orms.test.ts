@@ -59,7 +59,7 @@ describe('PostgreSQL store with ORMs', () => {
 
       it('reports a failed expectation in a joined write as CONFLICT', async () => {
         const { store } = await openStore(later, url);
-        const records = [{ op: 'delete', shelf: 'state', scope: 's', key: 'k', expect: 'v1' }];
+        const records = [{ op: 'delete', table: 'state', namespace: 's', key: 'k', expect: 'v1' }];
         const writing = app.transaction(async (tx) => (await store.join(tx)).write({ records }));
         await assert.rejects(writing, { code: 'CONFLICT' });
       });
@@ -79,7 +79,7 @@ describe('PostgreSQL store with ORMs', () => {
         assert.deepEqual(await committed(), []);
         await Promise.all(sessions.map((session, index) => (index % 2 ? session.rollback() : session.commit({}))));
         assert.deepEqual(await committed(), ['a', 'c']);
-        assert.deepEqual((await store.recorded('billing', ids)).sort(), ['a', 'c']);
+        assert.deepEqual((await store.get('ledger', 'billing', ids)).map(({ id }) => id).sort(), ['a', 'c']);
 
         await sessions[0].begin({});
         await assert.rejects(async () => app.add(begun[0].db, 'late'));

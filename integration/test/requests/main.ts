@@ -5,7 +5,7 @@ import { openBus, script, step } from './mortal.ts';
 const { role, to, store } = script;
 
 const bus = await openBus(({ records = [] }, when) => {
-  const record = records.find(({ shelf, op }) => shelf === 'requests' && op === 'put');
+  const record = records.find(({ table, op }) => table === 'requests' && op === 'put');
   if (record) step(`${role} ${when} storing the ${JSON.parse(record.value).response ? 'response' : 'request'}`);
 });
 

@@ -27,6 +27,19 @@ export function isLostRace(error: unknown): boolean {
   return state === '40001' || state === '40P01';
 }
 
+/**
+ * Whether only a statement that was running can have raised this: a lock, a lost race, a read-only transaction, or a
+ * missing object or privilege. A cancel, a timeout or a lack of memory can also come before or between statements.
+ */
+export function isFromStatement(error: unknown): boolean {
+  return /^(55P03|40|25006|26000|3F000|42(?!601))/.test(sqlState(error) ?? '');
+}
+
+/** A cancel, a statement timeout, or the server's lack of a resource. */
+export function isInterruption(error: unknown): boolean {
+  return /^(53|57)/.test(sqlState(error) ?? '');
+}
+
 /** Refuses what a user passed to `call`. */
 export function demand(condition: unknown, call: string, rule: string): asserts condition {
   if (!condition) throw new TxwireError('INVALID_OPTION', `${call}: ${rule}`);
@@ -48,6 +61,10 @@ export function commitRejected(reason: string, error?: unknown): TxwireError {
   return new TxwireError('COMMIT_REJECTED', `The transaction was rolled back: ${reason}`, causedBy(error));
 }
 
+export function errorSwallowed(error?: unknown): TxwireError {
+  return commitRejected('one of its statements failed, and the error was swallowed', error);
+}
+
 /** Explains why one of the store's statements failed, when nothing can have committed. */
 export function explain(error: unknown): TxwireError {
   if (error instanceof TxwireError) return error;
@@ -55,7 +72,7 @@ export function explain(error: unknown): TxwireError {
   const reason = describeError(error);
   if (state === CONFLICT_STATE) return new TxwireError('CONFLICT', `Another writer came first: ${reason}`);
   if (state === REPLACED_STATE) return new TxwireError('TRANSACTION_CLOSED', `Nothing was written: ${reason}`);
-  if (state === '25P02') return commitRejected('one of its statements failed, and the error was swallowed', error);
+  if (state === '25P02') return errorSwallowed(error);
   if (/^(3F000|42P01|42883|42703|42501)/.test(state)) {
     const advice = 'Apply schemaSql({ schema, role }) as a role that may run DDL';
     return new TxwireError('SCHEMA_MISMATCH', `txwire cannot use its schema: ${reason}. ${advice}`, causedBy(error));
@@ -75,7 +92,7 @@ export function explainCommit(error: unknown): TxwireError {
 }
 
 export function commitUnknown(error: unknown): TxwireError {
-  const message = `PostgreSQL did not answer a COMMIT, which may have succeeded: ${describeError(error)}`;
+  const message = `PostgreSQL did not confirm a COMMIT, which may have succeeded: ${describeError(error)}`;
   return new TxwireError('COMMIT_UNKNOWN', message, causedBy(error));
 }
 

@@ -80,7 +80,7 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
     this.#setting = freeSettings.pop() ?? `txwire.join_${++settings}`;
   }
 
-  /** A statement that the app sends after a mark is answered after it, in a later turn of the event loop. */
+  /** The app cannot have made a savepoint since a fresh mark: its statement would be answered in a later turn of the event loop. */
   get moved(): boolean {
     return this.#fresh === 0;
   }

@@ -27,12 +27,12 @@ export class Runner {
     }
   }
 
-  /** Runs the calls as one READ COMMITTED transaction, and resolves to the last one's result. */
-  async commit(calls: readonly Call[]): Promise<Result> {
+  /** Runs the calls as one READ COMMITTED transaction. */
+  async commit(calls: readonly Call[]): Promise<void> {
     const link = await this.#connections.link();
     try {
       const [only] = calls;
-      return await (only && calls.length === 1 && link.profile.isolation === 'read committed'
+      await (only && calls.length === 1 && link.profile.isolation === 'read committed'
         ? this.#run(link, only, explainCommit)
         : this.#inTransaction(link, calls, explainCommit));
     } finally {

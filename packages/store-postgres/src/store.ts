@@ -1,8 +1,6 @@
 import {
   asError,
   type Finding,
-  type HeldLease,
-  type HeldRow,
   hasCode,
   type Joined,
   type OpenStore,
@@ -16,7 +14,6 @@ import type { Pool, PoolClient } from 'pg';
 import { diagnosis } from './diagnose.ts';
 import { closed } from './errors.ts';
 import { join } from './join.ts';
-import { lease } from './operations/held-reads.ts';
 import { VACUUM_OUTBOX } from './operations/outbox.ts';
 import { QuickClaim } from './operations/quick-claim.ts';
 import { forceFlush, SYNCHRONOUSLY } from './operations/transactions.ts';
@@ -93,11 +90,6 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
     await this.#runner.commit(combine([...writeCalls(writes), surelyLogged(writes) ? SYNCHRONOUSLY : forceFlush({})]));
     this.#dequeued += writes.dequeue?.positions.length ?? 0;
     if (this.#dequeued >= VACUUM_AFTER_ROWS && !this.#vacuuming) void this.#vacuum();
-  }
-
-  async lease(request: HeldLease): Promise<HeldRow[]> {
-    const { call, parse } = lease(request);
-    return parse((await this.#runner.commit([call])).rows);
   }
 
   async session(): Promise<Session<Db>> {

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
-import { claimOf, cleanups, FAR, messages, openStore, sql } from './support.ts';
+import { claimOf, cleanups, FAR, messages, openStore, outboxRows, sql } from './support.ts';
 
 const ROWS = 12_000;
-const scope = 'billing';
+const namespace = 'billing';
 const series = `from generate_series(1, ${ROWS}) i`;
 
 function fill(schema) {
@@ -11,13 +11,13 @@ function fill(schema) {
     set search_path = "${schema}";
     insert into outbox (sender, destination, due_at, created_at, messages, payload)
       select 'shop', 'billing', 0, 1, 1, 'p' ${series};
-    insert into ledger (id, scope, keep_until) select 't' || i, '${scope}', ${FAR} ${series};
-    insert into ranges select '${scope}', 's', 'taken', 10 * i, 10 * i + 2 ${series};
-    insert into state select '${scope}', 't' || i, 'v', ${FAR}, 0, 'value' ${series};
+    insert into ledger (id, scope, keep_until) select 't' || i, '${namespace}', ${FAR} ${series};
+    insert into ranges select '${namespace}', 's', 'taken', 10 * i, 10 * i + 2 ${series};
+    insert into state select '${namespace}', 't' || i, 'v', ${FAR}, 0, 'value' ${series};
     insert into parts select md5(i::text), 0, 'p' ${series};
     insert into held (id, scope, transaction, destination, sender, reason, created_at, due_at, leased, blocked_by,
       stream, number, version, keys, detail)
-      select md5(i::text), '${scope}', 't' || i, 'billing', 'shop', 'waiting', 1, ${FAR}, false, 't' || i - 1,
+      select md5(i::text), '${namespace}', 't' || i, 'billing', 'shop', 'waiting', 1, ${FAR}, false, 't' || i - 1,
         's', i, 'v', json_build_array('k' || i % 3000), '' ${series};`;
 }
 
@@ -35,28 +35,50 @@ async function work(store, n) {
     await session.commit(messages('x'));
   }
   session.release();
-  const [{ position }] = await store.outbox('shop', 0, 2, 1000);
+  const [{ position }] = await outboxRows(store, 2);
   await store.write({
-    expectRecorded: { scope, ids: ['x', 'y'] },
-    records: [id, next].map((key) => ({ op: 'touch', shelf: 'state', scope, key, version: 'v', dueAt: 1 })),
+    expectRecorded: { namespace, ids: ['x', 'y'] },
+    records: [id, next].map((key) => ({ op: 'touch', table: 'state', namespace, key, version: 'v', dueAt: 1 })),
     dequeue: { sender: 'shop', positions: [position] },
-    forget: [{ scope, id }],
-    ranges: [{ scope, kind: 'taken', ...spans[0] }],
-    renew: [{ scope, transaction: id, version: 'v', dueAt: FAR }],
-    remove: [{ scope, transaction: id }],
-    wake: [{ scope, blockedBy: [id], dueAt: 1 }],
+    forget: [{ namespace, id }],
+    ranges: [{ namespace, kind: 'taken', ...spans[0] }],
+    held: [
+      { op: 'touch', namespace, transaction: next, version: 'v', dueAt: 1 },
+      { op: 'delete', namespace, transaction: id },
+    ],
   });
-  await store.lease({ scope, now: 1, until: FAR, version: 'v', limit: 5, depth: 3 });
-  const recordScopes = [{ shelf: 'state', scope }];
-  await store.poll({ now: 0, sender: 'shop', heldScopes: [scope], recordScopes, watch: [{ scope, key: id }] });
-  await store.get('state', scope, [id, next]);
-  await store.due('state', scope, { now: 1, limit: 5 });
-  await store.scan('state', scope, { after: id, limit: 5 });
-  await store.lapsed(1, 5);
-  await store.ranges(scope, spans, 1000);
-  await store.held(scope, [id, next]);
-  await store.heldList({ scope, stream: 's', number: n }, { limit: 5 });
-  await store.parts([id, next]);
+  const names = { id: `own${n}`, transaction: `own${n}`, destination: 'billing', sender: 'shop', reason: 'waiting' };
+  const row = {
+    ...names,
+    namespace,
+    createdAt: 1,
+    version: 'v',
+    leased: false,
+    keys: [],
+    parts: 1,
+    bytes: 1,
+    detail: '',
+  };
+  await store.write({
+    held: [{ op: 'put', row, expect: null }],
+    parts: [{ heldId: row.id, position: 1, payload: 'p' }],
+  });
+  await store.scan('parts', { heldIds: [row.id, id], limit: 5 });
+  await store.scan('parts', { heldIds: [row.id], after: 0, limit: 5, maxBytes: 1000 });
+  await store.write({ held: [{ op: 'put', row, expect: 'v', dropParts: true }] });
+  await store.write({ held: [{ op: 'delete', namespace, transaction: row.transaction, expect: 'v' }] });
+  await store.scan('held', { namespace, dueBy: 1, limit: 5 });
+  await store.scan('held', { namespace, blockedBy: [id, next], limit: 5 });
+  await store.scan('held', { namespace, stream: 's', number: n, limit: 5 });
+  await store.get('held', namespace, [id, next]);
+  const due = ['state', 'held', 'ledger'].map((table) => ({ table, namespace }));
+  await store.poll({ now: 0, due: [...due, { table: 'outbox', namespace: 'shop' }], watch: [{ namespace, key: id }] });
+  await store.get('state', namespace, [id, next]);
+  await store.scan('state', { namespace, dueBy: 1, limit: 5 });
+  await store.scan('state', { namespace, after: id, limit: 5 });
+  await store.get('ledger', namespace, [id, next]);
+  await store.scan('ledger', { dueBy: 1, limit: 5 });
+  await store.ranges(namespace, spans, 1000);
 }
 
 describe('PostgreSQL store: growing tables', () => {
@@ -101,18 +123,18 @@ describe('PostgreSQL store: growing tables', () => {
     await sql(url, fill(schema));
     const expected = await sql(url, `select id from "${schema}".held where number % 3000 = 7 order by id`);
     assert.equal(expected.length, 4);
-    for (const newestFirst of [false, true]) {
-      const first = await store.heldList({ key: 'k7' }, { limit: 3, newestFirst });
-      const rest = await store.heldList({ key: 'k7' }, { limit: 3, newestFirst, after: first.at(-1).id });
+    for (const reverse of [false, true]) {
+      const first = await store.scan('held', { key: 'k7', limit: 3, reverse });
+      const rest = await store.scan('held', { key: 'k7', limit: 3, reverse, after: first.at(-1).id });
       const found = [...first, ...rest].map(({ id }) => ({ id }));
-      assert.deepEqual(found, newestFirst ? expected.toReversed() : expected);
+      assert.deepEqual(found, reverse ? expected.toReversed() : expected);
     }
   });
 
   it('vacuums the outbox after many deletes', async () => {
     const { store, schema } = await openStore(later, url);
     await store.write({ enqueue: Array(50_000).fill(messages('x').enqueue[0]) });
-    const positions = (await store.outbox('shop', 0, 50_000, 2 ** 30)).map(({ position }) => position);
+    const positions = (await outboxRows(store, 50_000)).map(({ position }) => position);
     await store.write({ dequeue: { sender: 'shop', positions } });
     const vacuumed = `select from pg_stat_user_tables where schemaname = $1 and relname = 'outbox' and vacuum_count > 0`;
     await until(async () => (await sql(url, vacuumed, [schema])).length === 1);

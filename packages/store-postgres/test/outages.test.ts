@@ -1,7 +1,19 @@
 import assert from 'node:assert/strict';
 import { postgres } from '@txwire/store-postgres';
 import { type Server, sharedServer, startServer, tcpProxy, uniqueName, until } from '@txwire/testing';
-import { appPool, claimOf, cleanups, context, insertHeld, messages, openStore, sql, urlWith } from './support.ts';
+import {
+  appPool,
+  claimOf,
+  cleanups,
+  context,
+  insertHeld,
+  messages,
+  openStore,
+  outboxRows,
+  recorded,
+  sql,
+  urlWith,
+} from './support.ts';
 
 const succeeds = (work) =>
   until(() =>
@@ -49,7 +61,7 @@ describe('PostgreSQL store: a server that commits asynchronously by default', ()
     await store.write({});
     await server.restart();
     await succeeds(() => store.write({}));
-    assert.deepEqual(await store.recorded('billing', ['a']), ['a']);
+    assert.deepEqual(await recorded(store, ['a']), ['a']);
   });
 
   it('flushes a commit that is not lazy, and a lease', async () => {
@@ -65,15 +77,16 @@ describe('PostgreSQL store: a server that commits asynchronously by default', ()
       assert.ok(await flushes(() => session.commit(messages('x'))));
     }
     await sql(server.url, insertHeld(schema, 't'));
+    const [row] = await store.scan('held', { limit: 1 });
     assert.ok(
-      await flushes(() => store.lease({ scope: 'billing', now: 1, until: 2, version: 'w', limit: 1, depth: 0 })),
+      await flushes(() => store.write({ held: [{ op: 'put', row: { ...row, leased: true }, expect: row.version }] })),
     );
   });
 
   it('refuses to dequeue rows that were read before a crash, which may have lost them', async () => {
     const { store, payloads } = await openStore(later, server.url);
     await commitLazily(store, 'a', messages('maybe lost'));
-    const [{ position }] = await store.outbox('shop', 0, 1, 1);
+    const [{ position }] = await outboxRows(store);
     await server.restart();
     await succeeds(() => store.write(messages('new')));
     await assert.rejects(store.write({ dequeue: { sender: 'shop', positions: [position] } }), { code: 'CONFLICT' });
@@ -135,12 +148,12 @@ describe('PostgreSQL store: a failing network', () => {
     const { store, proxy } = await throughProxy();
     const session = await store.session();
     await session.begin({ claim: claimOf('a') });
-    await Promise.all([store.heldTally(), store.heldTally()]);
+    await Promise.all([store.count('held', {}), store.count('held', {})]);
     await proxy.stall();
     await Promise.all([
       assert.rejects(session.commit({}), { code: 'COMMIT_UNKNOWN' }),
       assert.rejects(store.write({}), { code: 'COMMIT_UNKNOWN' }),
-      assert.rejects(store.heldTally(), { code: 'STORE_UNAVAILABLE' }),
+      assert.rejects(store.count('held', {}), { code: 'STORE_UNAVAILABLE' }),
       // This one needs a new connection.
       assert.rejects(store.write({}), { code: 'STORE_UNAVAILABLE' }),
     ]);
@@ -151,9 +164,9 @@ describe('PostgreSQL store: a failing network', () => {
 
   it('closes while the server is silent', async () => {
     const { store, proxy } = await throughProxy();
-    await Promise.all([store.heldTally(), store.heldTally()]);
+    await Promise.all([store.count('held', {}), store.count('held', {})]);
     await proxy.stall();
-    const reading = assert.rejects(store.heldTally(), { code: 'CLOSED' });
+    const reading = assert.rejects(store.count('held', {}), { code: 'CLOSED' });
     await store.close();
     await reading;
     await assert.rejects(store.session(), { code: 'CLOSED' });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Socket } from 'node:net';
 import { sharedServer, until } from '@txwire/testing';
+import pg from 'pg';
 import {
   appPool,
   claimOf,
@@ -8,6 +9,7 @@ import {
   insertHeld,
   messages,
   openStore,
+  recorded,
   sql,
   startPgBouncer,
   urlWith,
@@ -40,7 +42,7 @@ describe('PostgreSQL store: sessions', () => {
     const source = appPool(later, { connectionString: url, stream: () => new CountingSocket() });
     const { store, session } = await openSession({ source });
     writes = 0;
-    await store.write({ ...messages('a'), ranges: [{ scope: 's', stream: 't', kind: 'taken', from: 1, to: 2 }] });
+    await store.write({ ...messages('a'), ranges: [{ namespace: 's', stream: 't', kind: 'taken', from: 1, to: 2 }] });
     assert.equal(writes, 1);
     await session.begin({ claim: claimOf('a'), lazy: true, idleMs: 60_000 });
     assert.equal(writes, 2);
@@ -54,7 +56,7 @@ describe('PostgreSQL store: sessions', () => {
     for (const claim of [claimOf('a'), { ...claimOf('b', 'c'), probes: ['a'], held: ['a'] }, undefined]) {
       const { db } = await session.begin({ claim, lazy: true, idleMs: 60_000 });
       await session.write(messages('x'));
-      await session.heldList({}, { limit: 1 });
+      await session.scan('held', { limit: 1 });
       assert.deepEqual((await db.query(changed)).rows, [
         { name: 'client_connection_check_interval', setting: '250' },
         { name: 'idle_in_transaction_session_timeout', setting: '60000' },
@@ -87,7 +89,7 @@ describe('PostgreSQL store: sessions', () => {
 
   it('answers a single claim as it answers the same claim among others, or at another level', async () => {
     const { store, session, schema } = await openSession();
-    await store.write({ ranges: [{ scope: 'billing', stream: 's', kind: 'taken', from: 4, to: 6 }] });
+    await store.write({ ranges: [{ namespace: 'billing', stream: 's', kind: 'taken', from: 4, to: 6 }] });
     await sql(url, insertHeld(schema, 'old'));
     await session.begin({ claim: claimOf('old', 'before') });
     await session.commit({});
@@ -100,7 +102,12 @@ describe('PostgreSQL store: sessions', () => {
       for (const number of [3, 4, 6, 7]) {
         for (const probes of [[], ['before'], ['never']]) {
           const entry = { id, stream: 's', number, keepUntil: 1 };
-          const claim = { scope: 'billing', probes, spans: [{ stream: 's', from: number, to: number }], held: [id] };
+          const claim = {
+            namespace: 'billing',
+            probes,
+            spans: [{ stream: 's', from: number, to: number }],
+            held: [id],
+          };
           const alone = await ask({ ...claim, entries: [entry] });
           assert.deepEqual(alone, await ask({ ...claim, entries: [entry, { id: 'other', keepUntil: 1 }] }));
           assert.deepEqual(alone, await ask({ ...claim, entries: [entry] }, 'serializable'));
@@ -134,7 +141,7 @@ describe('PostgreSQL store: sessions', () => {
         await addNote(db, 'after').catch((error) => assert.equal(error.code, 'TRANSACTION_CLOSED'));
         await assert.rejects(session.commit(messages('x')), { code: 'COMMIT_REJECTED' }, ending);
       }
-      assert.deepEqual([await readNotes(), await payloads(), await store.recorded('billing', ['a'])], [[], [], []]);
+      assert.deepEqual([await readNotes(), await payloads(), await recorded(store, ['a'])], [[], [], []]);
     });
   }
 
@@ -192,6 +199,61 @@ describe('PostgreSQL store: sessions', () => {
     assert.deepEqual([await readNotes(), (await session.begin({ claim: claimOf('b') })).existing], [['kept'], []]);
   });
 
+  it('does not report a commit as done when a timeout comes while it is parsed with the next claim', async () => {
+    const { store, session } = await openSession();
+    const { db } = await session.begin({ claim: claimOf('a'), lazy: true });
+    await db.query('set local statement_timeout = 2');
+    const slowToParse = claimOf('b'.repeat(2e7));
+    const [commit, next] = [session.commit({}), session.begin({ claim: slowToParse, lazy: true })];
+    const refused = assert.rejects(next);
+    await assert.rejects(commit, { code: 'COMMIT_UNKNOWN' }).finally(() => session.release());
+    await refused;
+    assert.deepEqual(await recorded(store, ['a']), []);
+  });
+
+  it('rejects a commit that the server turns into a rollback, and still begins the next transaction', async () => {
+    const { session } = await openSession();
+    const { db } = await session.begin({ claim: claimOf('a'), lazy: true });
+    await assert.rejects(pg.Client.prototype.query.call(db, 'select 1 / 0'));
+    const [commit, next] = [session.commit({}), session.begin({ claim: claimOf('a') })];
+    await assert.rejects(commit, { code: 'COMMIT_REJECTED' });
+    assert.deepEqual((await next).existing, []);
+  });
+
+  it('rejects a commit after a mark has failed, even if the next claim is busy', async () => {
+    const { store, session, schema } = await openSession();
+    await (await store.session()).begin({ claim: claimOf('open') });
+    const { db, savepoints } = await session.begin({ claim: claimOf('a'), lazy: true });
+    await db.query(`create function "${schema}".current_setting(text, boolean) returns text return (1 / 0)::text;
+      set local search_path = "${schema}", pg_catalog`);
+    await assert.rejects(savepoints.mark(1));
+    const [commit, next] = [session.commit({}), session.begin({ claim: claimOf('open') })];
+    await assert.rejects(commit, { code: 'COMMIT_REJECTED' });
+    assert.deepEqual([await next, await recorded(store, ['a'])], ['busy', []]);
+  });
+
+  it('gives the losers of a race for held rows a CONFLICT, and keeps their connections', async () => {
+    const source = appPool(later, { connectionString: url, max: 8 });
+    let closed = 0;
+    source.on('remove', () => closed++);
+    const { store, session, schema } = await openSession({ source });
+    await sql(url, insertHeld(schema, 'a'));
+    const [first] = await store.scan('held', { limit: 1 });
+    const puts = (version, expect) =>
+      ['b', 'c', 'd'].map((id) => ({ op: 'put', row: { ...first, id, transaction: id, version }, expect }));
+    await store.write({ held: puts('old', null) });
+    const rivals = [1, 2, 3, 4, 5, 6].map((n) => (n % 2 ? puts(`v${n}`, 'old') : puts(`v${n}`, 'old').reverse()));
+    const outcomes = await Promise.allSettled(rivals.map((held) => store.write({ held })));
+    assert.deepEqual(
+      outcomes.flatMap(({ reason }) => reason?.code ?? []),
+      Array(5).fill('CONFLICT'),
+    );
+    await session.begin({});
+    await assert.rejects(session.commit({ held: puts('late', 'old') }), { code: 'CONFLICT' });
+    await session.begin({});
+    assert.equal(closed, 0);
+  });
+
   it('keeps the text of an id as text in a claim', async () => {
     const { store, session } = await openSession({ source: urlWith(url, { standard_conforming_strings: 'off' }) });
     const ids = ["a'); commit; --", "\\'", '@.ledger $1', 'é\\'];
@@ -199,7 +261,7 @@ describe('PostgreSQL store: sessions', () => {
       await session.begin({ claim: claimOf(id) });
       await session.commit({});
     }
-    assert.deepEqual(await store.recorded('billing', ids), ids);
+    assert.deepEqual(await recorded(store, ids), ids);
   });
 
   it('finds the duplicates in a long claim, and inserts the rest', async () => {
@@ -209,7 +271,7 @@ describe('PostgreSQL store: sessions', () => {
     await session.commit({});
     assert.deepEqual((await session.begin({ claim: claimOf(...ids, 'old') })).existing, ['old']);
     await session.commit({});
-    assert.equal((await store.recorded('billing', ids)).length, 100);
+    assert.equal((await recorded(store, ids)).length, 100);
   });
 
   it('rolls back, and goes on, when an ORM fails to wrap a transaction', async () => {
@@ -261,7 +323,7 @@ describe('PostgreSQL store: sessions', () => {
     session.release();
     await assert.rejects(next, { code: 'TRANSACTION_CLOSED' });
     await commit;
-    assert.deepEqual([await payloads(), await store.recorded('billing', ['a'])], [['x'], []]);
+    assert.deepEqual([await payloads(), await recorded(store, ['a'])], [['x'], []]);
   });
 
   for (const pooled of [false, true]) {

@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import { postgres, schemaSql } from '@txwire/store-postgres';
 import { freePort, sharedServer, uniqueName } from '@txwire/testing';
 import pg from 'pg';
-import { appPool, claimOf, cleanups, context, messages, openStore, sql, urlWith } from './support.ts';
+import { appPool, claimOf, cleanups, context, messages, openStore, outboxRows, sql, urlWith } from './support.ts';
 
 describe('PostgreSQL store: setting up', () => {
   const later = cleanups();
@@ -56,7 +56,7 @@ describe('PostgreSQL store: setting up', () => {
     await store.write(messages('kept'));
     await sql(
       url,
-      `delete from "${schema}".migrations where version > 1; alter table "${schema}".migrations drop breaking; drop function "${schema}".read_outbox`,
+      `delete from "${schema}".migrations where version > 1; alter table "${schema}".migrations drop breaking; drop function "${schema}".scan_outbox`,
     );
     await assert.rejects(postgres(url, { schema, migrate: 'verify' }).open(context), { message: /at version 1/ });
     assert.deepEqual(await (await openStore(later, url, { schema })).payloads(), ['kept']);
@@ -83,7 +83,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, 'fcd0ed4c91ee8b0c', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, '5f803f7f5c954d5c', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {
@@ -99,7 +99,7 @@ describe('PostgreSQL store: setting up', () => {
       const session = await store.session();
       await session.begin({ claim: claimOf(migrate) });
       await session.commit(messages(migrate));
-      const rows = await store.outbox('shop', 0, 10, 1000);
+      const rows = await outboxRows(store);
       assert.deepEqual(
         rows.map((row) => row.payload),
         [migrate],

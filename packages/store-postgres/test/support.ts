@@ -38,7 +38,7 @@ export async function openStore(later, url, { source = url, schema = uniqueName(
     notes,
     addNote: (db, note) => db.query(`insert into ${notes} (note) values ($1)`, [note]),
     readNotes: async () => (await sql(url, `select note from ${notes} order by id`)).map(({ note }) => note),
-    payloads: async () => (await store.outbox('shop', FAR, 1000, 2 ** 30)).map(({ payload }) => payload),
+    payloads: async () => (await outboxRows(store)).map(({ payload }) => payload),
   };
 }
 
@@ -49,7 +49,16 @@ export function appPool(later, config) {
 }
 
 export function claimOf(...ids) {
-  return { scope: 'billing', entries: ids.map((id) => ({ id, keepUntil: FAR })), probes: [], spans: [], held: [] };
+  return { namespace: 'billing', entries: ids.map((id) => ({ id, keepUntil: FAR })), probes: [], spans: [], held: [] };
+}
+
+export function outboxRows(store, limit = 1000) {
+  return store.scan('outbox', { sender: 'shop', dueBy: FAR, limit });
+}
+
+/** Those of the ids that are in the ledger. */
+export async function recorded(store, ids) {
+  return (await store.get('ledger', 'billing', ids)).map(({ id }) => id);
 }
 
 export function messages(...payloads) {

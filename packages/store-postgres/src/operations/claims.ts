@@ -18,7 +18,7 @@ export const NOTICE_CLOSE = `set local client_connection_check_interval = ${NOTI
 
 // Each routine returns its share of a ClaimResult as JSON, or null if it has nothing to add.
 
-/** Answers a small claim in full. Each setting costs time on every call, so it has no more than its three lookups need. */
+/** Answers a small claim in full. Each planner setting costs time on every call, so it has only those that it needs. */
 const claimOne = routine({
   name: 'claim_entry',
   takes: {
@@ -62,7 +62,7 @@ const INSERT_ENTRIES = `
   insert into @.ledger (id, scope, stream, number, keep_until)
   select unnest(_id), _scope, unnest(_stream), unnest(_number), unnest(_keepUntil)`;
 
-/** Duplicates are rare, and looking for them first makes an insert half as dear again. So a long list is tried as it is. */
+/** Duplicates are rare, and ON CONFLICT makes an insert cost half as much again. So a long list is first tried without it. */
 const claimMany = routine({
   name: 'claim_entries',
   takes: { scope: 'text', id: 'text[]', stream: 'text[]', number: 'bigint[]', keepUntil: 'bigint[]' },
@@ -102,7 +102,7 @@ const answer = routine({
     );`,
 });
 
-/** For the quick claim. In its own plan, this lookup would be a scan whenever the ledger had lately been empty. */
+/** The quick claim's lookup of a predecessor. Written into that statement, it would be planned as a scan of a new ledger. */
 const hasEntry = routine({
   name: 'has_entry',
   takes: { scope: 'text', id: 'text' },
@@ -183,15 +183,15 @@ function hasQuestions({ probes, spans, held }: Claim): boolean {
   return probes.length + spans.length + held.length > 0;
 }
 
-function answerCall({ scope, probes, spans, held }: Claim): Call {
-  return answer({ scope, ids: probes, ...columns(spans, 'stream', 'from', 'to'), held });
+function answerCall({ namespace, probes, spans, held }: Claim): Call {
+  return answer({ scope: namespace, ids: probes, ...columns(spans, 'stream', 'from', 'to'), held });
 }
 
 function claimCalls(claim: Claim): Call[] {
-  const { scope, entries } = claim;
+  const { namespace, entries } = claim;
   // In one order everywhere, so that two claims never wait for each other.
   const calls = chunks(entries.toSorted((a, b) => compare(a.id, b.id))).map((chunk) =>
-    claimMany({ scope, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil') }),
+    claimMany({ scope: namespace, ...columns(chunk, 'id', 'stream', 'number', 'keepUntil') }),
   );
   return combine(hasQuestions(claim) ? [...calls, answerCall(claim)] : calls);
 }

@@ -1,37 +1,16 @@
-import type { HeldFilter, HeldLease, HeldRow, HeldTally, Part } from '@txwire/core/adapter';
+import type { HeldRow, Scans, Tallies } from '@txwire/core/adapter';
 import type { Call } from '../sql/call.ts';
 import { eachRow, optionalNumber, type Query } from '../sql/query.ts';
 import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
-import { COMMIT_SYNCHRONOUSLY } from './transactions.ts';
 
-const TAKE_ROW = `
-  return next _row;
-  update @.held set leased = true, due_at = _until, version = _version where id = _row.id;
-  _taken := array_append(_taken, _row.transaction);
-  _limit := _limit - 1;`;
-
-const take = routine({
-  name: 'lease_held',
-  takes: { scope: 'text', now: 'bigint', until: 'bigint', version: 'text', limit: 'bigint', depth: 'bigint' },
-  returns: 'setof @.held',
-  declare: '_row @.held; _taken text[]; _blockers text[];',
-  body: `${COMMIT_SYNCHRONOUSLY}
-    perform @.lock_scopes(array[_scope]);
-    for _row in select * from @.held where scope = _scope and due_at <= _now order by due_at, id limit _limit
-    loop ${TAKE_ROW}
-    end loop;
-    while _depth > 0 and _limit > 0 and _taken is not null loop
-      _blockers := _taken;
-      _taken := null;
-      _depth := _depth - 1;
-      for _row in
-        select follower.* from unnest(_blockers) blocker, lateral (
-          select * from @.held where scope = _scope and blocked_by = blocker and not leased order by id limit _limit
-        ) follower order by follower.id limit _limit
-      loop ${TAKE_ROW}
-      end loop;
-    end loop;`,
-});
+/** Core asks about every transaction that it finishes, and nearly always none matches. One probe then covers the list. */
+export function returnUnlessAny(column: string, list: string, condition = 'true'): string {
+  return `
+    if not exists (
+      select from (select min(given collate "C") low, max(given collate "C") high from unnest(${list}) given) bounds,
+      ${lookUp('', `@.held where scope = _scope and ${column} between low and high and ${condition}`)} candidate
+    ) then return; end if;`;
+}
 
 const read = routine({
   name: 'read_held',
@@ -40,6 +19,23 @@ const read = routine({
   body: `
     return query select h.* from unnest(_transactions) given,
     ${lookUp('*', '@.held where scope = _scope and transaction = given')} h;`,
+});
+
+const readDue = routine({
+  name: 'due_held',
+  takes: { scope: 'text', dueBy: 'bigint', limit: 'bigint' },
+  returns: 'setof @.held',
+  body: 'return query select * from @.held where scope = _scope and due_at <= _dueBy order by due_at, id limit _limit;',
+});
+
+const readBlocked = routine({
+  name: 'blocked_held',
+  takes: { scope: 'text', blockedBy: 'text[]', limit: 'bigint' },
+  returns: 'setof @.held',
+  body: `${returnUnlessAny('blocked_by', '_blockedBy', 'not leased')}
+    return query select h.* from unnest(_blockedBy) given, lateral (
+      select * from @.held where scope = _scope and blocked_by = given and not leased order by id limit _limit
+    ) h order by h.id limit _limit;`,
 });
 
 const WALK_ROWS = 5000;
@@ -106,47 +102,27 @@ const list = routine({
 });
 
 const count = routine({
-  name: 'tally_held',
+  name: 'count_held',
   takes: {},
   returns: `table (scope text, destination text, reason text, count bigint, parts bigint, bytes numeric, oldest bigint)`,
   settings: [...FRESH_PLANS, 'enable_sort = off'],
   body: `
     return query
-    select scope, min(destination), reason, count(*), sum(parts), sum(bytes), min(created_at) from @.held
-    group by scope, reason;`,
+    select scope, destination, reason, count(*), sum(parts), sum(bytes), min(created_at) from @.held
+    group by scope, destination, reason;`,
 });
 
-const readParts = routine({
-  name: 'read_parts',
-  takes: { heldIds: 'text[]' },
-  returns: 'setof @.parts',
-  body: `return query select p.* from unnest(_heldIds) given, ${lookUp('*', '@.parts where held_id = given')} p;`,
-});
-
-const readPartsPage = routine({
-  name: 'page_parts',
-  takes: { heldId: 'text', after: 'bigint', limit: 'bigint', maxBytes: 'bigint' },
-  returns: 'setof @.parts',
-  declare: '_part @.parts;',
-  body: `
-    for _part in select * from @.parts where held_id = _heldId and position > _after order by position limit _limit loop
-      return next _part;
-      _maxBytes := _maxBytes - octet_length(_part.payload);
-      exit when _maxBytes < 0;
-    end loop;`,
-});
-
-export const heldReadRoutines = [take, read, list, count, readParts, readPartsPage];
+export const heldReadRoutines = [read, readDue, readBlocked, list, count];
 
 /** The columns come in the table's order. */
 function heldRows(call: Call): Query<HeldRow[]> {
   return eachRow(call, (fields) => {
-    const [id, scope, transaction, destination, sender, ...rest] = fields;
+    const [id, namespace, transaction, destination, sender, ...rest] = fields;
     const [reason, createdAt, parts, bytes, dueAt, leased, blockedBy, stream, number, version, ...texts] = rest;
-    const [keys, error, seal, detail] = texts;
+    const [keys, error, commitRecord, detail] = texts;
     return {
       id,
-      scope,
+      namespace,
       transaction,
       destination,
       sender,
@@ -162,49 +138,34 @@ function heldRows(call: Call): Query<HeldRow[]> {
       version: version as string,
       keys: JSON.parse(keys as string),
       error: error ?? null,
-      seal: seal ?? null,
+      commitRecord: commitRecord ?? null,
       detail: detail as string,
     };
   });
 }
 
-function partRows(call: Call): Query<Part[]> {
-  return eachRow(call, ([heldId, position, payload]) => ({ heldId, position: Number(position), payload }));
+export function getHeld(namespace: string, transactions: readonly string[]): Query<HeldRow[]> {
+  return heldRows(read({ scope: namespace, transactions }));
 }
 
-export function lease(request: HeldLease): Query<HeldRow[]> {
-  return heldRows(take(request));
-}
-
-export function held(scope: string, transactions: readonly string[]): Query<HeldRow[]> {
-  return heldRows(read({ scope, transactions: [...new Set(transactions)] }));
-}
-
-export function heldList(
-  { id, scope, transaction, destination, sender, stream, number, reasons, key, search }: HeldFilter,
-  { after, limit, newestFirst }: { after?: string; limit: number; newestFirst?: boolean },
-): Query<HeldRow[]> {
+export function scanHeld(scan: Scans['held']): Query<HeldRow[]> {
+  const { namespace: scope, limit } = scan;
+  if ('dueBy' in scan) return heldRows(readDue({ scope, dueBy: scan.dueBy, limit }));
+  if ('blockedBy' in scan) return heldRows(readBlocked({ scope, blockedBy: [...new Set(scan.blockedBy)], limit }));
+  const { id, transaction, destination, sender, stream, number, reasons, key, search, after, reverse } = scan;
   const exact = { id, scope, transaction, destination, sender, stream, number };
   const quoted = { quotedKey: JSON.stringify(key), quotedSearch: JSON.stringify(search)?.slice(1, -1) };
-  return heldRows(list({ ...exact, reasons, key, search, ...quoted, after, limit, newestFirst }));
+  return heldRows(list({ ...exact, reasons, key, search, ...quoted, after, limit, newestFirst: reverse }));
 }
 
-export function heldTally(): Query<HeldTally[]> {
-  return eachRow(count({}), ([scope, destination, reason, rows, parts, bytes, oldestAt]) => ({
-    scope,
+export function countHeld(): Query<Tallies['held']['tally'][]> {
+  return eachRow(count({}), ([namespace, destination, reason, rows, parts, bytes, oldestAt]) => ({
+    namespace,
     destination,
     reason,
     rows: Number(rows),
-    parts: Number(parts),
+    size: Number(parts),
     bytes: Number(bytes),
     oldestAt: Number(oldestAt),
   }));
-}
-
-export function parts(heldIds: readonly string[]): Query<Part[]> {
-  return partRows(readParts({ heldIds: [...new Set(heldIds)] }));
-}
-
-export function partsPage(heldId: string, after: number, limit: number, maxBytes: number): Query<Part[]> {
-  return partRows(readPartsPage({ heldId, after, limit, maxBytes }));
 }

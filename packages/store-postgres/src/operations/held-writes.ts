@@ -1,101 +1,25 @@
-import type { HeldState, Writes } from '@txwire/core/adapter';
+import type { HeldKey, HeldPut, HeldWrite } from '@txwire/core/adapter';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
-import { byScope, chunks, columns } from '../sql/lists.ts';
+import { byNamespace, columns } from '../sql/lists.ts';
 import { lookUp, routine } from '../sql/routine.ts';
+import { returnUnlessAny } from './held-reads.ts';
 
-// Each of these runs under its scope's lock.
+// Each of these runs under its namespace's lock, so a version that `expect_held` has checked cannot change afterwards.
 
 const KEYS = { scope: 'text', transaction: 'text[]' } as const;
-const STATE = {
-  reason: 'text[]',
-  error: 'text[]',
-  dueAt: 'bigint[]',
-  leased: 'boolean[]',
-  blockedBy: 'text[]',
-  keys: 'text[]',
-  stream: 'text[]',
-  number: 'bigint[]',
-  detail: 'text[]',
-  version: 'text[]',
-} as const;
-const STATE_COLUMNS = 'reason, error, due_at, leased, blocked_by, keys, stream, number, detail, version';
-const STATE_ARRAYS = Object.keys(STATE).map((name) => `_${name}`);
-const ROW = 'scope = _scope and transaction = _transaction[i]';
-const CONFLICT = raiseConflict('a held row is not as expected');
+const GIVEN_ROW = '@.held where scope = _scope and transaction = given';
+const CHANGING =
+  'version, reason, error, due_at, leased, blocked_by, keys, stream, number, seal, parts, bytes, detail'.split(', ');
 
-/** Core names every transaction that it finishes, and nearly always none is held. One probe then covers them all. */
-function returnUnlessAny(column: string, list: string, condition = 'true'): string {
-  return `
-    if not exists (
-      select from (select min(given collate "C") low, max(given collate "C") high from unnest(${list}) given) bounds,
-      ${lookUp('', `@.held where scope = _scope and ${column} between low and high and ${condition}`)} candidate
-    ) then return; end if;`;
+/** Deletes the parts of the held rows whose ids `source` gives as `id`. */
+function deleteParts(source: string): string {
+  return `delete from @.parts where ctid = any (array(
+      select p.ctid from ${source}, ${lookUp('ctid', '@.parts where held_id = id')} p
+    ));`;
 }
 
-const stageRows = routine({
-  name: 'stage_rows',
-  takes: {
-    ...KEYS,
-    id: 'text[]',
-    destination: 'text[]',
-    sender: 'text[]',
-    createdAt: 'bigint[]',
-    seal: 'text[]',
-    ...STATE,
-  },
-  body: `
-    insert into @.held as h (scope, transaction, id, destination, sender, created_at, seal, ${STATE_COLUMNS})
-    select _scope, * from unnest(_transaction, _id, _destination, _sender, _createdAt, _seal, ${STATE_ARRAYS.join(', ')})
-    on conflict (scope, transaction) where transaction is not null
-    do update set seal = excluded.seal, version = excluded.version where h.seal is null and excluded.seal is not null;`,
-});
-
-/** `_owner` gives each part's place in `_transaction`. */
-const stageParts = routine({
-  name: 'add_parts',
-  takes: { ...KEYS, version: 'text[]', owner: 'bigint[]', position: 'bigint[]', payload: 'text[]' },
-  declare: '_ids text[]; _grown record;',
-  body: `
-    _ids := array(select (select id from @.held where scope = _scope and transaction = given) from unnest(_transaction) given);
-    for _grown in
-      with added as (
-        insert into @.parts (held_id, position, payload)
-        select _ids[owner], position, payload from unnest(_owner, _position, _payload) given (owner, position, payload)
-        on conflict do nothing returning held_id as id, octet_length(payload) as bytes, null::text as version
-      )
-      select id, count(bytes) as parts, sum(bytes) as bytes, max(version) as version
-      from (table added union all select unnest(_ids), null, unnest(_version)) merged
-      group by id having count(bytes) > 0
-    loop
-      update @.held set parts = parts + _grown.parts, bytes = bytes + _grown.bytes, version = _grown.version
-      where id = _grown.id;
-    end loop;`,
-});
-
-const amendRows = routine({
-  name: 'amend_held',
-  takes: { ...KEYS, expect: 'text[]', dropParts: 'boolean[]', ...STATE },
-  declare: '_id text;',
-  body: `
-    for i in 1 .. cardinality(_transaction) loop
-      update @.held set (${STATE_COLUMNS}) = (${STATE_ARRAYS.map((array) => `${array}[i]`).join(', ')}),
-        parts = case when _dropParts[i] then 0 else parts end, bytes = case when _dropParts[i] then 0 else bytes end
-      where ${ROW} and version = _expect[i] returning id into _id;
-      if not found then ${CONFLICT} end if;
-      if _dropParts[i] then delete from @.parts where held_id = _id; end if;
-    end loop;`,
-});
-
-const renewRows = routine({
-  name: 'renew_held',
-  takes: { ...KEYS, version: 'text[]', dueAt: 'bigint[]' },
-  body: `
-    for i in 1 .. cardinality(_transaction) loop
-      update @.held set due_at = _dueAt[i] where ${ROW} and leased and version = _version[i];
-    end loop;`,
-});
-
+/** A null version expects that there is no row. */
 const expectRows = routine({
   name: 'expect_held',
   takes: { ...KEYS, expect: 'text[]' },
@@ -103,103 +27,103 @@ const expectRows = routine({
     if exists (
       select from unnest(_transaction, _expect) given (transaction, version) where given.version is distinct from
         (select version from @.held where scope = _scope and transaction = given.transaction)
-    ) then ${CONFLICT} end if;`,
+    ) then ${raiseConflict('a held row is not as expected')} end if;`,
 });
 
-const removeRows = routine({
+const putRows = routine({
+  name: 'put_held',
+  takes: {
+    ...KEYS,
+    id: 'text[]',
+    destination: 'text[]',
+    sender: 'text[]',
+    createdAt: 'bigint[]',
+    version: 'text[]',
+    reason: 'text[]',
+    error: 'text[]',
+    dueAt: 'bigint[]',
+    leased: 'boolean[]',
+    blockedBy: 'text[]',
+    keys: 'text[]',
+    stream: 'text[]',
+    number: 'bigint[]',
+    commitRecord: 'text[]',
+    parts: 'bigint[]',
+    bytes: 'bigint[]',
+    detail: 'text[]',
+    dropPartsOf: 'text[]',
+  },
+  body: `
+    insert into @.held (scope, transaction, id, destination, sender, created_at, ${CHANGING})
+    select _scope, * from unnest(_transaction, _id, _destination, _sender, _createdAt, _version, _reason, _error, _dueAt,
+      _leased, _blockedBy, _keys, _stream, _number, _commitRecord, _parts, _bytes, _detail)
+    on conflict (scope, transaction) where transaction is not null
+    do update set ${CHANGING.map((column) => `${column} = excluded.${column}`)};
+    if cardinality(_dropPartsOf) > 0 then ${deleteParts('unnest(_dropPartsOf) id')} end if;`,
+});
+
+/** Rows that fall due together share a statement, since a join in an UPDATE cannot be tied to an index. */
+const touchRows = routine({
+  name: 'touch_held',
+  takes: { ...KEYS, version: 'text[]', dueAt: 'bigint[]' },
+  declare: '_at bigint; _rows tid[];',
+  body: `
+    for _at, _rows in
+      select at, array_agg(h.ctid) from unnest(_transaction, _version, _dueAt) touch (given, expected, at),
+      ${lookUp('ctid', `${GIVEN_ROW} and version = expected`)} h group by at
+    loop
+      update @.held set due_at = _at where ctid = any (_rows);
+    end loop;`,
+});
+
+const deleteRows = routine({
   name: 'remove_held',
   takes: KEYS,
   body: `${returnUnlessAny('transaction', '_transaction')}
     with removed as (
       delete from @.held where ctid = any (array(
-        select h.ctid from unnest(_transaction) given,
-        ${lookUp('ctid', '@.held where scope = _scope and transaction = given')} h
+        select h.ctid from unnest(_transaction) given, ${lookUp('ctid', GIVEN_ROW)} h
       )) returning id
     )
-    delete from @.parts where ctid = any (array(
-      select p.ctid from removed, ${lookUp('ctid', '@.parts where held_id = removed.id')} p
-    ));`,
+    ${deleteParts('removed')}`,
 });
 
-const wakeRows = routine({
-  name: 'wake_held',
-  takes: { scope: 'text', blockedBy: 'text[]', dueAt: 'bigint' },
-  body: `${returnUnlessAny('blocked_by', '_blockedBy', 'not leased')}
-    update @.held set due_at = _dueAt where ctid = any (array(
-      select h.ctid from unnest(_blockedBy) given,
-      ${lookUp('ctid', '@.held where scope = _scope and blocked_by = given and not leased')} h
-    ));`,
-});
+export const heldWriteRoutines = [expectRows, putRows, touchRows, deleteRows];
 
-export const heldWriteRoutines = [stageRows, stageParts, amendRows, renewRows, expectRows, removeRows, wakeRows];
+export const keyOf = (write: HeldWrite): HeldKey => (write.op === 'put' ? write.row : write);
 
-function stateColumns(states: readonly HeldState[]) {
-  return {
-    ...columns(states, 'reason', 'error', 'dueAt', 'leased', 'blockedBy', 'stream', 'number', 'detail', 'version'),
-    keys: states.map((state) => JSON.stringify(state.keys)),
-  };
-}
-
-export function stage(stagings: Writes['stage'] = []): Call[] {
-  const rowCalls = byScope(
-    stagings.map(({ row }) => row),
-    (row) => row.detail.length,
-  ).map(([scope, rows]) =>
-    stageRows({
-      scope,
-      ...columns(rows, 'transaction', 'id', 'destination', 'sender', 'createdAt', 'seal'),
-      ...stateColumns(rows),
-    }),
-  );
-  const runs = stagings.flatMap(({ row: { scope, transaction, version }, parts }) =>
-    chunks(parts, (part) => part.payload.length).map((run) => ({
-      scope,
-      transaction,
-      version,
-      run,
-    })),
-  );
-  // A part counts for a few hundred characters besides its own, so that a chunk of tiny parts is still quick.
-  const partCalls = byScope(runs, ({ run }) => run.reduce((sum, part) => sum + part.payload.length + 400, 0)).map(
-    ([scope, chunk]) => {
-      const parts = chunk.flatMap(({ run }) => run);
-      return stageParts({
-        scope,
-        ...columns(chunk, 'transaction', 'version'),
-        owner: chunk.flatMap(({ run }, index) => run.map(() => index + 1)),
-        ...columns(parts, 'position', 'payload'),
-      });
-    },
-  );
-  return rowCalls.concat(partCalls);
-}
-
-export function amend(amendments: Writes['amend']): Call[] {
-  return byScope(amendments, ({ state }) => state.detail.length).map(([scope, chunk]) =>
-    amendRows({
-      scope,
-      ...columns(chunk, 'transaction', 'expect', 'dropParts'),
-      ...stateColumns(chunk.map(({ state }) => state)),
-    }),
+export function expectHeld(writes: readonly HeldWrite[] = []): Call[] {
+  const expected = writes.flatMap((write) => {
+    if (write.op === 'touch' || write.expect === undefined) return [];
+    const { namespace, transaction } = keyOf(write);
+    return { namespace, transaction, expect: write.expect };
+  });
+  return byNamespace(expected).map(([scope, chunk]) =>
+    expectRows({ scope, ...columns(chunk, 'transaction', 'expect') }),
   );
 }
 
-export function renew(renewals: Writes['renew']): Call[] {
-  return byScope(renewals).map(([scope, chunk]) =>
-    renewRows({ scope, ...columns(chunk, 'transaction', 'version', 'dueAt') }),
-  );
-}
-
-export function remove(removals: Writes['remove']): Call[] {
-  const expected = removals?.filter(({ expect }) => expect !== undefined);
+/** To follow `expectHeld` in its transaction. */
+export function writeHeld(writes: readonly HeldWrite[] = []): Call[] {
+  const touches = byNamespace(writes.filter((write) => write.op === 'touch'));
+  const deletes = byNamespace(writes.filter((write) => write.op === 'delete'));
   return [
-    ...byScope(expected).map(([scope, chunk]) => expectRows({ scope, ...columns(chunk, 'transaction', 'expect') })),
-    ...byScope(removals).map(([scope, chunk]) => removeRows({ scope, ...columns(chunk, 'transaction') })),
+    ...put(writes.filter((write) => write.op === 'put')),
+    ...touches.map(([scope, chunk]) => touchRows({ scope, ...columns(chunk, 'transaction', 'version', 'dueAt') })),
+    ...deletes.map(([scope, chunk]) => deleteRows({ scope, ...columns(chunk, 'transaction') })),
   ];
 }
 
-export function wake(wakings: Writes['wake'] = []): Call[] {
-  return wakings.flatMap(({ scope, blockedBy, dueAt }) =>
-    chunks(blockedBy).map((chunk) => wakeRows({ scope, blockedBy: chunk, dueAt })),
+function put(puts: readonly HeldPut[]): Call[] {
+  const dropping = new Set(puts.filter(({ dropParts }) => dropParts).map(({ row }) => row));
+  const rows = puts.map(({ row }) => row);
+  return byNamespace(rows, ({ detail }) => detail.length).map(([scope, chunk]) =>
+    putRows({
+      scope,
+      ...columns(chunk, 'transaction', 'id', 'destination', 'sender', 'createdAt', 'version', 'reason', 'error'),
+      ...columns(chunk, 'dueAt', 'leased', 'blockedBy', 'stream', 'number', 'commitRecord', 'parts', 'bytes', 'detail'),
+      keys: chunk.map(({ keys }) => JSON.stringify(keys)),
+      dropPartsOf: chunk.filter((row) => dropping.has(row)).map(({ id }) => id),
+    }),
   );
 }

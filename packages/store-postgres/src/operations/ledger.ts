@@ -1,7 +1,7 @@
-import type { LedgerRow, Writes } from '@txwire/core/adapter';
+import type { LedgerRow, Scans, Writes } from '@txwire/core/adapter';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
-import { byScope, chunks } from '../sql/lists.ts';
+import { byNamespace, chunks } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { lookUp, routine } from '../sql/routine.ts';
 
@@ -26,39 +26,47 @@ const remove = routine({
   body: `delete from @.ledger where ctid = any (array(select entry.ctid from ${ENTRIES}));`,
 });
 
-const readRecorded = routine({
-  name: 'read_recorded',
+const ROWS = 'table (scope text, id text, stream text, number bigint)';
+
+const read = routine({
+  name: 'get_ledger',
   takes: IDS,
-  returns: 'setof text',
-  body: `return query ${RECORDED};`,
+  returns: ROWS,
+  body: `
+    return query select entry.* from unnest(_ids) given,
+    ${lookUp('scope, id, stream, number', '@.ledger where id = given and scope = _scope')} entry;`,
 });
 
-const readLapsed = routine({
+const readDue = routine({
   name: 'read_lapsed',
   takes: { now: 'bigint', limit: 'bigint' },
-  returns: 'table (scope text, id text, stream text, number bigint)',
+  returns: ROWS,
   body: `
     return query
     select scope, id, stream, number from @.ledger where keep_until <= _now order by keep_until limit _limit;`,
 });
 
-export const ledgerRoutines = [expect, remove, readRecorded, readLapsed];
+export const ledgerRoutines = [expect, remove, read, readDue];
 
 export function expectRecorded(expected: Writes['expectRecorded']): Call[] {
-  return chunks(expected?.ids).map((ids) => expect({ scope: expected?.scope, ids }));
+  return chunks(expected?.ids).map((ids) => expect({ scope: expected?.namespace, ids }));
 }
 
 export function forget(entries: Writes['forget']): Call[] {
-  return byScope(entries).map(([scope, chunk]) => remove({ scope, ids: chunk.map((entry) => entry.id) }));
+  return byNamespace(entries).map(([scope, chunk]) => remove({ scope, ids: chunk.map((entry) => entry.id) }));
 }
 
-export function recorded(scope: string, ids: readonly string[]): Query<string[]> {
-  return eachRow(readRecorded({ scope, ids: [...new Set(ids)] }), ([id]) => id);
+export function getLedger(namespace: string, ids: readonly string[]): Query<LedgerRow[]> {
+  return ledgerRows(read({ scope: namespace, ids }));
 }
 
-export function lapsed(now: number, limit: number): Query<LedgerRow[]> {
-  return eachRow(readLapsed({ now, limit }), ([scope, id, stream, number]) => ({
-    scope,
+export function scanLedger({ dueBy, limit }: Scans['ledger']): Query<LedgerRow[]> {
+  return ledgerRows(readDue({ now: dueBy, limit }));
+}
+
+function ledgerRows(call: Call): Query<LedgerRow[]> {
+  return eachRow(call, ([namespace, id, stream, number]) => ({
+    namespace,
     id,
     ...(stream !== null && { stream }),
     ...(number !== null && { number: Number(number) }),

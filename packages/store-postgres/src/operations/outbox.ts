@@ -1,22 +1,9 @@
-import type { NewOutboxRow, OutboxRow, Tally, Writes } from '@txwire/core/adapter';
+import type { NewOutboxRow, OutboxRow, Scans, Tallies, Writes } from '@txwire/core/adapter';
 import { raiseConflict } from '../errors.ts';
 import { type Call, call } from '../sql/call.ts';
 import { chunks, columns } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
-
-/**
- * A row can be read before its lazy commit is durable. If a crash then loses it, its handler runs again and its serial
- * number may be reused, so the relay must not go on with what it read. A position therefore names the server's run,
- * which is kept in a table that every crash and failover empties.
- */
-const FIND_RUN = `
-  select id into _run from @.runs order by id limit 1;
-  if not found then
-    insert into @.runs values (left(gen_random_uuid()::text, 8)) returning id into _run;
-  end if;`;
-const POSITION = `_run || ':' || due_at || ':' || serial`;
-const ROWS = 'table (handle text, destination text, payload text)';
 
 const insert = routine({
   name: 'enqueue',
@@ -51,31 +38,30 @@ const remove = routine({
     ));`,
 });
 
+/**
+ * A row can be read before its lazy commit is durable. If a crash then loses it, its handler runs again and its serial
+ * number may be reused, so the relay must not go on with what it read. A position therefore starts with an id for this
+ * run of the server. That id is kept in an unlogged table, which every crash and failover empties.
+ */
 const read = routine({
-  name: 'read_outbox',
-  takes: { sender: 'text', now: 'bigint', limit: 'bigint', maxBytes: 'bigint' },
-  returns: ROWS,
+  name: 'scan_outbox',
+  takes: { sender: 'text', dueBy: 'bigint', limit: 'bigint', maxBytes: 'bigint', search: 'text' },
+  returns: 'table (handle text, destination text, payload text)',
   declare: '_run text; _bytes bigint;',
-  body: `${FIND_RUN}
+  body: `
+    select id into _run from @.runs order by id limit 1;
+    if not found then
+      insert into @.runs values (left(gen_random_uuid()::text, 8)) returning id into _run;
+    end if;
     for handle, destination, payload, _bytes in
-      select ${POSITION}, destination, payload, octet_length(payload) from @.outbox
-      where sender = _sender and due_at <= _now order by due_at, serial limit _limit
+      select _run || ':' || due_at || ':' || serial, destination, payload, octet_length(payload) from @.outbox
+      where sender = _sender and due_at <= _dueBy and (_search is null or strpos(payload, _search) > 0)
+      order by due_at, serial limit _limit
     loop
       return next;
       _maxBytes := _maxBytes - _bytes;
       exit when _maxBytes < 0;
     end loop;`,
-});
-
-const find = routine({
-  name: 'find_in_outbox',
-  takes: { sender: 'text', text: 'text' },
-  returns: ROWS,
-  declare: '_run text;',
-  body: `${FIND_RUN}
-    return query
-    select ${POSITION}, destination, payload from @.outbox
-    where sender = _sender and strpos(payload, _text) > 0 order by due_at, serial limit 1;`,
 });
 
 const count = routine({
@@ -89,9 +75,9 @@ const count = routine({
     where sender = _sender group by 1, 2;`,
 });
 
-export const outboxRoutines = [insert, remove, read, find, count];
+export const outboxRoutines = [insert, remove, read, count];
 
-/** Truncating would lock senders out, and the pages are about to be used again. */
+/** It keeps the table's empty pages: giving them back would lock senders out, and they will soon be used again. */
 export const VACUUM_OUTBOX = call('vacuum (skip_locked, index_cleanup on, truncate off) @.outbox');
 
 export function insertOne({ sender, destination, dueAt, createdAt, messages, payload }: NewOutboxRow): Call {
@@ -114,20 +100,12 @@ export function dequeue(rows: Writes['dequeue']): Call[] {
   });
 }
 
-function outboxRows(call: Call): Query<OutboxRow[]> {
+export function scanOutbox({ sender, dueBy, limit, maxBytes, search }: Scans['outbox']): Query<OutboxRow[]> {
+  const call = read({ sender, dueBy, limit, maxBytes, search });
   return eachRow(call, ([position, destination, payload]) => ({ position, destination, payload }));
 }
 
-export function outbox(sender: string, now: number, limit: number, maxBytes: number): Query<OutboxRow[]> {
-  return outboxRows(read({ sender, now, limit, maxBytes }));
-}
-
-export function outboxFind(sender: string, text: string): Query<OutboxRow | undefined> {
-  const { call, parse } = outboxRows(find({ sender, text }));
-  return { call, parse: (rows) => parse(rows)[0] };
-}
-
-export function outboxTally(sender: string, now: number): Query<(Tally & { destination: string; delayed: boolean })[]> {
+export function countOutbox({ sender, now }: Tallies['outbox']['where']): Query<Tallies['outbox']['tally'][]> {
   return eachRow(count({ sender, now }), ([destination, delayed, rows, size, oldestAt]) => ({
     destination,
     delayed: delayed === 't',

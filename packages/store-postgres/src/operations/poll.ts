@@ -1,33 +1,26 @@
-import { type Poll, type PollResult, SHELVES } from '@txwire/core/adapter';
+import { type Poll, type PollResult, RECORD_TABLES } from '@txwire/core/adapter';
 import { json, type Query } from '../sql/query.ts';
 import { routine } from '../sql/routine.ts';
 
-/** Not `exists`, which would drop the ordering that ties the query to its index. */
-function anyDue(table: string, condition: string, column = 'due_at'): string {
-  return `(select true from @.${table} where ${condition} and ${column} <= _now order by ${column} limit 1) is not null`;
+/** A branch of a CASE. It avoids `exists`, which would drop the ordering that ties the query to its index. */
+function anyDue(table: string, condition = 'scope = given.scope', column = 'due_at'): string {
+  return `
+    when '${table}' then
+      (select true from @.${table} where ${condition} and ${column} <= _now order by ${column} limit 1) is not null`;
 }
 
 const ask = routine({
-  name: 'poll',
-  takes: {
-    now: 'bigint',
-    sender: 'text',
-    heldScopes: 'text[]',
-    shelves: 'text[]',
-    recordScopes: 'text[]',
-    watchScopes: 'text[]',
-    watchKeys: 'text[]',
-  },
+  name: 'poll_tables',
+  takes: { now: 'bigint', tables: 'text[]', scopes: 'text[]', watchScopes: 'text[]', watchKeys: 'text[]' },
   returns: 'json',
   body: `
     return json_build_object(
-      'outbox', ${anyDue('outbox', 'sender = _sender')},
-      'lapsed', ${anyDue('ledger', 'true', 'keep_until')},
-      'heldScopes', array(select ${anyDue('held', 'scope = given')} from unnest(_heldScopes) given),
-      'recordScopes', array(
-        select case given.shelf
-          ${SHELVES.map((shelf) => `when '${shelf}' then ${anyDue(shelf, 'scope = given.scope')}`).join('\n          ')}
-        end from unnest(_shelves, _recordScopes) given (shelf, scope)
+      'due', array(
+        select case given.name
+          ${anyDue('outbox', 'sender = given.scope')}
+          ${anyDue('ledger', 'true', 'keep_until')}
+          ${['held', ...RECORD_TABLES].map((table) => anyDue(table)).join('')}
+        end from unnest(_tables, _scopes) given (name, scope)
       ),
       'watch', array(
         select (select version from @.state where scope = given.scope and key = given.key)
@@ -38,15 +31,13 @@ const ask = routine({
 
 export const pollRoutines = [ask];
 
-export function poll({ now, sender, heldScopes, recordScopes, watch }: Poll): Query<PollResult> {
+export function poll({ now, due, watch }: Poll): Query<PollResult> {
   return json(
     ask({
       now,
-      sender,
-      heldScopes,
-      shelves: recordScopes.map(({ shelf }) => shelf),
-      recordScopes: recordScopes.map(({ scope }) => scope),
-      watchScopes: watch.map(({ scope }) => scope),
+      tables: due.map(({ table }) => table),
+      scopes: due.map(({ namespace }) => namespace),
+      watchScopes: watch.map(({ namespace }) => namespace),
       watchKeys: watch.map(({ key }) => key),
     }),
   );

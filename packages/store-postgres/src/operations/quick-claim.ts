@@ -15,11 +15,11 @@ export function isSmall({ entries, probes, spans, held }: Claim): boolean {
   return ownNumber && held.every((transaction) => transaction === id);
 }
 
-/** The scope, id, stream, number, time to keep and predecessor of a small claim, as SQL. */
-export function argumentsOf({ scope, entries: [entry], probes: [probe] }: Claim): string {
+/** The namespace, id, stream, number, time to keep and predecessor of a small claim, as SQL. */
+export function argumentsOf({ namespace, entries: [entry], probes: [probe] }: Claim): string {
   const { id, stream, number, keepUntil = 0 } = entry ?? {};
   const numbers = `${number === undefined ? null : Number(number)}, ${Math.min(keepUntil, Number.MAX_SAFE_INTEGER)}`;
-  return `${literal(scope)}, ${literal(id)}, ${literal(stream)}, ${numbers}, ${literal(probe)}`;
+  return `${literal(namespace)}, ${literal(id)}, ${literal(stream)}, ${numbers}, ${literal(probe)}`;
 }
 
 function literal(text: string | undefined): string {

@@ -1,6 +1,6 @@
 import type { Range, Span, Writes } from '@txwire/core/adapter';
 import type { Call } from '../sql/call.ts';
-import { byScope, columns } from '../sql/lists.ts';
+import { byNamespace, columns } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { routine } from '../sql/routine.ts';
 
@@ -52,14 +52,17 @@ const read = routine({
 export const rangeRoutines = [add, read];
 
 export function addRanges(added: Writes['ranges']): Call[] {
-  return byScope(added).map(([scope, chunk]) => add({ scope, ...columns(chunk, 'kind', 'stream', 'from', 'to') }));
+  return byNamespace(added).map(([scope, chunk]) => add({ scope, ...columns(chunk, 'kind', 'stream', 'from', 'to') }));
 }
 
-export function ranges(scope: string, spans: readonly Span[], limit: number): Query<Range[]> {
-  return eachRow(read({ scope, ...columns(spans, 'stream', 'from', 'to'), limit }), ([stream, kind, from, to]) => ({
-    stream,
-    kind: kind as Range['kind'],
-    from: Number(from),
-    to: Number(to),
-  }));
+export function ranges(namespace: string, spans: readonly Span[], limit: number): Query<Range[]> {
+  return eachRow(
+    read({ scope: namespace, ...columns(spans, 'stream', 'from', 'to'), limit }),
+    ([stream, kind, from, to]) => ({
+      stream,
+      kind: kind as Range['kind'],
+      from: Number(from),
+      to: Number(to),
+    }),
+  );
 }

@@ -1,14 +1,15 @@
 import {
+  RECORD_TABLES,
+  type RecordTable,
   type RecordWrite,
-  SHELVES,
-  type Shelf,
+  type Scans,
   type StoredRecord,
   type Tally,
   type Writes,
 } from '@txwire/core/adapter';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
-import { byScope, columns, compare, groups } from '../sql/lists.ts';
+import { byNamespace, columns, compare, groups } from '../sql/lists.ts';
 import { eachRow, json, optionalNumber, type Query } from '../sql/query.ts';
 import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
 
@@ -16,18 +17,18 @@ const RECORDS = 'table (key text, value text, version text, due_at bigint, size 
 const PAGE = { scope: 'text', limit: 'bigint', values: 'boolean' } as const;
 const PAGE_COLUMNS = `key, case when _values then value else '' end, version, due_at, size`;
 
-function routinesOf(shelf: Shelf) {
-  const table = `@.${shelf}`;
+function routinesOf(name: RecordTable) {
+  const table = `@.${name}`;
   const record = 'scope = _scope and key = _key[i]';
   const insert = `
     insert into ${table} (scope, key, value, version, due_at, size)
     values (_scope, _key[i], _value[i], _version[i], _dueAt[i], coalesce(_size[i], 0))`;
   const orReplace = `on conflict (scope, key) do update
     set value = excluded.value, version = excluded.version, due_at = excluded.due_at, size = excluded.size`;
-  const conflict = raiseConflict(`a record of ${shelf} is not as expected`);
+  const conflict = raiseConflict(`a record of ${name} is not as expected`);
   return {
     write: routine({
-      name: `write_${shelf}`,
+      name: `write_${name}`,
       takes: {
         scope: 'text',
         op: 'text[]',
@@ -71,13 +72,13 @@ function routinesOf(shelf: Shelf) {
         end loop;`,
     }),
     clear: routine({
-      name: `clear_${shelf}`,
+      name: `clear_${name}`,
       takes: { scopes: 'text[]' },
       declare: '_scope text;',
       body: `foreach _scope in array _scopes loop delete from ${table} where scope = _scope; end loop;`,
     }),
     get: routine({
-      name: `get_${shelf}`,
+      name: `get_${name}`,
       takes: { scope: 'text', keys: 'text[]' },
       returns: RECORDS,
       body: `
@@ -85,7 +86,7 @@ function routinesOf(shelf: Shelf) {
         ${lookUp('key, value, version, due_at, size', `${table} where scope = _scope and key = given`)} r;`,
     }),
     scan: routine({
-      name: `scan_${shelf}`,
+      name: `scan_${name}`,
       takes: { ...PAGE, after: 'text' },
       returns: RECORDS,
       body: `
@@ -93,7 +94,7 @@ function routinesOf(shelf: Shelf) {
         where scope = _scope and key >= coalesce(_after, '') and key is distinct from _after order by key limit _limit;`,
     }),
     due: routine({
-      name: `due_${shelf}`,
+      name: `due_${name}`,
       takes: { ...PAGE, now: 'bigint' },
       returns: RECORDS,
       body: `
@@ -101,7 +102,7 @@ function routinesOf(shelf: Shelf) {
         where scope = _scope and due_at <= _now order by due_at, key limit _limit;`,
     }),
     tally: routine({
-      name: `tally_${shelf}`,
+      name: `tally_${name}`,
       takes: { scope: 'text' },
       returns: 'json',
       settings: FRESH_PLANS,
@@ -113,20 +114,23 @@ function routinesOf(shelf: Shelf) {
   };
 }
 
-type ShelfRoutines = ReturnType<typeof routinesOf>;
-const shelves = Object.fromEntries(SHELVES.map((shelf) => [shelf, routinesOf(shelf)])) as Record<Shelf, ShelfRoutines>;
+export function forRecordTables<T>(make: (table: RecordTable) => T): Record<RecordTable, T> {
+  return Object.fromEntries(RECORD_TABLES.map((table) => [table, make(table)])) as Record<RecordTable, T>;
+}
 
-export const recordRoutines = Object.values(shelves).flatMap((routines) => Object.values(routines));
+const tables = forRecordTables(routinesOf);
+
+export const recordRoutines = Object.values(tables).flatMap((routines) => Object.values(routines));
 
 /** Any kind of write, with the fields that its kind lacks left undefined. */
 type AnyWrite = Omit<RecordWrite, 'op'> & Pick<RecordWrite, 'op'> & Partial<StoredRecord>;
 
-/** In order of shelf, scope and key, so that two writes never wait for each other. */
+/** In order of table, namespace and key, so that two writes cannot deadlock. */
 export function writeRecords(records: readonly AnyWrite[] | undefined): Call[] {
-  return groups(records, (record) => record.shelf).flatMap(([shelf, group]) => {
+  return groups(records, (record) => record.table).flatMap(([table, group]) => {
     group.sort((a, b) => compare(a.key, b.key));
-    return byScope(group, (record) => record.value?.length ?? 0).map(([scope, chunk]) =>
-      shelves[shelf].write({
+    return byNamespace(group, (record) => record.value?.length ?? 0).map(([scope, chunk]) =>
+      tables[table].write({
         scope,
         absent: chunk.map((record) => record.expect === null),
         ...columns(chunk, 'op', 'key', 'expect', 'value', 'version', 'dueAt', 'size'),
@@ -135,9 +139,9 @@ export function writeRecords(records: readonly AnyWrite[] | undefined): Call[] {
   });
 }
 
-export function clear(scopes: Writes['clear']): Call[] {
-  return groups(scopes, ({ shelf }) => shelf).map(([shelf, group]) =>
-    shelves[shelf].clear({ scopes: group.map(({ scope }) => scope).sort() }),
+export function clear(namespaces: Writes['clear']): Call[] {
+  return groups(namespaces, ({ table }) => table).map(([table, group]) =>
+    tables[table].clear({ scopes: group.map(({ namespace }) => namespace).sort() }),
   );
 }
 
@@ -151,23 +155,17 @@ function records(call: Call): Query<StoredRecord[]> {
   }));
 }
 
-export interface Page {
-  readonly limit: number;
-  readonly values?: boolean;
+export function getRecords(table: RecordTable, namespace: string, keys: readonly string[]): Query<StoredRecord[]> {
+  return records(tables[table].get({ scope: namespace, keys }));
 }
 
-export function get(shelf: Shelf, scope: string, keys: readonly string[]): Query<StoredRecord[]> {
-  return records(shelves[shelf].get({ scope, keys: [...new Set(keys)] }));
+export function scanRecords(table: RecordTable, scan: Scans[RecordTable]): Query<StoredRecord[]> {
+  const page = { scope: scan.namespace, limit: scan.limit, values: scan.values ?? true };
+  const { due, scan: byKey } = tables[table];
+  return records('dueBy' in scan ? due({ ...page, now: scan.dueBy }) : byKey({ ...page, after: scan.after }));
 }
 
-export function scan(shelf: Shelf, scope: string, page: Page & { after?: string }): Query<StoredRecord[]> {
-  return records(shelves[shelf].scan({ scope, after: page.after, limit: page.limit, values: page.values ?? true }));
-}
-
-export function due(shelf: Shelf, scope: string, page: Page & { now: number }): Query<StoredRecord[]> {
-  return records(shelves[shelf].due({ scope, now: page.now, limit: page.limit, values: page.values ?? true }));
-}
-
-export function tally(shelf: Shelf, scope: string): Query<Omit<Tally, 'oldestAt'>> {
-  return json(shelves[shelf].tally({ scope }));
+export function countRecords(table: RecordTable, { namespace }: { namespace: string }): Query<Tally[]> {
+  const { call, parse } = json<Tally>(tables[table].tally({ scope: namespace }));
+  return { call, parse: (rows) => [parse(rows)].filter((tally) => tally.rows > 0) };
 }

@@ -4,17 +4,17 @@ import { routine } from '../sql/routine.ts';
 
 const RAISE_REPLACED = `raise exception 'the transaction had already ended' using errcode = '${REPLACED_STATE}';`;
 
-/** Every other value waits for the local flush at least, and is kept. */
+/** Makes this transaction's COMMIT wait for the disk. Any value but `off` already does, and is kept. */
 export const COMMIT_SYNCHRONOUSLY = `
   if current_setting('synchronous_commit') = 'off' then
     perform set_config('synchronous_commit', 'on', true);
   end if;`;
 
 /**
- * Serialises the writers of a scope's held rows and ranges. With that, they cannot deadlock, and the rows that one
- * statement finds are still there for the next.
+ * Serialises the writers of a namespace's held rows and ranges. With that, they cannot deadlock, and the rows that one
+ * statement finds are still there for the next. Replicas of the previous release rely on the same lock.
  */
-export const lockScopes = routine({
+export const lockNamespaces = routine({
   name: 'lock_scopes',
   takes: { scopes: 'text[]' },
   settings: [],
@@ -30,7 +30,7 @@ export const lockScopes = routine({
 
 /**
  * Makes the coming COMMIT wait for the log, and so for every commit before it. PostgreSQL waits only if the
- * transaction logged a change, so this makes one. Each backend has a row nearly to itself.
+ * transaction logged a change, so this makes one. Backends use different rows, so they rarely wait for each other.
  */
 export const forceFlush = routine({
   name: 'force_flush',
@@ -46,6 +46,7 @@ export const SYNCHRONOUSLY = call(
   `select case when current_setting('synchronous_commit') = 'off' then set_config('synchronous_commit', 'on', true) end`,
 );
 
+/** Raises an error unless the connection is still in this transaction. */
 export const stillIn = routine({
   name: 'still_in',
   takes: { transaction: 'text' },
@@ -56,4 +57,4 @@ export const stillIn = routine({
     return true;`,
 });
 
-export const transactionRoutines = [lockScopes, forceFlush, stillIn];
+export const transactionRoutines = [lockNamespaces, forceFlush, stillIn];

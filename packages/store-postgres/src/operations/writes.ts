@@ -1,18 +1,21 @@
 import type { Writes } from '@txwire/core/adapter';
 import type { Call } from '../sql/call.ts';
-import { amend, remove, renew, stage, wake } from './held-writes.ts';
+import { expectHeld, keyOf, writeHeld } from './held-writes.ts';
 import { expectRecorded, forget } from './ledger.ts';
 import { dequeue, enqueue, insertOne } from './outbox.ts';
+import { insertParts } from './parts.ts';
 import { addRanges } from './ranges.ts';
 import { clear, writeRecords } from './records.ts';
-import { lockScopes } from './transactions.ts';
+import { lockNamespaces } from './transactions.ts';
 
 /** The statements that apply the writes, within a transaction. Each has the form `select f(…)`. */
 export function writeCalls(writes: Writes): Call[] {
   // Most commits have nothing to write.
   if (Object.keys(writes).length === 0) return [];
-  const scopes = lockedScopes(writes);
-  return (scopes.length ? [lockScopes({ scopes })] : []).concat(
+  const scopes = lockedNamespaces(writes);
+  return (scopes.length ? [lockNamespaces({ scopes })] : []).concat(
+    // Replicas race for held rows, so the loser should find out before it has written anything.
+    expectHeld(writes.held),
     expectRecorded(writes.expectRecorded),
     writeRecords(writes.records),
     clear(writes.clear),
@@ -20,11 +23,8 @@ export function writeCalls(writes: Writes): Call[] {
     dequeue(writes.dequeue),
     forget(writes.forget),
     addRanges(writes.ranges),
-    stage(writes.stage),
-    amend(writes.amend),
-    renew(writes.renew),
-    remove(writes.remove),
-    wake(writes.wake),
+    writeHeld(writes.held),
+    insertParts(writes.parts),
   );
 }
 
@@ -38,16 +38,15 @@ export function plainInsert({ enqueue, records, ...rest }: Writes): Call | undef
   return insertOne(row);
 }
 
-/** Whether they add to the server's log, whatever they find there. */
-export function surelyLogged({ enqueue, ranges, records }: Writes): boolean {
-  return Boolean(enqueue?.length || ranges?.length || records?.some(({ op }) => op === 'put'));
+/** Whether these writes add to the server's log whatever the tables hold, so that their commit waits for the disk. */
+export function surelyLogged({ enqueue, ranges, records, held }: Writes): boolean {
+  const isPut = ({ op }: { op: string }): boolean => op === 'put';
+  return Boolean(enqueue?.length || ranges?.length || records?.some(isPut) || held?.some(isPut));
 }
 
-function lockedScopes(writes: Writes): string[] {
-  const scopes = new Set<string>();
-  for (const items of [writes.ranges, writes.amend, writes.renew, writes.remove, writes.wake]) {
-    if (items) for (const { scope } of items) scopes.add(scope);
-  }
-  if (writes.stage) for (const { row } of writes.stage) scopes.add(row.scope);
-  return [...scopes];
+function lockedNamespaces({ ranges = [], held = [] }: Writes): string[] {
+  const namespaces = new Set<string>();
+  for (const { namespace } of ranges) namespaces.add(namespace);
+  for (const write of held) namespaces.add(keyOf(write).namespace);
+  return [...namespaces];
 }

@@ -16,7 +16,7 @@ export class SharedPool {
   readonly sessions: Semaphore;
   /** The last connection of the app's pool is left to the app. */
   readonly links: Semaphore;
-  /** The connections that only txwire has used since it inspected them, by how often they were taken since then. */
+  /** Each inspected connection's profile, and how often anyone has taken it from the pool since txwire last did. */
   readonly #inspected = new WeakMap<pg.PoolClient, { profile: Profile; takings: number }>();
   /** The open sockets, if the pool is txwire's own. */
   readonly #sockets: Set<Socket> | undefined;

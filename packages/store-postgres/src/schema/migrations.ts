@@ -19,7 +19,7 @@ function compressQuickly(table: string, column: string): string {
     end;`;
 }
 
-function shelf(name: string, options: string): string {
+function recordTable(name: string, options: string): string {
   return `
     create table @.${name} (
       scope ${TEXT}, key ${TEXT}, version text not null, due_at bigint, size bigint not null, value text not null,
@@ -39,7 +39,7 @@ export interface Migration {
 /**
  * Migration n is item n - 1. A released one never changes. The routines are replaced after any migration, so a change to
  * one of them needs a new item here, even an empty one. Older replicas go on calling them, so one whose parameters change
- * their meaning needs a new name.
+ * their meaning needs a new name, and one that is no longer used is left in the databases that have it.
  */
 export const MIGRATIONS: readonly Migration[] = [
   {
@@ -81,11 +81,11 @@ export const MIGRATIONS: readonly Migration[] = [
       primary key (held_id, position)
     ) with (${CHURNING});
     ${compressQuickly('parts', 'payload')}
-    ${shelf('sent', LONG_LIVED)}
-    ${shelf('dispatch', CHURNING)}
-    ${shelf('keys', LONG_LIVED)}
-    ${shelf('requests', LONG_LIVED)}
-    ${shelf('state', CHURNING)}
+    ${recordTable('sent', LONG_LIVED)}
+    ${recordTable('dispatch', CHURNING)}
+    ${recordTable('keys', LONG_LIVED)}
+    ${recordTable('requests', LONG_LIVED)}
+    ${recordTable('state', CHURNING)}
 
     create table @.flushes (slot integer primary key, count bigint not null) with (fillfactor = 50);
     create unlogged table @.runs (id text primary key);`,

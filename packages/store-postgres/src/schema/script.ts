@@ -4,6 +4,7 @@ import { heldReadRoutines } from '../operations/held-reads.ts';
 import { heldWriteRoutines } from '../operations/held-writes.ts';
 import { ledgerRoutines } from '../operations/ledger.ts';
 import { outboxRoutines } from '../operations/outbox.ts';
+import { partRoutines } from '../operations/parts.ts';
 import { pollRoutines } from '../operations/poll.ts';
 import { rangeRoutines } from '../operations/ranges.ts';
 import { recordRoutines } from '../operations/records.ts';
@@ -23,6 +24,7 @@ const ROUTINES = [
   recordRoutines,
   heldWriteRoutines,
   heldReadRoutines,
+  partRoutines,
   pollRoutines,
 ].flat();
 

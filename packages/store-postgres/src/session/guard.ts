@@ -138,7 +138,7 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
     return args[0];
   }
 
-  /** Only the start takes a turn, so that the line moves on while the statement runs. */
+  /** Waits in line to send the statement, but does not keep the line waiting for its answer. */
   #afterLine(start: () => Promise<unknown>): Promise<unknown> {
     return new Promise((resolve) => void this.#queue(async () => resolve(start())));
   }

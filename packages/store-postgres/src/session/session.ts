@@ -6,7 +6,16 @@ import {
   TxwireError,
   type Writes,
 } from '@txwire/core/adapter';
-import { closed, commitRejected, commitUnknown, explain, sqlState, transactionClosed } from '../errors.ts';
+import {
+  closed,
+  commitUnknown,
+  errorSwallowed,
+  explain,
+  isFromStatement,
+  isInterruption,
+  sqlState,
+  transactionClosed,
+} from '../errors.ts';
 import type { Wrap } from '../orms/orm.ts';
 import type { Connections } from '../pool/connections.ts';
 import type { Link, Result } from '../pool/link.ts';
@@ -30,8 +39,8 @@ type Beginning<Db> = Pending<Begun<Db> | 'busy'> & { readonly kind: 'begin'; rea
 type Ending = Pending<void> & { readonly kind: 'commit' | 'rollback'; readonly writes: Writes };
 
 /**
- * Queues each begin and end, and works through them once the event loop has read all that is ready, so that the end of one transaction and the
- * start of the next share a round trip. It takes a connection when it first needs one, and another if that one is lost.
+ * Queues each begin and end, so that the end of one transaction and the start of the next can share a round trip.
+ * It takes a connection when it first needs one, and another if that one is lost.
  */
 export class PostgresSession<Db> extends Reader implements Session<Db> {
   readonly #parts: SessionParts<Db>;
@@ -82,7 +91,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     if (this.#working) await this.#working;
     const open = this.#open;
     if (open?.canRead) return query.parse((await open.read(query.call)).rows);
-    // The transaction still hears of it, since a read shows the server that this process has not frozen.
+    // The open transaction gets an empty statement too, so that the server does not end it for being idle.
     const [answer] = await Promise.all([this.#parts.runner.ask(query), open?.read()]);
     return answer;
   }
@@ -95,7 +104,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   async #work(): Promise<void> {
-    // Each write wakes a server process. On a shared core that would otherwise interrupt this one after every answer.
+    // Lets the event loop read all ready answers first. Each query wakes a server process, which may take this one's core.
     await new Promise(setImmediate);
     for (let step = this.#queue.shift(); step; step = this.#queue.shift()) {
       try {
@@ -174,10 +183,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
         throw committing ? transaction.explainCommit(error) : explain(error);
       });
       link.inTransaction = false;
-      // COMMIT succeeds in a transaction that has failed, and only its tag tells that it rolled back.
-      if (committing && results.at(-1)?.command !== 'COMMIT')
-        throw commitRejected('one of its statements failed, and the error was swallowed');
-      step.resolve();
+      settle(step, results.at(-1));
     } catch (error) {
       await link.reset();
       throw error;
@@ -185,23 +191,44 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   async #endAndBegin(step: Ending, transaction: Transaction, next: Beginning<Db>, start: Start): Promise<void> {
-    const { link } = transaction;
     let opened: Result[] | Promise<Result[]>;
     try {
       opened = await start.send(transaction.mayChain ? `${step.kind} and chain` : `${step.kind}; ${start.beginSql}`);
+      settle(step, opened[0]);
     } catch (error) {
-      // pg does not say which statement failed. Only a failure after the end leaves the next transaction open.
-      const state = await link.query('select').then(() => 'idle', sqlState);
-      if (step.kind === 'rollback' && state !== '25P02') throw explain(error);
-      if (state === 'idle') throw transaction.explainCommit(error);
-      if (state !== '25P02') throw commitUnknown(link.lost ?? error);
+      await confirmEnded(step, transaction, error);
+      step.resolve();
       opened = Promise.reject(error);
     }
-    step.resolve();
     // A release may have taken it out of the queue by now, and refused it.
     if (this.#queue[0] === next) this.#queue.shift();
     await this.#finishBegin(next, start, start.finish(opened));
   }
+}
+
+/** COMMIT succeeds in a transaction that has failed, and only its tag tells that it rolled back. */
+function settle(step: Ending, result: Result | undefined): void {
+  if (step.kind === 'commit' && result?.command !== 'COMMIT') step.reject(errorSwallowed());
+  else step.resolve();
+}
+
+/**
+ * After a query that ends one transaction and begins the next has failed, throws unless the first surely ended as asked.
+ * pg does not say which statement failed, so this goes by the error and by the state that it left the connection in.
+ */
+async function confirmEnded({ kind }: Ending, transaction: Transaction, error: unknown): Promise<void> {
+  const { link } = transaction;
+  const state = await link.query('select').then(() => 'idle', sqlState);
+  const inFailedTransaction = state === '25P02';
+  if (kind === 'rollback') {
+    if (!inFailedTransaction) throw explain(error);
+    return;
+  }
+  // The failed transaction is not always the next one: an error while the query is being parsed aborts the first.
+  if (inFailedTransaction && isFromStatement(error)) return;
+  // With no transaction open, COMMIT itself failed, unless the query was interrupted between COMMIT and BEGIN.
+  if (state === 'idle' && !isInterruption(error)) throw transaction.explainCommit(error);
+  throw commitUnknown(link.lost ?? error);
 }
 
 function released(): TxwireError {

@@ -4,7 +4,7 @@ import { markIn, markLost, markSql } from '../operations/marks.ts';
 import { SYNCHRONOUSLY } from '../operations/transactions.ts';
 import { plainInsert, writeCalls } from '../operations/writes.ts';
 import type { Link, Result } from '../pool/link.ts';
-import { type Call, call, combine, statementOf } from '../sql/call.ts';
+import { type Call, call, combine, type Statement, statementOf } from '../sql/call.ts';
 import { asRole } from '../sql/role.ts';
 import { Guard, OWN_ENDING } from './guard.ts';
 
@@ -70,10 +70,10 @@ export class Transaction implements Savepoints {
     const { hasReset } = this.guard;
     this.guard.moved = false;
     return this.guard
-      .inTurn(() => this.link.query({ text: markSql('txwire.mark', '', number) }))
+      .inTurn(() => this.#query({ text: markSql('txwire.mark', '', number) }))
       .then(
-        ([result]) => {
-          const mark = markIn(result?.rows[0]?.[0], '');
+        (result) => {
+          const mark = markIn(result.rows[0]?.[0], '');
           if (mark === undefined && hasReset && number > 1) throw markLost('RESET ALL between savepoints');
           return mark ?? 0;
         },
@@ -147,11 +147,20 @@ export class Transaction implements Savepoints {
     return (await this.#run(CURRENT_ROLE)).rows[0]?.[0];
   }
 
-  async #run(call: Call): Promise<Result> {
+  /** Every statement of txwire's in this transaction goes through here, since any failure dooms the COMMIT. */
+  async #query(statement: Statement): Promise<Result> {
     try {
-      return (await this.link.query(statementOf(call, this.#schema)))[0] as Result;
+      return (await this.link.query(statement))[0] as Result;
     } catch (error) {
       this.guard.mayHaveFailed = true;
+      throw error;
+    }
+  }
+
+  async #run(call: Call): Promise<Result> {
+    try {
+      return await this.#query(statementOf(call, this.#schema));
+    } catch (error) {
       this.#lostRace ||= isLostRace(error);
       // The user's choice of isolation, or of a read-only transaction, applies to txwire's statements too.
       const usersDoing = isLostRace(error) || sqlState(error) === '25006';

@@ -29,12 +29,12 @@ export function groups<T, K extends string>(items: readonly T[] = [], keyOf: (it
   return [...result].sort(([a], [b]) => compare(a, b));
 }
 
-/** Chunks that each hold items of one scope. */
-export function byScope<T extends { readonly scope: string }>(
+/** Chunks that each hold items of one namespace. */
+export function byNamespace<T extends { readonly namespace: string }>(
   items: readonly T[] | undefined,
   lengthOf?: (item: T) => number,
 ): [string, T[]][] {
-  return groups(items, (item) => item.scope).flatMap(([scope, group]) =>
+  return groups(items, (item) => item.namespace).flatMap(([scope, group]) =>
     chunks(group, lengthOf).map((chunk): [string, T[]] => [scope, chunk]),
   );
 }

@@ -16,9 +16,9 @@ type Arguments<S extends Signature> = {
 };
 
 /**
- * These tables go from empty to millions of rows faster than statistics follow, and a plan may be kept for hours.
- * So each query is written to suit one index only, and the planner is left no other choice. As settings of a function
- * they end when it returns, and never reach the user's statements.
+ * The tables go from empty to millions of rows faster than statistics follow, and a plan may be kept for hours.
+ * So each query is written to suit one index only, and these settings leave the planner no other choice. They last
+ * only while the function runs, and never reach the user's statements.
  */
 export const INDEX_PLANS = [
   'plan_cache_mode = force_generic_plan',
@@ -34,7 +34,10 @@ export const FRESH_PLANS = ['plan_cache_mode = force_custom_plan', 'jit = off'];
 
 interface Definition<S extends Signature> {
   readonly name: string;
-  /** In the body, each name has a leading underscore. */
+  /**
+   * In the body, each name has a leading underscore. SQL calls a namespace `scope`, as the columns do. PostgreSQL refuses
+   * to rename a parameter of a released routine.
+   */
   readonly takes: S;
   readonly returns?: string;
   readonly settings?: readonly string[];
