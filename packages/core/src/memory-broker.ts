@@ -1,15 +1,36 @@
 import * as v from 'valibot';
 import { MemoryQueue } from './memory-queue.ts';
 import { TxwireError } from './model/errors.ts';
+import { matchesAny } from './model/patterns.ts';
 import { validate } from './model/validate.ts';
-import type { Broker, Consumer, Link, LinkContext, Outgoing, PublishResult, WireMessage } from './ports/broker.ts';
+import type {
+  Broker,
+  Consumer,
+  Link,
+  LinkContext,
+  Outgoing,
+  PublishResult,
+  SignalListener,
+  WireMessage,
+} from './ports/broker.ts';
 import { type Runtime, systemRuntime } from './ports/runtime.ts';
 
 export interface MemoryBrokerOptions {
   /** The largest message, counting its body, id, types and headers. Default 16 MiB. */
   readonly maxMessageBytes?: number;
+  /** Destinations that are like a topic exchange. */
+  readonly routes?: Record<string, MemoryRoute>;
   /** Deliveries are scheduled on this, so a virtual clock makes them repeatable. */
   readonly runtime?: Runtime;
+}
+
+/** Each queue gets only the types that match its patterns. A message that none gets is refused. */
+export interface MemoryRoute {
+  /** For the destination's own queue. Default: none. */
+  readonly types?: readonly string[];
+  readonly groups?: Record<string, readonly string[]>;
+  /** With `'drop'`, a message that no queue gets is normal. */
+  readonly unwanted?: 'hold' | 'drop';
 }
 
 export interface MemoryBroker extends Broker {
@@ -17,7 +38,13 @@ export interface MemoryBroker extends Broker {
   wipe(): void;
 }
 
+const routeSchema = v.strictObject({
+  types: v.optional(v.array(v.string())),
+  groups: v.optional(v.record(v.string(), v.array(v.string()))),
+  unwanted: v.optional(v.picklist(['hold', 'drop'])),
+});
 const optionsSchema = v.strictObject({
+  routes: v.optional(v.record(v.string(), routeSchema)),
   maxMessageBytes: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 16 * 1024 * 1024),
   runtime: v.optional(v.custom<Runtime>((input) => typeof (input as Runtime | null)?.after === 'function')),
 });
@@ -38,6 +65,9 @@ interface Destination {
 export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
   const { maxMessageBytes, runtime = systemRuntime } = validate(optionsSchema, options, 'memoryBroker()');
   const destinations = new Map<string, Destination>();
+  const routeOf = (name: string): MemoryRoute | undefined =>
+    options.routes && Object.hasOwn(options.routes, name) ? options.routes[name] : undefined;
+  const listeners = new Set<{ topic: string; context: LinkContext; listener: SignalListener }>();
   const contexts = new Set<{ readonly context: LinkContext }>();
   // A store can outlive this broker, and must not take the next one's messages for repeats.
   const incarnation = runtime.uuid();
@@ -56,7 +86,7 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
   function queueOf(name: string, group: string | undefined): MemoryQueue {
     const { own, groups } = destinationOf(name);
     if (group === undefined) return own;
-    const queue = groups.get(group) ?? own.fork();
+    const queue = groups.get(group) ?? (routeOf(name) ? new MemoryQueue(runtime) : own.fork());
     groups.set(group, queue);
     return queue;
   }
@@ -68,11 +98,17 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
       return { outcome: 'refused', error: new TxwireError('MESSAGE_TOO_LARGE', problem) };
     }
     const { own, groups, tails } = destinationOf(name);
+    const route = routeOf(name);
+    const bound = route && [[undefined, route.types ?? []] as const, ...Object.entries(route.groups ?? {})];
+    const queues = bound?.flatMap(([group, types]) => (matchesAny(types, outgoing.type) ? queueOf(name, group) : []));
+    if (queues?.length === 0) {
+      const error = new TxwireError('BROKER_REFUSED', `No queue of "${name}" is bound to the type "${outgoing.type}"`);
+      return route?.unwanted === 'drop' ? { outcome: 'unwanted' } : { outcome: 'refused', error };
+    }
     const kept = copyOf(outgoing);
     const position = ++published;
     const entry = { position, brokerId: `${incarnation}-${position}`, read: () => copyOf(kept) };
-    own.add(entry);
-    for (const queue of groups.values()) queue.add(entry);
+    for (const queue of queues ?? [own, ...groups.values()]) queue.add(entry);
     for (const tail of tails) runtime.after(0, () => tails.has(tail) && tail(entry.read()));
     return { outcome: 'confirmed' };
   }
@@ -90,7 +126,22 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
 
     return {
       maxMessageBytes,
-      routesByType: () => false,
+      redeliveryMs: 0,
+      signals: {
+        send(topic, text) {
+          if (!contexts.has(member)) return;
+          for (const each of listeners)
+            if (each.topic === topic) runtime.after(0, () => listeners.has(each) && each.listener.onSignal(text));
+        },
+        listen(topic, listener) {
+          const entry = { topic, context, listener };
+          if (contexts.has(member)) listeners.add(entry);
+          runtime.after(0, () => listeners.has(entry) && listener.onListening());
+          return () => void listeners.delete(entry);
+        },
+      },
+      isRouted: (name) => routeOf(name) !== undefined,
+      routesByType: (name) => routeOf(name) !== undefined,
       check() {},
       diagnose: async () => [],
       ping: async () => requireOpen(),
@@ -138,6 +189,7 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
 
       async close() {
         contexts.delete(member);
+        for (const entry of listeners) if (entry.context === context) listeners.delete(entry);
         for (const end of tailEnds) end();
         await Promise.all([...consumers].map((consumer) => consumer.close()));
       },
@@ -153,6 +205,7 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
       }
     }
     for (const { context } of contexts) context.onConnect();
+    for (const { listener } of listeners) listener.onListening();
   }
 
   return { system: 'memory', open, wipe };

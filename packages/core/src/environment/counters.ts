@@ -7,6 +7,8 @@ export const LATENCY_BOUNDS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10_0
 export interface PathCounts {
   /** The broker took them. */
   confirmed: number;
+  /** Nothing subscribed to their types, which their route says is normal. */
+  unwanted: number;
   /** Duplicates included. */
   received: number;
   /** The copy that was handled came by this path. */
@@ -51,7 +53,7 @@ export class Counters {
 
   path(destination: string, path: string): PathCounts {
     const { paths } = this.of(destination);
-    paths[path] ??= { confirmed: 0, received: 0, first: 0 };
+    paths[path] ??= { confirmed: 0, unwanted: 0, received: 0, first: 0 };
     return paths[path];
   }
 

@@ -21,6 +21,12 @@ export interface LinkContext {
 export interface Link {
   /** The largest message that the broker takes, headers included. May change once the server is reached. */
   readonly maxMessageBytes: number;
+  /** The longest that deliveries stay with a consumer whose process has frozen or died, before another gets them. */
+  readonly redeliveryMs: number;
+  /** Without these, what the broker loses on an ordinary destination is reported and not repaired. */
+  readonly signals?: Signals | undefined;
+  /** Whether a route maps the destination onto what exists. If not, its name means one place to all who use this broker. */
+  isRouted(destination: string): boolean;
   /** Whether a message's `type` chooses its route, so that a subscriber may get only some types. */
   routesByType(destination: string): boolean;
   /** Throws a `TxwireError` for a name, header or `native` field that this broker can never carry. No I/O. */
@@ -43,6 +49,25 @@ export interface Link {
   tail(destination: string, onMessage: (message: WireMessage) => void, signal: AbortSignal): Promise<void>;
   /** Closes the consumers and the link's own connections, within a bounded time. The app's client stays open. */
   close(): Promise<void>;
+}
+
+/**
+ * Short notes between buses, outside every queue. A signal reaches each bus that listens to its topic at that moment, its own
+ * sender included, and is stored nowhere. It may be lost. A topic is 1 to 64 letters, digits, `_` and `-`.
+ *
+ * Nothing here throws or reports, not even where the server does not permit signals, and other work is not disturbed by that.
+ */
+export interface Signals {
+  /** The text has at most 64 KiB. */
+  send(topic: string, text: string): void;
+  /** Returns the function that stops listening. Many may listen to one topic. */
+  listen(topic: string, listener: SignalListener): () => void;
+}
+
+export interface SignalListener {
+  onSignal(text: string): void;
+  /** Called once signals reach it, and again after each time that it may have missed some, as on a reconnect. */
+  onListening(): void;
 }
 
 export interface WireMessage {
@@ -98,6 +123,8 @@ export interface Outgoing extends WireMessage {
 export type PublishResult =
   /** The broker has taken responsibility for the message. */
   | { readonly outcome: 'confirmed' }
+  /** Nothing subscribes to its type, so the broker dropped it, and its route says that this is normal. */
+  | { readonly outcome: 'unwanted' }
   /** The broker will not take this message as things stand: too large, unroutable, not permitted. */
   | { readonly outcome: 'refused'; readonly error: Error }
   /** It may or may not have arrived, and trying again can help: no connection, a timeout, a full queue. */

@@ -66,7 +66,7 @@ export interface Scans extends Record<RecordTable, { readonly namespace: string 
   /** In order of `id`. Any `HeldWhere` may be asked for, and only `namespace` with `stream` and `number` must be quick. */
   held:
     | ({ readonly namespace: string } & Due)
-    /** The rows that are not leased, and whose `blockedBy` is one of these. Most often there is none. */
+    /** The rows that are not leased, and whose `blockedBy` is one of these, in any order. Most often there is none. */
     | { readonly namespace: string; readonly blockedBy: readonly string[]; readonly limit: number }
     | (HeldWhere & Page<string> & { readonly reverse?: boolean | undefined });
   /** Each row's in order of `position`. `limit` and `maxBytes` apply to each row. */

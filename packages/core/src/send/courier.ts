@@ -160,6 +160,7 @@ export class Courier {
       const pack = packs[index] as Pack;
       const messages = sum(pack.slices, messagesIn);
       if (result.outcome === 'confirmed') counts.confirmed += messages;
+      else if (result.outcome === 'unwanted') counts.unwanted += messages;
       else if (result.outcome === 'unknown') {
         outcome.again.push(pack);
         outcome.unknown = result.error;

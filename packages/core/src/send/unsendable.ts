@@ -73,7 +73,7 @@ async function retry(context: Context, row: HeldRow): Promise<void> {
   for await (const page of partPages(store, row)) {
     const messages = page.flatMap(({ fragment }) => unpacked(fragment, packing)).map(({ message }) => message);
     for (const { name, link } of destinations.get(row.destination).sendVia) {
-      const failure = (await link.publish(row.destination, messages)).find((result) => result.outcome !== 'confirmed');
+      const failure = (await link.publish(row.destination, messages)).find((result) => 'error' in result);
       if (failure) error = `Path "${name}": ${describeError(failure.error)}`;
     }
   }

@@ -7,6 +7,8 @@ import {
   type Outgoing,
   type PublishResult,
   type Runtime,
+  type SignalListener,
+  type Signals,
   TxwireError,
   type WireMessage,
 } from '@txwire/core/adapter';
@@ -36,6 +38,8 @@ const unconfirmed = (): PublishResult => ({
 export class FaultyLink implements Link {
   readonly name: string;
   readonly detour: Detour;
+  readonly signals: Signals | undefined;
+  readonly #listeners = new Set<SignalListener>();
   readonly #inner: Link;
   readonly #context: LinkContext;
   readonly #network: Network;
@@ -54,11 +58,16 @@ export class FaultyLink implements Link {
       onConnect: () => (this.#isCut ? context.onError(cutError()) : context.onConnect()),
     });
     this.detour = new Detour(this.#inner, network.runtime, (error) => context.onError(error));
+    this.signals = this.#inner.signals && this.#cuttable(this.#inner.signals);
     network.links.add(this);
   }
 
   get maxMessageBytes(): number {
     return this.#inner.maxMessageBytes;
+  }
+
+  get redeliveryMs(): number {
+    return this.#inner.redeliveryMs;
   }
 
   setCut(isCut: boolean): void {
@@ -71,7 +80,12 @@ export class FaultyLink implements Link {
     } else {
       for (const consumer of this.#consumers) consumer.restore();
       this.#context.onConnect();
+      for (const listener of this.#listeners) listener.onListening();
     }
+  }
+
+  isRouted(destination: string): boolean {
+    return this.#inner.isRouted(destination);
   }
 
   routesByType(destination: string): boolean {
@@ -132,6 +146,24 @@ export class FaultyLink implements Link {
     this.#network.links.delete(this);
     await Promise.all([this.detour.close(), ...[...this.#consumers].map((consumer) => consumer.close())]);
     await this.#inner.close();
+  }
+
+  #cuttable(signals: Signals): Signals {
+    return {
+      send: (topic, text) => this.#isCut || signals.send(topic, text),
+      listen: (topic, listener) => {
+        const passing: SignalListener = {
+          onSignal: (text) => this.#isCut || listener.onSignal(text),
+          onListening: () => this.#isCut || listener.onListening(),
+        };
+        const stop = signals.listen(topic, passing);
+        this.#listeners.add(passing);
+        return () => {
+          this.#listeners.delete(passing);
+          stop();
+        };
+      },
+    };
   }
 
   #route(destination: string, message: Outgoing, passing: Outgoing[]): PublishResult | number {

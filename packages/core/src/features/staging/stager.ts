@@ -114,7 +114,7 @@ export class Stager implements Ahead {
     const { name, sendVia } = this.#destination;
     const attempts = sendVia.map(async ({ link }) => {
       const results = await link.publish(name, messages);
-      if (results.some(({ outcome }) => outcome !== 'confirmed')) throw results;
+      if (results.some((result) => 'error' in result)) throw results;
       return true;
     });
     return Promise.any(attempts).catch(() => false);
