@@ -5,6 +5,7 @@ import {
   publishFailure,
   type RedisClient,
   RedisLink,
+  UPKEEPS_PER_CLAIM,
 } from '@txwire/adapter-redis/shared';
 import {
   type ConsumeOptions,
@@ -32,13 +33,22 @@ export class BullmqLink extends RedisLink implements Link {
   readonly #settings: Settings;
 
   constructor(template: RedisClient, settings: Settings, context: LinkContext) {
-    super(template, settings, context, blockOnMarkers);
+    super(template, settings, context, blockOnMarkers, `${settings.prefix}:txwire:signals:`);
     this.#settings = settings;
   }
 
   /** Leaves room for base64 and its quotes. */
   get maxMessageBytes(): number {
     return Math.floor(this.sizeLimit.maxBytes / 4) * 3 - 3;
+  }
+
+  /** Once the lock has lapsed, it can take one upkeep to start the stall check, and two rounds of that to free the job. */
+  get redeliveryMs(): number {
+    return Math.ceil(this.#settings.claimAfterMs * (1 + 3 / UPKEEPS_PER_CLAIM));
+  }
+
+  isRouted(destination: string): boolean {
+    return Object.hasOwn(this.#settings.routes, destination);
   }
 
   protected storedBytes(bytes: number): number {

@@ -17,16 +17,27 @@ const CLIENT_DEFAULTS: ConnectionOptions = {
 /** `nats` describes a denied subject in `permissionContext`, and its successor in `error`. */
 interface Status {
   readonly type: string;
-  readonly permissionContext?: { readonly subject?: string };
-  readonly error?: { readonly subject?: string };
+  readonly permissionContext?: Denial;
+  readonly error?: Denial;
+}
+
+interface Denial {
+  readonly subject?: string;
+  readonly operation?: string;
+}
+
+interface Events {
+  up: [];
+  down: [TxwireError];
+  denied: [subject: string, operation: string | undefined];
 }
 
 export function inboxOf(client: NatsConnection): string {
   return createInbox((client as { options?: ConnectionOptions }).options?.inboxPrefix);
 }
 
-/** The client, and whether it is connected. `down` fires when it stops being so, and `denied` for a forbidden subject. */
-export class Connection extends EventEmitter<{ down: [TxwireError]; denied: [subject: string] }> {
+/** The client, and whether it is connected. `up` and `down` fire when that changes, and `denied` for a forbidden subject. */
+export class Connection extends EventEmitter<Events> {
   /** Why there is no connection, once an attempt has failed or a connection has been lost. */
   down: TxwireError | undefined;
   /** The server's limit, or its default until it is known. */
@@ -128,8 +139,8 @@ export class Connection extends EventEmitter<{ down: [TxwireError]; denied: [sub
     void client.closed().then(this.#stopWatching);
     this.#connected(client);
     for await (const { type, permissionContext, error } of statuses) {
-      const denied = (permissionContext ?? error)?.subject;
-      if (denied) this.emit('denied', denied);
+      const denied = permissionContext ?? error;
+      if (denied?.subject) this.emit('denied', denied.subject, denied.operation);
       else if (type === 'reconnect') this.#connected(client);
       else if (type === 'disconnect') this.#lost(unavailable('connection was lost'));
     }
@@ -139,6 +150,7 @@ export class Connection extends EventEmitter<{ down: [TxwireError]; denied: [sub
     if (this.#closing.signal.aborted) return;
     this.down = undefined;
     this.maxPayload = client.info?.max_payload ?? this.maxPayload;
+    this.emit('up');
     this.#context.onConnect();
   }
 

@@ -9,6 +9,7 @@ import { checkMessage, IncomingMessage } from './message.ts';
 import { Address } from './names.ts';
 import { type NatsOptions, type NatsSource, readSettings, type Settings } from './options.ts';
 import { Publisher } from './publisher.ts';
+import { NatsSignals } from './signals.ts';
 import { Topology } from './topology.ts';
 
 /**
@@ -26,6 +27,7 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
   const api = new JetStream(connection);
   const topology = new Topology(api, settings);
   const publisher = new Publisher(connection, api, topology);
+  const signals = new NatsSignals(connection);
   const consumers = new Set<Consumer>();
   const closing = new AbortController();
   const routes = new Map(Object.entries(settings.routes));
@@ -35,6 +37,14 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
     get maxMessageBytes() {
       return publisher.maxMessageBytes;
     },
+
+    get redeliveryMs() {
+      return topology.longestAckWaitMs;
+    },
+
+    signals,
+
+    isRouted: (destination) => routes.has(destination),
 
     routesByType: (destination) => routes.get(destination)?.subjectFromType ?? false,
 
@@ -89,6 +99,7 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
 
     async close() {
       closing.abort();
+      signals.close();
       await Promise.all([...consumers].map((consumer) => consumer.close()));
       publisher.close();
       await connection.close();

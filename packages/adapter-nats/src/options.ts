@@ -28,6 +28,8 @@ export interface NatsRoute {
   durable?: string;
   /** The durable of each group. A group that is not listed cannot subscribe. */
   groups?: Record<string, string>;
+  /** With `'drop'`, a message that no stream covers is counted, and not held. Default: `'hold'`. */
+  unwanted?: 'hold' | 'drop';
 }
 
 export interface NatsOptions {
@@ -63,6 +65,7 @@ const route = v.pipe(
     stream: v.optional(name),
     durable: v.optional(name),
     groups: v.optional(v.record(v.string(), name)),
+    unwanted: v.optional(v.picklist(['hold', 'drop'])),
   }),
   v.check(
     ({ stream, durable, groups }) => Boolean(stream) || !(durable || groups),

@@ -1,7 +1,7 @@
-import { hasCode, type Outgoing, type PublishResult, TxwireError } from '@txwire/core/adapter';
+import { hasCode, type Outgoing, type PublishResult, TxwireError, within } from '@txwire/core/adapter';
 import type { ApiError, Msg, NatsConnection, StreamConfig, Subscription } from 'nats';
 import { type Connection, inboxOf } from './connection.ts';
-import { apiFailure, clientFailure, NO_RESPONDERS, refused, unavailable } from './failures.ts';
+import { apiFailure, clientFailure, ignore, NO_RESPONDERS, refused, unavailable } from './failures.ts';
 import type { JetStream } from './jetstream.ts';
 import { headersOf } from './message.ts';
 import type { Address } from './names.ts';
@@ -42,6 +42,11 @@ class Call {
     if (this.results[index] || !this.messages[index]) return;
     this.results[index] = result;
     if (--this.#waiting === 0) this.#finish();
+  }
+
+  subjectsWith(result: PublishResult | undefined): Set<string> {
+    const messages = this.messages.filter((_, index) => this.results[index] === result);
+    return new Set(messages.map(({ type }) => this.address.subject(type)));
   }
 
   /** Gives a new result to the messages for `subject` whose result is `from`. */
@@ -91,8 +96,9 @@ export class Publisher {
         const stream = await this.#prepare(address);
         if (over) return;
         this.#send(client, number, call, stream);
+        if (address.route?.unwanted === 'drop') this.#explainSilence(call).catch(ignore);
         await call.answered;
-        if (address.route) await this.#refuseUnroutable(call);
+        if (address.route) await this.#explainNoResponders(call);
       });
     } catch (error) {
       // Bad credentials are a refusal too, but no fault of these messages.
@@ -160,18 +166,31 @@ export class Publisher {
     if (result) call.settle(Number(subject.slice(dot + 1)), result);
   }
 
-  /** "No responders" can mean a stream that is electing a leader. It is a refusal only if no stream covers the subject. */
-  async #refuseUnroutable(call: Call): Promise<void> {
-    for (const [index, { type }] of call.messages.entries()) {
-      if (call.results[index] !== NO_STREAM) continue;
-      const subject = call.address.subject(type);
-      const unroutable = !(await this.#api.streamFor(subject));
-      call.replace(
-        subject,
-        NO_STREAM,
-        unroutable ? resultOf(refused(`has no stream for "${subject}"`)) : { ...NO_STREAM },
-      );
+  /** "No responders" can also mean a stream that is electing a leader, so JetStream is asked. */
+  async #explainNoResponders(call: Call): Promise<void> {
+    for (const subject of call.subjectsWith(NO_STREAM)) {
+      call.replace(subject, NO_STREAM, (await this.#ifUncovered(call.address, subject)) ?? { ...NO_STREAM });
     }
+  }
+
+  /** While a plain subscriber listens to a subject that no stream covers, the server gives no answer at all. */
+  async #explainSilence(call: Call): Promise<void> {
+    await within(this.#connection.timeoutMs / 5, call.answered, ignore);
+    for (const subject of call.subjectsWith(undefined)) {
+      const result = await this.#ifUncovered(call.address, subject);
+      if (result) call.replace(subject, undefined, result);
+    }
+  }
+
+  /** The result for a subject that no stream covers. Rejects unless JetStream answers, so an outage never gives one. */
+  async #ifUncovered({ route }: Address, subject: string): Promise<PublishResult | undefined> {
+    if (await this.#api.streamFor(subject)) return undefined;
+    if (route?.unwanted !== 'drop') return resultOf(refused(`has no stream for "${subject}"`));
+    if (route.stream && !(await this.#api.stream(route.stream))) {
+      return resultOf(refused(`has no stream "${route.stream}"`));
+    }
+    // The first answer could be from a JetStream that was just shutting down, and dropping cannot be undone.
+    return (await this.#api.streamFor(subject)) ? undefined : { outcome: 'unwanted' };
   }
 
   #notSent(cause: unknown): TxwireError {

@@ -18,6 +18,8 @@ interface Target {
 
 /** Finds the streams and durables of destinations, and creates those that no route maps. */
 export class Topology {
+  /** A durable that exists already has an ack wait of its own. */
+  longestAckWaitMs: number;
   readonly #api: JetStream;
   readonly #settings: Settings;
   /** Routed destinations whose stream this user may not ask about. */
@@ -26,6 +28,7 @@ export class Topology {
   constructor(api: JetStream, settings: Settings) {
     this.#api = api;
     this.#settings = settings;
+    this.longestAckWaitMs = settings.ackWaitMs;
   }
 
   async findStream(address: Address): Promise<string | undefined> {
@@ -58,6 +61,8 @@ export class Topology {
       : this.#ensureDurable(stream, address, group));
     if (!info) throw refused(`has no durable "${durable}" on a stream "${stream}"`);
     checkDurable(info);
+    const waitsMs = [info.config.ack_wait ?? 0, ...(info.config.backoff ?? [])].map((nanos) => nanos / NANOS_PER_MS);
+    this.longestAckWaitMs = Math.ceil(Math.max(this.longestAckWaitMs, ...waitsMs));
     return info;
   }
 

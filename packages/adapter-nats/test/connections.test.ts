@@ -7,6 +7,7 @@ import {
   afterTest,
   bareConnection,
   cleanUp,
+  hear,
   insist,
   listen,
   message,
@@ -36,13 +37,21 @@ describe('nats connections', () => {
       assert.deepEqual(await outcomes(link, 'nowhere', message('a')), ['refused']);
       const inbox = listen(link, name, { sole: true });
       const [first] = await inbox.take(1);
+      const heard = hear(link, name);
+      await heard.echo('before');
       proxy.cut();
       await until(() => first.revoked);
       proxy.restore();
       await insist(link, name, message('b'));
       assert.deepEqual([await inbox.texts(3), first.message.type], [['a', 'a', 'b'], 't']);
+      await until(() => heard.listenings === 2);
+      await heard.echo('after');
       await link.close();
       await client.flush();
+      const { inMsgs } = client.stats();
+      client.publish(`_TXWIRE.signals.${name}`);
+      await client.flush();
+      assert.equal(client.stats().inMsgs, inMsgs);
     });
   }
 

@@ -242,4 +242,9 @@ accounts {
       assert.match((await until(() => errors[0])).message, /did not connect in 100 ms/);
     });
   });
+
+  it('drops nothing as unwanted where JetStream is not running', async () => {
+    const { link } = linkOf({ routes: { [name]: { unwanted: 'drop' } } }, 'hub');
+    assert.deepEqual(await outcomes(link, name, message('a')), ['unknown']);
+  });
 });

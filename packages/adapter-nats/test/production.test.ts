@@ -3,7 +3,18 @@ import { inspect } from 'node:util';
 import { connect as connectSuccessor } from '@nats-io/transport-node';
 import { freePort, type Server, startServer, until } from '@txwire/testing';
 import { nats } from '../src/index.ts';
-import { afterTest, bareConnection, cleanUp, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
+import {
+  afterTest,
+  bareConnection,
+  cleanUp,
+  hear,
+  insist,
+  listen,
+  message,
+  open,
+  outcomes,
+  selfSigned,
+} from './support.ts';
 
 const PASSWORD = 'p@ss,w:rd';
 
@@ -50,11 +61,16 @@ authorization { users: [
 
       const routes = { orders: { subject: 'orders', subjectFromType: true, stream, durable: stream } };
       const options = { ...connection, inboxPrefix: '_APP' };
-      const { link } = open(
+      const { link, errors } = open(
         client === 'nats'
           ? nats(urlOf('app'), { routes, connection: options })
           : nats(() => connectSuccessor({ servers: server.url, user: 'app', pass: PASSWORD, ...options }), { routes }),
       );
+      const denied = hear(link, 'topic');
+      link.signals.send('topic', 'denied');
+      await link.ping();
+      await link.ping();
+      assert.deepEqual([denied.listenings, errors], [0, []]);
       const messages = ['refunded', 'paid'].map((type) => message(client, { type }));
       assert.deepEqual(await outcomes(link, 'orders', ...messages), ['refused', 'confirmed']);
       const inbox = listen(link, 'orders');
@@ -64,6 +80,18 @@ authorization { users: [
       assert.deepEqual([finding.severity, finding.setting], ['notice', 'stream and durables of "orders"']);
     });
   }
+
+  it('drops what no stream covers if the route says so, even while a plain subscriber listens', async () => {
+    const bare = await bareConnection(server.url, { user: 'admin', pass: PASSWORD, ...connection });
+    const route = { subject: 'events', subjectFromType: true, stream: 'EVENTS', unwanted: 'drop' } as const;
+    const { link } = open(nats(urlOf('admin'), { connection, routes: { events: route }, timeoutMs: 2000 }));
+    const send = (...types: string[]) => outcomes(link, 'events', ...types.map((type) => message(type, { type })));
+    assert.deepEqual(await send('kept'), ['refused']);
+    bare.subscribe('events.watched');
+    await (await bare.jetstreamManager()).streams.add({ name: 'EVENTS', subjects: ['events.kept'] });
+    assert.deepEqual(await send('kept', 'other', 'watched'), ['confirmed', 'unwanted', 'unwanted']);
+    assert.deepEqual([link.isRouted('events'), link.isRouted('other'), link.redeliveryMs], [true, false, 10_000]);
+  });
 
   it('does not trust an unknown certificate, or a server with none', async () => {
     await assert.rejects(open(nats(urlOf('admin'))).link.ping(), /self.signed certificate/);

@@ -100,6 +100,7 @@ export class DestinationChannel {
     if (count > 1) this.#returns.set(key, count - 1);
     else this.#returns.delete(key);
 
+    if (this.#topology.dropsUnwanted(this.#destination)) return { outcome: 'unwanted' };
     if (this.#topology.isRouted(this.#destination)) {
       const problem = `RabbitMQ has no queue bound to the route of "${this.#destination}" for the key "${routingKey}"`;
       return { outcome: 'refused', error: new TxwireError('BROKER_REFUSED', problem) };

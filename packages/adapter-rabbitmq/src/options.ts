@@ -33,6 +33,8 @@ export interface RabbitmqRoute {
   queue?: string;
   /** The queue of each group. A group that is not listed cannot subscribe. */
   groups?: Record<string, string>;
+  /** With `'drop'`, a message that no queue is bound to is counted, and not held. Needs `exchange`. Default: `'hold'`. */
+  unwanted?: 'hold' | 'drop';
 }
 
 export interface RabbitmqOptions {
@@ -63,10 +65,15 @@ const route = v.pipe(
     routingKeyFromType: v.optional(v.boolean()),
     queue: v.optional(name),
     groups: v.optional(v.record(v.string(), name)),
+    unwanted: v.optional(v.picklist(['hold', 'drop'])),
   }),
   v.check(
     ({ exchange, routingKey, routingKeyFromType }) => Boolean(exchange) || !(routingKey || routingKeyFromType),
     'needs an "exchange" for its routing key',
+  ),
+  v.check(
+    ({ exchange, unwanted }) => Boolean(exchange) || unwanted !== 'drop',
+    'needs an "exchange" to drop what is unwanted',
   ),
 );
 

@@ -8,6 +8,7 @@ import {
   type LinkContext,
   type Outgoing,
   type PublishResult,
+  type Signals,
   TxwireError,
   type WireMessage,
   within,
@@ -16,6 +17,7 @@ import { CLOSE_TIMEOUT_MS, type Connection } from './connection.ts';
 import { openConnections } from './connections.ts';
 import { QueueConsumer } from './consumer.ts';
 import { diagnose } from './diagnose.ts';
+import { silenceLimitMs } from './dial.ts';
 import { failure, ignore, unavailable } from './failures.ts';
 import { checkMessage } from './message.ts';
 import {
@@ -27,6 +29,7 @@ import {
   type Source,
 } from './options.ts';
 import { Publisher } from './publisher.ts';
+import { SignalReceiver, SignalSender } from './signals.ts';
 import { watch } from './tail.ts';
 import { findQueue, Topology } from './topology.ts';
 
@@ -41,12 +44,16 @@ export function rabbitmq(source: RabbitmqSource, options: RabbitmqOptions = {}):
 }
 
 class RabbitmqLink implements Link {
+  readonly redeliveryMs: number;
+  readonly signals: Signals;
   readonly #context: LinkContext;
   readonly #timeoutMs: number;
   readonly #topology: Topology;
   readonly #publishing: Connection;
   readonly #consuming: Connection;
   readonly #publisher: Publisher;
+  readonly #signalSender: SignalSender;
+  readonly #signalReceiver: SignalReceiver;
   readonly #consumers = new Set<QueueConsumer>();
   readonly #closing = new AbortController();
 
@@ -56,10 +63,21 @@ class RabbitmqLink implements Link {
     this.#topology = new Topology(settings);
     ({ publishing: this.#publishing, consuming: this.#consuming } = openConnections(source, settings, context));
     this.#publisher = new Publisher(this.#publishing, this.#topology, settings);
+    this.redeliveryMs = silenceLimitMs(source);
+    this.#signalSender = new SignalSender(this.#publishing);
+    this.#signalReceiver = new SignalReceiver(this.#consuming);
+    this.signals = {
+      send: (topic, text) => this.#signalSender.send(topic, text),
+      listen: (topic, listener) => this.#signalReceiver.listen(topic, listener),
+    };
   }
 
   get maxMessageBytes(): number {
     return this.#publisher.maxMessageBytes;
+  }
+
+  isRouted(destination: string): boolean {
+    return this.#topology.isRouted(destination);
   }
 
   routesByType(destination: string): boolean {
@@ -131,7 +149,9 @@ class RabbitmqLink implements Link {
     this.#closing.abort();
     await Promise.all([
       ...[...this.#consumers].map((consumer) => consumer.close()),
-      within(CLOSE_TIMEOUT_MS, this.#publisher.close(), ignore),
+      ...[this.#publisher, this.#signalSender, this.#signalReceiver].map((part) =>
+        within(CLOSE_TIMEOUT_MS, part.close(), ignore),
+      ),
     ]);
     await Promise.all([this.#publishing.close(), this.#consuming.close()]);
   }

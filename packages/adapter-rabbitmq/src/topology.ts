@@ -39,6 +39,10 @@ export class Topology {
     return this.#routes.get(destination)?.routingKeyFromType ?? false;
   }
 
+  dropsUnwanted(destination: string): boolean {
+    return this.#routes.get(destination)?.unwanted === 'drop';
+  }
+
   exchange(destination: string): string {
     const route = this.#routes.get(destination);
     return route ? (route.exchange ?? '') : EXCHANGE;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { freePort, type RabbitServer, startServer, uniqueName, until } from '@txwire/testing';
 import { rabbitmq } from '../src/index.ts';
-import { bareConnection, cleanUp, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
+import { bareConnection, cleanUp, hear, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
 
 const PASSWORD = 'p@ss/w:rd';
 const MAX_MESSAGE_BYTES = 100_000;
@@ -11,10 +11,12 @@ const definitions = {
   vhosts: [{ name: '/' }],
   users: [
     { name: 'guest', password: 'guest', tags: '' },
+    { name: 'mute', password: 'mute', tags: '' },
     { name: 'app', password: PASSWORD, tags: '' },
   ],
   permissions: [
     { user: 'guest', vhost: '/', configure: '.*', write: '.*', read: '.*' },
+    { user: 'mute', vhost: '/', configure: '^txwire', write: '^$', read: '^$' },
     { user: 'app', vhost: '/', configure: '^$', write: '^events$', read: '^orders$' },
   ],
   topic_permissions: [{ user: 'app', vhost: '/', exchange: 'events', write: '^order\\.', read: '.*' }],
@@ -59,6 +61,36 @@ max_message_size = ${MAX_MESSAGE_BYTES}`,
     await assert.rejects(listen(link, 'unrouted').consumer.ready, { code: 'BROKER_REFUSED' });
     const [finding] = await link.diagnose(['orders']);
     assert.deepEqual([finding.severity, finding.setting], ['notice', 'arguments of queue "orders"']);
+  });
+
+  it('does without signals, and says nothing, for users who may not use them', async () => {
+    const permitted = hear(open(rabbitmq(server.url)).link, 'topic');
+    await permitted.echo('first');
+    for (const url of [appUrl(PASSWORD), appUrl('mute').replace('app:', 'mute:')]) {
+      const { link, errors } = open(rabbitmq(url, { routes, socket: { ca } }));
+      const denied = hear(link, 'topic');
+      for (let round = 0; round < 10; round++) {
+        link.signals.send('topic', 'x'.repeat(60_000));
+        await link.backlog('orders', undefined).catch((error) => assert.equal(error.code, 'BROKER_REFUSED'));
+        await link.ping();
+      }
+      assert.deepEqual([denied.listenings, errors], [0, []]);
+    }
+    await permitted.echo('last');
+    assert.deepEqual(permitted.texts, ['first', 'last']);
+  });
+
+  it('drops what no queue is bound to if the route says so, and still refuses a missing exchange', async () => {
+    const [exchange, channel] = [uniqueName('unwanted'), await (await bareConnection(server.url)).createChannel()];
+    const route = { exchange, routingKeyFromType: true, unwanted: 'drop' } as const;
+    const { link } = open(rabbitmq(server.url, { routes: { events: route } }));
+    const send = () => outcomes(link, 'events', ...['bound', 'unbound'].map((type) => message(type, { type })));
+    assert.deepEqual(await send(), ['refused', 'refused']);
+    await channel.assertExchange(exchange, 'topic');
+    await channel.bindQueue((await channel.assertQueue('', { exclusive: true })).queue, exchange, 'bound');
+    assert.deepEqual(await send(), ['confirmed', 'unwanted']);
+    assert.deepEqual([link.isRouted('events'), link.isRouted('other'), link.redeliveryMs], [true, false, 30_000]);
+    assert.throws(() => rabbitmq(server.url, { routes: { a: { unwanted: 'drop' } } }), /needs an "exchange"/);
   });
 
   it('does not trust an unknown certificate', async () => {

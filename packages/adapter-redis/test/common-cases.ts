@@ -8,6 +8,7 @@ import {
   bareClient,
   blockedClients,
   cleanUp,
+  hear,
   message,
   open,
   privateServer,
@@ -130,6 +131,7 @@ export function commonCases(adapter: Adapter, clusterOptions: object = {}): void
     for (const [version, Client] of Object.entries({ 5: Cluster5, 6: Cluster })) {
       it(`works with ioredis ${version}`, async () => {
         const client = new Client(cluster.seeds, { lazyConnect: true });
+        await hear(open(broker(client, clusterOptions)).link, 'topic').echo('signal');
         // The tags hash to different primaries.
         for (const tag of ['{a}', '{b}']) await roundTrip(client, clusterOptions, tag + uniqueName('trip'));
       });
@@ -138,10 +140,14 @@ export function commonCases(adapter: Adapter, clusterOptions: object = {}): void
     it('resumes after the primaries restart', async () => {
       const bus = open(broker(new Cluster(cluster.seeds, { lazyConnect: true }), clusterOptions));
       const listener = await bus.listen('restarted');
+      const heard = hear(bus.link, 'topic');
+      await heard.echo('before');
       await Promise.all(cluster.servers.map((server) => server.restart()));
       const sent = message(1);
       await until(async () => (await bus.link.publish('restarted', [sent]))[0].outcome === 'confirmed');
       assert.equal((await listener.received(1))[0], 1);
+      await until(() => heard.listenings > 1);
+      await heard.echo('after');
     });
   });
 

@@ -3,7 +3,7 @@ import type { Broker } from '@txwire/core/adapter';
 import { until } from '@txwire/testing';
 import { startBus } from './bus-cases.ts';
 import { startSentinel } from './sentinel.ts';
-import { bareClient, cleanUp, message, open, privateServer } from './support.ts';
+import { bareClient, cleanUp, hear, message, open, privateServer } from './support.ts';
 
 type Adapter = (source: never, options?: object) => Broker;
 
@@ -18,12 +18,34 @@ export function serverCases(adapter: Adapter, keyOf: (destination: string) => st
     const listener = await bus.listen('a');
     await bus.send('a', 1);
     await listener.received(1);
+    const heard = hear(bus.link, 'topic');
+    await heard.echo('before');
     await failOver();
     const sent = message(2);
     await until(async () => (await bus.link.publish('kept', [sent]))[0].outcome === 'confirmed');
     assert.equal(await newPrimary.exists(keyOf('kept')), 1);
     await bus.send('a', 3);
     await until(() => listener.bodies().includes(3));
+    await until(() => heard.listenings > 1);
+    await heard.echo('after');
+  });
+
+  it('keeps signals within their database, and does without them for a user with no channels', async () => {
+    const { url, port } = await privateServer('user shop on >pw ~* resetchannels +@all');
+    const [zero, one] = [0, 1].map((db) => hear(start(`redis://127.0.0.1:${port}/${db}`).link, 'topic'));
+    await zero.echo('zero');
+    await one.echo('one');
+    const bus = start(`redis://shop:pw@127.0.0.1:${port}`);
+    const [denied, listener] = [hear(bus.link, 'topic'), await bus.listen('a')];
+    for (let count = 1; count <= 5; count++) {
+      bus.link.signals.send('topic', 'denied');
+      await bus.send('a', count);
+      await listener.received(count);
+    }
+    const admin = bareClient(url);
+    await until(async () => /cmdstat_subscribe.*rejected_calls=1/.test(await admin.info('all')));
+    assert.match(await admin.info('commandstats'), /cmdstat_publish:.*rejected_calls=1,/);
+    assert.deepEqual([zero.texts, one.texts, denied.listenings, bus.errors], [['zero'], ['one'], 0, []]);
   });
 
   for (const limit of ['proto-max-bulk-len', 'client-query-buffer-limit']) {

@@ -3,9 +3,9 @@ import { randomUUID } from 'node:crypto';
 import type { Broker, ConsumeOptions, Delivery, Outgoing, TxwireError } from '@txwire/core/adapter';
 import { freePort, startServer, tcpProxy, until } from '@txwire/testing';
 import { Redis } from 'ioredis';
-import { afterTest, cleanUp, selfSigned } from '../../testing/test/adapter-kit/index.ts';
+import { afterTest, cleanUp, hear, selfSigned } from '../../testing/test/adapter-kit/index.ts';
 
-export { afterTest, cleanUp };
+export { afterTest, cleanUp, hear };
 
 export async function privateServer(config = '') {
   const server = await startServer('redis', { config });

@@ -7,6 +7,7 @@ import {
   type LinkContext,
   type Outgoing,
   type PublishResult,
+  type Signals,
   sleep,
   TxwireError,
 } from '@txwire/core/adapter';
@@ -15,6 +16,7 @@ import { brokerError, Connection, DEFAULT_TIMEOUT_MS, isCluster, LoginError, typ
 import { diagnoseRedis } from '../diagnose.ts';
 import { FeedConsumer } from './consumer.ts';
 import type { Feed, Item } from './feed.ts';
+import { RedisSignals } from './signals.ts';
 import { longestValue, SizeLimit } from './size-limit.ts';
 import { type Block, Watcher } from './watcher.ts';
 
@@ -56,6 +58,7 @@ export abstract class RedisLink {
   readonly #context: LinkContext;
   readonly #connect: () => Connection;
   readonly #watcher: Watcher;
+  readonly #signals: RedisSignals;
   readonly #consumers = new Set<FeedConsumer<Item>>();
   readonly #reported = new Set<string>();
   readonly #ticker: NodeJS.Timeout;
@@ -63,7 +66,7 @@ export abstract class RedisLink {
   /** Checking a large message against the server's limit takes a round trip. Later publishes wait, to keep their order. */
   #measuring: Promise<unknown> = Promise.resolve();
 
-  constructor(template: RedisClient, timing: Timing, context: LinkContext, block: Block) {
+  constructor(template: RedisClient, timing: Timing, context: LinkContext, block: Block, signalPrefix: string) {
     const settings = { name: context.name, timeoutMs: timing.timeoutMs };
     this.name = context.name;
     this.#context = context;
@@ -80,6 +83,7 @@ export abstract class RedisLink {
       connect: this.#connect,
       onError: this.report,
     });
+    this.#signals = new RedisSignals(template, this.connection, settings, signalPrefix);
     this.#ticker = setInterval(() => this.tick(), timing.claimAfterMs / UPKEEPS_PER_CLAIM).unref();
   }
 
@@ -94,6 +98,10 @@ export abstract class RedisLink {
     destination: string,
     messages: readonly Outgoing[],
   ): Promise<PublishResult[]>;
+
+  get signals(): Signals {
+    return this.#signals;
+  }
 
   routesByType(): boolean {
     return false;
@@ -130,6 +138,7 @@ export abstract class RedisLink {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#ticker);
+    this.#signals.close();
     await Promise.all(Array.from(this.#consumers, (consumer) => consumer.close()));
     this.#watcher.reset();
     this.connection.close();

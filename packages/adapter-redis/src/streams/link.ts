@@ -35,7 +35,7 @@ export class StreamsLink extends RedisLink implements Link {
   #ticks = 0;
 
   constructor(template: RedisClient, settings: Settings, context: LinkContext) {
-    super(template, settings, context, blockOnStreams);
+    super(template, settings, context, blockOnStreams, `${keyPrefixOf(template)}txwire.signals:`);
     this.#settings = settings;
     this.#keyPrefix = keyPrefixOf(template);
     this.#trimmer = new Trimmer(this.connection, settings, this.report);
@@ -43,6 +43,15 @@ export class StreamsLink extends RedisLink implements Link {
 
   get maxMessageBytes(): number {
     return this.sizeLimit.maxBytes;
+  }
+
+  /** Another consumer claims the entries at its next upkeep. */
+  get redeliveryMs(): number {
+    return Math.ceil(this.#settings.claimAfterMs * (1 + 1 / UPKEEPS_PER_CLAIM));
+  }
+
+  isRouted(destination: string): boolean {
+    return this.#stream(destination).route !== undefined;
   }
 
   protected storedBytes(bytes: number): number {

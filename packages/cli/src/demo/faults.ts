@@ -35,6 +35,8 @@ export class Faults {
       get maxMessageBytes() {
         return link.maxMessageBytes;
       },
+      redeliveryMs: link.redeliveryMs,
+      isRouted: link.isRouted.bind(link),
       routesByType: link.routesByType.bind(link),
       check: link.check.bind(link),
       backlog: link.backlog.bind(link),

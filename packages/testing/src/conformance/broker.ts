@@ -3,6 +3,7 @@ import { consumingChecks } from './broker-consuming.ts';
 import { outageChecks } from './broker-outages.ts';
 import { publishingChecks } from './broker-publishing.ts';
 import { type BrokerSubject, type Check, Rig } from './broker-rig.ts';
+import { signalChecks } from './broker-signals.ts';
 
 export interface BrokerConformanceOptions extends BrokerSubject {
   readonly describe: (title: string, body: () => void) => unknown;
@@ -17,6 +18,7 @@ type Register = (title: string, body: () => Promise<void>) => unknown;
 const SECTIONS: Record<string, readonly Check[]> = {
   publishing: publishingChecks,
   consuming: consumingChecks,
+  signals: signalChecks,
   outages: outageChecks,
 };
 

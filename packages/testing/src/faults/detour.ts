@@ -57,7 +57,7 @@ export class Detour {
       this.#parcels.delete(parcel);
       if (result?.outcome === 'unknown' && !this.#closing)
         this.keep(parcel.destination, parcel.message, RETRY_MS, false);
-      else if (result && result.outcome !== 'confirmed') this.#onError(result.error);
+      else if (result && 'error' in result) this.#onError(result.error);
     });
     return parcel.sending;
   }

@@ -51,6 +51,18 @@ export function listen(link: Link, destination: string, options: Partial<Consume
   return { consumer, deliveries, take, texts };
 }
 
+/** Listens to a topic. `echo` sends a signal once it would be heard, and waits for it. */
+export function hear(link: Link, topic: string) {
+  const heard = { texts: [] as string[], listenings: 0 };
+  link.signals.listen(topic, { onSignal: (text) => heard.texts.push(text), onListening: () => heard.listenings++ });
+  async function echo(text: string): Promise<void> {
+    await until(() => heard.listenings > 0);
+    link.signals.send(topic, text);
+    await until(() => heard.texts.includes(text));
+  }
+  return Object.assign(heard, { echo });
+}
+
 /** A bus on a store of its own. `record` is a handler whose committed effects `handled` lists. */
 export async function openBus(name: string, broker?: Broker) {
   const store = memoryStore();
