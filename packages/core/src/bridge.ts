@@ -185,8 +185,8 @@ class Crossing {
 
   #expectReplies(attempt: Attempt): void {
     if (this.#listening) return;
-    attempt.open.writes = { records: [this.#records.put(CARRIES_REQUESTS, true)] };
-    attempt.open.afterCommit = this.#replies.wake;
+    attempt.open.add({ records: [this.#records.put(CARRIES_REQUESTS, true)] });
+    attempt.open.onCommit(this.#replies.wake);
   }
 
   async #listenForReplies(): Promise<void> {

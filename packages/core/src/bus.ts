@@ -2,7 +2,9 @@ import * as v from 'valibot';
 import type { Engine } from './engine.ts';
 import type { BusEvents } from './environment/events.ts';
 import { traceTransaction } from './environment/telemetry.ts';
+import type { Host } from './features/host.ts';
 import { type Blocked, blockedKeys } from './features/operate/blocked.ts';
+import { type DelayedFilter, type DelayedMessage, listDelayed } from './features/operate/delayed.ts';
 import { checkHealth, type Diagnosis, diagnose, type Health } from './features/operate/health.ts';
 import { type MetricsOptions, metrics } from './features/operate/metrics.ts';
 import { type ResendOptions, resend } from './features/operate/resend.ts';
@@ -26,18 +28,12 @@ import {
   type TransactionOptions,
   transactionSchema,
 } from './model/options.ts';
-import { validate } from './model/validate.ts';
+import { requireFunction, validate } from './model/validate.ts';
 import type { Processor } from './receive/context.ts';
 import type { Held } from './receive/held/admin.ts';
 import { disown, own } from './receive/owners.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
-import {
-  DEFAULT_BATCH_SIZE,
-  requireFunction,
-  type Settings,
-  type SubscriptionSettings,
-  subscriptionOf,
-} from './receive/settings.ts';
+import { DEFAULT_BATCH_SIZE, type Settings, type SubscriptionSettings, subscriptionOf } from './receive/settings.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
 
 export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
@@ -61,6 +57,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   readonly held: Held;
   readonly triggers: Triggers<Tx<Bodies, Db>>;
   readonly requests: { status(id: string, destination?: Name<Bodies>): Promise<RequestStatus> };
+  readonly delayed: { list(filter?: DelayedFilter): Promise<DelayedMessage[]> };
   readonly #engine: Engine;
 
   /** @internal Use `txwire()`. */
@@ -69,9 +66,15 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     this.name = engine.context.name;
     this.held = engine.held;
     this.triggers = new Triggers(engine);
+    this.delayed = { list: (filter = {}) => engine.track('delayed.list', () => listDelayed(engine.context, filter)) };
     this.requests = {
       status: (id, destination) => engine.track('requests.status', () => engine.caller.status(id, destination)),
     };
+  }
+
+  /** @internal For `extend`. */
+  static hostOf(bus: Bus): Host {
+    return bus.#engine;
   }
 
   /**

@@ -13,6 +13,7 @@ import { Caller } from './features/requests/caller.ts';
 import { Once } from './features/requests/once.ts';
 import { Stager } from './features/staging/stager.ts';
 import { hasCode, TxwireError } from './model/errors.ts';
+import { MiddlewareChain } from './model/middleware.ts';
 import { checkName, namespaces } from './model/names.ts';
 import { type BusOptions, busSchema, type DestinationOptions } from './model/options.ts';
 import { validate } from './model/validate.ts';
@@ -81,11 +82,13 @@ export class Engine implements Host {
       const destinations = new Destinations(paths, options.destinations ?? {}, replies);
       const poller = new Poller({ store, runtime, report, pollMs: timing.pollMs });
       const shared = {
+        middleware: new MiddlewareChain(),
         counters: new Counters(),
         sessions: new Sessions(store, runtime),
         nesting: new Nesting(store.maxSessions === 1),
         suspects: new Semaphore(1),
       };
+      for (const each of given.middleware) shared.middleware.add(each);
       engine = new Engine(
         {
           name,

@@ -3,6 +3,7 @@ export type { Bus, Handler } from './bus.ts';
 export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts } from './environment/counters.ts';
 export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './environment/events.ts';
 export type { Blocked, BlockedKey, Chain } from './features/operate/blocked.ts';
+export type { DelayedFilter, DelayedMessage } from './features/operate/delayed.ts';
 export type { Check, Diagnosis, Health } from './features/operate/health.ts';
 export type { MetricsOptions } from './features/operate/metrics.ts';
 export type { ResendOptions } from './features/operate/resend.ts';
@@ -17,10 +18,12 @@ export type { Program } from './features/triggers/program.ts';
 export type { TriggerModule, TriggerService, TriggerServiceOptions } from './features/triggers/service.ts';
 export type { Action, Rule, StoredTrigger, Trigger } from './features/triggers/trigger.ts';
 export type { DryRunOptions, Triggers } from './features/triggers/triggers.ts';
+export type { MemoryRoute } from './memory-broker.ts';
 export { memoryBroker } from './memory-broker.ts';
 export { type ErrorCode, PermanentError, TxwireError } from './model/errors.ts';
 export { LIMITS } from './model/limits.ts';
 export type { Message, MessageStream, Tx } from './model/message.ts';
+export type { Middleware, OutgoingMessage } from './model/middleware.ts';
 export type {
   BatchOptions,
   BusOptions,

@@ -1,14 +1,14 @@
 import type { ConsumeOptions, Consumer, WireMessage } from './ports/broker.ts';
 import type { Runtime } from './ports/runtime.ts';
 
-export interface Entry {
+export interface QueueEntry {
   readonly position: number;
   readonly brokerId: string;
   read(): WireMessage;
 }
 
 interface Lease {
-  readonly entry: Entry;
+  readonly entry: QueueEntry;
   revoked: boolean;
 }
 
@@ -26,10 +26,10 @@ export class MemoryQueue {
   /** The readers with room for a delivery, next turn first. */
   readonly #hungry = new Set<Reader>();
   /** Two stacks make a queue: new entries go on `#arriving`, and leave from the end of `#leaving`. */
-  #arriving: Entry[] = [];
-  #leaving: Entry[] = [];
+  #arriving: QueueEntry[] = [];
+  #leaving: QueueEntry[] = [];
   /** Given back unacknowledged, oldest last. All are older than those never delivered. */
-  #returned: Entry[] = [];
+  #returned: QueueEntry[] = [];
   #scheduled = false;
 
   constructor(runtime: Runtime) {
@@ -49,7 +49,7 @@ export class MemoryQueue {
     return this.#arriving.length + this.#leaving.length + this.#returned.length;
   }
 
-  add(entry: Entry): void {
+  add(entry: QueueEntry): void {
     this.#arriving.push(entry);
     this.#schedule();
   }
@@ -92,7 +92,7 @@ export class MemoryQueue {
     };
   }
 
-  #revoke(reader: Reader): Entry[] {
+  #revoke(reader: Reader): QueueEntry[] {
     const leases = [...reader.leases];
     for (const lease of leases) lease.revoked = true;
     reader.leases.clear();
@@ -144,6 +144,6 @@ export class MemoryQueue {
   }
 }
 
-function oldestLast(a: Entry, b: Entry): number {
+function oldestLast(a: QueueEntry, b: QueueEntry): number {
   return b.position - a.position;
 }

@@ -1,3 +1,4 @@
+import type { MiddlewareChain } from '../model/middleware.ts';
 import type { Retention, Timing } from '../model/options.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import type { OpenStore } from '../ports/store.ts';
@@ -21,6 +22,7 @@ export interface Context {
   readonly timing: Timing;
   readonly retention: Retention;
   readonly maxStagedBytes: number;
+  readonly middleware: MiddlewareChain;
   readonly events: Events;
   readonly counters: Counters;
   readonly poller: Poller;

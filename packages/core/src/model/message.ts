@@ -34,4 +34,8 @@ export interface Tx<Bodies = Record<string, unknown>, Db = unknown> {
    * rejects and need not be awaited; awaiting it keeps a very large transaction out of memory.
    */
   send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<void>;
+  /** Takes back the delayed message with that id, if and only if the transaction commits. One that has fallen due may have left. */
+  cancel(destination: Name<Bodies>, id: string): Promise<void>;
+  /** Calls back at most once, when the commit is durable: not if the process dies first. What it throws is reported. Not in `join`. */
+  afterCommit(callback: () => unknown): void;
 }

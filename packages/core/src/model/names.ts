@@ -85,6 +85,8 @@ export const namespaces = {
   /** On the `requests` table, beside `once`. */
   asked: (bus: string): string => `asked ${bus}`,
   served: 'served',
+  delayed: (bus: string): string => `delayed ${bus}`,
+  extensions: 'extensions',
 } as const;
 
 /** The group whose ledger or held rows a namespace has. */

@@ -4,6 +4,8 @@ import type { Broker } from '../ports/broker.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import { ISOLATION_LEVELS, type IsolationLevel, type Store } from '../ports/store.ts';
 import { LIMITS } from './limits.ts';
+import type { Tx } from './message.ts';
+import { type Middleware, middlewareSchema } from './middleware.ts';
 import { nameSchema } from './names.ts';
 import type { BodyFormat } from './wire/body.ts';
 import { idSchema, isHeaders } from './wire/fragment.ts';
@@ -17,6 +19,7 @@ export interface BusOptions<Bodies = Record<string, unknown>, Db = unknown> {
   /** Several paths, by name. */
   brokers?: Record<string, Broker>;
   destinations?: { [D in keyof Bodies]?: DestinationOptions<Bodies[D]> };
+  middleware?: readonly Middleware<Tx<Bodies, Db>>[];
   /** Set to `false` for a process that must leave publishing and pruning to other replicas. */
   relay?: boolean;
   /** Where background failures go. By default, standard error gets those that no listener takes. */
@@ -96,8 +99,10 @@ export interface SendOptions {
   id?: string;
   /** If it has not been handled by then, counted from when it is due, its whole transaction is held as `expired`. */
   ttlMs?: number;
-  /** It stays in the outbox until then, as a transaction of its own. */
+  /** It waits in the store until then, as a transaction of its own. `tx.cancel` takes it back. */
   delayMs?: number;
+  /** The same, for a date. One that has passed means as soon as possible. */
+  at?: Date;
   /** Fields for the broker itself, such as a priority. */
   native?: Record<string, unknown>;
 }
@@ -173,6 +178,7 @@ export const busSchema = v.pipe(
     broker: v.optional(brokerSchema),
     brokers: v.optional(v.record(nameSchema, brokerSchema)),
     destinations: v.optional(v.record(nameSchema, v.optional(destinationSchema)), {}),
+    middleware: v.optional(v.array(middlewareSchema), []),
     relay: v.optional(v.boolean(), true),
     logger: v.optional(having<Logger>('warn', 'a logger with warn and error')),
     retention: v.optional(
@@ -219,6 +225,7 @@ export const sendSchema = v.strictObject({
   id: v.optional(idSchema),
   ttlMs: v.optional(durationSchema),
   delayMs: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(100 * YEAR_MS))),
+  at: v.optional(v.date('must be a valid Date')),
   native: v.optional(v.record(v.string(), v.unknown())),
 });
 

@@ -20,6 +20,10 @@ export function refuseUnknown(options: object, known: readonly string[], call: s
   validate(v.strictObject(Object.fromEntries(known.map((name) => [name, v.optional(v.unknown())]))), options, call);
 }
 
+export function requireFunction(handler: unknown, call: string): void {
+  if (typeof handler !== 'function') throw new TxwireError('INVALID_OPTION', `${call} needs a function to call.`);
+}
+
 function explain(issue: v.BaseIssue<unknown>): string {
   if (issue.expected === 'never') return 'is not a known option; check its spelling';
   if (issue.received === 'undefined') return 'is required';

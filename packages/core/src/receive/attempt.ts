@@ -100,11 +100,30 @@ export class Attempt {
     return this.#validate(messages.map((positioned) => this.#message(transaction, positioned)));
   }
 
+  /** A batch as one call; or, under middleware, as a call for each run of transactions that have the same headers. */
+  callsFor(messages: Message[]): Message[][] {
+    if (!this.#context.middleware.wrapsHandlers) return messages.length > 0 ? [messages] : [];
+    const calls: Message[][] = [];
+    const carried = ({ headers: { traceparent: _, tracestate: __, ...rest } }: Message): string => JSON.stringify(rest);
+    for (const message of messages) {
+      const call = calls.at(-1) ?? [];
+      const [first, last] = [call[0], call.at(-1)];
+      if (first && (last?.transaction.id === message.transaction.id || carried(first) === carried(message)))
+        call.push(message);
+      else calls.push([message]);
+    }
+    return calls;
+  }
+
   /** Calls a user's handler for these messages. */
   invoke<T>(messages: readonly Message[], handler: () => T): T | Promise<Awaited<T>> {
-    const { destination, group } = this.#context.subscription;
+    const { middleware, subscription } = this.#context;
+    const { destination, group } = subscription;
+    const call = middleware.wrapsHandlers
+      ? () => middleware.handle(messages[0] as Message, this.open.tx, handler)
+      : handler;
     // In a context of its own, so that what it enters does not reach the transaction's next message.
-    return inOwnContext(() => traceProcess(destination, group, messages, handler));
+    return inOwnContext(() => traceProcess(destination, group, messages, call as () => T));
   }
 
   async *#storedPages(transaction: Transaction): AsyncGenerator<Positioned[]> {

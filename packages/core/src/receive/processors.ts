@@ -27,8 +27,10 @@ export function eachMessage(handler: (message: Message, tx: Tx) => unknown): Pro
 export function allMessages(handler: (messages: Message[], tx: Tx) => unknown): Processor {
   return {
     async run(transactions, attempt) {
-      const messages = await attempt.messages(transactions);
-      if (messages.length > 0) await attempt.invoke(messages, () => handler(messages, attempt.open.tx));
+      for (const [index, messages] of attempt.callsFor(await attempt.messages(transactions)).entries()) {
+        if (index > 0) await attempt.extend();
+        await attempt.invoke(messages, () => handler(messages, attempt.open.tx));
+      }
     },
   };
 }

@@ -84,6 +84,8 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
 
   // 4. Settle: wait until the commit is durable. 5. Only then, acknowledge. The session goes on meanwhile.
   void settler.settle(transactions, !lazy).then((durable) => {
-    if (durable) for (const transaction of transactions) transaction.acknowledge();
+    if (!durable) return;
+    for (const transaction of transactions) transaction.acknowledge();
+    attempt.open.durable();
   });
 }

@@ -25,7 +25,7 @@ export interface SubscriptionSettings {
   readonly maxPrefetch: number | undefined;
   readonly partial: boolean;
   /**
-   * `keys` is the usual order. `read` also keeps unnumbered transactions as they came, and `serial` also keeps each
+   * `keys` is the usual order. `arrival` also keeps unnumbered transactions as they came, and `serial` also keeps each
    * sender's in number order. Both need a single consumer.
    */
   readonly order: 'keys' | 'arrival' | 'serial';
@@ -75,8 +75,4 @@ export function subscriptionOf(
     order,
     source,
   };
-}
-
-export function requireFunction(handler: unknown, call: string): void {
-  if (typeof handler !== 'function') throw new TxwireError('INVALID_OPTION', `${call} needs a function to call.`);
 }

@@ -1,7 +1,7 @@
 import type { Context } from '../environment/context.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { type Entry, type Records, won } from '../storage/records.ts';
-import { paged } from '../support/collections.ts';
+import { paged, upTo } from '../support/collections.ts';
 import { SKEW_MS } from '../support/wall-clock.ts';
 import { type Dispatch, dispatchesInOrder, dispatchesOf, fitting, type Segment, segmentsOf } from './sent.ts';
 
@@ -90,11 +90,11 @@ export class Backlog {
   /** Leases the first of these dispatches, up to about `length` of text, and reads their segments. */
   async take(due: readonly Entry<Dispatch>[], length: number, inHand: readonly Task[]): Promise<Task[]> {
     const { store, runtime, timing } = this.#context;
-    let messages = 0;
-    const leased = fitting(due, ({ value }) => value.segment, length).filter(({ size }) => {
-      messages += size;
-      return messages - size < LOAD_MESSAGES;
-    });
+    const leased = upTo(
+      fitting(due, ({ value }) => value.segment, length),
+      LOAD_MESSAGES,
+      ({ size }) => size,
+    );
     // A process that was too busy to renew its lease finds its own dispatches due.
     const isOwn = this.#ownOf(inHand);
     const wanted = leased.filter(({ key }) => !isOwn(key));

@@ -4,13 +4,14 @@ import { TxwireError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { isReplyDestination, padded } from '../model/names.ts';
 import { type SendOptions, sendSchema } from '../model/options.ts';
-import { validate } from '../model/validate.ts';
+import { requireFunction, validate } from '../model/validate.ts';
 import { byteLength, decodeBody } from '../model/wire/body.ts';
-import { type Meta, messageId, type StoredMessage, weightOf } from '../model/wire/fragment.ts';
+import { idSchema, type Meta, messageId, type StoredMessage, weightOf } from '../model/wire/fragment.ts';
 import { newId } from '../ports/runtime.ts';
 import type { Savepoints } from '../ports/store.ts';
 import type { NewOutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../ports/store-writes.ts';
+import { delayedKey, delayedOf } from './delayed.ts';
 import { encodeMessage } from './encode.ts';
 import type { Ahead, SendAhead } from './hooks.ts';
 import { Revocable } from './revocable.ts';
@@ -61,7 +62,8 @@ export class Draft {
   readonly #revocable: Revocable | undefined;
   readonly #transactions = new Map<string, DraftTransaction>();
   readonly #checks: RecordWrite[] = [];
-  #delayed: NewOutboxRow[] = [];
+  /** Delayed messages and cancellations, by key. */
+  readonly #delayed = new Map<string, RecordWrite>();
   #delayedWeight = 0;
   #messages = 0;
   #bytes = 0;
@@ -74,6 +76,8 @@ export class Draft {
   awaited = false;
   /** When each delayed message falls due. */
   readonly dueTimes = new Set<number>();
+  /** The user's callbacks for when the commit is durable. */
+  readonly callbacks: (() => unknown)[] = [];
 
   constructor(context: Context, options: DraftOptions = {}) {
     this.#context = context;
@@ -86,6 +90,20 @@ export class Draft {
   }
 
   send(name: string, body: unknown, given?: SendOptions, meta?: Meta): Promise<void> {
+    const { middleware } = this.#context;
+    if (!middleware.wrapsSends) return this.#send(name, body, given, meta);
+    const { headers, ...options } = validate(sendSchema, given ?? {}, 'send');
+    middleware.send(
+      { ...options, destination: name, body, headers: { ...headers } },
+      ({ destination, body, ...changed }) => {
+        const bare = Object.keys(changed.headers ?? {}).length === 0;
+        this.#send(destination, body, bare ? { ...changed, headers: undefined } : changed, meta);
+      },
+    );
+    return this.#pending;
+  }
+
+  #send(name: string, body: unknown, given: SendOptions | undefined, meta: Meta | undefined): Promise<void> {
     const destination = this.#context.destinations.named(name);
     requirePaths(destination.sendVia, 'send');
     const options = given === undefined ? {} : validate(sendSchema, given, 'send');
@@ -98,23 +116,54 @@ export class Draft {
       verdict.catch(() => undefined);
       this.#then(async () => refuse(name, complaint(await verdict)));
     } else if (verdict) refuse(name, complaint(verdict));
-    const { ttlMs, delayMs } = options;
-    const dueAt = this.#context.runtime.now() + Math.ceil(delayMs ?? 0);
-    return this.add(destination, message, { dueAt: delayMs ? dueAt : undefined, expiresAt: ttlMs && dueAt + ttlMs });
+    const { ttlMs, delayMs, at } = options;
+    if (at && delayMs !== undefined) throw new TxwireError('INVALID_OPTION', 'send: give "at" or "delayMs", not both');
+    const dueAt = Math.max(this.#context.runtime.now() + Math.ceil(delayMs ?? 0), at?.getTime() ?? 0);
+    return this.add(destination, message, {
+      dueAt: delayMs || at ? dueAt : undefined,
+      expiresAt: ttlMs && dueAt + ttlMs,
+    });
   }
 
   add(destination: Destination, message: StoredMessage, placement: Placement = {}): Promise<void> {
-    if (this.#state !== 'open') {
-      throw new TxwireError(
-        'TRANSACTION_CLOSED',
-        'send was called after its transaction ended. Await all work inside the callback.',
-      );
-    }
-    this.#count(message);
     const weight = weightOf(message);
-    const place = (): void => this.#place(destination, message, weight, placement);
-    const step = this.#revocable ? this.#revocable.add(weight, place) : place();
-    if (step) this.#then(step);
+    this.#requireOpen('send');
+    this.#count(message);
+    return this.#unlessUndone(weight, () => this.#place(destination, message, weight, placement));
+  }
+
+  cancel(destination: string, id: string): Promise<void> {
+    const key = delayedKey(
+      this.#context.destinations.named(destination).name,
+      validate(idSchema, id, 'cancel: the id'),
+    );
+    this.#requireOpen('cancel');
+    return this.#unlessUndone(0, () => this.#delayed.set(key, delayedOf(this.#context).delete(key)));
+  }
+
+  afterCommit(callback: () => unknown): void {
+    requireFunction(callback, 'afterCommit');
+    this.#requireOpen('afterCommit');
+    if (!this.#options.owned)
+      throw new TxwireError(
+        'UNSUPPORTED',
+        'afterCommit cannot be used in join, since you make that commit. Call it after yours.',
+      );
+    this.#unlessUndone(0, () => this.callbacks.push(callback));
+  }
+
+  #requireOpen(call: string): void {
+    if (this.#state === 'open') return;
+    throw new TxwireError(
+      'TRANSACTION_CLOSED',
+      `${call} was called after its transaction ended. Await all work inside the callback.`,
+    );
+  }
+
+  /** Takes a step, in order, unless a rollback to a savepoint undoes it first. */
+  #unlessUndone(weight: number, step: () => void): Promise<void> {
+    const asking = this.#revocable ? this.#revocable.add(weight, step) : void step();
+    if (asking) this.#then(asking);
     return this.#pending;
   }
 
@@ -132,7 +181,7 @@ export class Draft {
     // Once the transaction is ending, there is nothing to get ahead of.
     if (this.#state === 'open') transaction.ahead?.add(message, weight);
     this.soleId = message.id ?? messageId(transaction.id, 1, 1);
-    if (transaction.dueAt) this.#delay(transaction);
+    if (transaction.dueAt) this.#delay(transaction, this.soleId);
   }
 
   /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
@@ -146,7 +195,7 @@ export class Draft {
     await this.#pending;
     this.#state = 'ended';
     if (this.#failure) throw this.#failure.error;
-    return { enqueue: this.#delayed.concat(rows), records: this.#checks };
+    return { enqueue: rows, records: this.#checks.concat([...this.#delayed.values()]) };
   }
 
   /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
@@ -199,7 +248,14 @@ export class Draft {
   }
 
   #rowOf(drafted: DraftTransaction): NewOutboxRow {
-    const { id, destination, type, dueAt, ahead, messages, count, expiresAt, ownIds, spilled } = drafted;
+    const { name: sender, runtime } = this.#context;
+    const { destination, count: messages } = drafted;
+    const payload = JSON.stringify(this.#finished(drafted));
+    return { sender, destination: destination.name, dueAt: 0, createdAt: runtime.now(), messages, payload };
+  }
+
+  #finished(drafted: DraftTransaction): OutboxTransaction {
+    const { id, destination, type, ahead, messages, count, expiresAt, ownIds, spilled } = drafted;
     const transaction: OutboxTransaction = {
       id,
       count,
@@ -207,7 +263,6 @@ export class Draft {
       expiresAt,
       lane: type,
       exclusive: destination.exclusive || undefined,
-      dueAt: dueAt || undefined,
       ahead: ahead?.stop(),
     };
     if (spilled) {
@@ -216,9 +271,7 @@ export class Draft {
       transaction.keys = [...spilled.keys];
       if (!ownIds) transaction.derivedIds = true;
     }
-    const { name: sender, runtime } = this.#context;
-    const payload = JSON.stringify(transaction);
-    return { sender, destination: destination.name, dueAt, createdAt: runtime.now(), messages: count, payload };
+    return transaction;
   }
 
   #spillFragment(transaction: DraftTransaction): void {
@@ -239,16 +292,18 @@ export class Draft {
     if (ahead) this.#then(() => ahead.room());
   }
 
-  #delay(transaction: DraftTransaction): void {
-    this.#delayed.push(this.#rowOf(transaction));
+  #delay(transaction: DraftTransaction, id: string): void {
+    const { destination, dueAt, weight: size } = transaction;
+    const key = delayedKey(destination.name, id);
+    this.#delayed.set(key, delayedOf(this.#context).put(key, this.#finished(transaction), { dueAt, size }));
     this.#delayedWeight += transaction.weight;
     if (this.dueTimes.size < 1000) this.dueTimes.add(transaction.dueAt);
     if (this.#delayedWeight < SPILL_WEIGHT || !this.#options.owned) return;
     const markers = spilledOf(this.#context, transaction.id);
     const marker = markers.put('', { from: 0, letters: [] });
     this.#checks.push(markers.delete(marker.key, marker.version));
-    this.#spill({ records: [marker], enqueue: this.#delayed });
-    this.#delayed = [];
+    this.#spill({ records: [marker, ...this.#delayed.values()] });
+    this.#delayed.clear();
     this.#delayedWeight = 0;
   }
 

@@ -2,12 +2,9 @@ import type { Context } from '../environment/context.ts';
 import type { Numbered } from '../model/wire/fragment.ts';
 import { isPackable } from '../model/wire/packs.ts';
 import { openStream } from '../model/wire/stream.ts';
-import { timeOf } from '../ports/runtime.ts';
-import type { OutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { won } from '../storage/records.ts';
 import { ensure, sum } from '../support/collections.ts';
-import { SKEW_MS } from '../support/wall-clock.ts';
 import { isOneFragment } from './fragments.ts';
 import { Heads } from './heads.ts';
 import type { Repair } from './hooks.ts';
@@ -17,14 +14,12 @@ import { type Run, runsOf, streamIdOf } from './runs.ts';
 import {
   type Head,
   headKey,
-  type OutboxTransaction,
   type Segment,
   type SentTransaction,
   segmentKey,
   segmentsOf,
   TURN,
   takeTurn,
-  transactionsIn,
   turnsOf,
 } from './sent.ts';
 import { takeTombstones } from './tombstones.ts';
@@ -77,22 +72,17 @@ export class Numbering {
     this.#heads = new Heads(context);
   }
 
-  /**
-   * `full` means that more is waiting; `lost`, that another replica took the turn. With `setBackMs`, it also takes the
-   * delayed rows from before that step of the clock which would be due by now.
-   */
-  async round(setBackMs = 0): Promise<'done' | 'full' | 'lost'> {
+  /** `full` means that more is waiting; `lost`, that another replica took the turn. */
+  async round(): Promise<'done' | 'full' | 'lost'> {
     const { store, runtime, name, destinations } = this.#context;
     // The turn is read before the rows. The other way round, rows that another replica took could pass for new.
     if (this.#turn === undefined || runtime.elapsed() < this.#sharedUntil) await this.#readTurn();
-    const now = runtime.now();
-    const read = await store.scan('outbox', {
+    const rows = await store.scan('outbox', {
       sender: name,
-      dueBy: now + setBackMs,
+      dueBy: runtime.now(),
       limit: ROUND_ROWS,
       maxBytes: ROUND_BYTES,
     });
-    const rows = setBackMs > 0 ? read.filter((row) => isDue(row, now)) : read;
     if (rows.length === 0) return 'done';
     const runs = runsOf(rows, (destination) => destinations.get(destination).byType);
     await Promise.all(
@@ -245,10 +235,4 @@ export class Numbering {
     }
     return distinct.size > 0 ? [...distinct.values()] : undefined;
   }
-}
-
-/** Whether a delayed row was written before the clock was set back, or else is due by the clock as it is. */
-function isDue({ payload }: OutboxRow, now: number): boolean {
-  const [{ id, dueAt = 0 }] = transactionsIn(payload) as [OutboxTransaction];
-  return dueAt <= now || (timeOf(id) ?? 0) > now + SKEW_MS;
 }

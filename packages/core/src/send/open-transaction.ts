@@ -1,9 +1,10 @@
 import type { Context } from '../environment/context.ts';
-import { hasCode } from '../model/errors.ts';
+import { hasCode, TxwireError } from '../model/errors.ts';
 import type { Tx } from '../model/message.ts';
 import type { SendOptions } from '../model/options.ts';
 import type { Begun, Session } from '../ports/store.ts';
-import type { Writes } from '../ports/store-writes.ts';
+import type { Reads } from '../ports/store-reads.ts';
+import type { RecordWrite, Writes } from '../ports/store-writes.ts';
 import { Draft, type DraftOptions } from './draft.ts';
 import type { SendAhead } from './hooks.ts';
 
@@ -16,21 +17,32 @@ export interface Outbox {
   readonly sendAhead: SendAhead;
 }
 
+export interface KeptRecord {
+  /** The version that the transaction found. */
+  readonly expect: string | null;
+  /** As the transaction now has it. */
+  text: string | undefined;
+  write?: RecordWrite;
+}
+
 /** One open transaction: the `tx` that a user's code gets, and what core adds to its commit. */
 export class OpenTransaction {
   readonly tx: Tx;
+  readonly reads: Reads;
   readonly #context: Context;
   readonly #options: DraftOptions;
   #draft: Draft | undefined;
   #aborter: AbortController | undefined;
   #ended = false;
+  /** Records that extensions have read or written in this transaction, by key. */
+  #records: Map<string, KeptRecord> | undefined;
   /** Core's own writes. */
-  writes: Writes = {};
-  afterCommit: (() => void) | undefined;
+  #writes: Writes = {};
+  #onCommit: (() => void)[] | undefined;
 
   /** For a transaction that txwire began, and will end. */
   static owned(context: Context, { sendAhead }: Outbox, session: Session, { db, savepoints }: Begun): OpenTransaction {
-    return new OpenTransaction(context, db, {
+    return new OpenTransaction(context, db, session, {
       write: (writes) => session.write(writes),
       savepoints,
       owned: true,
@@ -38,7 +50,12 @@ export class OpenTransaction {
     });
   }
 
-  constructor(context: Context, db: unknown, options: DraftOptions) {
+  static of(tx: object): OpenTransaction {
+    return Handle.open(tx);
+  }
+
+  constructor(context: Context, db: unknown, reads: Reads, options: DraftOptions) {
+    this.reads = reads;
     this.#context = context;
     this.#options = options;
     this.tx = new Handle(this, db);
@@ -51,27 +68,49 @@ export class OpenTransaction {
     return this.#draft;
   }
 
+  get records(): Map<string, KeptRecord> {
+    if (this.#ended) throw new TxwireError('TRANSACTION_CLOSED', 'A record was used after its transaction ended.');
+    this.#records ??= new Map();
+    return this.#records;
+  }
+
   get aborter(): AbortController {
     this.#aborter ??= new AbortController();
     return this.#aborter;
   }
 
+  add(writes: Writes): void {
+    const records = [...(this.#writes.records ?? []), ...(writes.records ?? [])];
+    this.#writes = { ...this.#writes, ...writes, records };
+  }
+
+  /** Calls back as soon as it has committed, which may be before that is durable. */
+  onCommit(callback: () => void): void {
+    this.#onCommit = [...(this.#onCommit ?? []), callback];
+  }
+
   /** Everything that must commit with the user's work. */
   finish(): Writes | Promise<Writes> {
+    const records = [...(this.#records?.values() ?? [])].flatMap(({ write }) => write ?? []);
+    if (records.length > 0) this.add({ records });
     if (!this.#draft) {
       this.#ended = true;
-      return this.writes;
+      return this.#writes;
     }
     return this.#draft
       .finish()
       .then(({ enqueue, records }) =>
-        Object.assign({}, this.writes, { enqueue, records: records.concat(this.writes.records ?? []) }),
+        Object.assign({}, this.#writes, { enqueue, records: records.concat(this.#writes.records ?? []) }),
       );
   }
 
   committed(onCommit: OnCommit): void {
     if (this.#draft && !this.#draft.isEmpty) onCommit(this.#draft);
-    this.afterCommit?.();
+    for (const callback of this.#onCommit ?? []) callback();
+  }
+
+  durable(): void {
+    for (const callback of this.#draft?.callbacks ?? []) (async () => callback())().catch(this.#context.report);
   }
 
   failed(error: unknown): void {
@@ -90,6 +129,19 @@ class Handle implements Tx {
     this.db = db;
     this.send = (destination: string, body: unknown, options?: SendOptions) =>
       open.draft.send(destination, body, options);
+  }
+
+  static open(tx: object): OpenTransaction {
+    if (#open in tx) return tx.#open;
+    throw new TxwireError('INVALID_OPTION', 'Pass the tx that a handler or a transaction was given.');
+  }
+
+  get cancel(): Tx['cancel'] {
+    return (destination, id) => this.#open.draft.cancel(destination, id);
+  }
+
+  get afterCommit(): Tx['afterCommit'] {
+    return (callback) => this.#open.draft.afterCommit(callback);
   }
 
   get signal(): AbortSignal {

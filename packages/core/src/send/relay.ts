@@ -8,6 +8,7 @@ import { registrationsOf } from '../storage/registrations.ts';
 import { ensure, sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import type { Receipts } from './backlog.ts';
+import { delayedOf, moveDue } from './delayed.ts';
 import type { Draft } from './draft.ts';
 import type { Repair } from './hooks.ts';
 import { Load } from './load.ts';
@@ -60,9 +61,7 @@ export class Relay {
   };
   readonly #load = new Load();
   readonly #adoptAt = new Map<string, number>();
-  readonly #jobs: Record<'number' | 'resume' | 'receipts' | 'unsendable' | 'upkeep', Job>;
-  /** How far the clock was set back, once a tick. Looking ahead by that much is too dear for every round. */
-  #setBackMs = 0;
+  readonly #jobs: Record<'number' | 'delayed' | 'resume' | 'receipts' | 'unsendable' | 'upkeep', Job>;
 
   constructor(context: Context, { enabled, ordered, repair }: RelayOptions) {
     this.#ordered = ordered;
@@ -80,6 +79,7 @@ export class Relay {
     );
     this.#jobs = {
       number: new Job(context, () => this.#number()),
+      delayed: new Job(context, () => this.#moveDelayed()),
       resume: new Job(context, () => this.#resume()),
       receipts: new Job(context, () => this.#writeReceipts()),
       unsendable: new Job(context, () => this.#settleUnsendable()),
@@ -93,14 +93,15 @@ export class Relay {
     const [subscriptions] = await Promise.all([registrationsOf(this.#context).all(store), this.#routes.load()]);
     destinations.admit(subscriptions.map(({ value }) => value.destination));
     if (!this.#enabled) return;
-    const { number, resume, upkeep } = this.#jobs;
+    const { number, delayed, resume, upkeep } = this.#jobs;
     poller.on(
       { when: 'due', rows: { table: 'outbox', namespace: name }, call: number.wake },
       { when: 'due', rows: { table: 'held', namespace: namespaces.unsendable(name) }, call: this.wakeUnsendable },
+      { when: 'due', rows: delayedOf(this.#context), call: delayed.wake },
       { when: 'tick', call: () => this.#lookAhead() },
     );
     this.#repair.start();
-    for (const job of [number, resume, upkeep]) job.wake();
+    for (const job of [delayed, number, resume, upkeep]) job.wake();
   }
 
   /** Why committed messages are not being published, unless that is only because a broker is away. */
@@ -115,7 +116,7 @@ export class Relay {
     if (this.#load.count(runtime.elapsed())) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
     else this.#jobs.number.wake();
     for (const dueAt of dueTimes) {
-      if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.number.wakeIn(dueAt - runtime.now());
+      if (dueAt - runtime.now() < 60 * timing.pollMs) this.#jobs.delayed.wakeIn(dueAt - runtime.now());
     }
   };
 
@@ -162,7 +163,8 @@ export class Relay {
   /** Publishes what can be published now. */
   async drain(): Promise<void> {
     if (!this.#enabled) return;
-    const { number, resume } = this.#jobs;
+    const { number, delayed, resume } = this.#jobs;
+    if (delayed.running) await delayed.drain();
     await Promise.all([number.drain(), resume.running && resume.drain()]);
     await Promise.all([...this.#all().map((publisher) => publisher.drain()), this.#repair.drain()]);
   }
@@ -216,17 +218,25 @@ export class Relay {
 
   /** What was stored as due just before the clock was set back is not due by the clock, so no poll finds it. */
   #lookAhead(): void {
-    this.#setBackMs = this.#context.poller.clock.setBackMs();
-    if (this.#setBackMs === 0) return;
-    this.#jobs.number.wake();
+    if (this.#context.poller.clock.setBackMs() === 0) return;
+    this.#jobs.delayed.wake();
     this.#jobs.unsendable.wake();
   }
 
+  async #moveDelayed(): Promise<void> {
+    const moving = moveDue(this.#context, this.#context.poller.clock.setBackMs());
+    if (!(await this.#troubles.watch(this.#jobs.delayed, 'Delayed messages cannot be moved to the outbox', moving)))
+      return;
+    this.#jobs.number.wake();
+    this.#jobs.delayed.wake();
+  }
+
   async #number(): Promise<void> {
-    const setBackMs = this.#setBackMs;
-    const round = this.#numbering.round(setBackMs);
-    const outcome = await this.#troubles.watch(this, 'Messages cannot be taken from the outbox', round);
-    if (outcome === 'done' && setBackMs > 0) this.#setBackMs = 0;
+    const outcome = await this.#troubles.watch(
+      this,
+      'Messages cannot be taken from the outbox',
+      this.#numbering.round(),
+    );
     if (outcome === 'full') this.#jobs.number.wake();
     // The replica that won may have these rows already. Stepping back keeps both from reading the same backlog.
     if (outcome === 'lost') this.#jobs.number.wakeIn(1 + 20 * this.#context.runtime.random());

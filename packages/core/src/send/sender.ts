@@ -45,6 +45,7 @@ export class Sender implements Outbox {
       committing = true;
       await session.commit(writes);
       open.committed(this.committed);
+      open.durable();
       return result;
     } catch (error) {
       open.failed(error);
@@ -60,22 +61,22 @@ export class Sender implements Outbox {
   async send(destination: string, body: unknown, options: SendOptions | undefined): Promise<string> {
     const draft = new Draft(this.#context);
     draft.send(destination, body, options);
-    const { enqueue } = await draft.finish();
-    await this.#writer.write(enqueue);
+    const { enqueue, records } = await draft.finish();
+    await this.#writer.write(enqueue, records[0]);
     this.committed(draft);
     return draft.soleId;
   }
 
   async join<T>(handle: unknown, work: (tx: Tx) => T): Promise<Awaited<T>> {
     const joined = await this.#context.store.join(handle);
-    const open = new OpenTransaction(this.#context, joined.db, {
+    const open = new OpenTransaction(this.#context, joined.db, this.#context.store, {
       write: (writes) => joined.write(writes),
       savepoints: joined.savepoints,
     });
     try {
       const result = await work(open.tx);
       const writes = await open.finish();
-      if (writes.enqueue) await joined.write(writes);
+      if (writes.enqueue || writes.records) await joined.write(writes);
       open.committed(this.#relay.expectCommit);
       return result;
     } catch (error) {
@@ -83,8 +84,7 @@ export class Sender implements Outbox {
       // The app may catch this and commit. If its transaction has failed instead, there is nothing to take out.
       const records = await open.draft.leftovers();
       if (records.length > 0) await joined.write({ records }).catch(() => undefined);
-      // The only expectation in the app's transaction is that its chunks are still there.
-      throw hasCode(error, 'CONFLICT') ? undoneTooFar(error) : error;
+      throw hasCode(error, 'CONFLICT') && records.length > 0 ? undoneTooFar(error) : error;
     } finally {
       joined.release?.();
     }

@@ -26,7 +26,7 @@ export interface OutboxTransaction extends SentTransaction {
   /** The type that routes it, where one does. */
   lane?: string | undefined;
   exclusive?: true | undefined;
-  /** For `trace`, if it is delayed. */
+  /** Only on a delayed one that the first release left in the outbox. */
   dueAt?: number | undefined;
   /** The keys in its chunks. */
   keys?: string[] | undefined;

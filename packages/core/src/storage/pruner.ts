@@ -18,6 +18,7 @@ export function startPruning(context: Context): { stop(): Promise<void> } {
     new Records(runtime, 'requests', namespaces.asked(name)),
     new Records(runtime, 'requests', namespaces.once(name)),
     new Records(runtime, 'requests', namespaces.served),
+    new Records(runtime, 'requests', namespaces.extensions),
     new Records(runtime, 'state', namespaces.counters(name)),
   ];
   const sets: RowSet[] = [{ table: 'ledger', namespace: '' }, ...expiring];

@@ -20,6 +20,16 @@ export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): numbe
   return total;
 }
 
+/** The first items, up to and with the one that brings their sizes to the limit. */
+export function upTo<T>(items: readonly T[], limit: number, sizeOf: (item: T) => number): T[] {
+  let total = 0;
+  const last = items.findIndex((item) => {
+    total += sizeOf(item);
+    return total >= limit;
+  });
+  return last < 0 ? [...items] : items.slice(0, last + 1);
+}
+
 /** Reads page after page, each from after the last item of the one before, until one is short. */
 export async function* paged<T>(
   limit: number,

@@ -13,6 +13,7 @@ import { registrationsOf } from '../../storage/registrations.ts';
 import { ensure, sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { within } from '../../support/time.ts';
+import { countDelayed } from './delayed.ts';
 
 export interface PathStats extends PathCounts {
   /** Messages that this bus has committed and the path has not yet confirmed. */
@@ -26,7 +27,7 @@ export interface DestinationStats extends Omit<DestinationCounts, 'paths'> {
   /** Messages that are committed and due, and that the relay has not yet taken. */
   outbox: number;
   oldestAgeMs: number;
-  /** Messages in the outbox that are not due yet. */
+  /** Delayed messages that have not moved to the outbox yet. */
   delayed: number;
   /** Transactions that this process has in memory. */
   inHand: number;
@@ -97,8 +98,10 @@ export class Statistician {
     }
     for (const destination of destinations.known) of(destination);
 
+    for (const [destination, count] of await countDelayed(this.#context)) of(destination).delayed = count;
     for (const { destination, delayed, size, oldestAt } of await store.count('outbox', { sender: name, now })) {
-      Object.assign(of(destination), delayed ? { delayed: size } : { outbox: size, oldestAgeMs: age(oldestAt) });
+      if (delayed) of(destination).delayed += size;
+      else Object.assign(of(destination), { outbox: size, oldestAgeMs: age(oldestAt) });
     }
     const routes = (await readRoutes(this.#context)).flatMap(([destination, paths]) =>
       paths.map((path) => ({ destination, path, stats: pathOf(destination, path) })),

@@ -7,12 +7,14 @@ import { validate } from '../../model/validate.ts';
 import { timeOf } from '../../ports/runtime.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import { type HeldItem, itemOf } from '../../receive/held/view.ts';
+import { destinationIn } from '../../send/delayed.ts';
 import { dispatchesOf, dispatchKey, readSegmentKey, transactionsIn } from '../../send/sent.ts';
 import { allParts, readPart } from '../../storage/parts.ts';
 import { recorded } from '../../storage/reads.ts';
 import { type Registered, registrationsOf } from '../../storage/registrations.ts';
 import { paged } from '../../support/collections.ts';
 import { type Chain, Chains, causeIn } from './blocked.ts';
+import { findDelayed } from './delayed.ts';
 import { findSent, hasId, idText, type Sent } from './find-sent.ts';
 
 export type Place = { readonly destination: string; readonly transaction: string; readonly why: string } & (
@@ -86,19 +88,18 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
   return { id: given, state: 'unknown', why, places };
 }
 
-async function inOutbox({ store, runtime, name }: Context, id: string): Promise<Place | undefined> {
-  const [row] = await store.scan('outbox', {
-    sender: name,
-    dueBy: Number.MAX_SAFE_INTEGER,
-    search: idText(id),
-    limit: 1,
-  });
-  const transaction = row && transactionsIn(row.payload).find((transaction) => hasId(transaction, id));
-  if (!row || !transaction) return undefined;
-  const where = { destination: row.destination, transaction: transaction.id };
-  const { dueAt = 0 } = transaction;
+async function inOutbox(context: Context, id: string): Promise<Place | undefined> {
+  const { store, runtime, name } = context;
+  const delayed = await findDelayed(context, id);
+  const [row] = delayed
+    ? []
+    : await store.scan('outbox', { sender: name, dueBy: Number.MAX_SAFE_INTEGER, search: idText(id), limit: 1 });
+  const transaction = delayed?.value ?? (row && transactionsIn(row.payload).find((each) => hasId(each, id)));
+  if (!transaction) return undefined;
+  const where = { destination: row?.destination ?? destinationIn(delayed?.key ?? ''), transaction: transaction.id };
+  const dueAt = delayed?.dueAt ?? transaction.dueAt ?? 0;
   if (dueAt > runtime.now())
-    return { state: 'delayed', ...where, dueAt, why: `It stays in the outbox until ${new Date(dueAt).toISOString()}.` };
+    return { state: 'delayed', ...where, dueAt, why: `It is delayed until ${new Date(dueAt).toISOString()}.` };
   const why = `It is committed, and waits for the relay. If this lasts, no replica of "${name}" is running one.`;
   return { state: 'outbox', ...where, why };
 }

@@ -31,7 +31,7 @@ import {
   reused,
 } from './record.ts';
 
-export interface RequestOptions extends Omit<SendOptions, 'delayMs'> {
+export interface RequestOptions extends Omit<SendOptions, 'delayMs' | 'at'> {
   /** Repeats with one id run once, whoever makes them. Default: a new one, which `NOT_READY` names. */
   id?: string;
   /** How long to wait for the response before `NOT_READY`. Default 30 s; 0 does not wait. */
@@ -47,7 +47,7 @@ export type RequestStatus =
     };
 
 export const waitSchema = v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), 30_000);
-const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs']).entries, timeoutMs: waitSchema });
+const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs', 'at']).entries, timeoutMs: waitSchema });
 
 /** How often waiting callers look for a response that another replica has stored. */
 const LOOK_MS = 25;
@@ -185,10 +185,10 @@ export class Caller {
       records.push(this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0)));
       answered.set(key, value);
     }
-    attempt.open.writes = { records };
-    attempt.open.afterCommit = () => {
+    attempt.open.add({ records });
+    attempt.open.onCommit(() => {
       for (const [key, record] of answered) this.#tell(key, record);
-    };
+    });
   }
 
   #wait(key: string, id: string, deadline: number): Promise<RequestRecord> {

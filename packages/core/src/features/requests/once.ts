@@ -148,7 +148,7 @@ export class Once {
       if (begun.existing.length > 0) throw torn(id);
       const result = await this.#keptAlive(session, idleMs / 4, async () => work(open.tx));
       const record = { fingerprint, response: responseOf(result) };
-      open.writes = this.#keep(id, record);
+      open.add(this.#keep(id, record));
       return record;
     });
   }

@@ -110,7 +110,7 @@ export class Server implements Processor {
         attempt,
       });
       const dueAt = keepUntil(this.#context, transaction.commitRecord.expiresAt);
-      attempt.open.writes = { records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] };
+      attempt.open.add({ records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] });
     }
     const way = stored.meta?.replyTo ?? [];
     const next = way.at(-1);

@@ -86,11 +86,9 @@ export class Firing implements Processor {
       await attempt.extend();
     }
     await this.#passing.pass(attempt, transaction, passed);
-    const { afterCommit } = attempt.open;
-    attempt.open.afterCommit = () => {
+    attempt.open.onCommit(() => {
       this.#context.counters.of(this.#destination).missingFields += lacks;
-      afterCommit?.();
-    };
+    });
   }
 
   async #act(rule: CompiledRule, args: string[], turn: Turn): Promise<void> {

@@ -77,8 +77,8 @@ export class Passing {
   /** Adds the handing over to the call's commit. */
   async pass(attempt: Attempt, transaction: Transaction, passed: readonly Positioned[]): Promise<void> {
     if (passed.length === 0) return;
-    attempt.open.writes = await this.#writes(attempt.reads, transaction, passed);
-    attempt.open.afterCommit = this.#onPassed;
+    attempt.open.add(await this.#writes(attempt.reads, transaction, passed));
+    attempt.open.onCommit(this.#onPassed);
   }
 
   async #writes(reads: Reads, transaction: Transaction, passed: readonly Positioned[]): Promise<Writes> {

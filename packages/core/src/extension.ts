@@ -1,0 +1,35 @@
+import { Bus } from './bus.ts';
+import { RecordSet } from './features/record-set.ts';
+import { type Middleware, middlewareSchema } from './model/middleware.ts';
+import { checkName } from './model/names.ts';
+import type { Retention } from './model/options.ts';
+import { validate } from './model/validate.ts';
+import type { Runtime } from './ports/runtime.ts';
+
+/**
+ * For packages that build on a bus, such as sagas. With it they keep records that commit with a transaction, and wrap every
+ * handler. Their timers are delayed messages: `tx.send` with `id` and `at` sets one, and `tx.cancel` clears it.
+ */
+
+export interface Extension {
+  /** The bus's clock and randomness, which a test can replace. */
+  readonly runtime: Runtime;
+  readonly retention: Retention;
+  /** One set of records, which the bus's replicas share. Its name follows the rules for a destination's. */
+  records<T>(name: string): RecordSet<T>;
+  /** Adds a middleware, inside the bus's own. Returns the function that takes it out. */
+  use(middleware: Middleware): () => void;
+}
+
+export function extend(bus: Bus): Extension {
+  const host = Bus.hostOf(bus);
+  const { runtime, retention, middleware } = host.context;
+  return {
+    runtime,
+    retention,
+    records: (name) => new RecordSet(host, checkName(name, 'name of the records')),
+    use: (added) => middleware.add(validate(middlewareSchema, added, 'use: the middleware')),
+  };
+}
+
+export type { RecordSet };

@@ -1,0 +1,84 @@
+import * as v from 'valibot';
+import { LIMITS } from '../model/limits.ts';
+import { labelSchema, namespaces } from '../model/names.ts';
+import { countSchema, durationSchema } from '../model/options.ts';
+import { validate } from '../model/validate.ts';
+import { writeJson } from '../model/wire/json.ts';
+import { BODY_ROOM } from '../model/wire/size.ts';
+import { type KeptRecord, OpenTransaction } from '../send/open-transaction.ts';
+import { Records } from '../storage/records.ts';
+import { ensure } from '../support/collections.ts';
+import type { Host } from './host.ts';
+
+const keySchema = labelSchema(LIMITS.keyBytes);
+const pageSchema = v.strictObject({
+  after: v.optional(v.string(), ''),
+  limit: v.optional(v.pipe(countSchema, v.maxValue(10_000)), 100),
+});
+
+/**
+ * JSON values by key, which change in the same commit as the rest of a transaction. A change commits only if no other has
+ * come since the transaction read that record. Otherwise a handler runs again, and spends no attempt; `bus.transaction`
+ * rejects with `CONFLICT`.
+ */
+export class RecordSet<T> {
+  readonly #host: Host;
+  readonly #prefix: string;
+  readonly #records: Records<T>;
+
+  /** @internal */
+  constructor(host: Host, name: string) {
+    this.#host = host;
+    this.#prefix = `${host.context.name} ${name} `;
+    this.#records = new Records(host.context.runtime, 'requests', namespaces.extensions);
+  }
+
+  /** With `tx`, it sees that transaction's own changes. */
+  async get(key: string, tx?: object): Promise<T | undefined> {
+    if (!tx)
+      return this.#host.track(
+        'get',
+        async () => (await this.#records.get(this.#host.context.store, this.#keyOf(key)))?.value,
+      );
+    const { text } = await this.#read(tx, key);
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  /** With `keepMs`, it is deleted after that long. */
+  async put(tx: object, key: string, value: T, { keepMs }: { keepMs?: number } = {}): Promise<void> {
+    const text = writeJson(value, BODY_ROOM);
+    const kept = await this.#read(tx, key);
+    const dueAt =
+      keepMs === undefined ? null : this.#host.context.runtime.now() + validate(durationSchema, keepMs, 'put: keepMs');
+    kept.write = this.#records.put(this.#keyOf(key), JSON.parse(text), { dueAt, expect: kept.expect });
+    kept.text = text;
+  }
+
+  async delete(tx: object, key: string): Promise<void> {
+    const kept = await this.#read(tx, key);
+    kept.write = { ...this.#records.delete(this.#keyOf(key)), expect: kept.expect };
+    kept.text = undefined;
+  }
+
+  /** In order of key. Pass the last one's `key` as `after` for the next page. */
+  list(page: { after?: string; limit?: number } = {}): Promise<{ key: string; value: T }[]> {
+    return this.#host.track('list', async () => {
+      const { after, limit } = validate(pageSchema, page, 'list');
+      const entries = await this.#records.page(this.#host.context.store, this.#prefix + after, limit);
+      const own = entries.filter(({ key }) => key.startsWith(this.#prefix));
+      return own.map(({ key, value }) => ({ key: key.slice(this.#prefix.length), value }));
+    });
+  }
+
+  #keyOf(key: string): string {
+    return this.#prefix + validate(keySchema, key, 'The key of a record');
+  }
+
+  async #read(tx: object, key: string): Promise<KeptRecord> {
+    const open = OpenTransaction.of(tx);
+    const name = this.#keyOf(key);
+    const { table, namespace } = this.#records;
+    const [found] = open.records.has(name) ? [] : await open.reads.get(table, namespace, [name]);
+    return ensure(open.records, name, () => ({ expect: found?.version ?? null, text: found?.value }));
+  }
+}
