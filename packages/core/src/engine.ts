@@ -122,10 +122,15 @@ export class Engine implements Host {
       ordered,
       repair: (onResend) => new Announcer(context, onResend),
     });
-    this.sender = new Sender(context, this.relay, (...what) => new Stager(context, ...what));
+    this.sender = new Sender(
+      context,
+      this.relay,
+      (...what) => new Stager(context, ...what),
+      (...what) => this.caller.ask(...what),
+    );
     this.subscriptions = new Subscriptions(context, this.sender);
     this.caller = new Caller(context, this.subscriptions, this.relay.committed);
-    if (relay) this.caller.adoptHeld();
+    if (relay) this.caller.adopt();
     this.once = new Once(context, this.sender);
     this.statistician = new Statistician(context, this.subscriptions);
     const wake = (namespace: string): void =>

@@ -12,6 +12,7 @@ export type { TailedMessage, TailOptions } from './features/operate/tail.ts';
 export type { Place, Trace } from './features/operate/trace.ts';
 export type { RequestOptions, RequestStatus } from './features/requests/caller.ts';
 export type { OnceOptions } from './features/requests/once.ts';
+export { OUTCOME_TYPE, type RequestOutcome } from './features/requests/outcome.ts';
 export type { OutsideProcessor, QueryAnswer } from './features/requests/outside.ts';
 export type { DryRun, RuleOutcome, TestMessage } from './features/triggers/dry-run.ts';
 export type { Program } from './features/triggers/program.ts';
@@ -22,7 +23,7 @@ export type { MemoryRoute } from './memory-broker.ts';
 export { memoryBroker } from './memory-broker.ts';
 export { type ErrorCode, PermanentError, TxwireError } from './model/errors.ts';
 export { LIMITS } from './model/limits.ts';
-export type { Message, MessageStream, Tx } from './model/message.ts';
+export type { Message, MessageStream, Tx, TxRequestOptions } from './model/message.ts';
 export type { Middleware, OutgoingMessage } from './model/middleware.ts';
 export type {
   BatchOptions,

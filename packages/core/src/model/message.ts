@@ -24,6 +24,15 @@ export interface MessageStream<Body = unknown> extends AsyncIterable<Message<Bod
 
 export type Name<Bodies> = keyof Bodies & string;
 
+export interface TxRequestOptions<Bodies = Record<string, unknown>> extends Omit<SendOptions, 'delayMs' | 'at'> {
+  /** Requests with one id run once, and each gets the outcome. Default: a new one. */
+  id?: string;
+  /** The destination that gets the outcome, as a message of type `txwire.outcome` with the request's `key`. */
+  replyTo: Name<Bodies>;
+  /** The outcome's headers. They stay in this store, and the server never sees them. */
+  replyHeaders?: Record<string, string>;
+}
+
 export interface Tx<Bodies = Record<string, unknown>, Db = unknown> {
   /** The driver's own client, inside the transaction. */
   readonly db: Db;
@@ -36,6 +45,8 @@ export interface Tx<Bodies = Record<string, unknown>, Db = unknown> {
   send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<void>;
   /** Takes back the delayed message with that id, if and only if the transaction commits. One that has fallen due may have left. */
   cancel(destination: Name<Bodies>, id: string): Promise<void>;
+  /** Makes a request if and only if the transaction commits. Its outcome comes to `replyTo`, exactly once. Otherwise as `send`. */
+  request<D extends Name<Bodies>>(destination: D, body: Bodies[D], options: TxRequestOptions<Bodies>): Promise<void>;
   /** Calls back at most once, when the commit is durable: not if the process dies first. What it throws is reported. Not in `join`. */
   afterCommit(callback: () => unknown): void;
 }

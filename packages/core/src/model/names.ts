@@ -84,6 +84,7 @@ export const namespaces = {
   fronts: 'fronts',
   /** On the `requests` table, beside `once`. */
   asked: (bus: string): string => `asked ${bus}`,
+  expected: (bus: string): string => `expected ${bus}`,
   served: 'served',
   delayed: (bus: string): string => `delayed ${bus}`,
   extensions: 'extensions',

@@ -41,7 +41,7 @@ interface DraftTransaction {
 export interface Placement {
   readonly expiresAt?: number | undefined;
   readonly dueAt?: number | undefined;
-  /** Puts the message in a transaction of its own, under the id that it had before a bridge took it. */
+  /** Puts the message in a transaction of its own, under this id, such as the one that it had before a bridge took it. */
   readonly transaction?: string | undefined;
 }
 
@@ -122,6 +122,8 @@ export class Draft {
     return this.add(destination, message, {
       dueAt: delayMs || at ? dueAt : undefined,
       expiresAt: ttlMs && dueAt + ttlMs,
+      // What is answered stands alone, since its receiver commits each answer by itself.
+      transaction: meta?.replyTo && newId(this.#context.runtime),
     });
   }
 
@@ -139,6 +141,11 @@ export class Draft {
     );
     this.#requireOpen('cancel');
     return this.#unlessUndone(0, () => this.#delayed.set(key, delayedOf(this.#context).delete(key)));
+  }
+
+  /** Adds a write that stands or falls with the message that was sent last. */
+  keep(write: RecordWrite): Promise<void> {
+    return this.#unlessUndone(0, () => this.#checks.push(write));
   }
 
   afterCommit(callback: () => unknown): void {

@@ -1,6 +1,16 @@
 import type { Destination } from '../environment/destinations.ts';
+import type { TxRequestOptions } from '../model/message.ts';
 import type { StoredMessage } from '../model/wire/fragment.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
+import type { OpenTransaction } from './open-transaction.ts';
+
+/** The hook behind `tx.request`. */
+export type Ask = (
+  open: OpenTransaction,
+  destination: string,
+  body: unknown,
+  options: TxRequestOptions,
+) => Promise<void>;
 
 /** Staging's hook: it sends one open transaction's messages ahead of the commit. */
 export interface Ahead {

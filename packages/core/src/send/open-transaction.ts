@@ -6,7 +6,7 @@ import type { Begun, Session } from '../ports/store.ts';
 import type { Reads } from '../ports/store-reads.ts';
 import type { RecordWrite, Writes } from '../ports/store-writes.ts';
 import { Draft, type DraftOptions } from './draft.ts';
-import type { SendAhead } from './hooks.ts';
+import type { Ask, SendAhead } from './hooks.ts';
 
 /** Hears of commits that put something in the outbox. */
 export type OnCommit = (draft: Draft) => void;
@@ -15,6 +15,7 @@ export type OnCommit = (draft: Draft) => void;
 export interface Outbox {
   readonly committed: OnCommit;
   readonly sendAhead: SendAhead;
+  readonly ask: Ask;
 }
 
 export interface KeptRecord {
@@ -29,6 +30,7 @@ export interface KeptRecord {
 export class OpenTransaction {
   readonly tx: Tx;
   readonly reads: Reads;
+  readonly ask: Ask;
   readonly #context: Context;
   readonly #options: DraftOptions;
   #draft: Draft | undefined;
@@ -41,12 +43,18 @@ export class OpenTransaction {
   #onCommit: (() => void)[] | undefined;
 
   /** For a transaction that txwire began, and will end. */
-  static owned(context: Context, { sendAhead }: Outbox, session: Session, { db, savepoints }: Begun): OpenTransaction {
+  static owned(
+    context: Context,
+    { sendAhead, ask }: Outbox,
+    session: Session,
+    { db, savepoints }: Begun,
+  ): OpenTransaction {
     return new OpenTransaction(context, db, session, {
       write: (writes) => session.write(writes),
       savepoints,
       owned: true,
       sendAhead,
+      ask,
     });
   }
 
@@ -54,7 +62,8 @@ export class OpenTransaction {
     return Handle.open(tx);
   }
 
-  constructor(context: Context, db: unknown, reads: Reads, options: DraftOptions) {
+  constructor(context: Context, db: unknown, reads: Reads, options: DraftOptions & { ask: Ask }) {
+    this.ask = options.ask;
     this.reads = reads;
     this.#context = context;
     this.#options = options;
@@ -138,6 +147,10 @@ class Handle implements Tx {
 
   get cancel(): Tx['cancel'] {
     return (destination, id) => this.#open.draft.cancel(destination, id);
+  }
+
+  get request(): Tx['request'] {
+    return (destination, body, options) => this.#open.ask(this.#open, destination, body, options);
   }
 
   get afterCommit(): Tx['afterCommit'] {

@@ -6,7 +6,7 @@ import type { Begun, Session } from '../ports/store.ts';
 import { Roster } from '../support/roster.ts';
 import { Draft } from './draft.ts';
 import { GroupWriter } from './group-writer.ts';
-import type { SendAhead } from './hooks.ts';
+import type { Ask, SendAhead } from './hooks.ts';
 import { OpenTransaction, type Outbox } from './open-transaction.ts';
 import type { Relay } from './relay.ts';
 import { undoneTooFar } from './revocable.ts';
@@ -15,12 +15,14 @@ import { undoneTooFar } from './revocable.ts';
 export class Sender implements Outbox {
   readonly committed: Outbox['committed'];
   readonly sendAhead: SendAhead;
+  readonly ask: Ask;
   readonly #context: Context;
   readonly #relay: Relay;
   readonly #open = new Roster<OpenTransaction>();
   readonly #writer: GroupWriter;
 
-  constructor(context: Context, relay: Relay, sendAhead: SendAhead) {
+  constructor(context: Context, relay: Relay, sendAhead: SendAhead, ask: Ask) {
+    this.ask = ask;
     this.committed = relay.committed;
     this.sendAhead = sendAhead;
     this.#context = context;
@@ -72,6 +74,7 @@ export class Sender implements Outbox {
     const open = new OpenTransaction(this.#context, joined.db, this.#context.store, {
       write: (writes) => joined.write(writes),
       savepoints: joined.savepoints,
+      ask: this.ask,
     });
     try {
       const result = await work(open.tx);

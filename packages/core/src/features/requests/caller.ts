@@ -14,12 +14,15 @@ import type { Subscriptions } from '../../receive/subscriptions.ts';
 import { Hold, type Transaction } from '../../receive/transaction.ts';
 import { Draft } from '../../send/draft.ts';
 import { GroupWriter } from '../../send/group-writer.ts';
+import type { Ask } from '../../send/hooks.ts';
 import type { OnCommit } from '../../send/open-transaction.ts';
 import { GroupReader } from '../../storage/group-reader.ts';
 import { type Records, won } from '../../storage/records.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
+import { ask, type Expected, expectedOf, hasToken, sendOutcome } from './outcome.ts';
 import {
+  askedKey,
   fingerprintOf,
   keepUntil,
   notReady,
@@ -60,10 +63,12 @@ export class Caller {
   readonly #subscriptions: Subscriptions;
   readonly #onCommit: OnCommit;
   readonly #records: Records<RequestRecord>;
+  readonly #expected: Records<Expected>;
   readonly #reader: GroupReader<RequestRecord>;
   readonly #writer: GroupWriter;
   readonly #waiters = new Map<string, Set<Waiter>>();
   readonly #looker: Job;
+  #adopter: Job | undefined;
   #listening: Promise<unknown> | undefined;
   #quietLooks = 0;
   #stopped = false;
@@ -73,24 +78,29 @@ export class Caller {
     this.#subscriptions = subscriptions;
     this.#onCommit = onCommit;
     this.#records = requestsOf(context, namespaces.asked(context.name));
+    this.#expected = expectedOf(context);
     this.#reader = new GroupReader(context, this.#records);
     this.#writer = new GroupWriter(context);
     this.#looker = new Job(context, () => this.#look());
   }
 
-  /** Listens without waiting for a request, if an earlier process left responses held. */
-  adoptHeld(): void {
-    const { destinations, name, poller, report } = this.#context;
+  /** Listens without waiting for a request, if another process has left responses held or outcomes to be sent. */
+  adopt(): void {
+    const { destinations, name, poller } = this.#context;
     if (destinations.paths.length === 0) return;
-    const call = (): void => {
-      if (!this.#stopped && !this.#listening) this.#listen().catch((error) => this.#stopped || report(error));
-    };
-    poller.on({
-      when: 'due',
-      rows: { table: 'held', namespace: namespaces.subscription(replyDestination(name), undefined) },
-      call,
-    });
+    const held = { table: 'held', namespace: namespaces.subscription(replyDestination(name), undefined) } as const;
+    const adopter = new Job(this.#context, () => this.#listen().then(off));
+    const off = poller.on(
+      ...[held, this.#expected].map((rows) => ({ when: 'due' as const, rows, call: adopter.wake })),
+    );
+    this.#adopter = adopter;
   }
+
+  readonly ask: Ask = (open, destination, body, options) => {
+    const sent = ask(this.#context, open.draft, destination, body, options);
+    if (this.#adopter && !this.#listening) open.onCommit(this.#adopter.wake);
+    return sent;
+  };
 
   async request(destination: string, body: unknown, given: RequestOptions): Promise<unknown> {
     const { runtime, destinations, name } = this.#context;
@@ -143,10 +153,11 @@ export class Caller {
     return { state: 'dispatched' };
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.#stopped = true;
     for (const key of this.#waiters.keys()) this.#tell(key, closed());
-    return this.#looker.stop();
+    void this.#adopter?.stop();
+    await this.#looker.stop();
   }
 
   #listen(): Promise<unknown> {
@@ -174,12 +185,22 @@ export class Caller {
       if (v.is(replySchema, body)) return { ...body, key: askedKey(body.id, body.destination) };
       throw new Hold({ reason: 'unreadable', error: 'It is on a reply destination, and is not a response.' });
     });
-    const known = await this.#records.getMany(attempt.reads, [...new Set(replies.map(({ key }) => key))]);
+    const keys = (token: boolean): string[] => [
+      ...new Set(replies.filter(({ destination }) => hasToken(destination) === token).map(({ key }) => key)),
+    ];
+    const known = await this.#records.getMany(attempt.reads, keys(false));
+    const expected = await this.#expected.getMany(attempt.reads, keys(true));
     const records: RecordWrite[] = [];
     const answered = new Map<string, RequestRecord>();
-    for (const { key, fingerprint, response } of replies) {
+    for (const { key, id, destination, fingerprint, response } of replies) {
       const record = known.get(key);
+      const call = expected.get(key);
       if (answered.has(key)) continue;
+      if (hasToken(destination)) {
+        if (call?.value.fingerprint !== fingerprint) continue;
+        records.push(this.#expected.delete(key, call.version));
+        sendOutcome(this.#context, attempt.open.draft, id, call.value, response);
+      }
       if (record && (record.value.response || record.value.fingerprint !== fingerprint)) continue;
       const value = { fingerprint, response };
       records.push(this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0)));
@@ -224,9 +245,6 @@ export class Caller {
     if (this.#waiters.size > 0) this.#looker.wakeIn(Math.min(LOOK_MS + 5 * ++this.#quietLooks, 10 * LOOK_MS));
   }
 }
-
-/** The id comes first, so that it can be found without its destination. An id has no control characters. */
-const askedKey = (id: string, destination: string): string => `${id}\t${destination}`;
 
 const closed = (): TxwireError =>
   new TxwireError('CLOSED', 'The bus closed before the response came. Ask again with the same id.');

@@ -38,6 +38,9 @@ export const requestsOf = ({ runtime }: Context, namespace: string): Records<Req
 
 export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
 
+/** The id comes first, so that it can be found without its destination. An id has no control characters. */
+export const askedKey = (id: string, destination: string): string => `${id}\t${destination}`;
+
 export function keepUntil({ runtime, retention }: Context, expiresAt = 0): number {
   return Math.max(runtime.now() + retention.idsMs, expiresAt);
 }

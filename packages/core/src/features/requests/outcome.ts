@@ -1,0 +1,97 @@
+import * as v from 'valibot';
+import type { Context } from '../../environment/context.ts';
+import { requirePaths } from '../../environment/destinations.ts';
+import type { TxRequestOptions } from '../../model/message.ts';
+import { namespaces, replyDestination } from '../../model/names.ts';
+import { sendSchema } from '../../model/options.ts';
+import { validate } from '../../model/validate.ts';
+import { encodeBody } from '../../model/wire/body.ts';
+import type { StoredMessage } from '../../model/wire/fragment.ts';
+import { newId } from '../../ports/runtime.ts';
+import type { Draft } from '../../send/draft.ts';
+import { encodeMessage } from '../../send/encode.ts';
+import { Records } from '../../storage/records.ts';
+import { askedKey, fingerprintOf, type RequestRecord, type Response, replay } from './record.ts';
+
+/** The type of the message that tells how a `tx.request` ended. */
+export const OUTCOME_TYPE = 'txwire.outcome';
+
+/** That message's body. */
+export type RequestOutcome<Value = unknown> = { readonly destination: string; readonly id: string } & (
+  | {
+      readonly ok: true;
+      readonly value: Value;
+      /** Set if the response was bytes, which JSON cannot carry as they are. */
+      readonly encoding?: 'base64';
+    }
+  | { readonly ok: false; readonly error: { readonly code: string; readonly message: string } }
+);
+
+/** What stage one keeps of a `tx.request` until its outcome is sent. */
+export interface Expected extends RequestRecord {
+  destination: string;
+  replyTo: string;
+  key?: string | undefined;
+  headers?: Record<string, string> | undefined;
+}
+
+export const expectedOf = ({ runtime, name }: Context): Records<Expected> =>
+  new Records(runtime, 'requests', namespaces.expected(name));
+
+/**
+ * A server gives back the destination that a request names, whatever it says. A `tx.request` adds a token of its own to it, so
+ * each call has its own record: writing that conflicts with no other call, and a response finds it by key.
+ */
+const withToken = (destination: string, token: string): string => `${destination} ${token}`;
+export const hasToken = (destination: string): boolean => destination.includes(' ');
+
+const optionsSchema = v.strictObject({
+  ...v.omit(sendSchema, ['delayMs', 'at']).entries,
+  replyTo: v.string(),
+  replyHeaders: sendSchema.entries.headers,
+});
+
+/** Adds a request to a transaction, with the record of where its outcome goes. */
+export function ask(
+  context: Context,
+  draft: Draft,
+  destination: string,
+  body: unknown,
+  given: TxRequestOptions,
+): Promise<void> {
+  const { runtime, destinations, name } = context;
+  const { id = newId(runtime), replyTo, replyHeaders, ...options } = validate(optionsSchema, given, 'tx.request');
+  const named = withToken(destinations.named(destination).name, runtime.uuid());
+  const fingerprint = fingerprintOf(encodeBody(body), options.type);
+  const expected = { fingerprint, destination, replyTo, key: options.key, headers: replyHeaders };
+  // An outcome that could not be sent is refused now, while there is a caller to hear of it.
+  requirePaths(destinations.named(replyTo).sendVia, 'tx.request');
+  outcomeMessage(context, id, expected, {});
+  draft.send(destination, body, options, {
+    request: { id, fingerprint, destination: named },
+    replyTo: [replyDestination(name)],
+  });
+  // Always due, which tells every replica that polls to listen for responses.
+  return draft.keep(expectedOf(context).put(askedKey(id, named), expected, { dueAt: 0 }));
+}
+
+/** Each outcome is a transaction of its own, so one that fails in its handler holds up no other. */
+export function sendOutcome(context: Context, draft: Draft, id: string, expected: Expected, response: Response): void {
+  draft.add(context.destinations.get(expected.replyTo), outcomeMessage(context, id, expected, response), {
+    transaction: newId(context.runtime),
+  });
+}
+
+function outcomeMessage(context: Context, id: string, expected: Expected, response: Response): StoredMessage {
+  const { destination, replyTo, key, headers } = expected;
+  const outcome: RequestOutcome = { destination, id, ...resultOf(response) };
+  return encodeMessage(context.destinations.get(replyTo), outcome, { type: OUTCOME_TYPE, key, headers });
+}
+
+function resultOf(response: Response) {
+  if (response.error) return { ok: false, error: response.error } as const;
+  const value = replay(response);
+  return Buffer.isBuffer(value)
+    ? ({ ok: true, value: value.toString('base64'), encoding: 'base64' } as const)
+    : ({ ok: true, value } as const);
+}
