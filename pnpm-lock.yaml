@@ -12,6 +12,8 @@ overrides:
   txwire>@txwire/cli: workspace:*
   txwire>@txwire/core: workspace:*
   txwire>@txwire/http: workspace:*
+  txwire>@txwire/sql: workspace:*
+  txwire>@txwire/store-mysql: workspace:*
   txwire>@txwire/store-postgres: workspace:*
   txwire>@txwire/store-sqlite: workspace:*
   txwire>@txwire/testing: workspace:*
@@ -50,6 +52,12 @@ importers:
       '@txwire/http':
         specifier: workspace:*
         version: link:packages/http
+      '@txwire/sql':
+        specifier: workspace:*
+        version: link:packages/sql
+      '@txwire/store-mysql':
+        specifier: workspace:*
+        version: link:packages/store-mysql
       '@txwire/store-postgres':
         specifier: workspace:*
         version: link:packages/store-postgres
@@ -114,6 +122,9 @@ importers:
       mocha:
         specifier: ^12.0.3
         version: 12.0.3
+      mysql2:
+        specifier: ^3.15.0
+        version: 3.24.4(@types/node@20.19.43)
       nats:
         specifier: ^2.29.3
         version: 2.29.3
@@ -174,6 +185,9 @@ importers:
       '@microsoft/api-extractor':
         specifier: ^7.61.0
         version: 7.61.0(@types/node@22.20.8)
+      '@prisma/adapter-mariadb':
+        specifier: ^7.10.1
+        version: 7.10.1
       '@prisma/adapter-pg':
         specifier: ^7.10.1
         version: 7.10.1
@@ -198,6 +212,9 @@ importers:
       '@txwire/core':
         specifier: workspace:*
         version: link:../packages/core
+      '@txwire/store-mysql':
+        specifier: workspace:*
+        version: link:../packages/store-mysql
       '@txwire/store-postgres':
         specifier: workspace:*
         version: link:../packages/store-postgres
@@ -240,6 +257,9 @@ importers:
       kysely:
         specifier: ~0.28.21
         version: 0.28.21
+      mysql2:
+        specifier: ^3.15.0
+        version: 3.24.4(@types/node@22.20.8)
       nats:
         specifier: ^2.29.3
         version: 2.29.3
@@ -371,6 +391,9 @@ importers:
       '@txwire/core':
         specifier: workspace:*
         version: link:../core
+      '@txwire/store-mysql':
+        specifier: workspace:*
+        version: link:../store-mysql
       '@txwire/store-postgres':
         specifier: workspace:*
         version: link:../store-postgres
@@ -392,6 +415,9 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
+      mysql2:
+        specifier: ^3.15.0
+        version: 3.24.4(@types/node@22.20.8)
       nats:
         specifier: ^2.29.3
         version: 2.29.3
@@ -454,7 +480,30 @@ importers:
         specifier: ^5.12.10
         version: 5.12.10
 
+  packages/sql:
+    devDependencies:
+      '@txwire/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/store-mysql:
+    dependencies:
+      '@txwire/sql':
+        specifier: workspace:^
+        version: link:../sql
+    devDependencies:
+      '@txwire/core':
+        specifier: workspace:*
+        version: link:../core
+      mysql2:
+        specifier: ^3.15.0
+        version: 3.24.4(@types/node@22.20.8)
+
   packages/store-postgres:
+    dependencies:
+      '@txwire/sql':
+        specifier: workspace:^
+        version: link:../sql
     devDependencies:
       '@opentelemetry/api':
         specifier: ~1.9.0
@@ -514,6 +563,9 @@ importers:
       '@txwire/core':
         specifier: workspace:*
         version: link:../core
+      '@txwire/store-mysql':
+        specifier: workspace:*
+        version: link:../store-mysql
       '@txwire/store-postgres':
         specifier: workspace:*
         version: link:../store-postgres
@@ -538,6 +590,9 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
+      mysql2:
+        specifier: ^3.15.0
+        version: 3.24.4(@types/node@22.20.8)
       nats:
         specifier: ^2.29.3
         version: 2.29.3
@@ -1174,6 +1229,9 @@ packages:
   '@pkgjs/parseargs@0.11.0':
     resolution: {integrity: sha512-+1VkjdD0QBLPodGrJUeqarH8VAIvQODIbwh9XpP5Syisf7YoQgsJKPNFoqqLQlu+VQ/tVSshMR6loPMn8U+dPg==}
     engines: {node: '>=14'}
+
+  '@prisma/adapter-mariadb@7.10.1':
+    resolution: {integrity: sha512-wB7ZU1NpPlONqzMsCHMyXsNUwjNr2w72PAp3KimJVMCyXzrCmzhxdbxGgWFgT6N9RX+xnujYiWUN3AQF85TIQA==}
 
   '@prisma/adapter-pg@7.10.1':
     resolution: {integrity: sha512-EP9ruPYHjKP80WZlb5qVaEXKgZjJieBFjAxcBtQnDAHD6+16UN4keVmBh6L/RUpuDQT2FQRbvKNgq5d4Ix+IkQ==}
@@ -2870,6 +2928,10 @@ packages:
     resolution: {integrity: sha512-vtEhXh/gNjI9Yg1u4jX/0YVPMvxzHuGgCm6tC5kZyb08yjGWGnqAjGJvcXbqQR2P3MyMEFnRbpcdFS6PBcLqew==}
     engines: {node: '>=12'}
 
+  mariadb@3.5.4:
+    resolution: {integrity: sha512-3m0vdfgRkjle5/9hHl4R7rlVvnDA7QfuFSNkdIAQNROWKOS0J3b9IQK9HaZSCGEVKiDUbFXFiINfC+cmR5P/aA==}
+    engines: {node: '>= 20.0.0'}
+
   math-intrinsics@1.1.0:
     resolution: {integrity: sha512-/IXtbwEk5HTPyEwyKX6hGkYXxM9nbj64B+ilVJnC/R6B0pH5G4V3b0pVbL7DBj4tkhBAppbQUlf6F6Xl9LHu1g==}
     engines: {node: '>= 0.4'}
@@ -4365,6 +4427,11 @@ snapshots:
 
   '@pkgjs/parseargs@0.11.0':
     optional: true
+
+  '@prisma/adapter-mariadb@7.10.1':
+    dependencies:
+      '@prisma/driver-adapter-utils': 7.10.1
+      mariadb: 3.5.4
 
   '@prisma/adapter-pg@7.10.1':
     dependencies:
@@ -6050,6 +6117,14 @@ snapshots:
 
   luxon@3.7.2: {}
 
+  mariadb@3.5.4:
+    dependencies:
+      '@types/geojson': 7946.0.16
+      '@types/node': 20.19.43
+      denque: 2.1.0
+      iconv-lite: 0.7.4
+      lru-cache: 11.6.9
+
   math-intrinsics@1.1.0: {}
 
   media-typer@1.1.1: {}
@@ -6139,6 +6214,17 @@ snapshots:
   msgpackr@2.1.4:
     optionalDependencies:
       msgpackr-extract: 3.0.7
+
+  mysql2@3.24.4(@types/node@20.19.43):
+    dependencies:
+      '@types/node': 20.19.43
+      aws-ssl-profiles: 1.1.2
+      generate-function: 2.3.1
+      iconv-lite: 0.7.4
+      long: 5.3.2
+      lru.min: 1.1.5
+      named-placeholders: 1.1.6
+      sql-escaper: 1.10.6
 
   mysql2@3.24.4(@types/node@22.20.8):
     dependencies:

@@ -20,6 +20,8 @@ overrides:
   txwire>@txwire/cli: workspace:*
   txwire>@txwire/core: workspace:*
   txwire>@txwire/http: workspace:*
+  txwire>@txwire/sql: workspace:*
+  txwire>@txwire/store-mysql: workspace:*
   txwire>@txwire/store-postgres: workspace:*
   txwire>@txwire/store-sqlite: workspace:*
   txwire>@txwire/testing: workspace:*

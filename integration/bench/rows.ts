@@ -61,6 +61,8 @@ function targets(): Row[] {
   const shared = { work: 'shared-rows' } as const;
   const sends = tx(150_000, { workload: 'sends', ...PACKED });
   const replicas = (count: number, more: Partial<Trial>) => tx(count, { keys: 1000, perTransaction: 5, ...more });
+  const mysql = { store: 'mysql' } as const;
+  const mysqlLive = { ...mysql, workload: 'live' } as const;
   const slow = { work: 'wait-20ms' } as const;
   const ahead = (more: Partial<Trial>) => tx(10_000, { workload: 'ahead', form: 'stream', ...more });
   const requests = { workload: 'requests', form: 'serve' } as const;
@@ -82,6 +84,8 @@ function targets(): Row[] {
     row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 30_000) }),
     row('apart', 'Drain, `subscribeBatches`, exclusive, sent by `transaction`', { ...packed, count: 60_000, via: 'transaction' }, { baseline: other('bare', BARE_COUNT.rabbitmq) }),
     row('live', '16 producers, end to end', tx(10_000, { workload: 'live' }), over(other('textbook', 10_000, { workload: 'live' }), 2)),
+    row('mysql/drain', 'MySQL: drain, `subscribe`', tx(15_000, mysql), over(other('textbook-mysql', 15_000, mysql), 1.3)),
+    row('mysql/live', 'MySQL: 16 producers, end to end', tx(8000, mysqlLive), over(other('textbook-mysql', 8000, mysqlLive), 1)),
     row('send/transaction', '`bus.send`, 256 callers', sends, over(['`bus.transaction`', { ...sends, count: 12_000, via: 'transaction' }], 5)),
     row('send/insert', '`bus.send`, 256 callers', sends, { baseline: ['one `INSERT` each', other('textbook', 8000, { workload: 'sends' })[1]] }),
     row('latency/p50', 'Commit to handler at 200/s, p50', tx(600, latency), over(other('textbook', 600, latency), 1, 'p50Ms')),

@@ -43,7 +43,7 @@ export class Run {
 
   readonly body = (n: number): Body => bodyOf(n, this.trial.bytes);
 
-  url(server: BrokerName | 'redisStore' = this.job.broker): string {
+  url(server: BrokerName | 'redisStore' | 'mysql' = this.job.broker): string {
     return this.job.urls[server] ?? assert.fail(`No server was started for ${server}`);
   }
 

@@ -20,6 +20,7 @@ const SERVERS = {
   redis: { kind: 'redis' },
   nats: { kind: 'nats' },
   redisStore: { kind: 'redis' },
+  mysql: { kind: 'mysql', config: 'innodb-log-file-size = 512M\ninnodb-buffer-pool-size = 512M' },
 } as const;
 type Role = keyof typeof SERVERS;
 
@@ -44,6 +45,7 @@ export class Servers {
       pids.broker.push(...own);
       if (server.kind === 'redis') await flush(server.url);
     }
+    if (trial.store === 'mysql') urls.mysql = await reach((await this.#get('mysql')).server.url);
 
     await administer(database.server.url, `create database ${name}`);
     try {

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 
 export const BROKERS = ['rabbitmq', 'redis', 'nats', 'bullmq'] as const;
 export type BrokerName = (typeof BROKERS)[number];
-export type SideName = 'txwire' | 'bare' | 'textbook' | 'pg-transactional-outbox' | 'pg-boss' | 'graphile-worker';
+export type SideName =
+  'txwire' | 'bare' | 'textbook' | 'textbook-mysql' | 'pg-transactional-outbox' | 'pg-boss' | 'graphile-worker';
 export type OrmName = 'kysely' | 'drizzle' | 'knex' | 'typeorm' | 'prisma';
 export type WorkloadName =
   | 'drain'
@@ -38,7 +39,7 @@ export interface Trial {
   // The rest is for txwire's side alone.
   readonly form?: 'subscribe' | 'transactions' | 'batches' | 'stream' | 'wrapper' | 'triggers' | 'serve';
   readonly exclusive?: boolean;
-  readonly store?: 'sqlite' | 'redis';
+  readonly store?: 'sqlite' | 'redis' | 'mysql';
   readonly orm?: OrmName;
   readonly keys?: number;
   readonly perTransaction?: number;
@@ -62,7 +63,7 @@ export interface Job {
   readonly broker: BrokerName;
   /** Names its database and its queues. */
   readonly name: string;
-  readonly urls: Partial<Record<BrokerName | 'redisStore', string>> & { readonly postgres: string };
+  readonly urls: Partial<Record<BrokerName | 'redisStore' | 'mysql', string>> & { readonly postgres: string };
   readonly pids: { readonly postgres: number[]; readonly broker: number[] };
   /** Where to write a CPU profile of the timed part. */
   readonly profile?: string | undefined;

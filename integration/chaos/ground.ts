@@ -1,10 +1,11 @@
 import { freePort, type Server, type ServerKind, startServer, type TcpProxy, tcpProxy, until } from '@txwire/testing';
 import { connect } from 'nats';
+import type { DatabaseKind } from '../support/fleet/books.ts';
 import { type BrokerKind, serverKindOf } from '../support/fleet/service.ts';
 
 /** A broker or the database: its nodes, and a proxy in front of each. */
 export interface Site {
-  readonly name: BrokerKind | 'postgres';
+  readonly name: BrokerKind | DatabaseKind;
   readonly servers: readonly Server[];
   readonly proxies: readonly TcpProxy[];
   readonly url: string;
@@ -14,7 +15,7 @@ const CLUSTER_NODES = 3;
 
 /** Private servers on loopback. NATS is a cluster of three. They all end with this process at the latest. */
 export async function startSite(name: Site['name']): Promise<Site> {
-  const kind: ServerKind = name === 'postgres' ? name : serverKindOf(name);
+  const kind: ServerKind = name === 'postgres' || name === 'mysql' ? name : serverKindOf(name);
   const servers = kind === 'nats' ? await startCluster() : [await startServer(kind)];
   const proxies = await Promise.all(servers.map(({ url }) => tcpProxy(url)));
   return { name, servers, proxies, url: servers.map(({ url }) => url).join(',') };

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { describeError } from '@txwire/core/adapter';
+import { DATABASE_KINDS } from '../support/fleet/books.ts';
 import { BROKER_KINDS, type BrokerKind } from '../support/fleet/service.ts';
 import { report } from './report.ts';
 import { type ChaosOptions, runChaos } from './run.ts';
@@ -12,6 +13,7 @@ Moves messages between processes on private servers while it breaks them, and th
   --messages N    how many to commit (default 1000000)
   --faults N      how many faults to inject (default 210)
   --brokers LIST  which to use, joined by commas (default ${BROKER_KINDS})
+  --store NAME    ${DATABASE_KINDS.join(' or ')} (default postgres)
   --seed TEXT     decides the transactions and the faults (default random)
   --minutes N     begin no fault or new work after this long (default 20)
 
@@ -26,6 +28,7 @@ function readOptions(): ChaosOptions | undefined {
       messages: { type: 'string', default: '1000000' },
       faults: { type: 'string', default: '210' },
       brokers: { type: 'string', default: BROKER_KINDS.join() },
+      store: { type: 'string', default: 'postgres' },
       seed: { type: 'string', default: randomBytes(4).toString('hex') },
       minutes: { type: 'string', default: '20' },
       help: { type: 'boolean', short: 'h' },
@@ -41,7 +44,10 @@ function readOptions(): ChaosOptions | undefined {
   const brokers = [...new Set(values.brokers.split(','))] as BrokerKind[];
   const unknown = brokers.find((kind) => !BROKER_KINDS.includes(kind));
   if (unknown !== undefined) throw new Error(`--brokers: "${unknown}" is not one of ${BROKER_KINDS.join(', ')}`);
+  const store = DATABASE_KINDS.find((kind) => kind === values.store);
+  if (!store) throw new Error(`--store: "${values.store}" is not one of ${DATABASE_KINDS.join(', ')}`);
   return {
+    store,
     // The whole history is checked in memory.
     messages: whole('messages', 1, 3_000_000),
     faults: whole('faults', 0, 10_000),
@@ -64,7 +70,7 @@ async function main(): Promise<number> {
     console.log(USAGE);
     return 0;
   }
-  log(`Seed ${options.seed}. Starting PostgreSQL, ${options.brokers.join(', ')} and the services.`);
+  log(`Seed ${options.seed}. Starting ${options.store}, ${options.brokers.join(', ')} and the services.`);
   const result = await runChaos(options);
   console.log(`\n${report(result)}\n\nSeed ${options.seed}, ${Math.round((Date.now() - startedAt) / 1000)} s`);
   return result.anomalies.length > 0 || result.cutShort ? 1 : 0;

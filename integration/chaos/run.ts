@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '@txwire/core/adapter';
 import { type Anomaly, checkHistory, type History } from '@txwire/testing';
+import type { DatabaseKind } from '../support/fleet/books.ts';
 import { Fleet } from '../support/fleet/fleet.ts';
 import type { BrokerKind } from '../support/fleet/service.ts';
 import type { Route } from '../support/fleet/workload.ts';
@@ -13,6 +14,8 @@ export interface ChaosOptions {
   readonly messages: number;
   readonly faults: number;
   readonly brokers: readonly BrokerKind[];
+  /** Default `postgres`. */
+  readonly store?: DatabaseKind;
   /** Decides the transactions and the faults. Their timing is the machine's, so a run does not replay exactly. */
   readonly seed: string;
   /** No fault or new work begins after this. */
@@ -40,7 +43,7 @@ const PATIENCE_MS = 90_000;
 
 export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const deadline = Date.now() + options.timeoutMs;
-  const sites = await Promise.all((['postgres', ...options.brokers] as const).map(startSite));
+  const sites = await Promise.all(([options.store ?? 'postgres', ...options.brokers] as const).map(startSite));
   let fleet: Fleet | undefined;
   const finished = new AbortController();
   try {
@@ -63,7 +66,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   }
 }
 
-function startFleet({ brokers, seed }: ChaosOptions, sites: readonly Site[]): Promise<Fleet> {
+function startFleet({ brokers, seed, store = 'postgres' }: ChaosOptions, sites: readonly Site[]): Promise<Fleet> {
   const urlOf = (name: Site['name']) => (sites.find((site) => site.name === name) as Site).url;
   const routes = brokers.flatMap((kind): Route[] => [
     { destination: `${kind}-plain`, via: [kind], form: 'subscribe', maxMessages: 50 },
@@ -71,7 +74,7 @@ function startFleet({ brokers, seed }: ChaosOptions, sites: readonly Site[]): Pr
   ]);
   routes.push({ destination: 'every-path', form: 'subscribeTransactions', maxMessages: 50, exclusive: true });
   return Fleet.start({
-    postgresUrl: urlOf('postgres'),
+    serverUrl: urlOf(store),
     brokers: Object.fromEntries(brokers.map((kind) => [kind, { kind, url: urlOf(kind) }])),
     workload: { seed, routes },
     senders: 2,

@@ -18,7 +18,7 @@ async function startMigration(from, to, defer) {
   const before = { brokers: { default: old.broker } };
   const fleet = await Fleet.start({
     ...before,
-    postgresUrl: postgres.url,
+    serverUrl: postgres.url,
     workload,
     senders: 2,
     receivers: 2,

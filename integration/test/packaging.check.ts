@@ -31,6 +31,7 @@ const TOO_OLD = [
   ['better-sqlite3', '7.6.2', 'store-sqlite'],
   ['bullmq', '4.18.0', 'adapter-bullmq'],
   ['ioredis', '4.28.5', 'adapter-redis'],
+  ['mysql2', '3.9.8', 'store-mysql'],
   ['nats', '1.4.12', 'adapter-nats'],
   ['pg', '8.7.3', 'store-postgres'],
 ];

@@ -9,14 +9,23 @@ import type { Run } from '../run.ts';
 export interface Storage<Db = unknown> {
   readonly store: Store<Db>;
   readonly writer: Writer<Db>;
+  /** The business row of a producer, where that is not PostgreSQL's. */
+  placeOrder?(db: Db, n: number): Promise<unknown>;
 }
 
 export async function openStorage(run: Run): Promise<Storage> {
   const { store, orm, senders } = run.trial;
+  if (store === 'mysql') return onMysql(run);
   if (store) return store === 'sqlite' ? onSqlite(run) : onRedis(run);
   if (orm) return (await import('./orms.ts')).orms[orm](run);
   // With a pool each, many senders would use up the server's connections.
   return { store: postgres(senders ? run.pool(40) : run.job.urls.postgres), writer: sqlWriter };
+}
+
+async function onMysql(run: Run): Promise<Storage<import('mysql2/promise').PoolConnection>> {
+  const { mysql } = await import('@txwire/store-mysql');
+  const { mysqlWriter, openMysql, placeOrder } = await import('./mysql.ts');
+  return { store: mysql((await openMysql(run)).url), writer: mysqlWriter, placeOrder };
 }
 
 async function onSqlite(run: Run): Promise<Storage<Database>> {

@@ -48,7 +48,7 @@ export async function open(run: Run): Promise<TxwireSide> {
   const app = via === 'join' && run.pool(20);
 
   async function order(tx: Tx, n: number): Promise<void> {
-    await placeOrder(tx.db as PoolClient, n);
+    await (buses.storage.placeOrder ?? placeOrder)(tx.db as PoolClient, n);
     tx.send(...buses.message(n));
   }
 

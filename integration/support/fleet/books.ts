@@ -1,35 +1,7 @@
-import type { Message } from '@txwire/core';
 import type { Effect } from '@txwire/testing';
-import pg from 'pg';
-import { type Charge, digestOf, now, type Plan } from './workload.ts';
 
-// `effects` has no constraint at all, so a message that is handled twice shows twice.
-const SCHEMA = `
-  create table orders (id text primary key, position bigserial, messages int not null);
-  create table effects (
-    position bigserial, commit bigint default txid_current(), at float8, destination text, ids text[], digests text[]
-  )`;
-
-/**
- * The business row. Its position is drawn under a lock on each key that lasts until the commit, as a row lock on an
- * account would. So positions give the order in which a key's transactions entered the outbox, whichever replica ran them.
- */
-export async function placeOrder(db: pg.ClientBase, id: string, { keys, messages }: Plan): Promise<void> {
-  await db.query(
-    `insert into orders (id, messages) select $1, $2
-     from (select count(pg_advisory_xact_lock(hashtext(key))) from unnest($3::text[]) key) locks`,
-    [id, messages.length, keys.toSorted()],
-  );
-}
-
-export async function writeEffects(db: pg.ClientBase, destination: string, messages: Message<Charge>[]): Promise<void> {
-  await db.query('insert into effects (at, destination, ids, digests) values ($1, $2, $3, $4)', [
-    now(),
-    destination,
-    messages.map(({ body }) => body.id),
-    messages.map(digestOf),
-  ]);
-}
+export const DATABASE_KINDS = ['postgres', 'mysql'] as const;
+export type DatabaseKind = (typeof DATABASE_KINDS)[number];
 
 export interface Progress {
   readonly committed: number;
@@ -37,43 +9,18 @@ export interface Progress {
 }
 
 /** Reads the services' own tables, past txwire. */
-export class Books {
-  readonly #pool: pg.Pool;
-
-  constructor(url: string) {
-    // Idle connections break whenever the database is killed, and the pool then replaces them.
-    this.#pool = new pg.Pool({ connectionString: url, max: 2 }).on('error', () => {});
-  }
-
-  async create(): Promise<void> {
-    await this.#pool.query(SCHEMA);
-  }
-
-  async progress(): Promise<Progress> {
-    const { rows } = await this.#pool.query(
-      `select (select coalesce(sum(messages), 0)::int from orders) as committed,
-              (select coalesce(sum(cardinality(ids)), 0)::int from effects) as handled`,
-    );
-    return rows[0];
-  }
-
+export interface Books {
+  create(): Promise<void>;
+  progress(): Promise<Progress>;
   /** The position of each order that committed. */
-  async orders(): Promise<Map<string, number>> {
-    const { rows } = await this.#pool.query('select id, position::int from orders');
-    return new Map(rows.map(({ id, position }) => [id, position]));
-  }
+  orders(): Promise<Map<string, number>>;
+  effects(destination: string): Promise<Effect[]>;
+  close(): Promise<void>;
+}
 
-  async effects(destination: string): Promise<Effect[]> {
-    const { rows } = await this.#pool.query<{ commit: string; at: number; ids: string[]; digests: string[] }>(
-      'select commit, at, ids, digests from effects where destination = $1 order by position',
-      [destination],
-    );
-    return rows.flatMap(({ commit, at, ids, digests }) =>
-      ids.map((message, n) => ({ message, commit, at, digest: digests[n] })),
-    );
-  }
+export const databaseKindOf = (url: string): DatabaseKind => (url.startsWith('mysql:') ? 'mysql' : 'postgres');
 
-  close(): Promise<void> {
-    return this.#pool.end();
-  }
+/** The services' own SQL for the database at this URL. */
+export function booksOn(url: string) {
+  return databaseKindOf(url) === 'mysql' ? import('./mysql-books.ts') : import('./postgres-books.ts');
 }

@@ -9,16 +9,15 @@ import {
   uniqueName,
   until,
 } from '@txwire/testing';
-import pg from 'pg';
-import { Books, type Progress } from './books.ts';
+import { type Books, booksOn, type Progress } from './books.ts';
 import { Journal } from './journal.ts';
 import { Member } from './member.ts';
 import { openBus, type Role, SERVICE_NAMES, type Wiring } from './service.ts';
 import { digestOf, planOf, type Workload } from './workload.ts';
 
 export interface FleetOptions extends Wiring {
-  /** A PostgreSQL server, on which the fleet makes a database of its own. */
-  readonly postgresUrl: string;
+  /** A PostgreSQL or MySQL server, on which the fleet makes a database of its own. */
+  readonly serverUrl: string;
   readonly workload: Workload;
   readonly senders: number;
   readonly receivers: number;
@@ -43,7 +42,11 @@ export class Fleet {
 
   /** Resolves once every process runs. Nothing is sent before `allow`. */
   static async start(options: FleetOptions): Promise<Fleet> {
-    const fleet = new Fleet(options, await createDatabase(options.postgresUrl), await tempFolder());
+    const { createDatabase, openBooks } = await booksOn(options.serverUrl);
+    const name = uniqueName('fleet');
+    await createDatabase(options.serverUrl, name);
+    const databaseUrl = new URL(`/${name}`, options.serverUrl).href;
+    const fleet = new Fleet(options, databaseUrl, openBooks(databaseUrl), await tempFolder());
     await fleet.#books.create();
     const starts = await Promise.allSettled(fleet.members.map((member) => member.start()));
     const failure = starts.find((start) => start.status === 'rejected');
@@ -52,7 +55,7 @@ export class Fleet {
     throw failure.reason;
   }
 
-  private constructor(options: FleetOptions, databaseUrl: string, folder: TempFolder) {
+  private constructor(options: FleetOptions, databaseUrl: string, books: Books, folder: TempFolder) {
     const { workload, sendVia, pauseMs = 0, detour = (url) => url } = options;
     const replicas = (role: Role, length: number) =>
       Array.from({ length }, (_, index) => {
@@ -68,7 +71,7 @@ export class Fleet {
     this.#options = options;
     this.#databaseUrl = databaseUrl;
     this.#folder = folder;
-    this.#books = new Books(databaseUrl);
+    this.#books = books;
     this.#journals = this.senders.map(({ name }) => new Journal(folder.path, name));
   }
 
@@ -160,12 +163,4 @@ export class Fleet {
         })),
       }));
   }
-}
-
-async function createDatabase(serverUrl: string): Promise<string> {
-  const name = uniqueName('fleet');
-  const client = new pg.Client(serverUrl);
-  await client.connect();
-  await client.query(`create database ${pg.escapeIdentifier(name)}`).finally(() => client.end());
-  return new URL(`/${name}`, serverUrl).href;
 }

@@ -1,5 +1,5 @@
 import { type Broker, type Bus, type BusOptions, txwire } from '@txwire/core';
-import { postgres } from '@txwire/store-postgres';
+import { databaseKindOf } from './books.ts';
 import type { Workload } from './workload.ts';
 
 export type Role = 'sender' | 'receiver';
@@ -21,6 +21,12 @@ const adapters = {
   bullmq: async (url) =>
     (await import('@txwire/adapter-bullmq')).bullmq(url, { timeoutMs: TIMEOUT_MS, claimAfterMs: TAKEOVER_MS }),
 } satisfies Record<string, (url: string) => Promise<Broker>>;
+
+const stores = {
+  postgres: async (url, schema) =>
+    (await import('@txwire/store-postgres')).postgres(url, { schema, timeoutMs: TIMEOUT_MS }),
+  mysql: async (url, prefix) => (await import('@txwire/store-mysql')).mysql(url, { prefix, timeoutMs: TIMEOUT_MS }),
+};
 
 export type BrokerKind = keyof typeof adapters;
 export const BROKER_KINDS = Object.keys(adapters) as BrokerKind[];
@@ -52,6 +58,6 @@ export async function openBus(
       { exclusive, sendVia: settings.sendVia ?? via, receiveVia: via },
     ]),
   );
-  const store = postgres(settings.databaseUrl, { schema: `txwire_${name}`, timeoutMs: TIMEOUT_MS });
+  const store = await stores[databaseKindOf(settings.databaseUrl)](settings.databaseUrl, `txwire_${name}`);
   return txwire({ name, store, brokers, destinations, timing: TIMING, ...extra });
 }

@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bus, Message, Tx } from '@txwire/core';
 import { hasCode } from '@txwire/core/adapter';
-import type pg from 'pg';
-import { placeOrder, writeEffects } from './books.ts';
+import { booksOn } from './books.ts';
 import { Journal } from './journal.ts';
 import { openBus, type ServiceSettings } from './service.ts';
 import { type Charge, now, planOf, type Route } from './workload.ts';
@@ -19,6 +18,7 @@ const LANES = 3;
 const WAIT_MS = 25;
 
 const settings: WorkerSettings = JSON.parse(process.argv[2] as string);
+const { placeOrder, writeEffects } = await booksOn(settings.databaseUrl);
 const stopping = new AbortController();
 process.on('SIGTERM', () => stopping.abort());
 process.on('exit', (code) => console.log(`exited with ${code}`));
@@ -79,7 +79,7 @@ async function send(bus: Bus): Promise<void> {
 function subscribe(bus: Bus, { destination, form }: Route): Promise<unknown> {
   return bus[form as 'subscribeBatches'](
     destination,
-    async (input: Message<Charge> | Message<Charge>[], tx: Tx<object, pg.ClientBase>) => {
+    async (input: Message<Charge> | Message<Charge>[], tx: Tx) => {
       const messages = [input].flat();
       await writeEffects(tx.db, destination, messages);
       if (messages.some(({ body, attempt }) => body.flaky && attempt === 1)) throw new Error('Failed on purpose');

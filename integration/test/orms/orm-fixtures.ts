@@ -10,19 +10,19 @@ import { tempFolder } from '@txwire/testing';
 import { drizzle } from 'drizzle-orm/node-postgres';
 import { pgTable, serial, text } from 'drizzle-orm/pg-core';
 import knex from 'knex';
-import { CamelCasePlugin, Kysely, PostgresDialect } from 'kysely';
+import { CamelCasePlugin, Kysely, sql as kyselySql, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { DataSource, EntitySchema } from 'typeorm';
 
 export const CREATE_NOTES = 'create table orm_notes (id serial primary key, note_text text not null)';
 
-const PRISMA_SCHEMA = `
+const prismaSchema = (provider) => `
 generator client {
   provider = "prisma-client"
   output   = "./generated"
 }
 datasource db {
-  provider = "postgresql"
+  provider = "${provider}"
 }
 model Note {
   id       Int    @id @default(autoincrement())
@@ -30,17 +30,17 @@ model Note {
   @@map("orm_notes")
 }`;
 
-let project: ReturnType<typeof makeProject> | undefined;
+const projects = {};
 
 /** A folder like an app's, with a generated Prisma client. */
-export function appProject() {
-  project ??= makeProject();
-  return project;
+export function appProject(provider = 'postgresql'): ReturnType<typeof makeProject> {
+  projects[provider] ??= makeProject(provider);
+  return projects[provider];
 }
 
-async function makeProject() {
+async function makeProject(provider) {
   const folder = await tempFolder();
-  await folder.write({ 'schema.prisma': PRISMA_SCHEMA, 'package.json': '{ "type": "module" }' });
+  await folder.write({ 'schema.prisma': prismaSchema(provider), 'package.json': '{ "type": "module" }' });
   await symlink(fileURLToPath(new URL('../../node_modules', import.meta.url)), join(folder.path, 'node_modules'));
   const cli = createRequire(import.meta.url).resolve('prisma/build/index.js');
   // Generating does not run the schema engine. Naming any file as that keeps the CLI from downloading it.
@@ -52,8 +52,9 @@ async function makeProject() {
   return folder;
 }
 
-export async function prismaClient() {
-  return (await import(pathToFileURL(join((await appProject()).path, 'generated/client.ts')).href)).PrismaClient;
+export async function prismaClient(provider?) {
+  return (await import(pathToFileURL(join((await appProject(provider)).path, 'generated/client.ts')).href))
+    .PrismaClient;
 }
 
 /** Each ORM as an app would set it up, with a mapping of names that `tx.db` must keep. */
@@ -133,4 +134,13 @@ export const ORMS = {
       close: () => db.$disconnect(),
     };
   },
+};
+
+/** Each ORM's most direct way to run a statement, which is the likeliest to overtake one of txwire's. */
+export const RAW = {
+  Kysely: (tx, text) => kyselySql.raw(text).execute(tx),
+  Drizzle: (tx, text) => tx.execute(text),
+  Knex: (tx, text) => tx.raw(text),
+  TypeORM: (tx, text) => tx.query(text),
+  Prisma: (tx, text) => tx.$executeRawUnsafe(text),
 };

@@ -2,18 +2,8 @@ import assert from 'node:assert/strict';
 import { memoryBroker, txwire } from '@txwire/core';
 import { postgres } from '@txwire/store-postgres';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
-import { sql as kyselySql } from 'kysely';
 import { cleanups, sql } from '../../../packages/store-postgres/test/support.ts';
-import { ORMS } from './orm-fixtures.ts';
-
-/** Each ORM's most direct way to run a statement, which is the likeliest to overtake one of txwire's. */
-const RAW = {
-  Kysely: (tx, text) => kyselySql.raw(text).execute(tx),
-  Drizzle: (tx, text) => tx.execute(text),
-  Knex: (tx, text) => tx.raw(text),
-  TypeORM: (tx, text) => tx.query(text),
-  Prisma: (tx, text) => tx.$executeRawUnsafe(text),
-};
+import { ORMS, RAW } from './orm-fixtures.ts';
 
 describe("a send after an ORM's savepoint", () => {
   const later = cleanups();

@@ -13,4 +13,4 @@ export const PACKAGES = readdirSync(join(ROOT, 'packages')).map((folder) => ({
 
 export const entryPointsOf = ({ name, exports }) => Object.keys(exports).map((path) => posix.join(name, path));
 
-export const CLIENTS = ['amqplib', 'better-sqlite3', 'bullmq', 'ioredis', 'nats', 'pg'];
+export const CLIENTS = ['amqplib', 'better-sqlite3', 'bullmq', 'ioredis', 'mysql2', 'nats', 'pg'];

@@ -23,7 +23,7 @@ export function program(stop: AbortSignal): Command {
     .description('Look into, and operate, the services that use txwire.')
     .version(version)
     .option('--name <name>', "the name of the service's bus")
-    .option('--store <url>', 'postgres://, redis:// or sqlite:FILE')
+    .option('--store <url>', 'postgres://, mysql://, redis:// or sqlite:FILE')
     .option('--broker <[path=]url>', 'amqp://, redis://, nats:// or bullmq://; repeat it for several paths', collect)
     .option('--config <file>', 'a settings file, in YAML or JSON')
     .option('--json', 'print JSON')

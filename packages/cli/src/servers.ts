@@ -9,12 +9,14 @@ export interface Endpoint {
   readonly options: Readonly<Record<string, unknown>>;
 }
 
-export type StoreKind = 'postgres' | 'redis' | 'sqlite';
+export type StoreKind = 'postgres' | 'mysql' | 'redis' | 'sqlite';
 type BrokerKind = 'rabbitmq' | 'redis' | 'nats' | 'bullmq';
 
 const STORE_SCHEMES = new Map<string, StoreKind>([
   ['postgres', 'postgres'],
   ['postgresql', 'postgres'],
+  ['mysql', 'mysql'],
+  ['mariadb', 'mysql'],
   ['redis', 'redis'],
   ['rediss', 'redis'],
 ]);
@@ -36,6 +38,7 @@ export const load = {
   nats: () => optional(import('@txwire/adapter-nats'), '@txwire/adapter-nats nats'),
   bullmq: () => optional(import('@txwire/adapter-bullmq'), '@txwire/adapter-bullmq bullmq ioredis'),
   postgres: () => optional(import('@txwire/store-postgres'), '@txwire/store-postgres pg'),
+  mysql: () => optional(import('@txwire/store-mysql'), '@txwire/store-mysql mysql2'),
   sqlite: () => optional(import('@txwire/store-sqlite'), '@txwire/store-sqlite better-sqlite3'),
 };
 
@@ -60,7 +63,9 @@ export function sqlitePath(url: string): string | undefined {
 export function storeKind(url: string): StoreKind {
   const kind = sqlitePath(url) ? 'sqlite' : STORE_SCHEMES.get(schemeOf(url));
   if (kind) return kind;
-  throw new Failure("The store's URL is of no known kind. Use postgres://HOST/DATABASE, redis://HOST or sqlite:FILE.");
+  throw new Failure(
+    "The store's URL is of no known kind. Use postgres://HOST/DATABASE, mysql://HOST/DATABASE, redis://HOST or sqlite:FILE.",
+  );
 }
 
 /** Unless `create` is set, a store that does not exist yet is an error: its URL is probably mistyped. */
@@ -68,6 +73,8 @@ export async function storeAt({ url, options }: Endpoint, create: boolean): Prom
   switch (storeKind(url)) {
     case 'postgres':
       return (await load.postgres()).postgres(url, create ? options : { ...options, migrate: 'verify' });
+    case 'mysql':
+      return (await load.mysql()).mysql(url, create ? options : { ...options, migrate: 'verify' });
     case 'redis':
       return (await load.redis()).redisStore(url, options);
     case 'sqlite': {

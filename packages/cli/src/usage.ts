@@ -75,8 +75,8 @@ export function declareLooking(root: Command, declare: Declare): void {
   declare(
     root,
     'schema',
-    "print the SQL that installs or upgrades PostgreSQL's schema",
-    ['--role billing_app | psql billing'],
+    "print the SQL that installs or upgrades PostgreSQL's schema, or MySQL's",
+    ['--role billing_app | psql billing', '--store mysql://db/billing | mysql billing'],
     async () => (await import('./commands/schema.ts')).schema,
   )
     .option('--schema <name>', 'the schema (default: the store\'s, or "txwire")')

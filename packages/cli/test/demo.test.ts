@@ -46,6 +46,7 @@ describe('txwire demo', function () {
   for (const [broker, store] of [
     ['nats', 'postgres'],
     ['redis', 'redis'],
+    ['redis', 'mysql'],
   ]) {
     it(`runs on ${broker} with a ${store} store`, async () => {
       await using bed = await testbed({ broker, store, shared: true });

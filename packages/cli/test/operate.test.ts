@@ -103,7 +103,7 @@ describe('the command, given', function () {
 
   const cases = [
     ['no store', () => ['held', 'list'], 2, /No store is set\. Pass --store/],
-    ['a URL of no known kind', () => ['status', '--store', 'mysql://u:secret@127.0.0.1/db'], 2, /Use postgres:/],
+    ['a URL of no known kind', () => ['status', '--store', 'mongodb://u:secret@127.0.0.1/db'], 2, /Use postgres:/],
     ['a misspelt flag', () => ['held', 'list', '--stor=postgres://u:secret@127.0.0.1'], 2, /unknown option/],
     ['a misspelt setting', () => ['status', '--config', 'typo.yaml'], 2, /typo.yaml: "stroe" is not a known option/],
     ['a broken settings file', () => ['status', '--config', 'broken.yaml'], 2, /broken.yaml, line 2/],

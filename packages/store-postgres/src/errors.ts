@@ -40,21 +40,12 @@ export function isInterruption(error: unknown): boolean {
   return /^(53|57)/.test(sqlState(error) ?? '');
 }
 
-/** Refuses what a user passed to `call`. */
-export function demand(condition: unknown, call: string, rule: string): asserts condition {
-  if (!condition) throw new TxwireError('INVALID_OPTION', `${call}: ${rule}`);
-}
-
 export function unavailable(error: unknown): TxwireError {
   return new TxwireError('STORE_UNAVAILABLE', `PostgreSQL is unavailable: ${describeError(error)}`, causedBy(error));
 }
 
 export function closed(): TxwireError {
   return new TxwireError('CLOSED', 'The PostgreSQL store is closed');
-}
-
-export function transactionClosed(): TxwireError {
-  return new TxwireError('TRANSACTION_CLOSED', 'This transaction has ended. Await all of its work before it does');
 }
 
 export function commitRejected(reason: string, error?: unknown): TxwireError {

@@ -1,22 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { type Joined, type Savepoints, TxwireError, type Writes } from '@txwire/core/adapter';
-import { explain, isLostRace, sqlState, transactionClosed } from './errors.ts';
+import type { Joined, Savepoints, Writes } from '@txwire/core/adapter';
+import { AppHandle, hasEnded, notInTransaction, transactionClosed } from '@txwire/sql';
+import { driver } from './driver.ts';
+import { explain, isLostRace, sqlState } from './errors.ts';
 import { markIn, markLost, markSql } from './operations/marks.ts';
 import { writeCalls } from './operations/writes.ts';
-import { recogniseDrizzle } from './orms/drizzle.ts';
-import { recogniseKnex } from './orms/knex.ts';
-import { recogniseKysely } from './orms/kysely.ts';
-import type { Execute } from './orms/orm.ts';
-import { recognisePg } from './orms/pg.ts';
-import { recognisePrisma } from './orms/prisma-join.ts';
-import { recogniseTypeorm } from './orms/typeorm.ts';
 import type { Server } from './schema/prepare.ts';
 import { type Call, call, inSchema } from './sql/call.ts';
 import { asRole } from './sql/role.ts';
 
 const ROLE = 'current_user::text as role';
 const TRANSACTION = 'pg_current_xact_id_if_assigned()::text as transaction';
-const RECOGNISERS = [recognisePg, recogniseKysely, recogniseDrizzle, recogniseKnex, recogniseTypeorm, recognisePrisma];
 
 /** The two times are equal only in a transaction's first statement, which is BEGIN if the app opened one. */
 const IDENTITY = `current_database()::text as database,
@@ -35,10 +29,6 @@ interface Identity extends Marked {
 /** Each open join keeps its mark in a setting of its own, since several can share one transaction. */
 const freeSettings: string[] = [];
 let settings = 0;
-
-function notInTransaction(reason: string): TxwireError {
-  return new TxwireError('NOT_IN_TRANSACTION', `join: ${reason}`);
-}
 
 export async function join<Db>(handle: unknown, schema: string, server: Server): Promise<Joined<Db>> {
   const joined = new JoinedTransaction(handle as Db, schema, server.role);
@@ -61,7 +51,7 @@ export async function join<Db>(handle: unknown, schema: string, server: Server):
 class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
   readonly db: Db;
   readonly savepoints = this;
-  readonly #execute: Execute;
+  readonly #app: AppHandle;
   readonly #schema: string;
   readonly #ownRole: string;
   readonly #setting: string;
@@ -69,20 +59,17 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
   #transaction: string | null = null;
   #role = '';
   #lastWrite: Promise<unknown> = Promise.resolve();
-  /** Marks that are on their way, or whose answers came a moment ago. */
-  #fresh = 0;
 
   constructor(db: Db, schema: string, ownRole: string) {
     this.db = db;
-    this.#execute = executorOf(db);
+    this.#app = new AppHandle(driver, db);
     this.#schema = schema;
     this.#ownRole = ownRole;
     this.#setting = freeSettings.pop() ?? `txwire.join_${++settings}`;
   }
 
-  /** The app cannot have made a savepoint since a fresh mark: its statement would be answered in a later turn of the event loop. */
   get moved(): boolean {
-    return this.#fresh === 0;
+    return this.#app.moved;
   }
 
   async identify(): Promise<Identity> {
@@ -133,19 +120,13 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
 
   async #mark(number: number, columns: string): Promise<Marked> {
     const sql = `${markSql(this.#setting, this.#owner, number)}, ${ROLE}, ${columns}`;
-    const gathered = number > 0 ? this.#execute.ahead : undefined;
-    const answer = (gathered ?? this.#execute)(sql, []);
-    // A tick that a microtask asks for comes after all the microtasks, and before any I/O.
-    const expire = (): void => process.nextTick(() => this.#fresh--);
-    this.#fresh++;
-    void (gathered ? Promise.resolve() : answer).then(expire, expire);
-    const [marked] = (await answer) as [Marked];
+    const [marked] = (await this.#app.mark(sql, number > 0)) as [Marked];
     this.#role = marked.role;
     return marked;
   }
 
   async #run({ sql, values }: Call): Promise<unknown> {
-    return (await this.#execute(inSchema(sql, this.#schema), values))[0];
+    return (await this.#app.execute(inSchema(sql, this.#schema), values))[0];
   }
 }
 
@@ -153,20 +134,4 @@ function explainJoined(error: unknown): Error {
   // The app's own retry loop knows what to do about a lost race.
   if (isLostRace(error)) return error as Error;
   return hasEnded(error) ? transactionClosed() : explain(error);
-}
-
-function executorOf(handle: unknown): Execute {
-  for (const recognise of RECOGNISERS) {
-    const execute = recognise(handle);
-    if (execute) return execute;
-  }
-  throw notInTransaction(
-    'pass a pg client after BEGIN, or an open transaction of Kysely, Drizzle, Knex, TypeORM or Prisma',
-  );
-}
-
-/** Kysely and Prisma refuse a finished transaction themselves. */
-function hasEnded(error: unknown): boolean {
-  const { code, message } = Object(error);
-  return code === 'TRANSACTION_CLOSED' || code === 'P2028' || /^Transaction is (already|being) /.test(message);
 }

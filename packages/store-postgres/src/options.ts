@@ -1,25 +1,10 @@
-import { describeError, ISOLATION_LEVELS, type IsolationLevel, refuseUnknown } from '@txwire/core/adapter';
-import pg, { type Pool } from 'pg';
-import { demand } from './errors.ts';
-import type { Orm } from './orms/orm.ts';
+import { describeError, refuseUnknown } from '@txwire/core/adapter';
+import { checkSqlOptions, demand, LEAST_CONNECTIONS, type SqlOptions, type SqlSettings } from '@txwire/sql';
+import pg, { type Pool, type PoolClient } from 'pg';
 
-/** One for a session, one for the store's own statements, and one that is left to the app. */
-const LEAST_CONNECTIONS = 3;
-
-export interface PostgresOptions<Db> {
+export interface PostgresOptions<Db> extends SqlOptions<Db, PoolClient> {
   /** The schema that holds txwire's tables, and nothing else. Default `txwire`. */
   readonly schema?: string | undefined;
-  /** `auto`, the default, creates or upgrades the schema at start. `verify` only checks it, and runs no DDL. */
-  readonly migrate?: 'auto' | 'verify' | undefined;
-  /** Makes `tx.db` a transaction of the app's ORM, as in `orm: kysely(db)`. By default it is pg's client. */
-  readonly orm?: Orm<Db> | undefined;
-  /** The level of handlers and other transactions that ask for none. Default: the database's. */
-  readonly isolation?: IsolationLevel | undefined;
-  /**
-   * How long to wait for a connection, or for any answer to one of txwire's own statements. It does not limit the
-   * app's statements. Default 15,000.
-   */
-  readonly timeoutMs?: number | undefined;
 }
 
 export interface SchemaSqlOptions {
@@ -29,11 +14,8 @@ export interface SchemaSqlOptions {
   readonly role?: string | undefined;
 }
 
-export interface Settings {
+export interface Settings extends SqlSettings {
   readonly schema: string;
-  readonly migrate: 'auto' | 'verify';
-  readonly isolation: IsolationLevel | undefined;
-  readonly timeoutMs: number;
 }
 
 function checkSchema(call: string, schema: unknown = 'txwire'): string {
@@ -48,24 +30,7 @@ function checkSchema(call: string, schema: unknown = 'txwire'): string {
 export function checkOptions(options: PostgresOptions<unknown>): Settings {
   const call = 'postgres';
   refuseUnknown(options, ['schema', 'migrate', 'orm', 'isolation', 'timeoutMs'], call);
-  const { migrate = 'auto', timeoutMs = 15_000, orm, isolation } = options;
-  demand(
-    isolation === undefined || ISOLATION_LEVELS.includes(isolation),
-    call,
-    `"isolation" must be one of '${ISOLATION_LEVELS.join("', '")}'`,
-  );
-  demand(migrate === 'auto' || migrate === 'verify', call, `"migrate" must be 'auto' or 'verify'`);
-  demand(
-    Number.isInteger(timeoutMs) && timeoutMs >= 100 && timeoutMs < 2 ** 31,
-    call,
-    '"timeoutMs" must be a whole number from 100 to 2,147,483,647',
-  );
-  demand(
-    orm === undefined || typeof orm?.openForTxwire === 'function',
-    call,
-    '"orm" must be the result of kysely(), drizzle(), knex(), typeorm() or prisma() from this package',
-  );
-  return { schema: checkSchema(call, options.schema), migrate, isolation, timeoutMs };
+  return { ...checkSqlOptions(call, options), schema: checkSchema(call, options.schema) };
 }
 
 export function checkSource(source: string | Pool): void {

@@ -13,7 +13,7 @@ import { brokerAt, scratchStore, storeKind } from '../servers.ts';
 import { BackgroundLog, requireReachable } from '../session.ts';
 import type { Invocation } from '../settings.ts';
 
-const STORE_NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', redis: 'Redis' };
+const STORE_NAMES = { sqlite: 'SQLite', postgres: 'PostgreSQL', mysql: 'MySQL', redis: 'Redis' };
 
 const FAULT_NAMES: Record<Fault, string> = {
   duplicate: 'The broker delivers a message twice',

@@ -1,12 +1,19 @@
-import { EXIT, type ExitCode } from '../failure.ts';
+import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import { answer } from '../output.ts';
-import { load } from '../servers.ts';
+import { type Endpoint, load, storeKind } from '../servers.ts';
 import { type Invocation, readSettings } from '../settings.ts';
 
-export async function schema(invocation: Invocation & { schema?: string; role?: string }): Promise<ExitCode> {
-  const { store } = await readSettings(invocation);
-  const { schemaSql } = await load.postgres();
-  const sql = schemaSql({ schema: invocation.schema ?? (store?.options.schema as string), role: invocation.role });
+type SchemaInvocation = Invocation & { schema?: string; role?: string };
+
+async function sqlFor(store: Endpoint | undefined, { schema, role }: SchemaInvocation): Promise<string> {
+  if (!store || storeKind(store.url) !== 'mysql')
+    return (await load.postgres()).schemaSql({ schema: schema ?? (store?.options.schema as string), role });
+  if (schema ?? role) throw new Failure("--schema and --role are for PostgreSQL. On MySQL, set the store's prefix.");
+  return (await load.mysql()).schemaSql({ prefix: store.options.prefix as string });
+}
+
+export async function schema(invocation: SchemaInvocation): Promise<ExitCode> {
+  const sql = await sqlFor((await readSettings(invocation)).store, invocation);
   answer(invocation, { sql }, () => process.stdout.write(`${sql.trimEnd()}\n`));
   return EXIT.ok;
 }

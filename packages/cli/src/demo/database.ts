@@ -4,7 +4,7 @@ import type { Line } from './orders.ts';
 
 /** How the demo's services keep lists of lines, through one driver's `tx.db`. */
 interface Dialect<Db> {
-  prepare?(db: Db): unknown;
+  prepare?(db: Db, url: string): unknown;
   append(db: Db, list: string, line: string): unknown;
   read(db: Db, list: string): string[] | Promise<string[]>;
 }
@@ -17,6 +17,10 @@ interface PostgresDb {
   query(sql: string, values?: string[]): Promise<{ rows: { line: string }[] }>;
 }
 
+interface MysqlDb {
+  query(sql: string, values: string[]): Promise<[{ line: string }[]]>;
+}
+
 interface RedisDb {
   rpush(key: string, value: string): void;
   lrange(key: string, from: number, to: number): Promise<string[]>;
@@ -25,6 +29,7 @@ interface RedisDb {
 const DIALECTS: {
   sqlite: Dialect<SqliteDb>;
   postgres: Dialect<PostgresDb>;
+  mysql: Dialect<MysqlDb>;
   redis: Dialect<RedisDb>;
 } = {
   sqlite: {
@@ -44,6 +49,21 @@ const DIALECTS: {
       return rows.map(({ line }) => line);
     },
   },
+  mysql: {
+    // DDL would commit the transaction, so it needs a connection of its own.
+    async prepare(_, url) {
+      // By a name that the build cannot follow, or it would check this client's version for every command.
+      const client = 'mysql2';
+      const connection = (await import(client)).default.createConnection(url).promise();
+      const table = 'create table if not exists txwire_demo_lines (n serial, list varchar(255), line text)';
+      await connection.query(table).finally(() => connection.end());
+    },
+    append: (db, list, line) => db.query('insert into txwire_demo_lines values (null, ?, ?)', [list, line]),
+    async read(db, list) {
+      const [rows] = await db.query('select line from txwire_demo_lines where list = ? order by n', [list]);
+      return rows.map(({ line }) => line);
+    },
+  },
   redis: {
     append: (db, list, line) => db.rpush(`txwire_demo:${list}`, line),
     read: (db, list) => db.lrange(`txwire_demo:${list}`, 0, -1),
@@ -51,7 +71,12 @@ const DIALECTS: {
 };
 
 /** On a shared server, the demo keeps apart from any real txwire data. */
-const APART = { sqlite: {}, postgres: { schema: 'txwire_demo' }, redis: { prefix: 'txwire_demo:store:' } };
+const APART = {
+  sqlite: {},
+  postgres: { schema: 'txwire_demo' },
+  mysql: { prefix: 'txwire_demo' },
+  redis: { prefix: 'txwire_demo:store:' },
+};
 
 /** One service's database, with or without txwire. */
 export class Database {
@@ -63,7 +88,7 @@ export class Database {
     const kind = storeKind(url);
     const store = await storeAt({ url, options: APART[kind] }, true);
     const database = new Database(store, DIALECTS[kind], await store.open({ onError() {} }));
-    await database.transaction(async (db) => database.#dialect.prepare?.(db));
+    await database.transaction(async (db) => database.#dialect.prepare?.(db, url));
     return database;
   }
 

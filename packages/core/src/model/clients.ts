@@ -6,6 +6,7 @@ export const OLDEST_CLIENTS = {
   'better-sqlite3': '12.11.1',
   bullmq: '5.0.0',
   ioredis: '5.3.0',
+  mysql2: '3.15.0',
   nats: '2.29.3',
   pg: '8.11.0',
   testcontainers: '11.14.0',

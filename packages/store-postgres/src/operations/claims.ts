@@ -1,8 +1,8 @@
 import type { BeginOptions, Claim, ClaimResult, IsolationLevel } from '@txwire/core/adapter';
+import { chunks, columns, compare } from '@txwire/sql';
 import { isLostRace, sqlState } from '../errors.ts';
 import type { Result } from '../pool/link.ts';
 import { type Call, combine, type Row } from '../sql/call.ts';
-import { chunks, columns, compare } from '../sql/lists.ts';
 import type { Query } from '../sql/query.ts';
 import { lookUp, routine } from '../sql/routine.ts';
 import { RECORDED } from './ledger.ts';

@@ -1,7 +1,7 @@
 import type { HeldKey, HeldPut, HeldWrite } from '@txwire/core/adapter';
+import { byNamespace, columns } from '@txwire/sql';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
-import { byNamespace, columns } from '../sql/lists.ts';
 import { lookUp, routine } from '../sql/routine.ts';
 import { returnUnlessAny } from './held-reads.ts';
 

@@ -1,7 +1,7 @@
 import type { LedgerRow, Scans, Writes } from '@txwire/core/adapter';
+import { byNamespace, chunks } from '@txwire/sql';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
-import { byNamespace, chunks } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { lookUp, routine } from '../sql/routine.ts';
 

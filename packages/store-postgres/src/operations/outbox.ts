@@ -1,7 +1,7 @@
 import type { NewOutboxRow, OutboxRow, Scans, Tallies, Writes } from '@txwire/core/adapter';
+import { chunks, columns } from '@txwire/sql';
 import { raiseConflict } from '../errors.ts';
 import { type Call, call } from '../sql/call.ts';
-import { chunks, columns } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
 

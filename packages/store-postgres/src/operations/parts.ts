@@ -1,6 +1,6 @@
 import type { Part, Scans, Writes } from '@txwire/core/adapter';
+import { chunks, columns } from '@txwire/sql';
 import type { Call } from '../sql/call.ts';
-import { chunks, columns } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { routine } from '../sql/routine.ts';
 

@@ -1,6 +1,6 @@
 import type { Range, Span, Writes } from '@txwire/core/adapter';
+import { byNamespace, columns } from '@txwire/sql';
 import type { Call } from '../sql/call.ts';
-import { byNamespace, columns } from '../sql/lists.ts';
 import { eachRow, type Query } from '../sql/query.ts';
 import { routine } from '../sql/routine.ts';
 

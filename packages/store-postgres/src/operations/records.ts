@@ -7,9 +7,9 @@ import {
   type Tally,
   type Writes,
 } from '@txwire/core/adapter';
+import { byNamespace, columns, compare, groups } from '@txwire/sql';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
-import { byNamespace, columns, compare, groups } from '../sql/lists.ts';
 import { eachRow, json, optionalNumber, type Query } from '../sql/query.ts';
 import { FRESH_PLANS, lookUp, routine } from '../sql/routine.ts';
 

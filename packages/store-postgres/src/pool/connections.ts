@@ -1,10 +1,9 @@
-import { type IsolationLevel, Roster } from '@txwire/core/adapter';
+import type { IsolationLevel } from '@txwire/core/adapter';
+import { PoolUser } from '@txwire/sql';
 import type pg from 'pg';
 import { closed, sqlState, unavailable } from '../errors.ts';
 import { Link } from './link.ts';
 import { SharedPool } from './shared-pool.ts';
-
-const CHECKS_PER_TIMEOUT = 10;
 
 /** The two times are equal only in a transaction's first statement, so they show a transaction that was left open. */
 const INSPECT = {
@@ -12,56 +11,12 @@ const INSPECT = {
     replace(current_setting('default_transaction_isolation'), 'uncommitted', 'committed'), current_setting('lock_timeout')`,
 };
 
-/** One open store's use of a pool. No wait for the server is unbounded. */
-export class Connections {
-  readonly shared: SharedPool;
-  readonly #timeoutMs: number;
-  readonly #links = new Roster<Link>();
-  /** Each rejects one call that is waiting for a place or a connection. */
-  readonly #waiting = new Set<(error: Error) => void>();
-  readonly #watchdog: NodeJS.Timeout;
-  #closing: Promise<void> | undefined;
-
+export class Connections extends PoolUser<Link, SharedPool> {
   constructor(source: string | pg.Pool, timeoutMs: number) {
-    this.shared = SharedPool.enter(source, timeoutMs);
-    this.#timeoutMs = timeoutMs;
-    this.#watchdog = setInterval(() => {
-      for (const link of this.#links) link.checkSilence(CHECKS_PER_TIMEOUT, timeoutMs);
-    }, timeoutMs / CHECKS_PER_TIMEOUT).unref();
+    super(SharedPool.enter(source, timeoutMs), timeoutMs);
   }
 
-  get closed(): boolean {
-    return this.#closing !== undefined;
-  }
-
-  /** Waits for a session's place. Resolves to the function that gives it back. */
-  async place(): Promise<() => void> {
-    if (this.closed) throw closed();
-    return this.#wait(
-      () => this.shared.sessions.acquire(),
-      (leave) => leave(),
-    );
-  }
-
-  /** Resolves to a connection that is outside any transaction. */
-  async link(): Promise<Link> {
-    if (this.closed) throw closed();
-    return this.#wait(this.#connect, (late) => late.release(), this.#timeoutMs);
-  }
-
-  close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
-  }
-
-  #close(): Promise<void> {
-    clearInterval(this.#watchdog);
-    for (const reject of this.#waiting) reject(closed());
-    for (const link of this.#links) link.release(closed());
-    return this.shared.leave();
-  }
-
-  readonly #connect = async (wanted: () => boolean): Promise<Link> => {
+  protected async connect(wanted: () => boolean): Promise<Link> {
     for (;;) {
       const leave = await this.shared.links.acquire();
       const connecting = wanted() ? this.shared.pool.connect() : Promise.reject(closed());
@@ -70,15 +25,15 @@ export class Connections {
         throw unavailable(error);
       });
       const link: Link = new Link(client, () => {
-        this.#links.delete(link);
+        this.links.delete(link);
         leave();
       });
-      this.#links.add(link);
+      this.links.add(link);
       const profile = this.shared.profileOf(client);
       if (profile) link.profile = profile;
       if (profile || !wanted() || (await this.#inspect(link))) return link;
     }
-  };
+  }
 
   /** Destroys a connection that the app gave back inside a transaction, which a COMMIT of ours must not complete. */
   async #inspect(link: Link): Promise<boolean> {
@@ -97,26 +52,17 @@ export class Connections {
     return !link.inTransaction;
   }
 
-  /** Waits until the store closes or the time runs out. What arrives after that is given back. */
-  #wait<T>(start: (wanted: () => boolean) => Promise<T>, giveBack: (late: T) => void, timeoutMs?: number): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const stopWaiting = (): boolean => {
-        clearTimeout(timer);
-        return this.#waiting.delete(fail);
-      };
-      const fail = (error: Error): void => {
-        stopWaiting();
-        reject(error);
-      };
-      const timer = timeoutMs && setTimeout(() => fail(this.#noConnection()), timeoutMs);
-      this.#waiting.add(fail);
-      start(() => this.#waiting.has(fail)).then((value) => (stopWaiting() ? resolve(value) : giveBack(value)), fail);
-    });
+  protected leavePool(): Promise<void> {
+    return this.shared.leave();
   }
 
-  #noConnection(): Error {
+  protected closedError(): Error {
+    return closed();
+  }
+
+  protected noConnection(timeoutMs: number): Error {
     const { totalCount, idleCount, options } = this.shared.pool;
     const use = `${totalCount - idleCount} of the pool's ${options.max} are in use or connecting`;
-    return unavailable(`no connection in ${this.#timeoutMs} ms; ${use}`);
+    return unavailable(`no connection in ${timeoutMs} ms; ${use}`);
   }
 }

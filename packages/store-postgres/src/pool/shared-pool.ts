@@ -1,21 +1,16 @@
 import { Socket } from 'node:net';
-import { Semaphore, within } from '@txwire/core/adapter';
+import { within } from '@txwire/core/adapter';
+import { OWN_POOL_SIZE, Shares } from '@txwire/sql';
 import pg from 'pg';
 import type { Profile } from './link.ts';
 
-const OWN_POOL_SIZE = 20;
 const CLOSE_WAIT_MS = 1000;
 
 const appPools = new WeakMap<pg.Pool, SharedPool>();
 
 /** A pool, with what all the stores that use it have in common. */
-export class SharedPool {
+export class SharedPool extends Shares {
   readonly pool: pg.Pool;
-  /** One connection is never a session's, so that reads and writes go on while every session is in a handler. */
-  readonly maxSessions: number;
-  readonly sessions: Semaphore;
-  /** The last connection of the app's pool is left to the app. */
-  readonly links: Semaphore;
   /** Each inspected connection's profile, and how often anyone has taken it from the pool since txwire last did. */
   readonly #inspected = new WeakMap<pg.PoolClient, { profile: Profile; takings: number }>();
   /** The open sockets, if the pool is txwire's own. */
@@ -29,7 +24,7 @@ export class SharedPool {
   }
 
   static #borrowed(pool: pg.Pool): SharedPool {
-    const shared = appPools.get(pool) ?? new SharedPool(pool, pool.options.max - 1, undefined);
+    const shared = appPools.get(pool) ?? new SharedPool(pool, undefined);
     appPools.set(pool, shared);
     return shared;
   }
@@ -49,14 +44,12 @@ export class SharedPool {
         return socket.once('close', () => sockets.delete(socket));
       },
     });
-    return new SharedPool(pool, OWN_POOL_SIZE, sockets);
+    return new SharedPool(pool, sockets);
   }
 
-  private constructor(pool: pg.Pool, maxLinks: number, sockets: Set<Socket> | undefined) {
+  private constructor(pool: pg.Pool, sockets: Set<Socket> | undefined) {
+    super(pool.options.max, sockets ? 'store' : 'app');
     this.pool = pool;
-    this.maxSessions = maxLinks - 1;
-    this.sessions = new Semaphore(this.maxSessions);
-    this.links = new Semaphore(maxLinks);
     this.#sockets = sockets;
   }
 

@@ -1,4 +1,5 @@
 import { TxwireError } from '@txwire/core/adapter';
+import { schemaMismatch } from '@txwire/sql';
 import { NOTICE_CLOSE } from '../operations/claims.ts';
 import type { Settings } from '../options.ts';
 import type { Runner } from '../runner.ts';
@@ -49,12 +50,7 @@ export async function prepareSchema(runner: Runner, { schema, migrate }: Setting
   const breaks = call(`select to_json(bool_or(breaking)) from @.migrations where version > ${SCHEMA_VERSION}`);
   if (version > SCHEMA_VERSION && !(await runner.ask(json<boolean>(breaks)))) return server;
 
-  const found = version ? `is at version ${version}` : 'is not installed';
-  const advice = version > SCHEMA_VERSION ? 'Upgrade txwire' : `Apply schemaSql(), or set migrate: 'auto'`;
-  throw new TxwireError(
-    'SCHEMA_MISMATCH',
-    `Schema "${schema}" ${found}, and this txwire needs version ${SCHEMA_VERSION}. ${advice}`,
-  );
+  throw schemaMismatch(`Schema "${schema}"`, version, SCHEMA_VERSION);
 }
 
 /** A server refuses the setting on a platform that cannot check for a closed socket, such as Windows. */

@@ -1,11 +1,9 @@
 import { type Savepoints, TxwireError } from '@txwire/core/adapter';
+import { OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
 import type { PoolClient } from 'pg';
-import { isLostRace, transactionClosed, unavailable } from '../errors.ts';
+import { isLostRace, unavailable } from '../errors.ts';
 import type { Link } from '../pool/link.ts';
 import { effectsOf, onlyChangesRows } from '../sql/scan.ts';
-
-export const OWN_ENDING =
-  'txwire ends this transaction itself. Return to commit, throw to roll back, or use a savepoint';
 
 /** A query object such as pg-cursor's or pg-query-stream's, which occupies the connection until it is closed. */
 interface Cursor {
@@ -162,8 +160,4 @@ function closeCursor(cursor: Cursor): void {
 
 function fail(error: Error): never {
   throw error;
-}
-
-function refuseRelease(): never {
-  throw new TxwireError('UNSUPPORTED', 'tx.db cannot be released or ended: txwire gives the connection back itself');
 }

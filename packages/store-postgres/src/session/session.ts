@@ -6,6 +6,8 @@ import {
   TxwireError,
   type Writes,
 } from '@txwire/core/adapter';
+import { sessionReleased, transactionClosed, type Wrap } from '@txwire/sql';
+import type { PoolClient } from 'pg';
 import {
   closed,
   commitUnknown,
@@ -14,9 +16,7 @@ import {
   isFromStatement,
   isInterruption,
   sqlState,
-  transactionClosed,
 } from '../errors.ts';
-import type { Wrap } from '../orms/orm.ts';
 import type { Connections } from '../pool/connections.ts';
 import type { Link, Result } from '../pool/link.ts';
 import { Reader } from '../reads.ts';
@@ -27,7 +27,7 @@ import { Transaction } from './transaction.ts';
 export interface SessionParts<Db> extends StartParts {
   readonly connections: Connections;
   readonly timeoutMs: number;
-  readonly wrap: Wrap<Db> | undefined;
+  readonly wrap: Wrap<Db, PoolClient> | undefined;
 }
 
 interface Pending<T> {
@@ -83,7 +83,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     guard?.close();
     // An end that was already asked for still happens, unless it would have to wait for the user's statement.
     const kept = guard?.busyForUser ? 0 : this.#queue.findLastIndex(({ kind }) => kind !== 'begin') + 1;
-    for (const step of this.#queue.splice(kept)) step.reject(released());
+    for (const step of this.#queue.splice(kept)) step.reject(sessionReleased());
     if (guard?.busyForUser || (!kept && !this.#ending)) this.#giveBack();
   }
 
@@ -97,7 +97,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
   }
 
   #add(step: Beginning<Db> | Ending): void {
-    if (this.#released) throw this.#parts.connections.closed ? closed() : released();
+    if (this.#released) throw this.#parts.connections.closed ? closed() : sessionReleased();
     if (step.kind !== 'begin') this.#open?.guard.close();
     this.#queue.push(step);
     this.#working ??= this.#work();
@@ -129,7 +129,7 @@ export class PostgresSession<Db> extends Reader implements Session<Db> {
     if (this.#link?.usable) return this.#link;
     this.#link?.release();
     this.#link = await this.#parts.connections.link();
-    if (this.#released && !this.#queue.length) throw released();
+    if (this.#released && !this.#queue.length) throw sessionReleased();
     return this.#link;
   }
 
@@ -229,8 +229,4 @@ async function confirmEnded({ kind }: Ending, transaction: Transaction, error: u
   // With no transaction open, COMMIT itself failed, unless the query was interrupted between COMMIT and BEGIN.
   if (state === 'idle' && !isInterruption(error)) throw transaction.explainCommit(error);
   throw commitUnknown(link.lost ?? error);
-}
-
-function released(): TxwireError {
-  return new TxwireError('TRANSACTION_CLOSED', 'The session was released');
 }

@@ -1,4 +1,5 @@
 import { type Savepoints, type Writes, within } from '@txwire/core/adapter';
+import { OWN_ENDING } from '@txwire/sql';
 import { commitRejected, explain, explainCommit, isLostRace, isRefusal, sqlState, unavailable } from '../errors.ts';
 import { markIn, markLost, markSql } from '../operations/marks.ts';
 import { SYNCHRONOUSLY } from '../operations/transactions.ts';
@@ -6,7 +7,7 @@ import { plainInsert, writeCalls } from '../operations/writes.ts';
 import type { Link, Result } from '../pool/link.ts';
 import { type Call, call, combine, type Statement, statementOf } from '../sql/call.ts';
 import { asRole } from '../sql/role.ts';
-import { Guard, OWN_ENDING } from './guard.ts';
+import { Guard } from './guard.ts';
 
 /** How long a rollback waits for a statement of the user's, before it closes the connection instead. */
 const STATEMENT_GRACE_MS = 50;

@@ -1,5 +1,5 @@
 import { mkdir, realpath, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { type PrivateProcess, spawnOptions, startProcess } from './process.ts';
 import { findProgram, run } from './programs.ts';
 import { tempFolder } from './temp-folder.ts';
@@ -19,7 +19,8 @@ export async function processInstance(recipe: Recipe, planAt: (dir: string, host
 
   async function exec([tool, ...args]: Command): Promise<string> {
     // A tool must be of the server's own version, so it is taken from beside it.
-    return (await run(join(dirname(await realpath(program)), tool), args, spawnOptions(options))).stdout;
+    const path = isAbsolute(tool) ? tool : join(dirname(await realpath(program)), tool);
+    return (await run(path, args, spawnOptions(options))).stdout;
   }
 
   return {

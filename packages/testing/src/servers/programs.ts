@@ -8,7 +8,11 @@ export const run = promisify(execFile);
 
 const isRoot = process.getuid?.() === 0;
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
-const BREW_FORMULAS: Record<string, string> = { 'rabbitmq-server': 'rabbitmq', 'redis-server': 'redis' };
+const BREW_FORMULAS: Record<string, string> = {
+  'mariadb-server': 'mariadb',
+  'rabbitmq-server': 'rabbitmq',
+  'redis-server': 'redis',
+};
 
 /** The ids to run as. Only root can change user, and anyone else has no need to. */
 export function accountOf(user: string | undefined): { uid: number; gid: number } | undefined {

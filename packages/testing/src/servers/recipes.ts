@@ -68,6 +68,44 @@ const postgres: Recipe = {
   ],
 };
 
+/** MySQL and MariaDB both install a `mysqld`, and differ in how they fill an empty data folder. */
+const FILL_MYSQL = `if mysqld --version | grep -q MariaDB
+  then mariadb-install-db "$1" --skip-test-db --innodb-flush-log-at-trx-commit=0
+  else mysqld "$1" --initialize-insecure; fi`;
+
+const mysql: Recipe = {
+  image: 'mysql:8.4',
+  program: 'mysqld',
+  debianPackage: 'mariadb-server',
+  ready: /ready for connections/,
+  url: (port) => `mysql://test@127.0.0.1:${port}/test`,
+  setup: ({ dir }) => ['/bin/sh', '-c', FILL_MYSQL, 'sh', `--defaults-file=${dir}/server.conf`],
+  args: ({ dir }) => [`--defaults-file=${dir}/server.conf`, '--user=root', `--init-file=${dir}/init.sql`],
+  files: {
+    'init.sql': `create database if not exists test character set utf8mb4;
+create user if not exists test;
+grant all on *.* to test with grant option;
+`,
+  },
+  config: ({ dir, host, port }) => [
+    '[mysqld]',
+    `bind-address = ${host}`,
+    `port = ${port}`,
+    `datadir = "${dir}/data"`,
+    `tmpdir = "${dir}"`,
+    `socket = "${dir}/socket"`,
+    `pid-file = "${dir}/server.pid"`,
+    'secure-file-priv = ""',
+    'skip-name-resolve',
+    'skip-log-bin',
+    'loose-mysqlx = off',
+    'performance-schema = off',
+    'innodb-log-file-size = 32M',
+    'innodb-flush-log-at-trx-commit = 1',
+    'max-connections = 1000',
+  ],
+};
+
 const rabbitmq: Recipe = {
   image: 'rabbitmq:4.2-alpine',
   program: 'rabbitmq-server',
@@ -116,4 +154,4 @@ async function startPortMapper(): Promise<number> {
   return port;
 }
 
-export const recipes: Readonly<Record<ServerKind, Recipe>> = { rabbitmq, redis, nats, postgres };
+export const recipes: Readonly<Record<ServerKind, Recipe>> = { rabbitmq, redis, nats, postgres, mysql };

@@ -1,12 +1,12 @@
 import type { Files } from './temp-folder.ts';
 
-export type ServerKind = 'rabbitmq' | 'redis' | 'nats' | 'postgres';
+export type ServerKind = 'rabbitmq' | 'redis' | 'nats' | 'postgres' | 'mysql';
 
 /** In `config`, `args`, `env` and text `files`, `{dir}` stands for the server's folder and `{port}` for its port. */
 export interface ServerOptions {
   /** Default: `TXWIRE_SERVERS`, or else Docker if it can supply the image, or else a process. */
   readonly backend?: 'process' | 'docker';
-  /** Default: `TXWIRE_IMAGE_RABBITMQ` (`_REDIS`, `_NATS`, `_POSTGRES`), or else the official image. */
+  /** Default: `TXWIRE_IMAGE_RABBITMQ` (`_REDIS`, `_NATS`, `_POSTGRES`, `_MYSQL`), or else the official image. */
   readonly image?: string;
   /** Lines added to the end of the server's configuration file. */
   readonly config?: string;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { redisStore } from '@txwire/adapter-redis';
 import type { Store } from '@txwire/core/adapter';
 import type { Database } from 'better-sqlite3';
+import type { PoolConnection } from 'mysql2/promise';
 import type { PoolClient } from 'pg';
 import { type MemoryStore, memoryStore } from '../memory-store.ts';
 import { loadPeer } from '../servers/peers.ts';
@@ -21,6 +22,7 @@ interface Stores {
   // Not the store package's own type. Where SQLite's types are absent, its signature for `txwire` would fit any store.
   sqlite: Store<Database>;
   postgres: Store<PoolClient>;
+  mysql: Store<PoolConnection>;
   redis: ReturnType<typeof redisStore>;
 }
 
@@ -67,6 +69,29 @@ export const stores: { [K in StoreKind]: (ground: Ground, options: object) => Pr
         if (!server) ground.defer(() => administer(`drop database ${database} with (force)`));
         const url = withPath(adminUrl, database);
         return { store: postgres(url, options), url };
+      },
+    };
+  },
+
+  async mysql(ground, options) {
+    const { mysql } = await loadPeer<typeof import('@txwire/store-mysql')>('@txwire/store-mysql', 'mysql2');
+    const { default: mysql2 } = await loadPeer<{ default: typeof import('mysql2') }>('mysql2');
+    const server = ground.shared ? undefined : await privateServer('mysql', ground);
+    const { url: adminUrl } = server ?? (await commonServer('mysql', ground));
+
+    async function administer(sql: string): Promise<void> {
+      const connection = mysql2.createConnection(adminUrl).promise();
+      await connection.query(sql).finally(() => connection.end());
+    }
+
+    return {
+      server,
+      async create() {
+        const database = uniqueName('testbed');
+        await administer(`create database ${database} character set utf8mb4`);
+        if (!server) ground.defer(() => administer(`drop database ${database}`));
+        const url = withPath(adminUrl, database);
+        return { store: mysql(url, options), url };
       },
     };
   },

@@ -12,7 +12,7 @@ export interface TestbedOptions<S extends StoreKind = StoreKind> {
   readonly broker?: BrokerKind;
   /** Default `memory`. */
   readonly store?: S;
-  /** Uses a virtual host on the process's one RabbitMQ, and databases on its one PostgreSQL, which start slowly. */
+  /** Uses a virtual host on the process's one RabbitMQ, and databases on its one PostgreSQL or MySQL, which start slowly. */
   readonly shared?: boolean;
   /** Docker images, in place of the defaults. */
   readonly images?: Partial<Record<ServerKind, string>>;

@@ -1,17 +1,17 @@
 import { demand } from '../errors.ts';
-import { classOf, type Orm, type Recognise, type Wrap } from './orm.ts';
-import { isPg, recognisePg } from './pg.ts';
+import { classOf, type Driver, type Orm, type Recognise, type Wrap } from './orm.ts';
 import { expectShape, promptly, rehearse } from './shape.ts';
 
 export interface DrizzleLike<Tx> {
   transaction(work: (transaction: Tx) => Promise<unknown>): Promise<unknown>;
 }
 
-/** Makes `tx.db` a Drizzle transaction with the schema, casing and logger of `db`, from `drizzle-orm/node-postgres`. */
-export function drizzle<Tx>(db: DrizzleLike<Tx>): Orm<Tx> {
+/** Makes `tx.db` a Drizzle transaction with the schema, casing and logger of `db`. */
+export function drizzle<Tx, Client>(driver: Driver<Client>, db: DrizzleLike<Tx>): Orm<Tx, Client> {
   const { dialect, session } = Object(db);
-  demand(isPg(session?.client), 'drizzle', 'pass a database from drizzle-orm/node-postgres');
+  demand(driver.recognise(session?.client), 'drizzle', `pass a database from ${driver.drizzleModule}`);
   return {
+    store: driver.store,
     async openForTxwire() {
       const sample = (await promptly(
         'Drizzle',
@@ -19,10 +19,10 @@ export function drizzle<Tx>(db: DrizzleLike<Tx>): Orm<Tx> {
       )) as Tx;
       const Transaction = classOf(sample);
       const Session = classOf(session);
-      const { schema, options } = session;
-      const wrap: Wrap<Tx> = (client) =>
-        new Transaction(dialect, new Session(client, dialect, schema, options), schema);
-      return rehearse('Drizzle', wrap, (transaction, { client }) => {
+      const { schema, options, mode } = session;
+      const wrap: Wrap<Tx, Client> = (client) =>
+        new Transaction(dialect, new Session(client, dialect, schema, options), schema, 0, mode);
+      return rehearse(driver, 'Drizzle', wrap, (transaction, { client }) => {
         const made = Object(transaction);
         expectShape(
           made.session.client === client,
@@ -40,4 +40,4 @@ export function drizzle<Tx>(db: DrizzleLike<Tx>): Orm<Tx> {
   };
 }
 
-export const recogniseDrizzle: Recognise = (handle) => recognisePg(Object(handle).session?.client);
+export const recogniseDrizzle: Recognise = (driver, handle) => driver.recognise(Object(handle).session?.client);

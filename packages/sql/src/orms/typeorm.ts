@@ -1,52 +1,64 @@
 import { demand, transactionClosed } from '../errors.ts';
 import { refuseIsolation, requireIsolation } from './isolation.ts';
-import type { Orm, Recognise, Wrap } from './orm.ts';
-import { throughClient } from './pg.ts';
+import { type Driver, type Orm, type Recognise, throughConnection, type Wrap } from './orm.ts';
 import { expectShape, rehearse } from './shape.ts';
 
 export interface DataSourceLike<Manager> {
   createQueryRunner(): { readonly manager: Manager };
 }
 
-/** Makes `tx.db` a transactional `EntityManager` of an initialised `DataSource` of type `postgres`. */
-export function typeorm<Manager>(dataSource: DataSourceLike<Manager>): Orm<Manager> {
-  demand(Object(dataSource).options?.type === 'postgres', 'typeorm', `pass a DataSource with type: 'postgres'`);
-  const wrap: Wrap<Manager> = (client) => {
+/** Makes `tx.db` a transactional `EntityManager` of an initialised `DataSource`. */
+export function typeorm<Manager, Client>(
+  driver: Driver<Client>,
+  dataSource: DataSourceLike<Manager>,
+): Orm<Manager, Client> {
+  const types = driver.typeormTypes;
+  demand(
+    types.includes(Object(dataSource).options?.type),
+    'typeorm',
+    `pass a DataSource with type: '${types.join("' or '")}'`,
+  );
+  const wrap: Wrap<Manager, Client> = (client) => {
     const runner = Object(dataSource.createQueryRunner());
     const nest = runner.startTransaction;
     // At depth 1, TypeORM starts no transaction for a `save`, and a savepoint for a nested `transaction`.
     return Object.assign(runner, {
       isTransactionActive: true,
       transactionDepth: 1,
-      databaseConnection: client,
+      databaseConnection: driver.pooled(client),
       async startTransaction(level?: string) {
         // The savepoint first, since TypeORM answers a failure here by rolling back its innermost transaction.
         await nest.call(runner);
-        if (level) await requireIsolation(client, 'typeorm', level);
+        if (level) await requireIsolation(driver, client, 'typeorm', level);
       },
     }).manager;
   };
   return {
+    store: driver.store,
     async openForTxwire() {
-      refuseIsolation('typeorm', "the DataSource's isolationLevel", Object(dataSource).options.isolationLevel);
-      return rehearse('TypeORM', wrap, async (manager, { client }) => {
+      refuseIsolation(driver, 'typeorm', "the DataSource's isolationLevel", Object(dataSource).options.isolationLevel);
+      return rehearse(driver, 'TypeORM', wrap, async (manager, { client }) => {
         const fresh = Object(dataSource.createQueryRunner());
         const counts = fresh.isTransactionActive === false && fresh.transactionDepth === 0;
         expectShape(counts, 'TypeORM', 'its QueryRunner does not count nested transactions');
         const runner = Object(manager).queryRunner;
         const connection = await runner.connect();
         await runner.release();
-        expectShape(connection === client, 'TypeORM', 'its QueryRunner ignores the connection that it is given');
+        expectShape(
+          connection === driver.pooled(client),
+          'TypeORM',
+          'its QueryRunner ignores the connection that it is given',
+        );
       });
     },
   };
 }
 
 /** Takes an `EntityManager` or its `QueryRunner`. */
-export const recogniseTypeorm: Recognise = (handle) => {
+export const recogniseTypeorm: Recognise = (driver, handle) => {
   const runner = Object(Object(handle).queryRunner ?? handle);
-  if (!runner.isTransactionActive || runner.driver?.options?.type !== 'postgres') return undefined;
-  return throughClient(() => {
+  if (!runner.isTransactionActive || !driver.typeormTypes.includes(runner.driver?.options?.type)) return undefined;
+  return throughConnection(driver, () => {
     if (!runner.isTransactionActive) throw transactionClosed();
     return runner.connect();
   });

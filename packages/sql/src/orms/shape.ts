@@ -1,6 +1,5 @@
 import { describeError, TxwireError, within } from '@txwire/core/adapter';
-import type { PoolClient, QueryConfig } from 'pg';
-import type { Wrap } from './orm.ts';
+import type { Driver, Wrap } from './orm.ts';
 
 /** No ORM documents a way to adopt a transaction that another has begun. These releases have the parts that txwire uses. */
 const VERSIONS = {
@@ -32,8 +31,8 @@ export function promptly<T>(orm: OrmName, step: Promise<T>): Promise<T> {
 }
 
 /** A client with no server behind it, and the SQL that it has been given. */
-export interface StandIn {
-  readonly client: PoolClient;
+export interface StandIn<Client> {
+  readonly client: Client;
   readonly statements: readonly string[];
 }
 
@@ -41,19 +40,15 @@ export interface StandIn {
  * Makes one `tx.db` around a stand-in, for `check` to look at. An ORM whose parts have changed could otherwise run a
  * handler's queries on a connection of its own, where they would commit alone.
  */
-export async function rehearse<Db>(
+export async function rehearse<Db, Client>(
+  driver: Driver<Client>,
   orm: OrmName,
-  wrap: Wrap<Db>,
-  check: (db: Db, standIn: StandIn) => unknown,
-): Promise<Wrap<Db>> {
+  wrap: Wrap<Db, Client>,
+  check: (db: Db, standIn: StandIn<Client>) => unknown,
+): Promise<Wrap<Db, Client>> {
   const statements: string[] = [];
   const endings: (() => void)[] = [];
-  const client = {
-    async query(query: string | QueryConfig) {
-      statements.push(typeof query === 'string' ? query : query.text);
-      return { command: 'SELECT', rowCount: 0, fields: [], rows: [] };
-    },
-  } as unknown as PoolClient;
+  const client = driver.standIn((sql) => statements.push(sql));
   const run = async (): Promise<unknown> =>
     check(await wrap(client, (end) => endings.push(end)), { client, statements });
   try {

@@ -1,4 +1,4 @@
-import { type Execute, hasMethods, type Recognise } from './orm.ts';
+import { type Driver, type Execute, hasMethods, type Recognise } from './orm.ts';
 import { expectShape } from './shape.ts';
 
 /** Set on the transaction clients of those releases that can nest transactions. */
@@ -15,10 +15,10 @@ interface Engine {
 /** For each engine, and by transaction, the statements that its next savepoint must wait for. */
 const awaited = new WeakMap<Engine, Map<string | undefined, Promise<unknown>>>();
 
-export const recognisePrisma: Recognise = (handle) => {
+export const recognisePrisma: Recognise = (driver, handle) => {
   if (!hasMethods<RawClient>(handle, '$queryRawUnsafe')) return undefined;
   const execute: Execute = (sql, values) =>
-    handle.$queryRawUnsafe(sql, ...values).catch((error) => Promise.reject(asPgError(error)));
+    handle.$queryRawUnsafe(sql, ...values).catch((error) => Promise.reject(asDriverError(driver, error)));
   const ahead: Execute = async (sql, values) => {
     const answer = execute(sql, values);
     if (Object(handle)[SCOPE]) holdSavepoints(handle, answer);
@@ -47,7 +47,7 @@ function watch(engine: Engine): Map<string | undefined, Promise<unknown>> {
   return pending;
 }
 
-function asPgError(error: { meta?: { driverAdapterError?: Error } }): unknown {
+function asDriverError(driver: Driver<unknown>, error: { meta?: { driverAdapterError?: Error } }): unknown {
   const { originalCode: code, originalMessage } = Object(error.meta?.driverAdapterError?.cause);
-  return code ? Object.assign(new Error(originalMessage), { code, severity: 'ERROR' }) : error;
+  return code ? driver.prisma.error(code, originalMessage) : error;
 }

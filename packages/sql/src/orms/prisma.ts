@@ -1,8 +1,7 @@
 import { Semaphore } from '@txwire/core/adapter';
-import type { PoolClient, QueryConfig } from 'pg';
 import { demand } from '../errors.ts';
 import { refuseIsolation, requireIsolation } from './isolation.ts';
-import type { Orm, Wrap } from './orm.ts';
+import type { Driver, Orm, Wrap } from './orm.ts';
 import { expectShape, rehearse } from './shape.ts';
 
 /** txwire's own timeout ends a handler, so Prisma's are put out of reach. */
@@ -19,44 +18,46 @@ export interface PrismaLike<Tx> {
 
 /**
  * Makes `tx.db` a Prisma transaction client. A PrismaClient cannot be pointed at a given connection, so `create`
- * makes a second one, around an adapter that borrows txwire's:
- *
- * `prisma(new PrismaPg(pool), (adapter) => new PrismaClient({ adapter }))`
+ * makes a second one, around an adapter that borrows txwire's.
  */
-export function prisma<Adapter extends PrismaAdapterLike, Tx>(
+export function prisma<Adapter extends PrismaAdapterLike, Tx, Client>(
+  driver: Driver<Client>,
   adapter: Adapter,
   create: (adapter: Adapter) => PrismaLike<Tx>,
-): Orm<Tx> {
-  const valid = adapter?.adapterName === '@prisma/adapter-pg' && typeof create === 'function';
-  demand(valid, 'prisma', 'pass a PrismaPg adapter, and a function that makes a PrismaClient from an adapter');
+): Orm<Tx, Client> {
+  const { adapterName, adapterClass, eagerPool } = driver.prisma;
+  const valid = adapter?.adapterName === adapterName && typeof create === 'function';
+  demand(valid, 'prisma', `pass a ${adapterClass} adapter, and a function that makes a PrismaClient from an adapter`);
 
   // Prisma asks for a connection without saying for which transaction, so only one starts at a time.
   const turn = new Semaphore(1);
   let offered: object | undefined;
-  const lender = {
-    async connect() {
-      const taken = offered;
-      offered = undefined;
-      return taken;
-    },
+  const take = async () => {
+    const taken = offered;
+    offered = undefined;
+    return taken;
   };
+  const lender = { connect: take, getConnection: take };
   let hasPool = true;
   const connect = async () => {
     const connected = await adapter.connect();
     hasPool = 'client' in connected;
-    return Object.create(connected, { client: { value: lender } });
+    if (eagerPool) await Object(connected).dispose();
+    return Object.create(connected, { client: { value: lender }, ...(eagerPool && { dispose: { value: ignore } }) });
   };
   const db = create(Object.create(adapter, { connect: { value: connect } }));
 
-  const wrap: Wrap<Tx> = async (client, onEnd) => {
+  const wrap: Wrap<Tx, Client> = async (client, onEnd) => {
     const done = await turn.acquire();
     return new Promise<Tx>((resolve, reject) => {
       let ended = false;
-      offered = lend(client, () => ended);
+      // Prisma's BEGIN and its last COMMIT go nowhere: txwire sends its own.
+      const connection = driver.prisma.lend(client, (sql) => sql === 'BEGIN' || (sql === 'COMMIT' && ended));
+      offered = { on: ignore, off: ignore, removeListener: ignore, release: ignore, ...connection };
       const hold = async (transaction: Tx): Promise<void> => {
         expectShape(hasPool, 'Prisma', 'its adapter cannot be given a connection');
         demand(!offered, 'prisma', 'the function must give its PrismaClient the adapter that it receives');
-        resolve(checkNested(transaction, client));
+        resolve(checkNested(driver, transaction, client));
         await new Promise<void>((end) => onEnd(end));
         ended = true;
       };
@@ -65,36 +66,25 @@ export function prisma<Adapter extends PrismaAdapterLike, Tx>(
   };
 
   return {
+    store: driver.store,
     openForTxwire: () =>
-      rehearse('Prisma', wrap, (_, { statements }) => {
+      rehearse(driver, 'Prisma', wrap, (_, { statements }) => {
         const level = /isolation level (.+)/i.exec(statements.join('\n'))?.[1];
-        refuseIsolation('prisma', "the PrismaClient's transactionOptions.isolationLevel", level);
+        refuseIsolation(driver, 'prisma', "the PrismaClient's transactionOptions.isolationLevel", level);
         expectShape(statements.length === 0, 'Prisma', 'its transaction does not start with a bare BEGIN');
       }),
   };
 }
 
 /** Makes a transaction, and those nested in it, check the isolation level that a nested one asks for. */
-function checkNested<Tx>(transaction: Tx, client: PoolClient): Tx {
+function checkNested<Tx, Client>(driver: Driver<Client>, transaction: Tx, client: Client): Tx {
   const target = Object(transaction);
   const nest = async (work: unknown, options?: { isolationLevel?: string }): Promise<unknown> => {
-    if (options?.isolationLevel) await requireIsolation(client, 'prisma', options.isolationLevel);
-    const checked = typeof work === 'function' ? (inner: Tx) => work(checkNested(inner, client)) : work;
+    if (options?.isolationLevel) await requireIsolation(driver, client, 'prisma', options.isolationLevel);
+    const checked = typeof work === 'function' ? (inner: Tx) => work(checkNested(driver, inner, client)) : work;
     return target.$transaction(checked, options);
   };
   return new Proxy(target, { get: (_, name) => (name === '$transaction' ? nest : target[name]) });
 }
 
-/** Prisma's BEGIN and its last COMMIT go nowhere: txwire sends its own. */
-function lend(client: PoolClient, hasEnded: () => boolean): object {
-  const ignore = (): void => {};
-  return {
-    on: ignore,
-    removeListener: ignore,
-    release: ignore,
-    async query(config: QueryConfig, values: unknown[]) {
-      const skipped = config.text === 'BEGIN' || (config.text === 'COMMIT' && hasEnded());
-      return skipped ? { fields: [], rows: [] } : client.query(config, values);
-    },
-  };
-}
+function ignore(): void {}

@@ -1,15 +1,24 @@
-const CHUNK_ITEMS = 10_000;
-const CHUNK_CHARACTERS = 4 * 2 ** 20;
+export interface ChunkLimits {
+  readonly items: number;
+  /** A chunk ends with the item that brings it to this length. */
+  readonly characters: number;
+}
+
+const LIMITS: ChunkLimits = { items: 10_000, characters: 4 * 2 ** 20 };
 
 /** Splits a list so that no statement is too large for the server, or keeps it silent for long. */
-export function chunks<T>(items: readonly T[] = [], lengthOf: (item: T) => number = () => 0): T[][] {
+export function chunks<T>(
+  items: readonly T[] = [],
+  lengthOf: (item: T) => number = () => 0,
+  limits: ChunkLimits = LIMITS,
+): T[][] {
   const result: T[][] = [];
   let start = 0;
   let characters = 0;
   items.forEach((item, index) => {
     characters += lengthOf(item);
     const end = index + 1;
-    if (end < items.length && end - start < CHUNK_ITEMS && characters < CHUNK_CHARACTERS) return;
+    if (end < items.length && end - start < limits.items && characters < limits.characters) return;
     result.push(items.slice(start, end));
     start = end;
     characters = 0;

@@ -1,6 +1,6 @@
 import { Semaphore } from '@txwire/core/adapter';
 import { demand } from '../errors.ts';
-import { classOf, hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
+import { classOf, type Driver, hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
 import { expectShape, promptly, rehearse } from './shape.ts';
 
 type Consumer = (connection: object) => Promise<unknown>;
@@ -23,10 +23,11 @@ function isKysely(value: unknown): value is Internals {
   return hasMethods<Internals>(value, 'getExecutor', 'executeQuery');
 }
 
-/** Makes `tx.db` a Kysely `Transaction` with the plugins of `db`, which must use `PostgresDialect`. */
-export function kysely<Tx>(db: KyselyLike<Tx>): Orm<Tx> {
+/** Makes `tx.db` a Kysely `Transaction` with the plugins of `db`. */
+export function kysely<Tx, Client>(driver: Driver<Client>, db: KyselyLike<Tx>): Orm<Tx, Client> {
   demand(isKysely(db), 'kysely', 'pass a Kysely instance');
   return {
+    store: driver.store,
     async openForTxwire() {
       const executor = db.getExecutor();
       const canLend = hasMethods<typeof executor>(executor, 'provideConnection', 'withConnectionProvider');
@@ -36,8 +37,8 @@ export function kysely<Tx>(db: KyselyLike<Tx>): Orm<Tx> {
       const Connection = classOf(await promptly('Kysely', executor.provideConnection(itself)));
       const Introspector = classOf(db.introspection);
       const dialect = { createIntrospector: (on: unknown) => new Introspector(on) };
-      const wrap: Wrap<Tx> = (client) => {
-        const connection = new Connection(client, {}) as object;
+      const wrap: Wrap<Tx, Client> = (client) => {
+        const connection = new Connection(driver.pooled(client), {}) as object;
         // As in Kysely's own transactions, queries take turns.
         const turn = new Semaphore(1);
         const provideConnection = async (consumer: Consumer) => {
@@ -47,16 +48,16 @@ export function kysely<Tx>(db: KyselyLike<Tx>): Orm<Tx> {
         const own = executor.withConnectionProvider({ provideConnection });
         return new Transaction({ config: {}, driver: {}, dialect, executor: own });
       };
-      return rehearse('Kysely', wrap, async (transaction, { statements }) => {
+      return rehearse(driver, 'Kysely', wrap, async (transaction, { statements }) => {
         await (transaction as Internals).withoutPlugins().executeQuery(compiled('select 1', []));
-        const fault = 'its queries do not go to the client that it is given, as those of PostgresDialect do';
+        const fault = `its queries do not go to the client that it is given, as those of ${driver.kyselyDialect} do`;
         expectShape(String(statements) === 'select 1', 'Kysely', fault);
       });
     },
   };
 }
 
-export const recogniseKysely: Recognise = (handle) => {
+export const recogniseKysely: Recognise = (_, handle) => {
   if (!isKysely(handle)) return undefined;
   return async (sql, parameters) => (await handle.executeQuery(compiled(sql, parameters))).rows;
 };

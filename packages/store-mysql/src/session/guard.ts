@@ -1,0 +1,166 @@
+import { describeError, TxwireError } from '@txwire/core/adapter';
+import { OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
+import type { PoolConnection, Query } from 'mysql2';
+import { commitRejected, ERRNO, errnoOf, isLostRace, unavailable } from '../errors.ts';
+import type { Link } from '../pool/link.ts';
+import { type Effects, effectsOf } from './scan.ts';
+
+type Done = (error: unknown, results: unknown[]) => void;
+
+const ENDS_CONNECTION = new Set<unknown>([
+  'release',
+  'end',
+  'destroy',
+  'close',
+  'changeUser',
+  'reset',
+  Symbol.dispose,
+  Symbol.asyncDispose,
+]);
+
+/**
+ * Stands between the user and the connection for one transaction. Statements go one at a time, because a deadlock ends
+ * the transaction, and any statement that was queued behind it would then commit by itself.
+ */
+export class Guard implements ProxyHandler<PoolConnection> {
+  /** The user's handle, in mysql2's callback form. */
+  readonly connection: PoolConnection;
+  /** Whether the user may have made a savepoint, or rolled back to one, since this was last cleared. */
+  moved = false;
+  lostRace = false;
+  /** Why the transaction cannot commit. No more statements are sent. */
+  doom: Error | undefined;
+  /** The transaction ended inside a procedure, which may have committed some of its work. */
+  endedInCall = false;
+  /** Autocommit was turned off for a procedure, and must be turned on again after the transaction. */
+  suspendedAutocommit = false;
+  readonly #link: Link;
+  #closed = false;
+  #onEnd: (() => void) | undefined;
+  /** The last of the steps that are running or waiting for their turn. */
+  #line: Promise<unknown> | undefined;
+
+  constructor(link: Link) {
+    this.#link = link;
+    this.connection = new Proxy(link.connection, this);
+  }
+
+  get busy(): boolean {
+    return this.#line !== undefined;
+  }
+
+  /** Runs a step after all earlier statements, and before any later one. */
+  inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const outcome = this.#line ? this.#line.then(step) : step();
+    const leave = (): void => {
+      if (this.#line === line) this.#line = undefined;
+    };
+    const line = outcome.then(leave, leave);
+    this.#line = line;
+    return outcome;
+  }
+
+  /** Called as soon as the end is asked for, so that no later query can land in the next transaction. */
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#onEnd?.();
+  }
+
+  onEnd(listener: () => void): void {
+    if (this.#closed) listener();
+    else this.#onEnd = listener;
+  }
+
+  get(connection: PoolConnection, property: string | symbol): unknown {
+    if (property === 'query' || property === 'execute') return (...args: unknown[]) => this.#take(property, args);
+    if (property === 'prepare') return refusePrepare;
+    return ENDS_CONNECTION.has(property) ? refuseRelease : Reflect.get(connection, property);
+  }
+
+  /** Takes every form of mysql2's call, and reports a refusal in the way that each form reports any error. */
+  #take(method: 'query' | 'execute', args: unknown[]): Query | undefined {
+    const { connection } = this.#link;
+    const sql = String(Object(args[0]).sql ?? args[0]);
+    const callback = args.at(-1);
+    if (typeof callback === 'function') {
+      const start = (done: Done): void =>
+        Reflect.apply(connection[method], connection, [
+          ...args.slice(0, -1),
+          (error: unknown, ...results: unknown[]) => done(error, results),
+        ]);
+      this.#submit(sql, start).then(
+        (results) => process.nextTick(callback, null, ...results),
+        (error) => process.nextTick(callback, error),
+      );
+      return undefined;
+    }
+    if (method === 'execute')
+      throw new TxwireError('UNSUPPORTED', 'tx.db streams rows from query(), not from execute()');
+    const query: Query = Object(connection.constructor).createQuery(args[0], args[1], undefined, connection.config);
+    let reported: unknown;
+    const start = (done: Done): void => {
+      query.once('error', (error) => (reported = error)).once('end', () => done(reported, []));
+      connection.query(query as never);
+    };
+    this.#submit(sql, start).catch((error) => error === reported || process.nextTick(() => query.emit('error', error)));
+    return query;
+  }
+
+  #submit(sql: string, start: (done: Done) => void): Promise<unknown[]> {
+    if (this.#closed) return Promise.reject(transactionClosed());
+    const effects = effectsOf(sql, this.#link.target.backslashEscapes);
+    if (effects.refused) {
+      const reason = `tx.db refuses ${effects.refused}, which could end the transaction: ${OWN_ENDING}`;
+      this.doom ??= commitRejected(reason);
+      return Promise.reject(new TxwireError('UNSUPPORTED', reason));
+    }
+    this.moved ||= effects.savepoint === true;
+    return this.inTurn(() => this.#run(start, effects));
+  }
+
+  async #run(start: (done: Done) => void, { calls }: Effects): Promise<unknown[]> {
+    const link = this.#link;
+    if (link.lost) throw unavailable(link.lost);
+    if (this.doom) throw this.doom;
+    let failure: unknown;
+    if (calls) await this.#beforeCall();
+    const results = await link.await(start, true).catch((error) => {
+      failure = error;
+      return [];
+    });
+    this.lostRace ||= isLostRace(failure);
+    if (calls || failure) await this.#checkStillOpen(calls, failure);
+    if (failure ?? this.endedInCall) throw failure ?? this.doom;
+    return results;
+  }
+
+  /** With autocommit off, a procedure that swallows a deadlock does not commit each of its later statements. */
+  async #beforeCall(): Promise<void> {
+    if (this.#link.autocommits) {
+      this.suspendedAutocommit = true;
+      await this.#link.rows('set autocommit = 0');
+    }
+    await this.#link.rows('savepoint txwire_call');
+  }
+
+  /** Most errors undo only their statement. Which undo the transaction depends on the server's settings, so it is asked. */
+  async #checkStillOpen(called: boolean | undefined, failure: unknown): Promise<void> {
+    try {
+      if (called) await this.#link.rows('release savepoint txwire_call');
+      else if (!(await this.#link.probe())) this.doom ??= commitRejected(describeError(failure));
+    } catch (error) {
+      this.endedInCall = errnoOf(error) === ERRNO.missing;
+      this.doom ??= this.endedInCall
+        ? commitRejected(`it ended inside a procedure. ${OWN_ENDING}`)
+        : unavailable(error);
+    }
+  }
+}
+
+function refusePrepare(): never {
+  throw new TxwireError(
+    'UNSUPPORTED',
+    'A statement from prepare() would outlive tx.db. Use execute(), which keeps its own',
+  );
+}

@@ -1,0 +1,96 @@
+import { TxwireError } from '@txwire/core/adapter';
+import { chunks } from '@txwire/sql';
+
+/** Every column is read as bytes. */
+export type Row = readonly (Buffer | null)[];
+export type Value = string | Buffer | number | boolean | null | undefined;
+
+/** At 1,000 items MariaDB turns a list into a join, which may scan and lock other rows. */
+const LIST_ITEMS = 900;
+
+/**
+ * Bytes are written in hexadecimal or base 64, which mean the same in every character set and SQL mode, and have nothing
+ * that an app's `queryFormat` or named placeholders could take for its own.
+ */
+export function literal(value: Value): string {
+  if (value === null || value === undefined) return 'null';
+  if (typeof value === 'number' || typeof value === 'boolean') return String(Number(value));
+  const bytes = typeof value === 'string' ? Buffer.from(value) : value;
+  return bytes.length <= 1024 ? `x'${bytes.toString('hex')}'` : `from_base64('${bytes.toString('base64')}')`;
+}
+
+export const literals = (values: readonly Value[]): string => values.map(literal).join(',');
+export const text = (cell: Buffer | null | undefined): string => (cell as Buffer).toString();
+export const number = (cell: Buffer | null | undefined): number => Number(text(cell));
+export const textOrNull = (cell: Buffer | null | undefined): string | null => (cell ? text(cell) : null);
+export const numberOrNull = (cell: Buffer | null | undefined): number | null => (cell ? number(cell) : null);
+
+export interface Target {
+  /** What `@_` stands for in a statement: the quoted database, and the prefix. */
+  readonly names: string;
+  /** The server's `max_allowed_packet`. It closes a connection that sends more. */
+  readonly maxPacket: number;
+}
+
+/** Runs the store's statements on one connection. It rejects with the driver's own errors. */
+export abstract class Sql {
+  /** Whether a statement has surely changed a row, so that the commit will flush the log. */
+  logged = false;
+  /** A term that each change adds to a number. It is 0, or fails the statement. */
+  protected readonly fence: string = '';
+  protected abstract readonly target: Target;
+
+  /** The longest value that is kept in its row. Two of them fit in a statement, with a chunk of other rows. */
+  get pieceBytes(): number {
+    return Math.min(2 ** 21, this.target.maxPacket >> 3);
+  }
+
+  rows(statement: string): Promise<readonly Row[]> {
+    return this.send(this.render(statement));
+  }
+
+  render(statement: string): string {
+    const { names, maxPacket } = this.target;
+    const sql = statement.replaceAll('@_', () => names);
+    if (sql.length + 1024 < maxPacket) return sql;
+    const message = `A statement of ${sql.length} bytes is too large for MySQL. Raise max_allowed_packet from ${maxPacket}`;
+    throw new TxwireError('UNSUPPORTED', message);
+  }
+
+  /** Joins the fragments into as few lists as statements can hold. */
+  lists(fragments: readonly string[], separator = ','): string[] {
+    const limits = { items: LIST_ITEMS, characters: this.pieceBytes };
+    return chunks(fragments, ({ length }) => length, limits).map((chunk) => chunk.join(separator));
+  }
+
+  /** Runs a statement that ends in a column, with `in (…)` and `tail` added, for all the keys. */
+  async forKeys(statement: string, keys: readonly Value[], tail = ''): Promise<Row[]> {
+    const found: (readonly Row[])[] = [];
+    for (const list of this.lists([...new Set(keys.map(literal))]))
+      found.push(await this.rows(`${statement} in (${list}) ${tail}`));
+    return found.flat();
+  }
+
+  /** The table's last column must be a number. */
+  async insert(table: string, rows: readonly (readonly Value[])[], tail = ''): Promise<void> {
+    for (const list of this.lists(rows.map(literals), '),(')) {
+      await this.rows(`insert into @_${table} values (${list}${this.fence}) ${tail}`);
+      this.logged = true;
+    }
+  }
+
+  /** On a small table the planner prefers a scan, which would wait for every row that an open transaction has added. */
+  async delete(table: string, where: string, keys: readonly Value[]): Promise<void> {
+    await this.forKeys(`delete @_${table} from @_${table} force index (primary) where ${this.fenced(where)}`, keys);
+  }
+
+  async update(table: string, changes: string, where: string, keys: readonly Value[]): Promise<void> {
+    await this.forKeys(`update @_${table} force index (primary) set ${changes} where ${this.fenced(where)}`, keys);
+  }
+
+  protected abstract send(sql: string): Promise<readonly Row[]>;
+
+  private fenced(where: string): string {
+    return this.fence ? `0${this.fence} = 0 and ${where}` : where;
+  }
+}

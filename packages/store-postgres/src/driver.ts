@@ -1,0 +1,34 @@
+import { type Driver, hasMethods } from '@txwire/sql';
+import type { ClientBase, PoolClient, QueryConfig } from 'pg';
+
+export const driver: Driver<PoolClient> = {
+  store: 'postgres',
+  handle: 'a pg client',
+  recognise: (handle) =>
+    hasMethods<ClientBase>(handle, 'query', 'connect', 'on')
+      ? async (sql, values) => (await handle.query(sql, [...values])).rows
+      : undefined,
+  pooled: (client) => client,
+  standIn: (onStatement) =>
+    ({
+      async query(query: string | QueryConfig) {
+        onStatement(typeof query === 'string' ? query : query.text);
+        return { command: 'SELECT', rowCount: 0, fields: [], rows: [] };
+      },
+    }) as unknown as PoolClient,
+  isolationOf: async (client) => (await client.query('show transaction_isolation')).rows[0].transaction_isolation,
+  kyselyDialect: 'PostgresDialect',
+  drizzleModule: 'drizzle-orm/node-postgres',
+  knexClient: 'pg',
+  typeormTypes: ['postgres'],
+  prisma: {
+    adapterName: '@prisma/adapter-pg',
+    adapterClass: 'PrismaPg',
+    eagerPool: false,
+    lend: (client, skips) => ({
+      query: async (config: QueryConfig, values: unknown[]) =>
+        skips(config.text) ? { fields: [], rows: [] } : client.query(config, values),
+    }),
+    error: (code, message) => Object.assign(new Error(message), { code, severity: 'ERROR' }),
+  },
+};
