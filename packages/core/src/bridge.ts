@@ -135,7 +135,7 @@ class Crossing {
     // An expired request goes on, so that its server can answer that it expired.
     const processor: Processor = {
       run: (transactions, attempt) => this.#forward(transactions, attempt),
-      takesExpired: true,
+      takesExpired: () => true,
     };
     const settings = { ...DEFAULT_SETTINGS, group, concurrency: 1 };
     const form = { batchSize: DEFAULT_BATCH_SIZE, order: 'arrival' } as const;

@@ -5,6 +5,7 @@ import { traceTransaction } from './environment/telemetry.ts';
 import type { Host } from './features/host.ts';
 import { type Blocked, blockedKeys } from './features/operate/blocked.ts';
 import { type DelayedFilter, type DelayedMessage, listDelayed } from './features/operate/delayed.ts';
+import { flush } from './features/operate/flush.ts';
 import { checkHealth, type Diagnosis, diagnose, type Health } from './features/operate/health.ts';
 import { type MetricsOptions, metrics } from './features/operate/metrics.ts';
 import { type ResendOptions, resend } from './features/operate/resend.ts';
@@ -12,10 +13,13 @@ import type { Stats } from './features/operate/stats.ts';
 import { type TailedMessage, type TailOptions, tail } from './features/operate/tail.ts';
 import { type Trace, traceMessage } from './features/operate/trace.ts';
 import { forgetGroup } from './features/repair/records.ts';
-import type { RequestOptions, RequestStatus } from './features/requests/caller.ts';
+import type { RequestOptions } from './features/requests/caller.ts';
 import type { OnceOptions } from './features/requests/once.ts';
 import { type OutsideProcessor, outside, outsideSchema } from './features/requests/outside.ts';
+import { type LateAnswer, respond } from './features/requests/respond.ts';
 import { inTransaction, Server } from './features/requests/server.ts';
+import type { RequestStatus } from './features/requests/status.ts';
+import { Schedules } from './features/schedules/schedules.ts';
 import { behindTriggers } from './features/triggers/front.ts';
 import { Triggers } from './features/triggers/triggers.ts';
 import type { Message, MessageStream, Name, Tx } from './model/message.ts';
@@ -56,8 +60,14 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   readonly name: string;
   readonly held: Held;
   readonly triggers: Triggers<Tx<Bodies, Db>>;
-  readonly requests: { status(id: string, destination?: Name<Bodies>): Promise<RequestStatus> };
+  readonly requests: {
+    /** What this bus knows of a request, as its caller or as its server. */
+    status(id: string, destination?: Name<Bodies>): Promise<RequestStatus>;
+    /** Gives an outside processor's late answer. Resolves once that is durable: to false if the request has another response. */
+    respond(destination: Name<Bodies>, id: string, outcome: LateAnswer): Promise<boolean>;
+  };
   readonly delayed: { list(filter?: DelayedFilter): Promise<DelayedMessage[]> };
+  readonly schedules: Schedules<Bodies>;
   readonly #engine: Engine;
 
   /** @internal Use `txwire()`. */
@@ -66,9 +76,11 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     this.name = engine.context.name;
     this.held = engine.held;
     this.triggers = new Triggers(engine);
+    this.schedules = new Schedules(engine, engine.ticker);
     this.delayed = { list: (filter = {}) => engine.track('delayed.list', () => listDelayed(engine.context, filter)) };
     this.requests = {
       status: (id, destination) => engine.track('requests.status', () => engine.caller.status(id, destination)),
+      respond: (...what) => engine.track('requests.respond', () => respond(engine.context, engine.held, ...what)),
     };
   }
 
@@ -180,7 +192,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
       typeof server === 'function'
         ? inTransaction(server as Handler<Message>)
         : outside(context, server as OutsideProcessor, settings.concurrency ?? 16);
-    return this.#subscribe(destination, new Server(context, destination, responder), settings);
+    return this.#subscribe(destination, new Server(context, destination, responder, this.#engine.reporter), settings);
   }
 
   /** Resolves to the response. Repeat it with the same id as often as you like: it runs once. */
@@ -201,6 +213,14 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
       'once',
       () => this.#engine.once.run(id, options, work as (tx: Tx) => T) as Promise<Awaited<T>>,
     );
+  }
+
+  /**
+   * Resolves once brokers have confirmed all that was committed and due at the call. Rejects with `UNPUBLISHED` if some of it is
+   * held as unsendable, or is still in the store after `timeoutMs` (default 10 s).
+   */
+  flush(options: { timeoutMs?: number } = {}): Promise<void> {
+    return this.#engine.track('flush', () => flush(this.#engine, this.#engine.ticker, options));
   }
 
   /** Publishes retained messages again. txwire receivers refuse what they already have; plain consumers do not. */

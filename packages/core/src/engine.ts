@@ -10,7 +10,10 @@ import type { Symptoms } from './features/operate/health.ts';
 import { Statistician } from './features/operate/stats.ts';
 import { Announcer } from './features/repair/announcer.ts';
 import { Caller } from './features/requests/caller.ts';
+import { endDiscarded } from './features/requests/discard.ts';
 import { Once } from './features/requests/once.ts';
+import { Reporter } from './features/requests/progress.ts';
+import { Ticker } from './features/schedules/ticker.ts';
 import { Stager } from './features/staging/stager.ts';
 import { hasCode, TxwireError } from './model/errors.ts';
 import { MiddlewareChain } from './model/middleware.ts';
@@ -48,7 +51,9 @@ export class Engine implements Host {
   readonly sender: Sender;
   readonly subscriptions: Subscriptions;
   readonly caller: Caller;
+  readonly reporter: Reporter;
   readonly once: Once;
+  readonly ticker: Ticker;
   readonly held: Held;
   readonly statistician: Statistician;
   readonly services = new Set<{ stop(): Promise<void> }>();
@@ -131,14 +136,17 @@ export class Engine implements Host {
     this.subscriptions = new Subscriptions(context, this.sender);
     this.caller = new Caller(context, this.subscriptions, this.relay.committed);
     if (relay) this.caller.adopt();
+    this.reporter = new Reporter(context, this.relay.committed);
     this.once = new Once(context, this.sender);
+    this.ticker = new Ticker(context, this.relay.committed);
+    if (relay) this.ticker.start();
     this.statistician = new Statistician(context, this.subscriptions);
     const wake = (namespace: string): void =>
       namespace === namespaces.unsendable(context.name)
         ? this.relay.wakeUnsendable()
         : this.subscriptions.wake(namespace);
-    this.held = new Held(context, this.enter, wake);
-    this.services.add(this.caller);
+    this.held = new Held(context, this.enter, wake, (rows) => endDiscarded(context, rows));
+    this.services.add(this.caller).add(this.reporter).add(this.ticker);
     if (relay) this.services.add(startPruning(context));
   }
 

@@ -48,6 +48,7 @@ const standardError: Logger = {
 export class Events {
   readonly #listeners = new Map<keyof BusEvents, Set<(event: never) => unknown>>();
   readonly #loggedAt = new Map<string, number>();
+  readonly #observers: ((event: HeldEvent) => void)[] = [];
   readonly #logger: Logger | undefined;
   readonly #runtime: Runtime;
 
@@ -64,7 +65,13 @@ export class Events {
     this.#listeners.get(name)?.delete(listener);
   }
 
+  /** For core's own parts. Unlike a listener, an observer does not take the place of the log. */
+  observeHeld(observer: (event: HeldEvent) => void): void {
+    this.#observers.push(observer);
+  }
+
   emit<E extends keyof BusEvents>(name: E, event: BusEvents[E]): void {
+    if (name === 'held') for (const observer of this.#observers) observer(event as HeldEvent);
     for (const listener of this.#listeners.get(name) ?? []) {
       inCleanContext(async () => listener(event as never)).catch((error) => {
         const message = `A listener for "${name}" threw: ${describeError(error)}`;

@@ -29,6 +29,9 @@ export type ErrorCode =
   | 'NOT_READY'
   | 'ID_REUSED'
   | 'EXPIRED'
+  | 'DISCARDED'
+  | 'UNKNOWN_REQUEST'
+  | 'UNPUBLISHED'
   | 'INTERNAL';
 
 /** One process can load two copies of this package, and each must know the other's errors. */

@@ -77,6 +77,7 @@ export const namespaces = {
   lease: (subscription: string): string => `lease ${subscription}`,
   counters: (bus: string): string => `counters ${bus}`,
   flags: (subscription: string): string => `flags ${subscription}`,
+  schedules: (bus: string): string => `schedules ${bus}`,
   subscriptions: 'subscriptions',
   owners: 'owners',
   health: 'health',

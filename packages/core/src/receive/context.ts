@@ -10,8 +10,8 @@ import type { Transaction } from './transaction.ts';
 export interface Processor {
   /** It runs none of the user's code, and those who have sessions may be waiting for it. */
   readonly brief?: true;
-  /** Whether it answers expired transactions itself. */
-  readonly takesExpired?: boolean;
+  /** Whether it answers this transaction itself if it has expired. */
+  takesExpired?(transaction: Transaction): boolean;
   run(transactions: readonly Transaction[], attempt: Attempt): Promise<void>;
   /** Ids to claim beside a transaction's own, so that no two workers have the same one open. */
   locks?(transaction: Transaction): string[];

@@ -26,6 +26,11 @@ export function own(context: Context, { namespace, destination, group }: Subscri
   });
 }
 
+/** The name of the bus that has a destination's own subscription. */
+export async function ownerOf(context: Context, destination: string): Promise<string | undefined> {
+  return (await ownersOf(context).get(context.store, namespaces.subscription(destination, undefined)))?.value;
+}
+
 /** Lets a bus of any name take the subscription over, with its ledger and held rows. */
 export function disown(context: Context, destination: string, group: string | undefined): Promise<void> {
   return context.store.write({ records: [ownersOf(context).delete(namespaces.subscription(destination, group))] });

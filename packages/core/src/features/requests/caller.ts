@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { TxwireError } from '../../model/errors.ts';
-import { namespaces, replyDestination } from '../../model/names.ts';
+import { checkName, namespaces, replyDestination } from '../../model/names.ts';
 import { type SendOptions, sendSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import { decodeBody, encodeBody } from '../../model/wire/body.ts';
@@ -33,6 +33,7 @@ import {
   responseFor,
   reused,
 } from './record.ts';
+import { findAsked, findServed, type RequestStatus, statusOf } from './status.ts';
 
 export interface RequestOptions extends Omit<SendOptions, 'delayMs' | 'at'> {
   /** Repeats with one id run once, whoever makes them. Default: a new one, which `NOT_READY` names. */
@@ -40,14 +41,6 @@ export interface RequestOptions extends Omit<SendOptions, 'delayMs' | 'at'> {
   /** How long to wait for the response before `NOT_READY`. Default 30 s; 0 does not wait. */
   timeoutMs?: number;
 }
-
-export type RequestStatus =
-  | { readonly state: 'unknown' | 'dispatched' }
-  | {
-      readonly state: 'responded';
-      readonly response?: unknown;
-      readonly error?: { readonly code: string; readonly message: string };
-    };
 
 export const waitSchema = v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), 30_000);
 const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs', 'at']).entries, timeoutMs: waitSchema });
@@ -123,7 +116,7 @@ export class Caller {
       if (same) return response();
       const draft = new Draft(this.#context);
       draft.send(destination, decodeBody(content), options, {
-        request: { id, fingerprint, destination },
+        request: { id, fingerprint, destination, progress: true },
         replyTo: [replyDestination(name)],
       });
       const { enqueue } = await draft.finish();
@@ -135,22 +128,13 @@ export class Caller {
     }
   }
 
-  /** Without a `destination`, it tells of the first that has the id. */
+  /** What this bus knows as the request's caller, or else as its server. */
   async status(id: string, destination?: string): Promise<RequestStatus> {
-    const prefix = askedKey(validate(idSchema, id, 'requests.status: the id'), '');
-    const { store } = this.#context;
-    const [record] =
-      destination === undefined
-        ? await this.#records.page(store, prefix, 1)
-        : [await this.#records.get(store, prefix + destination)];
-    if (!record?.key.startsWith(prefix)) return { state: 'unknown' };
-    const { response } = record.value;
-    if (response)
-      return response.error
-        ? { state: 'responded', error: response.error }
-        : { state: 'responded', response: replay(response) };
-    if (this.#context.destinations.paths.length > 0) await this.#listen();
-    return { state: 'dispatched' };
+    validate(idSchema, id, 'requests.status: the id');
+    if (destination !== undefined) checkName(destination, 'destination');
+    const asked = await findAsked(this.#context, id, destination);
+    if (asked && !asked.response && this.#context.destinations.paths.length > 0) await this.#listen();
+    return statusOf(asked ?? (await findServed(this.#context, id, destination)));
   }
 
   async stop(): Promise<void> {
@@ -190,23 +174,27 @@ export class Caller {
     ];
     const known = await this.#records.getMany(attempt.reads, keys(false));
     const expected = await this.#expected.getMany(attempt.reads, keys(true));
-    const records: RecordWrite[] = [];
+    // By key, since a response takes the place of a notice that came in the same batch.
+    const writes = new Map<string, RecordWrite[]>();
     const answered = new Map<string, RequestRecord>();
-    for (const { key, id, destination, fingerprint, response } of replies) {
-      const record = known.get(key);
-      const call = expected.get(key);
-      if (answered.has(key)) continue;
-      if (hasToken(destination)) {
-        if (call?.value.fingerprint !== fingerprint) continue;
-        records.push(this.#expected.delete(key, call.version));
-        sendOutcome(this.#context, attempt.open.draft, id, call.value, response);
+    for (const { key, id, destination, fingerprint, response, progress } of replies) {
+      const [record, call] = [known.get(key), expected.get(key)];
+      const waiting = call ?? record;
+      if (answered.has(key) || waiting?.value.response) continue;
+      if (progress) {
+        if (!waiting || progress.since <= (waiting.value.progress?.since ?? 0)) continue;
+        waiting.value.progress = progress;
+        const records: Records<RequestRecord> = call ? this.#expected : this.#records;
+        writes.set(key, [records.replace(key, waiting, waiting.value, waiting.dueAt)]);
+      } else if (waiting ? waiting.value.fingerprint === fingerprint : !hasToken(destination)) {
+        const value = { fingerprint, response };
+        const write = this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0));
+        writes.set(key, call ? [write, this.#expected.delete(key, call.version)] : [write]);
+        if (call) sendOutcome(this.#context, attempt.open.draft, id, call.value, response);
+        answered.set(key, value);
       }
-      if (record && (record.value.response || record.value.fingerprint !== fingerprint)) continue;
-      const value = { fingerprint, response };
-      records.push(this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0)));
-      answered.set(key, value);
     }
-    attempt.open.add({ records });
+    attempt.open.add({ records: [...writes.values()].flat() });
     attempt.open.onCommit(() => {
       for (const [key, record] of answered) this.#tell(key, record);
     });

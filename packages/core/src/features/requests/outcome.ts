@@ -11,7 +11,7 @@ import { newId } from '../../ports/runtime.ts';
 import type { Draft } from '../../send/draft.ts';
 import { encodeMessage } from '../../send/encode.ts';
 import { Records } from '../../storage/records.ts';
-import { askedKey, fingerprintOf, type RequestRecord, type Response, replay } from './record.ts';
+import { askedKey, errorOf, fingerprintOf, type RequestRecord, type Response, replay } from './record.ts';
 
 /** The type of the message that tells how a `tx.request` ended. */
 export const OUTCOME_TYPE = 'txwire.outcome';
@@ -42,7 +42,7 @@ export const expectedOf = ({ runtime, name }: Context): Records<Expected> =>
  * A server gives back the destination that a request names, whatever it says. A `tx.request` adds a token of its own to it, so
  * each call has its own record: writing that conflicts with no other call, and a response finds it by key.
  */
-const withToken = (destination: string, token: string): string => `${destination} ${token}`;
+export const withToken = (destination: string, token: string): string => `${destination} ${token}`;
 export const hasToken = (destination: string): boolean => destination.includes(' ');
 
 const optionsSchema = v.strictObject({
@@ -68,7 +68,7 @@ export function ask(
   requirePaths(destinations.named(replyTo).sendVia, 'tx.request');
   outcomeMessage(context, id, expected, {});
   draft.send(destination, body, options, {
-    request: { id, fingerprint, destination: named },
+    request: { id, fingerprint, destination: named, progress: true },
     replyTo: [replyDestination(name)],
   });
   // Always due, which tells every replica that polls to listen for responses.
@@ -89,7 +89,7 @@ function outcomeMessage(context: Context, id: string, expected: Expected, respon
 }
 
 function resultOf(response: Response) {
-  if (response.error) return { ok: false, error: response.error } as const;
+  if (response.error) return { ok: false, error: errorOf(response.error) } as const;
   const value = replay(response);
   return Buffer.isBuffer(value)
     ? ({ ok: true, value: value.toString('base64'), encoding: 'base64' } as const)

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
-import { digest } from '../../model/names.ts';
+import { digest, namespaces } from '../../model/names.ts';
 import { type Body, decodeBody, encodeBody } from '../../model/wire/body.ts';
 import { idSchema } from '../../model/wire/fragment.ts';
 import { Records } from '../../storage/records.ts';
@@ -10,8 +10,24 @@ const responseSchema = v.object({
   value: v.optional(
     v.object({ body: v.string(), base64: v.optional(v.literal(true)), contentType: v.optional(v.string()) }),
   ),
-  error: v.optional(v.object({ code: v.picklist(['PERMANENT', 'ID_REUSED', 'EXPIRED']), message: v.string() })),
+  error: v.optional(
+    v.object({
+      code: v.picklist(['PERMANENT', 'ID_REUSED', 'EXPIRED']),
+      message: v.string(),
+      /** A mark and not a code, since a caller refuses a response whose code it does not know. */
+      discarded: v.optional(v.literal(true)),
+    }),
+  ),
 });
+
+const progressSchema = v.object({
+  state: v.picklist(['running', 'outside', 'held']),
+  reason: v.optional(idSchema),
+  since: v.number(),
+});
+
+/** What has become of a request that has no response yet. */
+export type Progress = v.InferOutput<typeof progressSchema>;
 
 /** With neither field, the response is `undefined`. */
 export type Response = v.InferOutput<typeof responseSchema>;
@@ -22,6 +38,8 @@ export const replySchema = v.object({
   id: idSchema,
   fingerprint: idSchema,
   response: responseSchema,
+  /** Makes it a notice, whose `fingerprint` and `response` mean nothing. */
+  progress: v.optional(progressSchema),
 });
 export type Reply = v.InferOutput<typeof replySchema>;
 
@@ -31,10 +49,20 @@ export interface RequestRecord {
   response?: Response | undefined;
   /** When to ask an outside processor what became of it. */
   queryAt?: number | undefined;
+  /** The transaction that brought it to be dispatched. */
+  transaction?: string | undefined;
+  /** When the outside processor said that it would answer later. */
+  acceptedAt?: number | undefined;
+  /** That late answer, until an attempt commits it as the response. */
+  answer?: Response | undefined;
+  /** In stage one: the last notice from stage two. */
+  progress?: Progress | undefined;
 }
 
 export const requestsOf = ({ runtime }: Context, namespace: string): Records<RequestRecord> =>
   new Records(runtime, 'requests', namespace);
+
+export const servedOf = (context: Context): Records<RequestRecord> => requestsOf(context, namespaces.served);
 
 export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
 
@@ -83,9 +111,13 @@ export function notReady(id: string): TxwireError {
   );
 }
 
+export function errorOf({ code, message, discarded }: NonNullable<Response['error']>) {
+  return { code: discarded ? ('DISCARDED' as const) : code, message };
+}
+
 /** Returns the stored value, or throws the stored error. */
 export function replay({ value, error }: Response): unknown {
-  if (error)
-    throw error.code === 'PERMANENT' ? new PermanentError(error.message) : new TxwireError(error.code, error.message);
-  return value && decodeBody(value);
+  if (!error) return value && decodeBody(value);
+  const { code, message } = errorOf(error);
+  throw code === 'PERMANENT' ? new PermanentError(message) : new TxwireError(code, message);
 }

@@ -1,36 +1,24 @@
 import type { Context } from '../../environment/context.ts';
 import { PermanentError } from '../../model/errors.ts';
 import type { Message, Tx } from '../../model/message.ts';
-import { namespaces } from '../../model/names.ts';
-import { messageId } from '../../model/wire/fragment.ts';
 import type { Attempt } from '../../receive/attempt.ts';
 import type { Processor } from '../../receive/context.ts';
 import { Detour, Hold, type Positioned, type Transaction } from '../../receive/transaction.ts';
-import { encodeMessage } from '../../send/encode.ts';
 import type { Entry, Records } from '../../storage/records.ts';
-import {
-  fingerprintOf,
-  keepUntil,
-  type Reply,
-  type RequestRecord,
-  type Response,
-  refusalOf,
-  requestKey,
-  requestsOf,
-  responseOf,
-  reused,
-} from './record.ts';
+import { hasCaller, type Incoming, incomingOf, reply, requestId } from './incoming.ts';
+import type { Reporter } from './progress.ts';
+import { keepUntil, type RequestRecord, type Response, refusalOf, responseOf, reused, servedOf } from './record.ts';
 
 /** One request in the middle of an attempt. */
 export interface Serving {
   readonly request: Message;
-  readonly key: string;
-  readonly fingerprint: string;
+  readonly incoming: Incoming;
   /** Stage two's record of it, which has no response yet. */
   readonly record: Entry<RequestRecord> | undefined;
   readonly expired: boolean;
   readonly transaction: Transaction;
   readonly attempt: Attempt;
+  readonly reporter: Reporter;
 }
 
 /** Gives the response, or throws `Hold` or `Detour` to come back for it. */
@@ -42,15 +30,16 @@ export const EXPIRED: Response = {
 
 /** A handler that joins the transaction: its writes, the response and the ledger are one commit. */
 export function inTransaction(handler: (request: Message, tx: Tx) => unknown): Responder {
-  return async ({ request, expired, transaction, attempt }) => {
+  return async ({ request, incoming, expired, transaction, attempt, reporter }) => {
     // The memo may be that of triggers which had this request before.
     const { refusal } = (transaction.notes.memo ?? {}) as { refusal?: Response };
     if (refusal) return refusal;
     if (expired) return EXPIRED;
     try {
-      return responseOf(await attempt.invoke([request], () => handler(request, attempt.open.tx)));
+      const run = (): unknown => attempt.invoke([request], () => handler(request, attempt.open.tx));
+      return responseOf(await reporter.during(incoming, 'running', run));
     } catch (error) {
-      if (!(error instanceof PermanentError)) throw error;
+      if (!(error instanceof PermanentError && hasCaller(incoming))) throw error;
       // The refusal is the response, but what the handler wrote before it must first be rolled back.
       throw new Detour(async () => {
         transaction.notes.memo = { refusal: refusalOf(error) };
@@ -61,22 +50,25 @@ export function inTransaction(handler: (request: Message, tx: Tx) => unknown): R
 
 /** Stage two: answers from its own records where it can, so the responder runs once whatever became of stage one. */
 export class Server implements Processor {
-  readonly takesExpired = true;
+  readonly takesExpired = (): boolean => true;
   readonly #context: Context;
   readonly #destination: string;
   readonly #respond: Responder;
+  readonly #reporter: Reporter;
   readonly #records: Records<RequestRecord>;
 
-  constructor(context: Context, destination: string, respond: Responder) {
+  constructor(context: Context, destination: string, respond: Responder, reporter: Reporter) {
     this.#context = context;
     this.#destination = destination;
     this.#respond = respond;
-    this.#records = requestsOf(context, namespaces.served);
+    this.#reporter = reporter;
+    this.#records = servedOf(context);
+    reporter.follow(destination);
   }
 
   locks(transaction: Transaction): string[] {
     const [first] = transaction.messages ?? [];
-    return first ? [`request:${requestId(transaction, first)}`] : [];
+    return first ? [`request:${requestId(transaction.id, first.message)}`] : [];
   }
 
   async run(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
@@ -91,43 +83,25 @@ export class Server implements Processor {
   }
 
   async #serve(transaction: Transaction, positioned: Positioned, attempt: Attempt): Promise<void> {
-    const { message: stored } = positioned;
-    const id = requestId(transaction, positioned);
+    const incoming = incomingOf(this.#destination, transaction.id, positioned.message);
+    const { id, key, fingerprint } = incoming;
     const [message] = (await attempt.decode(transaction, [positioned])) as [Message];
-    const fingerprint = stored.meta?.request?.fingerprint ?? fingerprintOf(stored, stored.type);
-    const key = requestKey(this.#destination, id);
     const record = await this.#records.get(attempt.reads, key);
     let response = record && record.value.fingerprint !== fingerprint ? reused(id) : record?.value.response;
     if (!response) {
       const expired = transaction.isExpired(this.#context.runtime.now());
-      response = await this.#respond({
-        request: { ...message, id },
-        key,
-        fingerprint,
-        record,
-        expired,
-        transaction,
-        attempt,
-      });
+      const request = { ...message, id };
+      const reporter = this.#reporter;
+      response = await this.#respond({ request, incoming, record, expired, transaction, attempt, reporter });
       const dueAt = keepUntil(this.#context, transaction.commitRecord.expiresAt);
       attempt.open.add({ records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] });
     }
-    const way = stored.meta?.replyTo ?? [];
-    const next = way.at(-1);
-    if (next === undefined) return;
-    const destination = this.#context.destinations.get(next);
-    const reply: Reply = {
-      destination: stored.meta?.request?.destination ?? this.#destination,
-      id,
-      fingerprint,
-      response,
-    };
-    const meta = way.length > 1 ? { replyTo: way.slice(0, -1) } : undefined;
-    attempt.open.draft.add(destination, { ...encodeMessage(destination, reply, {}), meta });
+    if (response.error && !hasCaller(incoming)) {
+      // Nobody would hear of this error, so it is held as any other message's is. An operator's retry starts afresh.
+      const { code, message: error } = response.error;
+      transaction.notes.memo = undefined;
+      throw code === 'EXPIRED' ? new Hold({ reason: 'expired', error }) : new PermanentError(error);
+    }
+    reply(this.#context, attempt.open.draft, incoming, { response });
   }
-}
-
-/** A message that was not sent by `request` is served too, under its own id, with nobody to answer. */
-function requestId(transaction: Transaction, { message }: Positioned): string {
-  return message.meta?.request?.id ?? message.id ?? messageId(transaction.id, 1, 1);
 }

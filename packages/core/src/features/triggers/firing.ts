@@ -10,6 +10,8 @@ import type { Attempt } from '../../receive/attempt.ts';
 import type { Processor } from '../../receive/context.ts';
 import type { Positioned, Transaction } from '../../receive/transaction.ts';
 import { carriable, encodeMessage } from '../../send/encode.ts';
+import { endUnserved } from '../requests/discard.ts';
+import { incomingOf, isAwaited } from '../requests/incoming.ts';
 import { factsOf } from './cel.ts';
 import type { CompiledRule } from './compile.ts';
 import type { Passing } from './passing.ts';
@@ -38,6 +40,8 @@ export const notStartedWith = (kind: string, name: string): string =>
 export class Firing implements Processor {
   /** Replaced when triggers change. A transaction keeps the one that it started with. */
   rulebook: Rulebook;
+  /** An expired request fires no rule, and goes on so that its server can say that it expired. */
+  readonly takesExpired = isAwaited;
   readonly #context: Context;
   readonly #destination: string;
   readonly #abilities: Abilities;
@@ -61,16 +65,20 @@ export class Firing implements Processor {
     const { rulebook } = this;
     if (rulebook.forward.length === 0) this.#passing.awaitHandover(transaction);
     const passed: Positioned[] = [];
+    const awaited = isAwaited(transaction);
+    const expired = awaited && transaction.isExpired(this.#context.runtime.now());
     let lacks = 0;
     for await (const messages of attempt.pages(transaction)) {
       for (const [index, message] of (await attempt.decode(transaction, messages)).entries()) {
         const positioned = messages[index] as Positioned;
         const turn = { message, stored: positioned.message, transaction, attempt };
         const facts = factsOf(message);
-        const fired = rulebook.match(facts, (rule, lack) => {
-          if (lack) lacks++;
-          if (lack && !lack.missing) this.#reportOnce(rule, lack.why);
-        });
+        const fired = expired
+          ? []
+          : rulebook.match(facts, (rule, lack) => {
+              if (lack) lacks++;
+              if (lack && !lack.missing) this.#reportOnce(rule, lack.why);
+            });
         // Conditions and arguments come before any action, since a module may change the message that it is given.
         const args = fired.map((rule) => naming(rule, () => rule.args(facts)));
         for (const [position, rule] of fired.entries()) {
@@ -79,7 +87,10 @@ export class Firing implements Processor {
             throw named(rule, error);
           });
         }
-        if (fired.at(-1)?.consume) continue;
+        if (fired.at(-1)?.consume) {
+          if (awaited) await this.#endConsumed(turn);
+          continue;
+        }
         if (rulebook.forward.length === 0) passed.push(positioned);
         for (const destination of rulebook.forward) await this.#send(destination, turn, true);
       }
@@ -89,6 +100,11 @@ export class Firing implements Processor {
     attempt.open.onCommit(() => {
       this.#context.counters.of(this.#destination).missingFields += lacks;
     });
+  }
+
+  async #endConsumed({ stored, transaction, attempt: { open } }: Turn): Promise<void> {
+    const request = incomingOf(this.#destination, transaction.id, stored);
+    open.add({ records: await endUnserved(this.#context, open, [request], 'A trigger consumed the request.') });
   }
 
   async #act(rule: CompiledRule, args: string[], turn: Turn): Promise<void> {

@@ -10,6 +10,7 @@ import { keysOf, newRow } from '../../storage/held-row.ts';
 import { merging, partsOf } from '../../storage/parts.ts';
 import { Records, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
+import { isAwaited } from '../requests/incoming.ts';
 import { frontsOf, knownAfter } from './catalog.ts';
 
 const SWEEP_MS = 600_000;
@@ -66,6 +67,7 @@ export class Passing {
 
   /** Passes everything on, and runs no rule. */
   readonly all: Processor = {
+    takesExpired: isAwaited,
     run: async (transactions, attempt) => {
       const [transaction] = transactions as [Transaction];
       const pages: Positioned[][] = [];

@@ -60,7 +60,7 @@ export interface Fault {
 export interface Meta {
   /** The first sender, once a bridge has taken its place. Empty for a plain producer. */
   origin?: string | undefined;
-  request?: { id: string; fingerprint: string; destination: string } | undefined;
+  request?: { id: string; fingerprint: string; destination: string; progress?: true | undefined } | undefined;
   /** The way back for a response. Each bridge adds its own stop at the end. */
   replyTo?: string[] | undefined;
 }
@@ -191,7 +191,9 @@ const messageSchema = v.object({
   meta: v.optional(
     v.object({
       origin: v.optional(v.string()),
-      request: v.optional(v.object({ id: idSchema, fingerprint: idSchema, destination: idSchema })),
+      request: v.optional(
+        v.object({ id: idSchema, fingerprint: idSchema, destination: idSchema, progress: v.optional(v.literal(true)) }),
+      ),
       replyTo: v.optional(v.pipe(v.array(replyToSchema), v.maxLength(16))),
     }),
   ),

@@ -136,7 +136,9 @@ export class Gate {
     if (this.#existing.has(id)) return 'duplicate';
     if (!row && versions.has(id)) return 'copy';
     const expired =
-      !transaction.discarded && transaction.isExpired(this.#now) && !this.#context.subscription.processor.takesExpired;
+      !transaction.discarded &&
+      transaction.isExpired(this.#now) &&
+      !this.#context.subscription.processor.takesExpired?.(transaction);
     // Expiry releases the key at once, so it cannot count on a predecessor that has only started in this same batch.
     if (transaction.after.some(({ id: before = '' }) => !done.has(before) && (expired || !starting.has(before))))
       return 'gap';

@@ -9,7 +9,7 @@ import { RECORDED_PREDECESSORS } from '../../model/wire/fragment.ts';
 import { senderOf } from '../../model/wire/stream.ts';
 import type { HeldWhere } from '../../ports/store-reads.ts';
 import type { HeldRow, Range } from '../../ports/store-rows.ts';
-import type { HeldPut } from '../../ports/store-writes.ts';
+import type { HeldPut, Writes } from '../../ports/store-writes.ts';
 import {
   amend,
   commitRecordIn,
@@ -68,6 +68,9 @@ const skipSchema = v.strictObject({
 });
 const retrySchema = v.strictObject({ partial: v.optional(v.boolean()), again: v.optional(v.boolean()) });
 
+/** The hook for what must commit with discarding these rows of one namespace. Their messages can still be read. */
+export type OnDiscard = (rows: readonly HeldRow[]) => Promise<Writes>;
+
 const PAGE = 500;
 const SHOWN_BYTES = 16 * 1024 * 1024;
 
@@ -75,10 +78,17 @@ const SHOWN_BYTES = 16 * 1024 * 1024;
 export class Held {
   readonly #context: Context;
   readonly #enter: (call: string) => void;
+  readonly #onDiscard: OnDiscard;
   readonly #wake: (namespace: string) => void;
 
   /** @internal */
-  constructor(context: Context, enter: (call: string) => void, onChange: (namespace: string) => void) {
+  constructor(
+    context: Context,
+    enter: (call: string) => void,
+    onChange: (namespace: string) => void,
+    onDiscard: OnDiscard,
+  ) {
+    this.#onDiscard = onDiscard;
     this.#context = context;
     this.#enter = enter;
     this.#wake = onChange;
@@ -262,7 +272,8 @@ export class Held {
             const amendment = await change(row, notesOf(row));
             if (amendment) amendments.push(amendment);
           }
-          await store.write({ held: amendments });
+          const also = amendments[0]?.row.reason === 'discarded' ? await this.#onDiscard(current) : {};
+          await store.write({ ...also, held: amendments });
           return amendments.length;
         });
         this.#wake(namespace);

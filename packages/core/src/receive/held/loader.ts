@@ -91,7 +91,8 @@ export class Loader {
       } catch (error) {
         if (!(error instanceof Hold)) throw error;
         // Expiry outranks a fault, because it releases the key.
-        if (transaction.isExpired(runtime.now()) && !subscription.processor.takesExpired) sound.push(transaction);
+        if (transaction.isExpired(runtime.now()) && !subscription.processor.takesExpired?.(transaction))
+          sound.push(transaction);
         else faulty.push([transaction, error]);
       }
     }

@@ -187,7 +187,7 @@ export class Runner {
     notes.running = notes.started = undefined;
     const willRun =
       !transaction.discarded &&
-      (this.#context.subscription.processor.takesExpired || !transaction.isExpired(runtime.now()));
+      (this.#context.subscription.processor.takesExpired?.(transaction) || !transaction.isExpired(runtime.now()));
     transaction.suspect = willRun && (wasRunning || notes.crashes !== undefined);
     // A process has died with it in hand, so it may be what kills the next one.
     transaction.watched = transaction.suspect || (willRun && (abandoned || notes.redelivered === true));

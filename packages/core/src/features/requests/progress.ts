@@ -1,0 +1,136 @@
+import type { Context } from '../../environment/context.ts';
+import type { HeldEvent } from '../../environment/events.ts';
+import { namespaces } from '../../model/names.ts';
+import { HELD_REASONS } from '../../model/reasons.ts';
+import type { RecordWrite } from '../../ports/store-writes.ts';
+import { Draft } from '../../send/draft.ts';
+import type { OnCommit } from '../../send/open-transaction.ts';
+import { Records, untilWon } from '../../storage/records.ts';
+import { groupBy } from '../../support/collections.ts';
+import { Job } from '../../support/job.ts';
+import { type Incoming, incomingOf, reply, soleMessages } from './incoming.ts';
+import { keepUntil, type Progress, servedOf } from './record.ts';
+
+type Stage = Omit<Progress, 'since'>;
+
+/** Kept apart from a request's own record, whose version must change only with its dispatches and its response. */
+export const progressOf = ({ runtime }: Context): Records<Progress> =>
+  new Records(runtime, 'requests', namespaces.served);
+export const progressKey = (requestKey: string): string => `(progress) ${requestKey}`;
+
+/** A notice has the shape of a response to other content, which a caller that knows no notices passes over. */
+const NOTICE = { fingerprint: 'none', response: {} };
+const BATCH = 200;
+
+/**
+ * Records what has become of requests that have no response yet, and tells their callers. It works behind the attempts, so a
+ * request that is answered promptly costs it nothing.
+ */
+export class Reporter {
+  readonly #context: Context;
+  readonly #onCommit: OnCommit;
+  readonly #job: Job;
+  readonly #served = new Set<string>();
+  readonly #busy = new Set<{ incoming: Incoming; stage: Stage; from: number }>();
+  /** The latest that is still to be written for each request. */
+  readonly #news = new Map<string, { incoming: Incoming; stage: Stage }>();
+  /** By held row. */
+  readonly #held = new Map<string, HeldEvent>();
+
+  constructor(context: Context, onCommit: OnCommit) {
+    this.#context = context;
+    this.#onCommit = onCommit;
+    this.#job = new Job(context, () => this.#run());
+    context.poller.on({ when: 'tick', call: () => this.#findSlow() });
+    context.events.observeHeld((event) => {
+      if (event.group !== undefined || !this.#served.has(event.destination)) return;
+      this.#held.set(event.id, event);
+      this.#job.wake();
+    });
+  }
+
+  follow(destination: string): void {
+    this.#served.add(destination);
+  }
+
+  tell(incoming: Incoming, stage: Stage): void {
+    this.#news.set(incoming.key, { incoming, stage });
+    this.#job.wake();
+  }
+
+  /** Tells of this state only if the work lasts. */
+  async during<T>(incoming: Incoming, state: Stage['state'], work: () => T): Promise<Awaited<T>> {
+    const busy = { incoming, stage: { state }, from: this.#context.runtime.elapsed() };
+    this.#busy.add(busy);
+    try {
+      return await work();
+    } finally {
+      this.#busy.delete(busy);
+    }
+  }
+
+  stop(): Promise<void> {
+    return this.#job.stop();
+  }
+
+  #findSlow(): void {
+    const { runtime, timing } = this.#context;
+    for (const busy of this.#busy) {
+      if (runtime.elapsed() - busy.from < timing.pollMs) continue;
+      this.#busy.delete(busy);
+      this.tell(busy.incoming, busy.stage);
+    }
+  }
+
+  async #run(): Promise<void> {
+    await takeBatch(this.#held, (events) => this.#readHeld(events));
+    await takeBatch(this.#news, (news) => untilWon(() => this.#write(news)));
+    if (this.#held.size + this.#news.size > 0) this.#job.wake();
+  }
+
+  async #readHeld(events: readonly HeldEvent[]): Promise<void> {
+    const { store } = this.#context;
+    for (const [destination, group] of groupBy(events, (event) => event.destination)) {
+      const ids = [...new Set(group.map(({ transaction }) => transaction))];
+      const places = [namespaces.subscription(destination, undefined), namespaces.passed(destination)];
+      const rows = await Promise.all(places.map((namespace) => store.get('held', namespace, ids)));
+      for await (const [row, message] of soleMessages(store, rows.flat())) {
+        const reason = HELD_REASONS.find((known) => known === row.reason);
+        if (reason) this.tell(incomingOf(destination, row.transaction, message), { state: 'held', reason });
+      }
+    }
+  }
+
+  async #write(news: readonly { incoming: Incoming; stage: Stage }[]): Promise<void> {
+    const { store, runtime } = this.#context;
+    const progresses = progressOf(this.#context);
+    const keys = news.map(({ incoming }) => incoming.key);
+    const [served, earlier] = await Promise.all([
+      servedOf(this.#context).getMany(store, keys),
+      progresses.getMany(store, keys.map(progressKey)),
+    ]);
+    const draft = new Draft(this.#context);
+    const records: RecordWrite[] = [];
+    for (const { incoming, stage } of news) {
+      const key = progressKey(incoming.key);
+      const before = earlier.get(key);
+      if (served.get(incoming.key)?.value.response) continue;
+      if (before?.value.state === stage.state && before.value.reason === stage.reason) continue;
+      // Notices can overtake each other, so each is dated after the last, whatever the replicas' clocks say.
+      const progress = { ...stage, since: Math.max(runtime.now(), (before?.value.since ?? 0) + 1) };
+      records.push(progresses.replace(key, before, progress, keepUntil(this.#context)));
+      if (incoming.meta?.request?.progress) reply(this.#context, draft, incoming, { ...NOTICE, progress });
+    }
+    if (records.length === 0) return;
+    await store.write({ records, enqueue: (await draft.finish()).enqueue });
+    if (!draft.isEmpty) this.#onCommit(draft);
+  }
+}
+
+/** Takes the oldest entries out once the work has succeeded, unless they were replaced meanwhile. */
+async function takeBatch<T>(queue: Map<string, T>, work: (items: T[]) => Promise<void>): Promise<void> {
+  const batch: [string, T][] = [];
+  for (const entry of queue) if (batch.push(entry) === BATCH) break;
+  if (batch.length > 0) await work(batch.map(([, item]) => item));
+  for (const [key, item] of batch) if (queue.get(key) === item) queue.delete(key);
+}
