@@ -111,6 +111,13 @@ class RabbitmqLink implements Link {
     return own.reduce((count, consumer) => count + consumer.outstanding, found?.messageCount ?? 0);
   }
 
+  async consumers(destination: string, group: string | undefined): Promise<number> {
+    const queue = this.#topology.queue(destination, group);
+    return (
+      (await this.#ask(`count the consumers of "${queue}"`, findQueue(this.#consuming, queue)))?.consumerCount ?? 0
+    );
+  }
+
   async ping(): Promise<void> {
     if (this.#publishing.blocked) throw this.#publishing.blocked;
     const answers = [this.#publishing, this.#consuming].map((connection) => connection.roundTrip());

@@ -174,7 +174,8 @@ class Crossing {
             meta: { ...meta, origin, replyTo },
           };
           const placement = {
-            transaction: transaction.id,
+            // Siblings cross as one transaction, whose parts must not be mixed with those of the first one's direct copy.
+            transaction: transaction.companions?.length ? `${transaction.id}+` : transaction.id,
             expiresAt: transaction.overrules('expired') ? now + this.#ttlMs : expiresAt,
           };
           await attempt.open.draft.add(destination, forwarded, placement);

@@ -22,7 +22,9 @@ import type { RequestStatus } from './features/requests/status.ts';
 import { Schedules } from './features/schedules/schedules.ts';
 import { behindTriggers } from './features/triggers/front.ts';
 import { Triggers } from './features/triggers/triggers.ts';
+import type { BodyOf, BodyOfType, MessageOf, TypeName } from './model/by-type.ts';
 import type { Message, MessageStream, Name, Tx } from './model/message.ts';
+import { namespaces } from './model/names.ts';
 import {
   type BatchOptions,
   countSchema,
@@ -32,25 +34,36 @@ import {
   type TransactionOptions,
   transactionSchema,
 } from './model/options.ts';
+import { lookUpByType } from './model/patterns.ts';
 import { requireFunction, validate } from './model/validate.ts';
 import type { Processor } from './receive/context.ts';
 import type { Held } from './receive/held/admin.ts';
 import { disown, own } from './receive/owners.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
-import { DEFAULT_BATCH_SIZE, type Settings, type SubscriptionSettings, subscriptionOf } from './receive/settings.ts';
+import { DEFAULT_BATCH_SIZE, type Form, type Settings, subscriptionOf } from './receive/settings.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
+import { declarationOf } from './receive/types/takers.ts';
+import { forgetTypes } from './receive/types/type-record.ts';
 
 export type Handler<Input, Bodies = Record<string, unknown>, Db = unknown> = (
   input: Input,
   tx: Tx<Bodies, Db>,
 ) => unknown;
 
+/** A handler for each type or pattern. A message goes to the one for its own type, or else to the first pattern that it fits. */
+export type Handlers<Patterns extends string, Body, Bodies = Record<string, unknown>, Db = unknown> = {
+  readonly [Pattern in Patterns]: Handler<MessageOf<Body, Pattern>, Bodies, Db>;
+};
+
+type Options<Body, Bodies, Db> = SubscribeOptions<MessageOf<Body>, Tx<Bodies, Db>>;
+
 const transactionsSchema = v.strictObject({ ...subscribeSchema.entries, stream: v.optional(v.boolean()) });
 const batchesSchema = v.strictObject({
   ...subscribeSchema.entries,
   batchSize: v.optional(v.pipe(countSchema, v.maxValue(100_000)), DEFAULT_BATCH_SIZE),
 });
-const serveSchema = v.omit(subscribeSchema, ['group', 'partial', 'types']);
+const handlersSchema = v.pipe(v.record(v.string(), v.function()), v.minEntries(1, 'must have a type'));
+const serveSchema = v.omit(subscribeSchema, ['group', 'partial', 'types', 'onFailure']);
 const closeSchema = v.strictObject({
   timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), CLOSE_TIMEOUT_MS),
 });
@@ -102,7 +115,13 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   }
 
   /** A transaction of one message. Resolves to its id once it is durable in the outbox. */
-  send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<string> {
+  send<D extends Name<Bodies>, Type extends TypeName<Bodies[D]>>(
+    destination: D,
+    body: BodyOfType<Bodies[D], NoInfer<Type>>,
+    options: SendOptions & { type: Type },
+  ): Promise<string>;
+  send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<string>;
+  send(destination: string, body: unknown, options?: SendOptions): Promise<string> {
     return this.#engine.track('send', () => this.#engine.sender.send(destination, body, options));
   }
 
@@ -115,34 +134,42 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   }
 
   /** Calls the handler for each message. The calls for one sender transaction come in order, and commit as one. */
-  async subscribe<D extends Name<Bodies>>(
+  subscribe<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<MessageOf<Bodies[D]>, Bodies, Db>,
+    options?: Options<Bodies[D], Bodies, Db>,
+  ): Promise<Subscription>;
+  /** The same, by type. A type that no replica has a handler for is held as `unhandled`. */
+  subscribe<D extends Name<Bodies>, Patterns extends string>(
+    destination: D,
+    handlers: Handlers<Patterns, Bodies[D], Bodies, Db>,
+    options?: Omit<Options<Bodies[D], Bodies, Db>, 'types'>,
+  ): Promise<Subscription>;
+  /** For code that is generic in `Bodies`. */
+  subscribe<D extends Name<Bodies>>(
     destination: D,
     handler: Handler<Message<Bodies[D]>, Bodies, Db>,
-    options: SubscribeOptions = {},
-  ): Promise<Subscription> {
-    requireFunction(handler, 'subscribe');
-    return this.#subscribe(
-      destination,
-      eachMessage(handler as Handler<Message>),
-      validate(subscribeSchema, options, 'subscribe'),
-    );
+    options?: SubscribeOptions,
+  ): Promise<Subscription>;
+  subscribe(destination: string, handler: unknown, options: object = {}): Promise<Subscription> {
+    return this.#subscribeEach('subscribe', destination, handler, options, 'broker');
   }
 
   /** Calls the handler once for each sender transaction. With `stream`, its messages are read as the handler takes them. */
   subscribeTransactions<D extends Name<Bodies>>(
     destination: D,
-    handler: Handler<MessageStream<Bodies[D]>, Bodies, Db>,
-    options: SubscribeOptions & { stream: true },
+    handler: Handler<MessageStream<BodyOf<Bodies[D]>>, Bodies, Db>,
+    options: Options<Bodies[D], Bodies, Db> & { stream: true },
   ): Promise<Subscription>;
   subscribeTransactions<D extends Name<Bodies>>(
     destination: D,
-    handler: Handler<Message<Bodies[D]>[], Bodies, Db>,
-    options?: SubscribeOptions & { stream?: false },
+    handler: Handler<MessageOf<Bodies[D]>[], Bodies, Db>,
+    options?: Options<Bodies[D], Bodies, Db> & { stream?: false },
   ): Promise<Subscription>;
   async subscribeTransactions(
     destination: string,
     handler: Handler<never, Bodies, Db>,
-    options: SubscribeOptions = {},
+    options: object = {},
   ): Promise<Subscription> {
     requireFunction(handler, 'subscribeTransactions');
     const { stream, ...settings } = validate(transactionsSchema, options, 'subscribeTransactions');
@@ -156,8 +183,8 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   /** Calls the handler with many whole transactions. If a call fails, they run again one by one, so outside calls can repeat. */
   async subscribeBatches<D extends Name<Bodies>>(
     destination: D,
-    handler: Handler<Message<Bodies[D]>[], Bodies, Db>,
-    options: BatchOptions = {},
+    handler: Handler<MessageOf<Bodies[D]>[], Bodies, Db>,
+    options: BatchOptions<MessageOf<Bodies[D]>, Tx<Bodies, Db>> = {},
   ): Promise<Subscription> {
     requireFunction(handler, 'subscribeBatches');
     const { batchSize, ...settings } = validate(batchesSchema, options, 'subscribeBatches');
@@ -165,25 +192,25 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   }
 
   /** Like `subscribe`, for messages that the app's own consumer reads. The adapters' wrappers are built on it. */
-  async intake<D extends Name<Bodies>>(
+  intake<D extends Name<Bodies>>(
+    destination: D,
+    handler: Handler<MessageOf<Bodies[D]>, Bodies, Db>,
+    options?: Options<Bodies[D], Bodies, Db>,
+  ): Promise<Intake>;
+  intake<D extends Name<Bodies>>(
     destination: D,
     handler: Handler<Message<Bodies[D]>, Bodies, Db>,
-    options: SubscribeOptions = {},
-  ): Promise<Intake> {
-    requireFunction(handler, 'intake');
-    return this.#subscribe(
-      destination,
-      eachMessage(handler as Handler<Message>),
-      validate(subscribeSchema, options, 'intake'),
-      { source: 'app' },
-    );
+    options?: SubscribeOptions,
+  ): Promise<Intake>;
+  intake(destination: string, handler: unknown, options: object = {}): Promise<Intake> {
+    return this.#subscribeEach('intake', destination, handler, options, 'app');
   }
 
   /** Answers requests, once for each id. A `PermanentError` is a stored response; other errors are retried. */
   async serve<D extends Name<Bodies>, Result>(
     destination: D,
     server: Handler<Message<Bodies[D]>, Bodies, Db> | OutsideProcessor<Bodies[D], Result, Tx<Bodies, Db>>,
-    options: Omit<SubscribeOptions, 'group' | 'partial' | 'types'> = {},
+    options: Omit<SubscribeOptions, 'group' | 'partial' | 'types' | 'onFailure'> = {},
   ): Promise<Subscription> {
     const { context } = this.#engine;
     const settings = { ...validate(serveSchema, options, 'serve'), partial: false };
@@ -230,7 +257,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
 
   /**
    * Forgets a subscription that is gone for good. A sender stops keeping an exclusive destination's messages for it, and on
-   * the subscriber's store a bus of another name may take it over.
+   * the subscriber's store a bus of another name may take it over. One that still runs learns afresh which types it gets.
    */
   forget(options: { destination: string; group?: string }): Promise<void> {
     const { context } = this.#engine;
@@ -238,6 +265,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
       const { name } = context.destinations.named(options.destination);
       await forgetGroup(context, name, options.group);
       await disown(context, name, options.group);
+      await forgetTypes(context, namespaces.subscription(name, options.group));
     });
   }
 
@@ -305,15 +333,39 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     return this.close();
   }
 
+  async #subscribeEach(
+    call: string,
+    destination: string,
+    handler: unknown,
+    options: object,
+    source: 'broker' | 'app',
+  ): Promise<Subscription & Intake> {
+    const byType = typeof handler === 'object' && handler !== null;
+    if (!byType) requireFunction(handler, call);
+    const settings = validate(byType ? v.omit(subscribeSchema, ['types']) : subscribeSchema, options, call);
+    if (!byType) return this.#subscribe(destination, eachMessage(handler as Handler<Message>), settings, { source });
+    const handlers = validate(handlersSchema, handler, `${call}: the handlers`);
+    const handlerFor = lookUpByType(handlers);
+    const processor = eachMessage((message, tx) => (handlerFor(message.type) as Handler<Message>)(message, tx));
+    return this.#subscribe(destination, processor, settings, {
+      source,
+      declaration: declarationOf(Object.keys(handlers), 'unhandled'),
+    });
+  }
+
   async #subscribe(
     destination: string,
     processor: Processor,
     settings: Settings,
-    form?: Partial<Pick<SubscriptionSettings, 'batchSize' | 'source'>>,
+    form?: Form,
   ): Promise<Subscription & Intake> {
     const { context, subscriptions, enter } = this.#engine;
     enter('subscribe');
-    const subscription = subscriptionOf(context.destinations.named(destination), processor, settings, form);
+    const declaration = declarationOf(settings.types ?? ['#'], 'ignored');
+    const subscription = subscriptionOf(context.destinations.named(destination), processor, settings, {
+      declaration,
+      ...form,
+    });
     await own(context, subscription);
     return subscriptions.start(subscription, behindTriggers(context));
   }

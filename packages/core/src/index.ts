@@ -1,5 +1,5 @@
 export { type Bridge, type BridgeOptions, bridge } from './bridge.ts';
-export type { Bus, Handler } from './bus.ts';
+export type { Bus, Handler, Handlers } from './bus.ts';
 export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts } from './environment/counters.ts';
 export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './environment/events.ts';
 export type { Blocked, BlockedKey, Chain } from './features/operate/blocked.ts';
@@ -24,7 +24,8 @@ export type { Action, Rule, StoredTrigger, Trigger } from './features/triggers/t
 export type { DryRunOptions, Triggers } from './features/triggers/triggers.ts';
 export type { MemoryRoute } from './memory-broker.ts';
 export { memoryBroker } from './memory-broker.ts';
-export { type ErrorCode, PermanentError, TxwireError } from './model/errors.ts';
+export type { ByType, MessageOf } from './model/by-type.ts';
+export { type ErrorCode, PermanentError, RetryLater, TxwireError } from './model/errors.ts';
 export { LIMITS } from './model/limits.ts';
 export type { Message, MessageStream, Tx, TxRequestOptions } from './model/message.ts';
 export type { Middleware, OutgoingMessage } from './model/middleware.ts';
@@ -35,6 +36,7 @@ export type {
   Logger,
   PlainMessage,
   PlainOptions,
+  RateLimit,
   Retention,
   SendOptions,
   SubscribeOptions,

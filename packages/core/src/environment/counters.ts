@@ -18,6 +18,10 @@ export interface PathCounts {
 export interface DestinationCounts {
   /** Messages whose handling committed. */
   handled: number;
+  /** Messages that were done without a call, since no replica wants their type. */
+  ignored: number;
+  /** Transactions that an operator, or `onFailure`, discarded. */
+  discarded: number;
   /** Messages refused as duplicates. */
   duplicates: number;
   /** Attempts that failed. */
@@ -41,6 +45,8 @@ export class Counters {
   of(destination: string): DestinationCounts {
     return ensure(this.#destinations, destination, () => ({
       handled: 0,
+      ignored: 0,
+      discarded: 0,
       duplicates: 0,
       failures: 0,
       resent: 0,

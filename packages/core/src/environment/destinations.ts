@@ -3,6 +3,7 @@ import { TxwireError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { checkName, isReplyDestination } from '../model/names.ts';
 import type { DestinationOptions, PlainOptions } from '../model/options.ts';
+import { lookUpByType } from '../model/patterns.ts';
 import type { Link } from '../ports/broker.ts';
 import { ensure } from '../support/collections.ts';
 
@@ -18,7 +19,9 @@ export interface Destination {
   readonly name: string;
   readonly exclusive: boolean;
   readonly flags: boolean;
-  readonly schema: StandardSchemaV1 | undefined;
+  /** Whether any type has a schema. */
+  readonly validates: boolean;
+  schemaFor(type: string | undefined): StandardSchemaV1 | undefined;
   readonly plain: PlainOptions;
   readonly sendVia: readonly Path[];
   readonly receiveVia: readonly Path[];
@@ -75,14 +78,16 @@ export class Destinations {
   get(name: string): Destination {
     return ensure(this.#resolved, name, () => {
       const options = isReplyDestination(name) ? this.#replies : this.#options.get(name);
-      const { exclusive = false, boundaries, schema, plain = {}, ...via } = options ?? {};
+      const { exclusive = false, boundaries, schema, schemas, plain = {}, ...via } = options ?? {};
+      const ofType = lookUpByType(schemas ?? {});
       const sendVia = this.via(via.sendVia);
       const byType = sendVia.some(({ link }) => link.routesByType(name));
       return {
         name,
         exclusive,
         flags: boundaries === 'flags',
-        schema,
+        validates: Boolean(schema ?? schemas),
+        schemaFor: (type) => ofType(type) ?? schema,
         plain,
         sendVia,
         receiveVia: this.via(via.receiveVia),

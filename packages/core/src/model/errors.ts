@@ -26,6 +26,7 @@ export type ErrorCode =
   | 'HANDLER_TIMEOUT'
   | 'PROGRAM_FAILED'
   | 'PERMANENT'
+  | 'RETRY_LATER'
   | 'NOT_READY'
   | 'ID_REUSED'
   | 'EXPIRED'
@@ -66,6 +67,19 @@ export class PermanentError extends TxwireError {
 
   constructor(message: string, options?: ErrorOptions) {
     super('PERMANENT', message, options);
+  }
+}
+
+/** Throw this from a handler to have its transaction run again after that long. It spends no attempt. */
+export class RetryLater extends TxwireError {
+  override name = 'RetryLater';
+  readonly afterMs: number;
+
+  constructor({ afterMs, cause }: { afterMs: number; cause?: unknown }) {
+    super('RETRY_LATER', `The handler asked to run again in ${afterMs} ms.`, { cause });
+    if (!(afterMs >= 0 && afterMs <= 2 ** 42))
+      throw new TxwireError('INVALID_OPTION', 'RetryLater: "afterMs" must be 0 or more');
+    this.afterMs = Math.ceil(afterMs);
   }
 }
 

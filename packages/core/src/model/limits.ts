@@ -7,4 +7,6 @@ export const LIMITS = {
   transactionMessages: 1_000_000,
   transactionBytes: 2 ** 30,
   destinations: 1000,
+  /** Where a route splits a destination by type: how many stay together in a transaction, and in order in a key. */
+  types: 16,
 } as const;

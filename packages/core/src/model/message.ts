@@ -1,3 +1,4 @@
+import type { BodyOfType, TypeName } from './by-type.ts';
 import type { SendOptions } from './options.ts';
 
 export interface Message<Body = unknown> {
@@ -42,6 +43,11 @@ export interface Tx<Bodies = Record<string, unknown>, Db = unknown> {
    * Sends if and only if the transaction commits. A message that cannot be sent throws at once. The promise never
    * rejects and need not be awaited; awaiting it keeps a very large transaction out of memory.
    */
+  send<D extends Name<Bodies>, Type extends TypeName<Bodies[D]>>(
+    destination: D,
+    body: BodyOfType<Bodies[D], NoInfer<Type>>,
+    options: SendOptions & { type: Type },
+  ): Promise<void>;
   send<D extends Name<Bodies>>(destination: D, body: Bodies[D], options?: SendOptions): Promise<void>;
   /** Takes back the delayed message with that id, if and only if the transaction commits. One that has fallen due may have left. */
   cancel(destination: Name<Bodies>, id: string): Promise<void>;

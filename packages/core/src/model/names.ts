@@ -78,6 +78,11 @@ export const namespaces = {
   counters: (bus: string): string => `counters ${bus}`,
   flags: (subscription: string): string => `flags ${subscription}`,
   schedules: (bus: string): string => `schedules ${bus}`,
+  signalled: (sender: string): string => `signalled ${sender}`,
+  rates: 'rates',
+  types: 'types',
+  progress: (subscription: string): string => `progress ${subscription}`,
+  replicas: 'replicas',
   subscriptions: 'subscriptions',
   owners: 'owners',
   health: 'health',
@@ -89,6 +94,8 @@ export const namespaces = {
   served: 'served',
   delayed: (bus: string): string => `delayed ${bus}`,
   extensions: 'extensions',
+  /** What was done with no call of a handler. */
+  passedOver: 'passed over',
 } as const;
 
 /** The group whose ledger or held rows a namespace has. */

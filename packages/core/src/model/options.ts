@@ -3,8 +3,9 @@ import * as v from 'valibot';
 import type { Broker } from '../ports/broker.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import { ISOLATION_LEVELS, type IsolationLevel, type Store } from '../ports/store.ts';
+import type { BodyOf, SchemasOf } from './by-type.ts';
 import { LIMITS } from './limits.ts';
-import type { Tx } from './message.ts';
+import type { Message, Tx } from './message.ts';
 import { type Middleware, middlewareSchema } from './middleware.ts';
 import { nameSchema } from './names.ts';
 import type { BodyFormat } from './wire/body.ts';
@@ -59,8 +60,10 @@ export interface Timing {
 
 export interface DestinationOptions<Body = unknown> {
   /** Checks bodies in `send`, and again before the handler, which gets the validator's output. */
-  schema?: StandardSchemaV1<unknown, Body>;
-  /** Only txwire reads here. Turns on automatic repair, optimistic transfer and packing. */
+  schema?: StandardSchemaV1<unknown, BodyOf<Body>>;
+  /** The same by type or pattern. A type that has none here has `schema`, if there is one. */
+  schemas?: SchemasOf<Body>;
+  /** Only txwire reads here. Turns on optimistic transfer and packing, and keeps messages until every subscription has them. */
   exclusive?: boolean;
   /** The paths to publish on, and to listen on. Both default to all. */
   sendVia?: readonly string[];
@@ -112,17 +115,26 @@ export interface TransactionOptions {
   isolation?: IsolationLevel;
 }
 
-export interface SubscribeOptions extends TransactionOptions {
+export interface RateLimit {
+  /** The most messages in any `perMs`, over all replicas. */
+  max: number;
+  perMs: number;
+  /** Limits each key by itself. Messages with no key share one limit. */
+  byKey?: boolean;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: the same defaults as txwire().
+export interface SubscribeOptions<M = Message<any>, T = Tx<any, any>> extends TransactionOptions {
   /** A second subscription, which also gets every message. */
   group?: string;
-  /** Messages of other types are done without a call. */
+  /** Types or patterns. A message that no replica's types match is ignored: it is done without a call. */
   types?: readonly string[];
   /** Calls at once, within what the store can serve. Default 16, or 2 for batches. */
   concurrency?: number;
   /** Default 10. After that the transaction is held as `failed`. */
   maxAttempts?: number;
   /** The first wait between attempts, which then doubles up to 5 minutes; or each wait by attempt. Default 200. */
-  backoffMs?: number | ((attempt: number) => number);
+  backoffMs?: number | ((attempt: number, error: unknown) => number);
   /** The longest that one call may take. Default 30 s. */
   timeoutMs?: number;
   /** How long to wait out an outage that fails every call, with no attempts spent. Default 1 hour, or 0 if `maxAttempts` is under 10. */
@@ -131,9 +143,16 @@ export interface SubscribeOptions extends TransactionOptions {
   maxPrefetch?: number;
   /** Other consumers take part of the traffic. Messages are deduplicated, and neither assembled nor ordered. */
   partial?: boolean;
+  rateLimit?: RateLimit;
+  /**
+   * Called once when a transaction has failed for good. What it does through `tx` commits with giving up. The transaction is then
+   * held as `failed`; or, if this returns `'discard'`, it is done, and its key goes on.
+   */
+  onFailure?(messages: M[], error: Error, tx: T): unknown;
 }
 
-export interface BatchOptions extends SubscribeOptions {
+// biome-ignore lint/suspicious/noExplicitAny: the same defaults as txwire().
+export interface BatchOptions<M = Message<any>, T = Tx<any, any>> extends SubscribeOptions<M, T> {
   /** The messages in one call, unless a single transaction has more. Default 1,000. */
   batchSize?: number;
 }
@@ -154,6 +173,7 @@ export const brokerSchema = having<Broker>('system', 'a broker, such as rabbitmq
 
 export const destinationSchema = v.strictObject({
   schema: v.optional(having('~standard', 'a Standard Schema validator')),
+  schemas: v.optional(v.record(v.string(), having('~standard', 'a Standard Schema validator'))),
   exclusive: v.optional(v.boolean()),
   sendVia: pathsSchema,
   receiveVia: pathsSchema,
@@ -248,4 +268,6 @@ export const subscribeSchema = v.strictObject({
   outageMs: v.optional(v.pipe(v.number(), v.minValue(0))),
   maxPrefetch: v.optional(countSchema),
   partial: v.optional(v.boolean(), false),
+  rateLimit: v.optional(v.strictObject({ max: countSchema, perMs: durationSchema, byKey: v.optional(v.boolean()) })),
+  onFailure: v.optional(v.function()),
 });

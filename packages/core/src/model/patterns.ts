@@ -18,5 +18,12 @@ export function matchesType(pattern: string, type: string): boolean {
 
 export const isPattern = (text: string): boolean => /(^|\.)[*#](\.|$)/.test(text);
 
+/** Finds the value for a type: under its own name, or else under the first pattern that it fits. */
+export function lookUpByType<T>(values: Readonly<Record<string, T>>): (type: string | undefined) => T | undefined {
+  const exact = new Map(Object.entries(values));
+  const patterns = [...exact].filter(([pattern]) => isPattern(pattern));
+  return (type = '') => exact.get(type) ?? patterns.find(([pattern]) => matchesType(pattern, type))?.[1];
+}
+
 export const matchesAny = (patterns: readonly string[], type = ''): boolean =>
   patterns.some((pattern) => matchesType(pattern, type));

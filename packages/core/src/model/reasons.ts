@@ -6,6 +6,7 @@ export const HELD_REASONS = [
   'expired',
   'torn',
   'unreadable',
+  'unhandled',
   'unsendable',
   'maybe-duplicate',
 ] as const;

@@ -41,6 +41,11 @@ export interface Link {
   consume(options: ConsumeOptions): Consumer;
   /** Messages that the broker still keeps for this subscription. Creates nothing; 0 if there is no such queue. */
   backlog(destination: string, group: string | undefined): Promise<number>;
+  /**
+   * How many consumers the subscription's queue has. Only for a broker that takes deliveries back as soon as a connection ends,
+   * where this tells a dead replica from a frozen one.
+   */
+  readonly consumers?: ((destination: string, group: string | undefined) => Promise<number>) | undefined;
   /** Resolves if the server answers now, and rejects within a bounded time if not. */
   ping(): Promise<void>;
   /** Server settings that can lose these destinations' messages. */

@@ -3,7 +3,7 @@ import { traceProcess } from '../environment/telemetry.ts';
 import { describeError } from '../model/errors.ts';
 import type { Message } from '../model/message.ts';
 import { decodeBody, toBytes } from '../model/wire/body.ts';
-import { messageId, type StoredMessage } from '../model/wire/fragment.ts';
+import type { StoredMessage } from '../model/wire/fragment.ts';
 import { plainMessage } from '../model/wire/read.ts';
 import type { Begun, Session } from '../ports/store.ts';
 import type { Reads } from '../ports/store-reads.ts';
@@ -11,9 +11,10 @@ import type { Writes } from '../ports/store-writes.ts';
 import { OpenTransaction } from '../send/open-transaction.ts';
 import { keepAlive } from '../storage/reads.ts';
 import { inCleanContext, inOwnContext } from '../support/clean-context.ts';
-import { verifiedPages } from './boundaries/verify.ts';
-import { countDuplicate, type SubscriptionContext } from './context.ts';
-import { type Gate, ownId } from './gate/gate.ts';
+import type { SubscriptionContext } from './context.ts';
+import type { Gate } from './gate/gate.ts';
+import { callOnFailure } from './giving-up.ts';
+import { idOf, Selection } from './selection.ts';
 import { Hold, LOAD_BYTES, type Positioned, type Transaction } from './transaction.ts';
 
 /** A store may end a transaction that has been quiet for the timeout and this much more. */
@@ -23,12 +24,10 @@ export const IDLE_MARGIN_MS = 2000;
 export class Attempt {
   readonly open: OpenTransaction;
   readonly reads: Reads;
-  /** How many messages were given out. */
-  handled = 0;
+  readonly selection: Selection;
   /** When its handler's time is up. */
   deadline: number;
   readonly #context: SubscriptionContext;
-  readonly #gate: Gate;
   #activeAt: number;
   #inflated = 0;
   #abort: ((error: Error) => void) | undefined;
@@ -37,7 +36,7 @@ export class Attempt {
 
   constructor(context: SubscriptionContext, session: Session, begun: Begun, gate: Gate) {
     this.#context = context;
-    this.#gate = gate;
+    this.selection = new Selection(context, session, gate);
     this.#activeAt = context.runtime.elapsed();
     this.deadline = this.#activeAt + context.subscription.timeoutMs;
     this.reads = session;
@@ -46,12 +45,13 @@ export class Attempt {
 
   /** Resolves to the writes that must commit with the handler's work. */
   run(transactions: readonly Transaction[]): Promise<Writes> {
-    const { nesting, subscription } = this.#context;
-    const handle = (): Promise<void> => nesting.inside(() => subscription.processor.run(transactions, this));
+    const { nesting } = this.#context;
+    const live = transactions.filter(({ discarded }) => !discarded);
+    for (const transaction of transactions) if (transaction.discarded) this.selection.discard(transaction);
     return new Promise((resolve, reject) => {
       this.#abort = reject;
-      (transactions.length > 0 ? inCleanContext(handle) : Promise.resolve())
-        .then(() => (this.aborted ? {} : this.open.finish()))
+      (live.length > 0 ? inCleanContext(() => nesting.inside(() => this.#process(live))) : Promise.resolve())
+        .then(() => (this.aborted ? {} : this.#finish()))
         .then(resolve, reject);
     });
   }
@@ -76,7 +76,8 @@ export class Attempt {
 
   /** A transaction's messages, less duplicates and other types, in portions that fit in memory. Read them once. */
   pages(transaction: Transaction): Positioned[][] | AsyncIterable<Positioned[]> {
-    return transaction.messages ? [this.#admit(transaction, transaction.messages)] : this.#storedPages(transaction);
+    const pages = this.selection.pages(transaction);
+    return Array.isArray(pages) ? pages : this.#keptAlive(pages);
   }
 
   /** All of the messages of these transactions. */
@@ -85,12 +86,12 @@ export class Attempt {
     for (const transaction of transactions) {
       // A batch is made up by the bytes that arrived. One that fails is split, which spends no attempts.
       if (this.#inflated > LOAD_BYTES) throw new Error('The batch is too large once it is inflated.');
-      if (transaction.messages)
-        for (const positioned of this.#admit(transaction, transaction.messages))
-          messages.push(this.#message(transaction, positioned));
-      else
-        for await (const page of this.#storedPages(transaction))
-          for (const positioned of page) messages.push(this.#message(transaction, positioned));
+      const pages = this.pages(transaction);
+      const add = (page: Positioned[]): void => {
+        for (const positioned of page) messages.push(this.#message(transaction, positioned));
+      };
+      if (Array.isArray(pages)) pages.forEach(add);
+      else for await (const page of pages) add(page);
     }
     return this.#validate(messages);
   }
@@ -126,29 +127,32 @@ export class Attempt {
     return inOwnContext(() => traceProcess(destination, group, messages, call as () => T));
   }
 
-  async *#storedPages(transaction: Transaction): AsyncGenerator<Positioned[]> {
-    for await (const page of verifiedPages(this.reads, transaction)) {
+  #process(transactions: readonly Transaction[]): Promise<void> {
+    const [first] = transactions as [Transaction];
+    const run = (): Promise<void> =>
+      first.notes.givingUp
+        ? callOnFailure(this.#context, first, this)
+        : this.#context.subscription.processor.run(transactions, this);
+    return this.selection.prepare(transactions)?.then(run) ?? run();
+  }
+
+  #finish(): Writes | Promise<Writes> {
+    const writes = this.selection.writes();
+    if (writes) this.open.add(writes);
+    return this.open.finish();
+  }
+
+  async *#keptAlive(pages: AsyncIterable<Positioned[]>): AsyncGenerator<Positioned[]> {
+    for await (const page of pages) {
       await this.extend();
-      yield this.#admit(transaction, page);
+      yield page;
     }
   }
 
-  #admit(transaction: Transaction, messages: readonly Positioned[]): Positioned[] {
-    const { types } = this.#context.subscription;
-    const admitted = messages.filter(({ message, position }) => {
-      const id = ownId(this.#context, transaction, message.id, position);
-      if (!this.#gate.coveredByParent(transaction) && (id === undefined || this.#gate.isFirst(id)))
-        return !types || types.has(message.type ?? '');
-      countDuplicate(this.#context, transaction, 1);
-      return false;
-    });
-    this.handled += admitted.length;
-    return admitted;
-  }
-
-  #message(transaction: Transaction, { message, position }: Positioned): Message {
-    const { count } = transaction.commitRecord;
-    const id = message.id ?? messageId(transaction.id, position, count);
+  #message(transaction: Transaction, positioned: Positioned): Message {
+    const { message, position } = positioned;
+    const { count } = transaction;
+    const id = idOf(transaction, positioned);
     return {
       id,
       body: this.#body(message, id),
@@ -179,11 +183,12 @@ export class Attempt {
   };
 
   #validate(messages: Message[]): Message[] | Promise<Message[]> {
-    const { schema } = this.#context.subscription.destination;
-    if (!schema) return messages;
+    const { validates, schemaFor } = this.#context.subscription.destination;
+    if (!validates) return messages;
     return Promise.all(
       messages.map(async (message) => {
-        const result = await schema['~standard'].validate(message.body);
+        const result = await schemaFor(message.type)?.['~standard'].validate(message.body);
+        if (!result) return message;
         if (result.issues)
           throw new Hold({ reason: 'unreadable', error: describeError(`The schema refuses ${complaint(result)}`) });
         return { ...message, body: result.value };

@@ -2,9 +2,15 @@ import type { Context } from '../environment/context.ts';
 import type { TransactionEvent } from '../environment/events.ts';
 import type { Outbox } from '../send/open-transaction.ts';
 import type { Attempt } from './attempt.ts';
+import type { Feeds } from './feeds.ts';
+import type { LastErrors } from './giving-up.ts';
 import type { Registration } from './registration.ts';
+import type { Replicas } from './replicas.ts';
 import type { SubscriptionSettings } from './settings.ts';
 import type { Transaction } from './transaction.ts';
+import type { Lines } from './types/lines.ts';
+import type { Takers } from './types/takers.ts';
+import type { TypeRecord } from './types/type-record.ts';
 
 /** What a subscription does with whole transactions, inside the store's transaction. */
 export interface Processor {
@@ -17,11 +23,22 @@ export interface Processor {
   locks?(transaction: Transaction): string[];
 }
 
-/** What the parts of one subscription can ask for, besides what the bus has. */
-export interface SubscriptionContext extends Context {
+/** What a subscription has from `subscribe` to `close`, besides what the bus has. */
+export interface SubscriptionBasics extends Context {
   readonly subscription: SubscriptionSettings;
   readonly registration: Registration;
   readonly outbox: Outbox;
+  readonly replicas: Replicas;
+  readonly typeRecord: TypeRecord;
+  /** txwire's own subscriptions take every type, and have none. */
+  readonly takers: Takers | undefined;
+}
+
+/** What the parts of a running subscription can ask for. */
+export interface SubscriptionContext extends SubscriptionBasics {
+  readonly feeds: Feeds;
+  readonly lines: Lines;
+  readonly lastErrors: LastErrors;
 }
 
 export function eventOf(

@@ -5,12 +5,16 @@ import type { Outbox } from '../send/open-transaction.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
 import { aborted, withDeadline } from '../support/time.ts';
-import type { SubscriptionContext } from './context.ts';
+import type { SubscriptionBasics } from './context.ts';
+import { needsSoleConsumer } from './feeds.ts';
 import { Lease } from './lease.ts';
 import { Receipt } from './receipt.ts';
-import { needsSoleConsumer, Receiver } from './receiver.ts';
+import { Receiver } from './receiver.ts';
 import { Registration } from './registration.ts';
+import type { Replicas } from './replicas.ts';
 import type { SubscriptionSettings } from './settings.ts';
+import { Takers } from './types/takers.ts';
+import { TypeRecord } from './types/type-record.ts';
 
 /** A message that the app's own consumer has read. */
 export type Received = Omit<Delivery, 'ack' | 'revoked'>;
@@ -18,20 +22,31 @@ export type Received = Omit<Delivery, 'ack' | 'revoked'>;
 /** Starts and stops a subscription's receiver, as the user, the other replicas and triggers require. */
 export class SubscriptionControl {
   readonly subscription: SubscriptionSettings;
-  readonly #context: SubscriptionContext;
+  readonly #context: SubscriptionBasics;
   readonly #changing = new Semaphore(1);
   /** Why it is not to run now. */
   readonly #pauses = new Set<string>();
   readonly #closing = new AbortController();
   readonly #accepted = new Set<(error: Error) => void>();
   readonly #job: Job;
+  readonly #leave: () => void;
   #receiver: Receiver | undefined;
   #lease: Lease | undefined;
   #closed = false;
 
-  constructor(context: Context, outbox: Outbox, subscription: SubscriptionSettings) {
+  constructor(context: Context, outbox: Outbox, replicas: Replicas, subscription: SubscriptionSettings) {
     this.subscription = subscription;
-    this.#context = { ...context, outbox, subscription, registration: new Registration(context, subscription) };
+    const { namespace, declaration } = subscription;
+    const typeRecord = new TypeRecord(context, namespace);
+    const takers = declaration && new Takers({ ...context, replicas }, namespace, declaration, typeRecord);
+    const registration = new Registration(context, subscription);
+    this.#context = { ...context, outbox, replicas, subscription, registration, typeRecord, takers };
+    this.#leave = replicas.add(() => ({
+      namespace,
+      declaration: declaration?.id,
+      consuming: this.#receiver !== undefined,
+      behind: this.#receiver?.behind,
+    }));
     this.#job = new Job(context, () => this.apply());
   }
 
@@ -95,15 +110,23 @@ export class SubscriptionControl {
     this.#closed = true;
     aborted(deadline).then(() => this.#closing.abort());
     await Promise.all([this.#job.stop(), this.apply()]);
+    this.#leave();
+    await Promise.race([
+      aborted(deadline),
+      Promise.all([this.#context.takers?.stop(), this.#context.typeRecord.stop()]),
+    ]);
   }
 
   async #start(): Promise<void> {
     if (this.#receiver) return;
-    await this.#context.registration.recall();
+    const { registration, typeRecord, replicas, takers } = this.#context;
+    await Promise.all([registration.recall(), typeRecord.start()]);
     this.#receiver = await Receiver.open(this.#context);
     try {
+      await replicas.checkIn();
+      await takers?.start();
       if (this.subscription.source === 'broker') await this.#receiver.consume();
-      if (this.subscription.source !== 'store') await this.#context.registration.record();
+      if (this.subscription.source !== 'store') await registration.record();
     } catch (error) {
       await this.#stop();
       throw error;

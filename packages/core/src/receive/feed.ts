@@ -1,6 +1,6 @@
 import type { Path } from '../environment/destinations.ts';
-import type { Consumer, Delivery } from '../ports/broker.ts';
-import type { SubscriptionContext } from './context.ts';
+import type { ConsumeOptions, Consumer, Delivery } from '../ports/broker.ts';
+import type { SubscriptionBasics } from './context.ts';
 import { Receipt } from './receipt.ts';
 
 /** The window aims at this much work in hand: enough to keep busy, and little enough to leave the rest to other replicas. */
@@ -14,40 +14,56 @@ const READ_BYTES = 2 * WINDOW_BYTES;
 const MOST_DELIVERIES = 4096;
 const MOST_FOR_SINGLES = 1024;
 
+type Queue = Pick<ConsumeOptions, 'destination' | 'group' | 'sole'>;
+
 /** One path's deliveries to one subscription. It keeps the prefetch in step with the handler's speed and the messages' size. */
 export class Feed {
   readonly consumer: Consumer;
-  readonly #context: SubscriptionContext;
-  readonly #path: string;
+  readonly #context: SubscriptionBasics;
+  readonly path: Path;
+  readonly #queue: Queue;
   readonly #onDelivery: (receipt: Receipt) => number;
   readonly #unread: Delivery[] = [];
   #readBytes = 0;
   #reading = false;
   #window: number;
   #unacknowledged = 0;
+  #delivered = 0;
   #sample: ReturnType<typeof blankSample>;
   /** For one delivery. */
   #typical = { messages: 1, bytes: 1 };
 
   /** `onDelivery` returns how many messages the delivery had. */
-  constructor(context: SubscriptionContext, path: Path, sole: boolean, onDelivery: (receipt: Receipt) => number) {
+  constructor(context: SubscriptionBasics, path: Path, queue: Queue, onDelivery: (receipt: Receipt) => number) {
     const { subscription } = context;
     this.#context = context;
     this.#sample = blankSample(context.runtime.elapsed());
-    this.#path = path.name;
+    this.path = path;
+    this.#queue = queue;
     this.#onDelivery = onDelivery;
     this.#window = Math.min(
       MOST_FOR_SINGLES,
       Math.max(32, 2 * subscription.concurrency),
       subscription.maxPrefetch ?? MOST_DELIVERIES,
     );
-    this.consumer = path.link.consume({
-      destination: subscription.destination.name,
-      group: subscription.group,
-      prefetch: this.#window,
-      sole,
-      onDelivery: this.#deliver,
-    });
+    this.consumer = path.link.consume({ ...queue, prefetch: this.#window, onDelivery: this.#deliver });
+  }
+
+  /** Whether some deliveries wait unread. */
+  get behind(): boolean {
+    return this.#unread.length > 0;
+  }
+
+  /** How many deliveries it has read so far. */
+  get read(): number {
+    return this.#delivered - this.#unread.length;
+  }
+
+  /** What `read` would be if every message that the broker has now came to this replica. */
+  async end(): Promise<number> {
+    const before = this.#unacknowledged;
+    const backlog = await this.path.link.backlog(this.#queue.destination, this.#queue.group);
+    return this.#delivered + Math.max(0, backlog - Math.min(before, this.#unacknowledged));
   }
 
   /** Whether what is in hand keeps the broker from delivering more. */
@@ -67,12 +83,13 @@ export class Feed {
     if (sample.deliveries++ === 0 && this.#unacknowledged === 0) sample.since = this.#context.runtime.elapsed();
     if (++this.#unacknowledged >= 0.75 * this.#window) sample.filled = true;
     sample.bytes += delivery.message.body.length;
+    this.#delivered++;
     this.#unread.push(delivery);
-    this.#read();
+    this.#readWaiting();
     if (sample === this.#sample && sample.bytes > 2 * WINDOW_BYTES) this.#resize();
   };
 
-  #read(): void {
+  #readWaiting(): void {
     // Reading one delivery can acknowledge another.
     if (this.#reading) return;
     this.#reading = true;
@@ -82,7 +99,7 @@ export class Feed {
         const bytes = delivery.message.body.length;
         const sample = this.#sample;
         this.#readBytes += bytes;
-        sample.messages += this.#onDelivery(new Receipt(this.#path, delivery, () => this.#acknowledged(bytes)));
+        sample.messages += this.#onDelivery(new Receipt(this.path.name, delivery, () => this.#acknowledged(bytes)));
       }
     } finally {
       this.#reading = false;
@@ -94,7 +111,7 @@ export class Feed {
     this.#readBytes -= bytes;
     if (++this.#sample.acks >= this.#window) this.#resize();
     // Not at once: whatever is acknowledging has yet to finish its own bookkeeping.
-    if (this.#unread.length > 0) queueMicrotask(() => this.#read());
+    if (this.#unread.length > 0) queueMicrotask(() => this.#readWaiting());
   }
 
   #resize(): void {

@@ -2,13 +2,13 @@ import { namespaces } from '../model/names.ts';
 import { Records, won } from '../storage/records.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
-import type { SubscriptionContext } from './context.ts';
+import type { SubscriptionBasics } from './context.ts';
 
 const KEY = 'holder';
 
 /** Chooses the one replica that consumes where order needs a single consumer. The others stand by. */
 export class Lease {
-  readonly #context: SubscriptionContext;
+  readonly #context: SubscriptionBasics;
   readonly #onChange: () => void;
   readonly #records: Records<string>;
   readonly #job: Job;
@@ -21,7 +21,7 @@ export class Lease {
   #seen: { version: string | null; since: number } | undefined;
 
   /** `onChange` is called whenever `held` may have changed. */
-  constructor(context: SubscriptionContext, onChange: () => void) {
+  constructor(context: SubscriptionBasics, onChange: () => void) {
     const { subscription } = context;
     this.#context = context;
     this.#onChange = onChange;

@@ -1,16 +1,16 @@
 import { observeLatency } from '../environment/counters.ts';
-import { describeError, hasCode, PermanentError } from '../model/errors.ts';
+import { asError, describeError, hasCode, PermanentError, RetryLater } from '../model/errors.ts';
 import type { Predecessor } from '../model/wire/fragment.ts';
+import type { Notes } from '../storage/held-row.ts';
 import { inCleanContext } from '../support/clean-context.ts';
-import { Job } from '../support/job.ts';
 import { backoff, raceDelayMs, sleep } from '../support/time.ts';
 import type { Breaker } from './breaker.ts';
 import { countDuplicate, eventOf, type SubscriptionContext } from './context.ts';
-import { findBlockers, labelOf } from './gate/blockers.ts';
+import type { Checker } from './gate/checker.ts';
 import type { Refused } from './gate/gate.ts';
-import { Order } from './gate/order.ts';
 import type { Holder } from './held/holder.ts';
 import type { Scheduler } from './scheduler.ts';
+import type { Selection } from './selection.ts';
 import type { Settler } from './settler.ts';
 import { Detour, Hold, type Outcome, type Transaction } from './transaction.ts';
 
@@ -18,12 +18,14 @@ const MAX_BACKOFF_MS = 300_000;
 /** A transaction that loses this many races in a row is taken to have failed. A batch is split much sooner. */
 const MOST_RACES = 50;
 const MOST_BATCH_RACES = 3;
+const ON_FAILURE_TRIES = 10;
 
 export interface OutcomeParts {
   readonly scheduler: Scheduler;
   readonly holder: Holder;
   readonly settler: Settler;
   readonly breaker: Breaker;
+  readonly checker: Checker;
 }
 
 /** Decides what happens next to a transaction in hand, from how its claim or its attempt went. */
@@ -33,28 +35,21 @@ export class Outcomes {
   readonly #holder: Holder;
   readonly #settler: Settler;
   readonly #breaker: Breaker;
-  readonly #checker: Job;
-  #unchecked: Transaction[] = [];
+  readonly #checker: Checker;
   /** Steps in progress outside any transaction. */
   detours = 0;
 
-  constructor(context: SubscriptionContext, { scheduler, holder, settler, breaker }: OutcomeParts) {
+  constructor(context: SubscriptionContext, { scheduler, holder, settler, breaker, checker }: OutcomeParts) {
     this.#context = context;
     this.#scheduler = scheduler;
     this.#holder = holder;
     this.#settler = settler;
     this.#breaker = breaker;
-    this.#checker = new Job(context, () => this.#checkPredecessors());
-  }
-
-  /** Asks the store about its predecessors, and then queues it or holds it. */
-  check(transaction: Transaction): void {
-    this.#unchecked.push(transaction);
-    this.#checker.wakeIn(0);
+    this.#checker = checker;
   }
 
   readonly refused = (transaction: Transaction, verdict: Refused): void => {
-    if (verdict === 'gap') this.check(transaction);
+    if (verdict === 'gap') this.#checker.check(transaction);
     else if (verdict === 'expired')
       this.hold(transaction, {
         reason: 'expired',
@@ -66,7 +61,8 @@ export class Outcomes {
         error: 'It has no id, was redelivered, and equals a message that was already handled.',
       });
     } else {
-      if (verdict !== 'stale') countDuplicate(this.#context, transaction, transaction.commitRecord.count);
+      if (verdict !== 'stale' && !transaction.isCarried)
+        countDuplicate(this.#context, transaction, transaction.commitRecord.count);
       if (verdict === 'duplicate')
         void this.#settler.settle([transaction], false).then((durable) => durable && transaction.acknowledge());
       else this.#letGo(transaction, verdict);
@@ -89,17 +85,19 @@ export class Outcomes {
     });
   }
 
-  committed(transactions: readonly Transaction[], handled: number): void {
+  committed(transactions: readonly Transaction[], { handled, ignored, discarded }: Selection): void {
     const { runtime, counters, subscription } = this.#context;
     const { name } = subscription.destination;
     const counts = counters.of(name);
     const now = runtime.now();
     counts.handled += handled;
+    counts.ignored += ignored;
+    counts.discarded += discarded;
     for (const transaction of transactions) {
       const { sentAt } = transaction;
       if (sentAt !== undefined) observeLatency(counts, now - sentAt);
       if (transaction.notes.path && !transaction.discarded)
-        counters.path(name, transaction.notes.path).first += transaction.commitRecord.count;
+        counters.path(name, transaction.notes.path).first += transaction.count;
       if (handled > 0) this.#breaker.succeeded(transaction);
     }
   }
@@ -140,6 +138,13 @@ export class Outcomes {
     if (transactions.length > 1) this.#split(transactions);
     else if (error instanceof Hold) this.hold(transactions[0] as Transaction, error.outcome);
     else if (error instanceof Detour) this.#detour(transactions[0] as Transaction, error);
+    else if (error instanceof RetryLater)
+      this.hold(transactions[0] as Transaction, {
+        reason: 'retrying',
+        error: describeError(error),
+        waitMs: error.afterMs,
+      });
+    else if (transactions[0]?.notes.givingUp) this.#failedToGiveUp(transactions[0], error);
     else this.#spendAttempt(transactions[0] as Transaction, error);
   }
 
@@ -164,8 +169,22 @@ export class Outcomes {
     if (leader) this.hold(transaction, { reason: 'waiting', blocker: blockerFor(transaction, leader) });
   }
 
-  stop(): Promise<void> {
-    return this.#checker.stop();
+  /** Holds it as `failed`, by way of `onFailure` if there is one. */
+  giveUp(transaction: Transaction, thrown: unknown): void {
+    const { subscription, runtime, lastErrors } = this.#context;
+    const error = describeError(thrown);
+    if (!subscription.onFailure || transaction.notes.givingUp) {
+      this.hold(transaction, { reason: 'failed', error });
+      return;
+    }
+    const givingUp = { id: runtime.uuid(), name: asError(thrown).name, error, tries: 0 };
+    lastErrors.keep(givingUp.id, asError(thrown));
+    this.hold(transaction, {
+      reason: 'waiting',
+      error,
+      waitMs: 0,
+      notes: { inSteps: true, givingUp, crashes: undefined },
+    });
   }
 
   #letGo(transaction: Transaction, verdict: 'copy' | 'stale'): void {
@@ -206,16 +225,29 @@ export class Outcomes {
     const outageWaitMs = permanent ? undefined : this.#breaker.failed(transaction, text);
     if (outageWaitMs === undefined) transaction.notes.attempts = attempts;
     const final = permanent || (outageWaitMs === undefined && attempts >= subscription.maxAttempts);
-    const waitMs = final ? undefined : (outageWaitMs ?? this.#backoffMs(attempts));
-    this.hold(transaction, { reason: final ? 'failed' : 'retrying', error: text, waitMs });
+    if (final) this.giveUp(transaction, error);
+    else
+      this.hold(transaction, {
+        reason: 'retrying',
+        error: text,
+        waitMs: outageWaitMs ?? this.#backoffMs(attempts, error),
+      });
   }
 
-  #backoffMs(attempts: number): number {
+  #failedToGiveUp(transaction: Transaction, thrown: unknown): void {
+    const givingUp = transaction.notes.givingUp as NonNullable<Notes['givingUp']>;
+    const error = `${givingUp.error} Then onFailure failed: ${describeError(thrown)}`;
+    const waitMs = backoff(++givingUp.tries, 200, MAX_BACKOFF_MS, this.#context.runtime);
+    const final = givingUp.tries >= ON_FAILURE_TRIES || thrown instanceof PermanentError;
+    this.hold(transaction, final ? { reason: 'failed', error } : { reason: 'retrying', error, waitMs });
+  }
+
+  #backoffMs(attempts: number, thrown: unknown): number {
     const { timing, report, runtime, subscription } = this.#context;
     if (typeof subscription.backoffMs === 'number')
       return backoff(attempts, subscription.backoffMs, Math.max(subscription.backoffMs, MAX_BACKOFF_MS), runtime);
     try {
-      const delayMs = Math.ceil(subscription.backoffMs(attempts));
+      const delayMs = Math.ceil(subscription.backoffMs(attempts, thrown));
       if (Number.isSafeInteger(delayMs) && delayMs >= 0) return delayMs;
       throw new Error(`backoffMs must return 0 or more, and returned ${delayMs}.`);
     } catch (error) {
@@ -223,32 +255,12 @@ export class Outcomes {
       return timing.pollMs;
     }
   }
-
-  async #checkPredecessors(): Promise<void> {
-    const transactions = [...this.#unchecked];
-    const elsewhere = transactions.flatMap(({ after }) =>
-      after.filter((predecessor) => !this.#scheduler.has(predecessor)),
-    );
-    const { blocking, cleared } = await findBlockers(this.#context, elsewhere, (id) => this.#holder.has(id));
-    this.#unchecked = this.#unchecked.slice(transactions.length);
-    const blocked: [Transaction, Predecessor][] = [];
-    for (const transaction of transactions) {
-      Order.clear(transaction, cleared);
-      const blocker = transaction.after.find(
-        (predecessor) => blocking.has(labelOf(predecessor)) && !this.#scheduler.has(predecessor),
-      );
-      if (blocker) blocked.push([transaction, blocker]);
-      else this.#scheduler.queue(transaction);
-    }
-    // Last, so that those which wait for these have been queued behind them and go into the store with them.
-    for (const [transaction, blocker] of blocked) this.hold(transaction, { reason: 'waiting', blocker });
-  }
 }
 
 /** The predecessor by which `follower` knows `leader`. */
 function blockerFor(follower: Transaction, leader: Transaction): Predecessor | undefined {
-  return follower.after.find(({ id, stream, number }) =>
-    id ? id === leader.id : stream === leader.commitRecord.stream && number === leader.commitRecord.number,
+  return follower.after.find(({ id, stream, number, kind }) =>
+    id ? id === leader.id : !kind && stream === leader.commitRecord.stream && number === leader.commitRecord.number,
   );
 }
 

@@ -52,7 +52,7 @@ export function streamedMessages(handler: (messages: MessageStream, tx: Tx) => u
           throw error;
         }
       })();
-      const stream = { count: (transaction as Transaction).commitRecord.count, [Symbol.asyncIterator]: () => messages };
+      const stream = { count: (transaction as Transaction).count, [Symbol.asyncIterator]: () => messages };
       await attempt.invoke([first.value], () => handler(stream, attempt.open.tx));
       // A handler that caught a failure to read has seen only part of the transaction.
       if (failure) throw failure.error;

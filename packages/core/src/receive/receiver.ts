@@ -2,17 +2,19 @@ import { describeError } from '../model/errors.ts';
 import type { Control } from '../model/wire/control.ts';
 import { messageId, type StoredMessage, singles } from '../model/wire/fragment.ts';
 import { hasFlags, type ReadFragment, readDelivery } from '../model/wire/read.ts';
-import { isRepaired, senderOf } from '../model/wire/stream.ts';
+import { isExclusive, senderOf } from '../model/wire/stream.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { aborted, sleep } from '../support/time.ts';
 import { type Assembled, Assembler, type DeliveredFragment } from './boundaries/assembler.ts';
 import { FlagReader } from './boundaries/flags.ts';
 import { Breaker } from './breaker.ts';
-import { countDuplicate, type SubscriptionContext } from './context.ts';
-import { Feed } from './feed.ts';
+import { countDuplicate, type SubscriptionBasics, type SubscriptionContext } from './context.ts';
+import { Feeds } from './feeds.ts';
+import { Checker } from './gate/checker.ts';
 import { Order } from './gate/order.ts';
 import { type InHand, Watcher } from './gate/watcher.ts';
+import { LastErrors } from './giving-up.ts';
 import { Holder } from './held/holder.ts';
 import { Loader, type LoaderParts } from './held/loader.ts';
 import { Runner } from './held/runner.ts';
@@ -20,18 +22,15 @@ import { Sweeper } from './held/sweeper.ts';
 import { Outcomes } from './outcomes.ts';
 import { Receipt } from './receipt.ts';
 import { Scheduler } from './scheduler.ts';
-import type { SubscriptionSettings } from './settings.ts';
 import { Settler } from './settler.ts';
 import { Transaction } from './transaction.ts';
+import { Lines } from './types/lines.ts';
 import { Workers } from './workers.ts';
 
 /** The longest that a transaction waits in memory for another while it is in nobody's way. */
 const BLOCKED_MS = 30_000;
 /** The longest that it waits there for a handler to be free. */
 const UNSTARTED_MS = 120_000;
-
-export const needsSoleConsumer = ({ order, destination, source }: SubscriptionSettings): boolean =>
-  source === 'broker' && (order !== 'keys' || destination.flags);
 
 /** A subscription while it runs. Its one rule: a delivery is handled or held, durably, and only then acknowledged. */
 export class Receiver {
@@ -49,17 +48,19 @@ export class Receiver {
   readonly #watcher: Watcher | undefined;
   readonly #flags: FlagReader | undefined;
   readonly #refresher: Job;
-  readonly #feeds: Feed[] = [];
+  readonly #checker: Checker;
   readonly #off: () => void;
   #stopping = false;
 
-  static async open(context: SubscriptionContext): Promise<Receiver> {
-    const order = new Order(context);
+  static async open(basics: SubscriptionBasics): Promise<Receiver> {
+    const order = new Order(basics);
     await order.load();
-    return new Receiver(context, order);
+    return new Receiver(basics, order);
   }
 
-  private constructor(context: SubscriptionContext, order: Order) {
+  private constructor(basics: SubscriptionBasics, order: Order) {
+    const feeds = new Feeds(basics, this.accept);
+    const context = { ...basics, feeds, lines: new Lines(basics, feeds), lastErrors: new LastErrors() };
     const { subscription } = context;
     this.#context = context;
     this.#order = order;
@@ -67,10 +68,16 @@ export class Receiver {
     const holder = new Holder(context, (dueAt) => runner.wakeAt(dueAt));
     const settler = new Settler(context, scheduler, (labels) => runner.settled(labels));
     const breaker = new Breaker(context.runtime, subscription.outageMs, () => this.#workers.wake());
-    const outcomes = new Outcomes(context, { scheduler, holder, settler, breaker });
+    const checker: Checker = new Checker(context, {
+      scheduler,
+      holder,
+      order,
+      hold: (...what) => outcomes.hold(...what),
+    });
+    const outcomes = new Outcomes(context, { scheduler, holder, settler, breaker, checker });
     const reread: LoaderParts['reread'] = (received, path, ack) =>
       this.accept(new Receipt(path, { ...received, redelivered: false, ack }));
-    const loader = new Loader(context, { outcomes, order, reread });
+    const loader = new Loader(context, { outcomes, checker, order, reread });
     const runner: Runner = new Runner(context, { scheduler, outcomes, holder, loader });
     const seesStreams = !subscription.partial && subscription.source !== 'store';
     this.#scheduler = scheduler;
@@ -78,14 +85,26 @@ export class Receiver {
     this.#settler = settler;
     this.#outcomes = outcomes;
     this.#breaker = breaker;
+    this.#checker = checker;
     this.#runner = runner;
     this.#workers = new Workers(context, { scheduler, outcomes, settler, loader, runner, breaker });
     this.#watcher = seesStreams ? new Watcher(context, this.#inHand, () => this.#sweeper.soon()) : undefined;
-    this.#sweeper = new Sweeper(context, this.#watcher, (awaited) => holder.wakeWaiters(awaited));
+    this.#sweeper = new Sweeper(
+      context,
+      this.#watcher,
+      (awaited) => holder.wakeWaiters(awaited),
+      () => runner.wakeAt(0),
+    );
     this.#assembler = new Assembler(context.runtime, (whole) => this.#begin(whole), this.#stage);
     this.#flags = seesStreams && subscription.destination.flags ? new FlagReader(context, holder) : undefined;
     this.#refresher = new Job(context, () => order.refresh());
-    this.#off = context.poller.on({ when: 'tick', call: () => this.#tick() });
+    const offs = [
+      context.poller.on({ when: 'tick', call: () => this.#tick() }),
+      context.typeRecord.onChange(() => this.#sweeper.soon()),
+    ];
+    this.#off = () => {
+      for (const off of offs) off();
+    };
   }
 
   /** Transactions in memory, and whether any are on their way to the store. */
@@ -95,27 +114,19 @@ export class Receiver {
 
   /** Why it is not getting its work done, if a broker that is away is not the reason. */
   get problem(): string | undefined {
-    const refusal = this.#feeds.find(({ consumer }) => consumer.refusal)?.consumer.refusal;
+    const { refusal } = this.#context.feeds;
     if (refusal) return describeError(refusal);
     const { outage } = this.#breaker;
     return outage === undefined ? this.#workers.problem : `Its handler keeps failing: ${outage}`;
   }
 
-  /** Starts consuming on every path. A path that is down delays nothing for long, and is joined when it returns. */
-  async consume(): Promise<void> {
-    const { report, runtime, subscription } = this.#context;
-    for (const path of subscription.destination.receiveVia)
-      this.#feeds.push(new Feed(this.#context, path, needsSoleConsumer(subscription), this.accept));
-    const attempts = this.#feeds.map(({ consumer }) => consumer.ready);
-    const all = Promise.all(attempts);
-    const started = new AbortController();
-    const first = Promise.any(attempts.map(async (ready) => (await ready) || Promise.reject())).catch(() => all);
-    try {
-      await Promise.race([all, first.then(() => sleep(250, started.signal, runtime))]);
-      all.catch(report);
-    } finally {
-      started.abort();
-    }
+  /** Whether it has deliveries that it has had no room to read. */
+  get behind(): boolean {
+    return this.#context.feeds.behind;
+  }
+
+  consume(): Promise<void> {
+    return this.#context.feeds.start();
   }
 
   /** Takes a delivery, and says how many messages it had. */
@@ -133,7 +144,7 @@ export class Receiver {
     else {
       for (const read of reading.reads) {
         counts.received += read.fragment.letters.length;
-        const split = subscription.partial && !read.fragment.uncommitted && !isRepaired(read.fragment.stream ?? '');
+        const split = subscription.partial && !read.fragment.uncommitted && !isExclusive(read.fragment.stream ?? '');
         if (split) for (const single of apart(read)) this.#route({ read: single, receipt: receipt.share() });
         else this.#route({ read, receipt: receipt.share() });
       }
@@ -148,17 +159,14 @@ export class Receiver {
 
   /** Lets running handlers finish until `deadline` aborts, and gives back what has not started. */
   async stop(deadline: AbortSignal): Promise<void> {
-    const { runtime } = this.#context;
+    const { runtime, feeds, lines } = this.#context;
     const until = async (condition: () => boolean, signal: AbortSignal): Promise<void> => {
       while (!condition() && !signal.aborted) await sleep(2, signal, runtime);
     };
     const late = aborted(deadline);
     this.#workers.stop();
     this.#off();
-    await Promise.race([
-      late,
-      Promise.all([...this.#feeds.map(({ consumer }) => consumer.stop()), this.#runner.pause(), this.#flags?.stop()]),
-    ]);
+    await Promise.race([late, Promise.all([feeds.stop(), this.#runner.pause(), this.#flags?.stop()])]);
     this.#stopping = true;
     this.#assembler.spillAll();
     await until(() => this.#workers.running + this.#outcomes.detours === 0 && this.#settler.idle, deadline);
@@ -170,9 +178,9 @@ export class Receiver {
       if (keep) this.#holder.hold(transaction, { reason: 'waiting', waitMs: 0 });
     }
     await until(() => this.#holder.idle, deadline);
-    const jobs = [this.#holder, this.#settler, this.#outcomes, this.#runner, this.#sweeper, this.#watcher];
+    const jobs = [this.#holder, this.#settler, this.#checker, this.#runner, this.#sweeper, this.#watcher, lines];
     await Promise.race([late, Promise.all([...jobs, this.#refresher].map((job) => job?.stop()))]);
-    await Promise.all(this.#feeds.map(({ consumer }) => consumer.close()));
+    await feeds.close();
   }
 
   #control(control: Control, receipt: Receipt): void {
@@ -183,6 +191,7 @@ export class Receiver {
   #route(delivered: DeliveredFragment): void {
     const { read, receipt } = delivered;
     const { fragment, sender } = read;
+    this.#context.lines.notice(fragment, receipt.path);
     this.#watcher?.notice(fragment);
     for (const tombstone of fragment.voids ?? [])
       if (senderOf(tombstone.stream) === sender) this.#holder.discard(tombstone, sender, receipt.share());
@@ -230,7 +239,7 @@ export class Receiver {
     this.#order.start(transaction);
     this.#order.addFrom(transaction, messages);
     this.#scheduler.add(transaction);
-    this.#scheduler.queue(transaction);
+    this.#checker.admit(transaction);
   }
 
   readonly #inHand = (): InHand[] => {
@@ -240,10 +249,10 @@ export class Receiver {
   };
 
   #tick(): void {
-    const { timing, runtime, subscription } = this.#context;
+    const { timing, runtime, subscription, feeds } = this.#context;
     const now = runtime.elapsed();
     if (this.#order.stale) this.#refresher.wake();
-    for (const feed of this.#feeds) feed.review();
+    feeds.review();
     this.#workers.review();
     this.#sweeper.tick();
     // Brokers take back what stays unacknowledged for long, and another replica may have time for it.
@@ -252,7 +261,7 @@ export class Receiver {
         this.#outcomes.hold(transaction, { reason: 'waiting', waitMs: 0 });
     if (this.#scheduler.ready > 0 || !this.#workers.spare) return;
     // A slow key's waiters would fill the prefetch window and hold up every other key, so they go to the store.
-    const crowding = this.#feeds.some(({ full }) => full);
+    const crowding = feeds.full;
     const stuck = this.#workers.running + this.#outcomes.detours === 0 && this.#settler.idle;
     if (subscription.order !== 'keys' && !stuck) return;
     const before = now - (crowding || stuck ? timing.pollMs : BLOCKED_MS);
@@ -266,7 +275,7 @@ function apart({ fragment, sender, content }: ReadFragment): ReadFragment[] {
   return singles(fragment)
     .filter(({ letters }) => letters.length > 0)
     .map(({ letters, from = 1 }) => {
-      const { id, fault, after: _, ...message } = letters[0] as StoredMessage;
+      const { id, fault, after: _, across: __, place: ___, ...message } = letters[0] as StoredMessage;
       const own = { id: id ?? messageId(fragment.id, from, fragment.count), count: 1, expiresAt: fragment.expiresAt };
       const parent = own.id === fragment.id ? undefined : fragment.id;
       return {

@@ -36,7 +36,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
   const { timeoutMs, batchSize, isolation } = context.subscription;
   const { session } = turn;
   // One flush covers many lazy commits. A batch is already many, and its commit is that flush.
-  const lazy = batchSize === 0;
+  const lazy = batchSize === 0 && !turn.transactions[0]?.notes.inSteps;
 
   // 1. Claim: put the ids into the ledger, and learn in the same round trip which transactions may start.
   const gate = new Gate(context, turn.transactions);
@@ -61,7 +61,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
   let writes: Writes;
   try {
     timeouts.add(attempt);
-    writes = await attempt.run(transactions.filter(({ discarded }) => !discarded));
+    writes = await attempt.run(transactions);
   } catch (error) {
     attempt.open.failed(error);
     if (attempt.aborted) return failures.abandon(session, transactions, attempt.aborted);
@@ -80,7 +80,12 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
     return failures.notCommitted(transactions, { gate, begun }, error);
   }
   attempt.open.committed(context.outbox.committed);
-  outcomes.committed(transactions, attempt.handled);
+  outcomes.committed(transactions, attempt.selection);
+  if (attempt.selection.remains) {
+    // This was one step, such as `onFailure`, of a transaction that stays held.
+    outcomes.hold(transactions[0] as Transaction, attempt.selection.remains);
+    return attempt.open.durable();
+  }
 
   // 4. Settle: wait until the commit is durable. 5. Only then, acknowledge. The session goes on meanwhile.
   void settler.settle(transactions, !lazy).then((durable) => {

@@ -94,11 +94,11 @@ export class Scheduler {
     let [messages, bytes] = [0, 0];
     const fits = ({ transaction }: Node): boolean =>
       isBatchable(transaction) &&
-      messages + transaction.commitRecord.count <= batchSize &&
+      messages + transaction.count <= batchSize &&
       bytes + transaction.bytesToLoad <= LOAD_BYTES;
     const admit = (node: Node): void => {
       node.state = 'taken';
-      messages += node.transaction.commitRecord.count;
+      messages += node.transaction.count;
       bytes += node.transaction.bytesToLoad;
       batch.add(node);
     };
@@ -107,7 +107,8 @@ export class Scheduler {
     for (const { followers = [] } of batch) {
       for (const follower of followers) {
         const free = follower.state === 'blocked' && [...(follower.leaders ?? [])].every((leader) => batch.has(leader));
-        if (free && !follower.transaction.isExpired(now) && fits(follower)) admit(follower);
+        const { transaction } = follower;
+        if (free && !transaction.isCarried && !transaction.isExpired(now) && fits(follower)) admit(follower);
       }
     }
     return Array.from(batch, transactionOf);
@@ -242,4 +243,5 @@ export class Scheduler {
 
 const transactionOf = ({ transaction }: Node): Transaction => transaction;
 
-const isBatchable = ({ alone, suspect, load }: Transaction): boolean => !alone && !suspect && load !== 'paged';
+const isBatchable = ({ alone, suspect, load, notes }: Transaction): boolean =>
+  !alone && !suspect && load !== 'paged' && !notes.inSteps;

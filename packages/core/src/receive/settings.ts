@@ -2,10 +2,11 @@ import type * as v from 'valibot';
 import { type Destination, requirePaths } from '../environment/destinations.ts';
 import { TxwireError } from '../model/errors.ts';
 import { namespaces } from '../model/names.ts';
-import { subscribeSchema } from '../model/options.ts';
+import { type RateLimit, type SubscribeOptions, subscribeSchema } from '../model/options.ts';
 import { validate } from '../model/validate.ts';
 import type { IsolationLevel } from '../ports/store.ts';
 import type { Processor } from './context.ts';
+import type { Declaration } from './types/type-record.ts';
 
 /** A subscription's settings, with the defaults filled in. */
 export interface SubscriptionSettings {
@@ -13,17 +14,20 @@ export interface SubscriptionSettings {
   readonly group: string | undefined;
   readonly namespace: string;
   readonly processor: Processor;
-  readonly types: ReadonlySet<string> | undefined;
+  /** Left out for txwire's own subscriptions, which take every type. */
+  readonly declaration: Declaration | undefined;
   readonly concurrency: number;
   /** 0 for one transaction a call. */
   readonly batchSize: number;
   readonly maxAttempts: number;
-  readonly backoffMs: number | ((attempt: number) => number);
+  readonly backoffMs: NonNullable<SubscribeOptions['backoffMs']>;
   readonly timeoutMs: number;
   readonly outageMs: number;
   readonly isolation: IsolationLevel | undefined;
   readonly maxPrefetch: number | undefined;
   readonly partial: boolean;
+  readonly rateLimit: RateLimit | undefined;
+  readonly onFailure: SubscribeOptions['onFailure'] | undefined;
   /**
    * `keys` is the usual order. `arrival` also keeps unnumbered transactions as they came, and `serial` also keeps each
    * sender's in number order. Both need a single consumer.
@@ -35,6 +39,8 @@ export interface SubscriptionSettings {
 
 export type Settings = v.InferOutput<typeof subscribeSchema>;
 
+export type Form = Partial<Pick<SubscriptionSettings, 'batchSize' | 'order' | 'source' | 'declaration'>>;
+
 export const DEFAULT_SETTINGS: Settings = validate(subscribeSchema, {}, 'subscribe');
 export const DEFAULT_BATCH_SIZE = 1000;
 const DEFAULT_OUTAGE_MS = 3_600_000;
@@ -42,13 +48,11 @@ const DEFAULT_OUTAGE_MS = 3_600_000;
 export function subscriptionOf(
   destination: Destination,
   processor: Processor,
-  { group, types, concurrency, partial, maxAttempts, backoffMs, timeoutMs, outageMs, isolation, maxPrefetch }: Settings,
-  {
-    batchSize = 0,
-    order = 'keys',
-    source = 'broker',
-  }: Partial<Pick<SubscriptionSettings, 'batchSize' | 'order' | 'source'>> = {},
+  settings: Settings,
+  { batchSize = 0, order = 'keys', source = 'broker', declaration }: Form = {},
 ): SubscriptionSettings {
+  const { group, concurrency, partial, maxAttempts, backoffMs, timeoutMs, outageMs, isolation, maxPrefetch } = settings;
+  const { rateLimit, onFailure } = settings;
   if (source === 'broker') requirePaths(destination.receiveVia, 'A subscription');
   if (partial && destination.exclusive) {
     throw new TxwireError(
@@ -61,9 +65,9 @@ export function subscriptionOf(
     group,
     namespace: namespaces.subscription(destination.name, group),
     processor,
-    types: types && new Set(types),
+    declaration,
     concurrency: concurrency ?? (batchSize > 0 ? 2 : 16),
-    batchSize,
+    batchSize: Math.min(batchSize, rateLimit && !rateLimit.byKey ? rateLimit.max : batchSize),
     maxAttempts,
     backoffMs: backoffMs as SubscriptionSettings['backoffMs'],
     timeoutMs,
@@ -72,6 +76,8 @@ export function subscriptionOf(
     isolation,
     maxPrefetch,
     partial,
+    rateLimit: rateLimit as RateLimit | undefined,
+    onFailure,
     order,
     source,
   };

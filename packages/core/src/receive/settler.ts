@@ -7,6 +7,7 @@ import { Job } from '../support/job.ts';
 import type { SubscriptionContext } from './context.ts';
 import { labelsOf } from './gate/blockers.ts';
 import type { Scheduler } from './scheduler.ts';
+import { progressOf } from './selection.ts';
 import type { Transaction } from './transaction.ts';
 
 /** While handlers are busy, one write waits this long to cover more of their commits. */
@@ -119,8 +120,11 @@ export class Settler {
     // Another replica may have staged some parts of another copy.
     const stored = transactions.filter(({ row, commitRecord }) => row || commitRecord.count > 1);
     const held = stored.map(({ id }): HeldWrite => ({ op: 'delete', namespace, transaction: id }));
+    const records = stored.flatMap(({ row, notes }) =>
+      row && notes.inSteps ? progressOf(this.#context, namespace).delete(row.id) : [],
+    );
     const expectRecorded = lazy.length > 0 ? { namespace, ids: lazy } : undefined;
-    const durable = await won(store.write({ expectRecorded, ranges, held }));
+    const durable = await won(store.write({ expectRecorded, records, ranges, held }));
     this.#writing = undefined;
     if (durable) {
       this.remember(ranges);

@@ -4,6 +4,7 @@ import type { Outbox } from '../send/open-transaction.ts';
 import { sum } from '../support/collections.ts';
 import { withDeadline } from '../support/time.ts';
 import { type Received, SubscriptionControl } from './control.ts';
+import { Replicas } from './replicas.ts';
 import type { SubscriptionSettings } from './settings.ts';
 
 export interface Subscription {
@@ -45,12 +46,14 @@ interface Running {
 export class Subscriptions {
   readonly #context: Context;
   readonly #outbox: Outbox;
+  readonly #replicas: Replicas;
   readonly #running = new Set<Running>();
   #closed = false;
 
   constructor(context: Context, outbox: Outbox) {
     this.#context = context;
     this.#outbox = outbox;
+    this.#replicas = new Replicas(context);
   }
 
   async start(subscription: SubscriptionSettings, putInFront?: PutInFront): Promise<Subscription & Intake> {
@@ -59,7 +62,7 @@ export class Subscriptions {
     const running: Running = { controls: [] };
     let paused = false;
     const add = (added: SubscriptionSettings): SubscriptionControl => {
-      const control = new SubscriptionControl(this.#context, this.#outbox, added);
+      const control = new SubscriptionControl(this.#context, this.#outbox, this.#replicas, added);
       control.setPaused('user', paused);
       running.controls.push(control);
       return control;
@@ -123,6 +126,7 @@ export class Subscriptions {
   async close(deadline: AbortSignal): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#running].map((running) => this.#close(running, deadline)));
+    await this.#replicas.stop();
   }
 
   #controls(): SubscriptionControl[] {

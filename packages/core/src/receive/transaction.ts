@@ -2,7 +2,8 @@ import type { Reason } from '../model/reasons.ts';
 import type { CommitRecord, Predecessor, StoredMessage } from '../model/wire/fragment.ts';
 import { timeOf } from '../ports/runtime.ts';
 import type { HeldRow } from '../ports/store-rows.ts';
-import type { Notes } from '../storage/held-row.ts';
+import { commitRecordIn, type Notes } from '../storage/held-row.ts';
+import { sum } from '../support/collections.ts';
 import type { Receipt } from './receipt.ts';
 
 export interface Positioned {
@@ -27,9 +28,11 @@ export class Transaction {
   /** The deliveries that wait for it to be handled or held. */
   readonly receipts: Receipt[] = [];
 
-  // Only `Order` changes this.
+  // Only `Order` changes these.
   /** The predecessors that may still be undone. */
   after: Predecessor[] = [];
+  /** The later siblings that are handled with it, once those have been gathered. */
+  companions: readonly Transaction[] | undefined;
 
   // Only `Runner` changes these.
   /** Its held row, which this process has leased. */
@@ -72,6 +75,34 @@ export class Transaction {
     this.messages = messages;
   }
 
+  static inRow(row: HeldRow, notes: Notes, arrivedAt: number): Transaction {
+    const commitRecord = commitRecordIn(row) ?? {
+      count: row.parts,
+      stream: row.stream ?? undefined,
+      number: row.number ?? undefined,
+    };
+    const transaction = new Transaction(row.transaction, row.sender, commitRecord, notes, arrivedAt);
+    transaction.row = row;
+    return transaction;
+  }
+
+  /** How many messages it has, with its companions'. */
+  get count(): number {
+    const { companions, commitRecord } = this;
+    return companions ? commitRecord.count + sum(companions, ({ count }) => count) : commitRecord.count;
+  }
+
+  /** It has later siblings, and has not yet looked for them. */
+  get mustGather(): boolean {
+    const { siblings } = this.commitRecord;
+    return siblings !== undefined && !this.companions && siblings.at(-1)?.id !== this.id;
+  }
+
+  /** An earlier sibling is to handle it. */
+  get isCarried(): boolean {
+    return this.after[0]?.kind === 'earlier';
+  }
+
   get discarded(): boolean {
     return this.row?.reason === 'discarded';
   }
@@ -112,6 +143,10 @@ export interface Outcome {
   /** Left out, it waits for its blocker or for an operator. */
   readonly waitMs?: number | undefined;
   readonly blocker?: Predecessor | undefined;
+  /** The label of the replicas that take its type. They find it before its wait is over. */
+  readonly taker?: string | undefined;
+  /** To add to its own. */
+  readonly notes?: Notes | undefined;
   /** The claim committed without all of the handler's work, and must be taken back. */
   readonly unclaim?: readonly string[] | undefined;
 }

@@ -9,6 +9,7 @@ import { Failures } from './failures.ts';
 import type { Loader } from './held/loader.ts';
 import type { Runner } from './held/runner.ts';
 import type { Outcomes } from './outcomes.ts';
+import { RateLimiter } from './rate-limiter.ts';
 import { type AttemptParts, runAttempt, type Turn } from './run-attempt.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
@@ -40,6 +41,7 @@ export class Workers {
   readonly #context: SubscriptionContext;
   readonly #parts: WorkerParts & AttemptParts;
   readonly #sessions: Allowance;
+  readonly #limiter: RateLimiter | undefined;
   /** Transactions whose claims wait to share a round trip with the end of the previous attempt. */
   readonly #behindEndings = new Roster<{ transactions: Transaction[]; since: number }>();
   /** Falls to 1 when handlers block the event loop, and climbs back as they stop. */
@@ -47,7 +49,7 @@ export class Workers {
   #workers = 0;
   /** Workers that are waiting for a session. */
   #starting = 0;
-  /** Reasons not to start anything: an outage, or a suspect that runs by itself. */
+  /** Reasons not to start anything: an outage, the rate limit, or a suspect that runs by itself. */
   #pauses = 0;
   #suspects = 0;
   #outages = 0;
@@ -57,6 +59,7 @@ export class Workers {
   #stopped = false;
   #scheduled = false;
   #cancelPause: (() => void) | undefined;
+  #cancelRest: (() => void) | undefined;
 
   constructor(context: SubscriptionContext, parts: WorkerParts) {
     const { store, sessions, subscription } = context;
@@ -64,6 +67,7 @@ export class Workers {
     this.#context = context;
     this.#parts = { ...parts, failures, timeouts: new Timeouts(context, this.#stalled) };
     this.#limit = subscription.concurrency;
+    this.#limiter = subscription.rateLimit && new RateLimiter(context, subscription.rateLimit);
     this.#sessions = sessions.forSubscription(subscription.processor.brief ?? false);
   }
 
@@ -96,6 +100,7 @@ export class Workers {
   stop(): void {
     this.#stopped = true;
     this.#cancelPause?.();
+    this.#cancelRest?.();
     this.#sessions.close();
   }
 
@@ -160,7 +165,7 @@ export class Workers {
       if (first?.suspect) void this.#runSuspect(first);
       else if (first) return { transactions };
     }
-    const chained = committing && batchSize === 0 && this.#mayStart && !breaker.tripped;
+    const chained = committing && batchSize === 0 && this.#mayStart && !breaker.tripped && !this.#limiter;
     const successor = chained && scheduler.takeSuccessor(committing);
     return successor ? { transactions: [successor], successor: true } : undefined;
   }
@@ -185,12 +190,13 @@ export class Workers {
           if (!this.#cancelPause) this.#outages = 0;
           goOn(undefined);
         };
-        const running = transactions.some(({ needsPreparing }) => needsPreparing)
-          ? this.#prepareAndRun(turn)
-          : runAttempt(this.#context, this.#parts, {
-              ...turn,
-              mayRun: this.#condition(transactions, successor, previous),
-            });
+        const running =
+          this.#limiter || transactions.some(({ needsPreparing }) => needsPreparing)
+            ? this.#prepareAndRun(turn)
+            : runAttempt(this.#context, this.#parts, {
+                ...turn,
+                mayRun: this.#condition(transactions, successor, previous),
+              });
         const attempt = running.then(ended, ended);
         unfinished.add(attempt);
         previous = attempt;
@@ -212,22 +218,50 @@ export class Workers {
     return () => this.#behindEndings.delete(waiting);
   }
 
-  /** For held transactions whose start must be on record, or whose messages are not yet in memory. */
+  /** For transactions that need a permit, whose start must be on record, or whose messages are not yet in memory. */
   async #prepareAndRun(turn: Turn): Promise<void> {
     const { loader, runner, outcomes } = this.#parts;
     const unload = await loader.makeRoom(turn.transactions);
-    let transactions: Transaction[] = [];
+    let transactions = turn.transactions;
     try {
-      if (await runner.recordStart(turn.transactions)) transactions = await loader.loadForAttempt(turn.transactions);
-      else outcomes.changedHands(turn.transactions);
+      if (await runner.recordStart(transactions)) {
+        transactions = await loader.loadForAttempt(transactions);
+        if (this.#limiter) transactions = this.#permitted(transactions, await this.#limiter.admit(transactions));
+      } else {
+        outcomes.changedHands(transactions);
+        transactions = [];
+      }
     } catch (error) {
       unload();
-      return this.#outage(turn.transactions, error);
+      return this.#outage(transactions, error);
     }
     if (transactions.length > 0)
       return runAttempt(this.#context, this.#parts, { ...turn, transactions }).finally(unload);
     unload();
     turn.onEnding(false);
+  }
+
+  /** A key that is over its limit waits in the store. One limit for all stops the workers, and leaves the backlog in the broker. */
+  #permitted(transactions: readonly Transaction[], waits: ReadonlyMap<Transaction, number>): Transaction[] {
+    const { outcomes } = this.#parts;
+    if (this.#context.subscription.rateLimit?.byKey) {
+      for (const [transaction, waitMs] of waits)
+        outcomes.hold(transaction, { reason: 'waiting', waitMs, error: 'Its key is over the rate limit.' });
+    } else if (waits.size > 0) {
+      this.#rest(Math.min(...waits.values()));
+      outcomes.requeue([...waits.keys()]);
+    }
+    return transactions.filter((transaction) => !waits.has(transaction));
+  }
+
+  #rest(waitMs: number): void {
+    if (this.#cancelRest || this.#stopped) return;
+    this.#pauses++;
+    this.#cancelRest = this.#context.runtime.after(Math.min(waitMs, 2 ** 30), () => {
+      this.#cancelRest = undefined;
+      this.#pauses--;
+      this.wake();
+    });
   }
 
   #recoverFromStall(stallsBefore: number): void {

@@ -4,12 +4,12 @@ import { describeError, hasCode, TxwireError } from '../model/errors.ts';
 import { digest } from '../model/names.ts';
 import type { Fragment } from '../model/wire/fragment.ts';
 import { type Pack, type Packing, packed, readyPack, unpacked } from '../model/wire/packs.ts';
-import { isRepaired } from '../model/wire/stream.ts';
+import { isExclusive, isTyped } from '../model/wire/stream.ts';
 import type { PublishResult } from '../ports/broker.ts';
-import { sum } from '../support/collections.ts';
+import { groupBy, sum } from '../support/collections.ts';
 import { backoff, sleep } from '../support/time.ts';
 import type { Task } from './backlog.ts';
-import { fragmentsOf, spilledFragments } from './fragments.ts';
+import { fragmentsOf, largeFragments } from './fragments.ts';
 import { isPackText, type Segment } from './sent.ts';
 import type { Troubles } from './troubles.ts';
 import { holdUnsendable, type Refusal } from './unsendable.ts';
@@ -74,11 +74,9 @@ export class Courier {
       return true;
     }
     const segment: Segment = parsed ?? JSON.parse(text);
-    const spilled = spilledFragments(this.#context, segment, dispatch);
+    const large = largeFragments(this.#context, segment, dispatch);
     // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
-    return spilled
-      ? this.#sendLarge(task, segment, spilled)
-      : this.#send(task, segment, fragmentsOf(segment, dispatch));
+    return large ? this.#sendLarge(task, segment, large) : this.#send(task, segment, fragmentsOf(segment, dispatch));
   }
 
   reachable(): Promise<boolean> {
@@ -92,8 +90,8 @@ export class Courier {
     return `${this.#destination} ${this.#path.name} ${type ?? ''}`;
   }
 
-  /** Chunks go to the link in order, without each waiting for the confirmation of the one before. */
-  async #sendLarge(task: Task, segment: Segment, spilled: AsyncIterable<Fragment>): Promise<boolean> {
+  /** Portions go to the link in order, without each waiting for the confirmation of the one before. */
+  async #sendLarge(task: Task, segment: Segment, portions: AsyncIterable<Fragment[]>): Promise<boolean> {
     const unconfirmed: Promise<boolean>[] = [];
     const send = (fragments: readonly Fragment[]): void => {
       const sending = this.#send(task, segment, fragments);
@@ -102,11 +100,10 @@ export class Courier {
       unconfirmed.push(sending);
     };
     try {
-      for await (const fragment of spilled) {
+      for await (const fragments of portions) {
         if (unconfirmed.length === FRAGMENTS_IN_FLIGHT && !(await unconfirmed.shift())) return false;
-        send([fragment]);
+        send(fragments);
       }
-      send(fragmentsOf(segment, task.dispatch));
       this.#queue.handedOver(task);
       return (await Promise.all(unconfirmed)).every(Boolean);
     } finally {
@@ -116,14 +113,22 @@ export class Courier {
 
   async #send(task: Task, { stream, lane }: Segment, fragments: readonly Fragment[]): Promise<boolean> {
     const { resend } = task.dispatch;
-    const packing = { copy: `${stream.slice(-14)}${resend?.id ?? ''}`, type: lane };
-    const packs = isRepaired(stream)
+    const packing = { copy: `${digest(stream).slice(0, 14)}${resend?.id ?? ''}`, type: lane };
+    const packs = isExclusive(stream)
       ? packed(fragments, this.#path.link.maxMessageBytes, packing)
       : fragments.flatMap((fragment) => unpacked(fragment, packing));
     const refusals = await this.#deliver(task, packs, packing);
     this.#troubles.ended(task);
     if (!refusals) return false;
-    if (refusals.length > 0) await holdUnsendable(this.#context, this.#destination, lane, refusals);
+    // A receiver whose inbox is refused still has its gap, and its first copy is not in question.
+    if (resend?.inbox && refusals[0]) {
+      this.#context.report(new TxwireError('BROKER_REFUSED', `A repair was refused. ${refusals[0].error}`));
+      return true;
+    }
+    const typeOf = ({ fragment }: Refusal): string | undefined =>
+      isTyped(stream) && fragment.letters[0] ? fragment.letters[0].type : lane;
+    for (const [type, own] of groupBy(refusals, typeOf))
+      await holdUnsendable(this.#context, this.#destination, type, own);
     const messages = sum(fragments, messagesIn);
     const ofRoute = refusals.length >= messages && refusals.find(({ ofRoute }) => ofRoute);
     if (ofRoute) this.#troubles.refused(this.#route(lane), this.#destination, ofRoute.error);
@@ -140,7 +145,11 @@ export class Courier {
     for (let tries = 0; pending.length > 0; ) {
       const [batch, rest] = [pending.slice(0, width), pending.slice(width)];
       const messages = batch.map(({ message }) => message);
-      const outcome = this.#sort(batch, await this.#path.link.publish(this.#destination, messages), packing);
+      const outcome = this.#sort(
+        batch,
+        await this.#path.link.publish(task.dispatch.resend?.inbox ?? this.#destination, messages),
+        packing,
+      );
       const { again, unknown } = outcome;
       refusals = refusals.concat(outcome.refusals);
       pending = unknown && width === 1 ? rest.concat(again) : again.concat(rest);

@@ -11,32 +11,17 @@ import { newId } from '../ports/runtime.ts';
 import type { Savepoints } from '../ports/store.ts';
 import type { NewOutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../ports/store-writes.ts';
+import { ensure } from '../support/collections.ts';
 import { delayedKey, delayedOf } from './delayed.ts';
 import { encodeMessage } from './encode.ts';
-import type { Ahead, SendAhead } from './hooks.ts';
+import { type DraftTransaction, Family } from './family.ts';
+import type { SendAhead } from './hooks.ts';
 import { Revocable } from './revocable.ts';
 import { type OutboxTransaction, spilledOf } from './sent.ts';
 
 /** Messages past this weight leave memory for the store, inside the open transaction. */
 const SPILL_WEIGHT = 256 * 1024;
 const DONE = Promise.resolve();
-
-/** The messages for one stream: what a receiver handles as one transaction. */
-interface DraftTransaction {
-  readonly id: string;
-  readonly destination: Destination;
-  /** The type that routes it, where one does. */
-  readonly type: string | undefined;
-  readonly dueAt: number;
-  readonly ahead: Ahead | undefined;
-  messages: StoredMessage[];
-  weight: number;
-  count: number;
-  ownIds?: true;
-  expiresAt?: number | undefined;
-  /** Its earlier messages, which have left memory for the store. */
-  spilled?: { id: string; count: number; keys: Set<string> };
-}
 
 export interface Placement {
   readonly expiresAt?: number | undefined;
@@ -60,7 +45,7 @@ export class Draft {
   readonly #context: Context;
   readonly #options: DraftOptions;
   readonly #revocable: Revocable | undefined;
-  readonly #transactions = new Map<string, DraftTransaction>();
+  readonly #families = new Map<string, Family>();
   readonly #checks: RecordWrite[] = [];
   /** Delayed messages and cancellations, by key. */
   readonly #delayed = new Map<string, RecordWrite>();
@@ -110,7 +95,7 @@ export class Draft {
     const message = encodeMessage(destination, body, options);
     if (meta) message.meta = meta;
     // The receiver will check what arrives, which is not quite the value where that has a toJSON.
-    const verdict = destination.schema?.['~standard'].validate(decodeBody(message));
+    const verdict = destination.schemaFor(message.type)?.['~standard'].validate(decodeBody(message));
     if (verdict instanceof Promise) {
       // Caught here too, because its turn in the chain may come after it has rejected.
       verdict.catch(() => undefined);
@@ -176,19 +161,18 @@ export class Draft {
 
   #place(destination: Destination, message: StoredMessage, weight: number, placement: Placement): void {
     if (this.#state === 'ended') return;
-    const transaction = this.#transactionFor(destination, message, placement);
+    const { dueAt, expiresAt, transaction: bridged } = placement;
+    const name = bridged === undefined ? destination.name : `${destination.name} ${bridged}`;
+    const family = dueAt ? new Family(destination) : ensure(this.#families, name, () => new Family(destination));
+    const type = destination.byType ? message.type : undefined;
+    const transaction = ensure(family.members, type, () => this.#open(destination, type, message, placement));
     if (transaction.weight >= SPILL_WEIGHT) this.#spillFragment(transaction);
-    transaction.messages.push(message);
-    transaction.weight += weight;
-    transaction.count++;
-    if (message.id) transaction.ownIds = true;
+    family.add(transaction, message, weight, expiresAt);
     this.awaited ||= message.meta?.request !== undefined || isReplyDestination(destination.name);
-    if (placement.expiresAt)
-      transaction.expiresAt = Math.min(placement.expiresAt, transaction.expiresAt ?? placement.expiresAt);
     // Once the transaction is ending, there is nothing to get ahead of.
     if (this.#state === 'open') transaction.ahead?.add(message, weight);
     this.soleId = message.id ?? messageId(transaction.id, 1, 1);
-    if (transaction.dueAt) this.#delay(transaction, this.soleId);
+    if (dueAt) this.#delay(family, dueAt, weight);
   }
 
   /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
@@ -198,7 +182,7 @@ export class Draft {
       this.#then(this.#revocable.finish());
       await this.#pending;
     }
-    const rows = [...this.#transactions.values()].map((transaction) => this.#rowOf(transaction));
+    const rows = [...this.#families.values()].map((family) => this.#rowOf(family));
     await this.#pending;
     this.#state = 'ended';
     if (this.#failure) throw this.#failure.error;
@@ -208,7 +192,7 @@ export class Draft {
   /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
   abandon(rolledBack: boolean): void {
     this.#state = 'ended';
-    for (const { ahead } of this.#transactions.values()) {
+    for (const { ahead } of [...this.#families.values()].flatMap(({ members }) => [...members.values()])) {
       if (rolledBack) ahead?.rollBack();
       else ahead?.stop();
     }
@@ -232,59 +216,40 @@ export class Draft {
     this.#bytes = bytes;
   }
 
-  #transactionFor(
+  #open(
     destination: Destination,
+    type: string | undefined,
     message: StoredMessage,
-    { dueAt = 0, transaction }: Placement,
+    placement: Placement,
   ): DraftTransaction {
-    const type = destination.byType ? message.type : undefined;
-    const name =
-      type === undefined && transaction === undefined
-        ? destination.name
-        : JSON.stringify([destination.name, type, transaction]);
-    let open = dueAt ? undefined : this.#transactions.get(name);
-    if (open) return open;
-    // The parts of a transaction that types route apart may meet in one queue, so they cannot share its id.
-    const id =
-      transaction === undefined || (type !== undefined && message.id) ? newId(this.#context.runtime) : transaction;
-    const optimistic = destination.exclusive && !dueAt && transaction === undefined;
+    const { dueAt, transaction: bridged } = placement;
+    // Siblings may meet in one queue, so they cannot share the id that their transaction had before the bridge.
+    const id = bridged === undefined || (type !== undefined && message.id) ? this.#newId() : bridged;
+    const optimistic = destination.exclusive && !dueAt && bridged === undefined;
     const ahead = optimistic ? this.#options.sendAhead?.(destination, id, type) : undefined;
-    open = { id, destination, type, dueAt, ahead, messages: [], weight: 0, count: 0 };
-    if (!dueAt) this.#transactions.set(name, open);
-    return open;
+    return { id, type, ahead, messages: [], weight: 0, count: 0 };
   }
 
-  #rowOf(drafted: DraftTransaction): NewOutboxRow {
+  readonly #newId = (): string => newId(this.#context.runtime);
+
+  #rowOf(family: Family): NewOutboxRow {
     const { name: sender, runtime } = this.#context;
-    const { destination, count: messages } = drafted;
-    const payload = JSON.stringify(this.#finished(drafted));
-    return { sender, destination: destination.name, dueAt: 0, createdAt: runtime.now(), messages, payload };
-  }
-
-  #finished(drafted: DraftTransaction): OutboxTransaction {
-    const { id, destination, type, ahead, messages, count, expiresAt, ownIds, spilled } = drafted;
-    const transaction: OutboxTransaction = {
-      id,
-      count,
-      letters: messages,
-      expiresAt,
-      lane: type,
-      exclusive: destination.exclusive || undefined,
-      ahead: ahead?.stop(),
+    const transactions = family.finish(this.#newId);
+    const payload = JSON.stringify(transactions.length > 1 ? transactions : transactions[0]);
+    return {
+      sender,
+      destination: family.destination.name,
+      dueAt: 0,
+      createdAt: runtime.now(),
+      messages: family.count,
+      payload,
     };
-    if (spilled) {
-      transaction.from = count - messages.length + 1;
-      transaction.chunks = { id: spilled.id, count: spilled.count };
-      transaction.keys = [...spilled.keys];
-      if (!ownIds) transaction.derivedIds = true;
-    }
-    return transaction;
   }
 
   #spillFragment(transaction: DraftTransaction): void {
     if (!this.#options.write) return;
     const { messages, ahead } = transaction;
-    transaction.spilled ??= { id: newId(this.#context.runtime), count: 0, keys: new Set() };
+    transaction.spilled ??= { id: this.#newId(), count: 0, keys: new Set() };
     for (const { key } of messages) if (key !== undefined) transaction.spilled.keys.add(key);
     const spilled = spilledOf(this.#context, transaction.spilled.id);
     const put = spilled.put(padded(transaction.spilled.count++), {
@@ -299,12 +264,12 @@ export class Draft {
     if (ahead) this.#then(() => ahead.room());
   }
 
-  #delay(transaction: DraftTransaction, id: string): void {
-    const { destination, dueAt, weight: size } = transaction;
-    const key = delayedKey(destination.name, id);
-    this.#delayed.set(key, delayedOf(this.#context).put(key, this.#finished(transaction), { dueAt, size }));
-    this.#delayedWeight += transaction.weight;
-    if (this.dueTimes.size < 1000) this.dueTimes.add(transaction.dueAt);
+  #delay(family: Family, dueAt: number, size: number): void {
+    const key = delayedKey(family.destination.name, this.soleId);
+    const [transaction] = family.finish(this.#newId) as [OutboxTransaction];
+    this.#delayed.set(key, delayedOf(this.#context).put(key, transaction, { dueAt, size }));
+    this.#delayedWeight += size;
+    if (this.dueTimes.size < 1000) this.dueTimes.add(dueAt);
     if (this.#delayedWeight < SPILL_WEIGHT || !this.#options.owned) return;
     const markers = spilledOf(this.#context, transaction.id);
     const marker = markers.put('', { from: 0, letters: [] });

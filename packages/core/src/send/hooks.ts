@@ -25,13 +25,15 @@ export interface Ahead {
 
 export type SendAhead = (destination: Destination, transaction: string, type: string | undefined) => Ahead;
 
-/** How far a stream on an exclusive destination goes. */
+/** How far a stream goes. */
 export interface StreamEnd {
   destination: string;
   lane?: string | undefined;
   high: number;
   /** When `high` was numbered. */
   at: number;
+  /** The paths that it is sent on. The first release did not say. */
+  paths?: string[];
 }
 
 /** Repair's hook: it runs for as long as the relay does. */

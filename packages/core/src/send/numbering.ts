@@ -5,15 +5,18 @@ import { openStream } from '../model/wire/stream.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { won } from '../storage/records.ts';
 import { ensure, sum } from '../support/collections.ts';
+import { SKEW_MS } from '../support/wall-clock.ts';
 import { isOneFragment } from './fragments.ts';
 import { Heads } from './heads.ts';
 import type { Repair } from './hooks.ts';
+import { headKeysOf, namePredecessors } from './predecessors.ts';
 import type { Publisher } from './publisher.ts';
 import type { Routes, RouteTable } from './routes.ts';
-import { type Run, runsOf, streamIdOf } from './runs.ts';
+import { type Item, itemsIn, type Run, runsOf, streamIdOf } from './runs.ts';
 import {
   type Head,
   headKey,
+  headsKeptMs,
   type Segment,
   type SentTransaction,
   segmentKey,
@@ -84,16 +87,19 @@ export class Numbering {
       maxBytes: ROUND_BYTES,
     });
     if (rows.length === 0) return 'done';
-    const runs = runsOf(rows, (destination) => destinations.get(destination).byType);
+    const items = itemsIn(rows);
+    const runs = runsOf(items, (destination) => destinations.get(destination).byType);
     await Promise.all(
       runs.flatMap((run) => [
-        this.#loadHeads(run),
+        this.#heads.load(run.destination, new Set([headKey(run.type), ...run.items.flatMap(headKeysOf)])),
         ...this.#publishersFor(run.destination).map((publisher) => publisher.start()),
       ]),
     );
+    const counters = this.#number(runs);
+    const keptSince = runtime.now() - headsKeptMs(this.#context) - SKEW_MS;
+    for (const item of items) namePredecessors(this.#heads, item, keptSince);
 
     const turn = takeTurn(this.#context, this.#turn);
-    const counters = new Map<string, Counter>();
     const routes: RouteTable = [];
     const handovers: (() => void)[] = [];
     const records: RecordWrite[] = [turn];
@@ -101,17 +107,16 @@ export class Numbering {
     const starts = new Map<string, number>();
     let latestAt = 0;
     for (const run of runs) {
-      const { destination, lane, exclusive } = run;
-      const id = `${exclusive} ${streamIdOf(destination, lane)}`;
-      const counter = ensure(counters, id, () => this.#counterFor(id, run));
+      const { destination, type } = run;
       const publishers = this.#publishersFor(destination);
-      routes.push([destination, publishers.map(({ path }) => path.name)]);
+      const paths = publishers.map(({ path }) => path.name);
+      routes.push([destination, paths]);
       // These times order the dispatches in the store, so they rise even where the clock does not.
       const start = (): number => Math.max(runtime.now(), ...publishers.map(({ numberedAfter }) => numberedAfter + 1));
       const at = ensure(starts, destination, start) + run.rank;
       latestAt = Math.max(latestAt, at);
-      this.#record(run, counter, at, publishers, { records, handovers });
-      if (exclusive) ends.set(id, this.#repair.numbered(counter.stream, { destination, lane, high: counter.last, at }));
+      const { stream, number: high } = this.#keep(run, at, publishers, { records, handovers });
+      ends.set(stream, this.#repair.numbered(stream, { destination, lane: type, high, at, paths }));
     }
     const newRoutes = this.#routes.add(routes);
     const writes = {
@@ -136,15 +141,27 @@ export class Numbering {
       : 'done';
   }
 
-  #counterFor(id: string, { exclusive }: Run): Counter {
-    const { runtime, name, retention } = this.#context;
+  /** Gives each transaction its stream and number, and returns the counters as they will be if the round is kept. */
+  #number(runs: readonly Run[]): Map<string, Counter> {
+    const counters = new Map<string, Counter>();
+    for (const run of runs) {
+      const id = `${run.exclusive} ${streamIdOf(run.destination, run.type)}`;
+      const counter = ensure(counters, id, () => this.#counterFor(id, run));
+      for (const { sent } of run.items) [sent.stream, sent.number] = [counter.stream, ++counter.last];
+    }
+    return counters;
+  }
+
+  #counterFor(id: string, { destination, type, exclusive }: Run): Counter {
+    const { runtime, name, retention, destinations } = this.#context;
     const usedAt = { now: runtime.now(), elapsed: runtime.elapsed() };
     const known = this.#counters.get(id);
     // The store forgets a stream that has been quiet for the retention time, so such a stream must not go on.
     const recent = (clock: 'now' | 'elapsed', { usedAt: before }: Counter): boolean =>
       usedAt[clock] - before[clock] < retention.sentMs / 2;
     if (known && recent('now', known) && recent('elapsed', known)) return { ...known, usedAt };
-    return { stream: openStream(runtime, name, exclusive), last: 0, usedAt };
+    const typed = type !== undefined || destinations.get(destination).byType;
+    return { stream: openStream(runtime, name, destination, { typed, exclusive }), last: 0, usedAt };
   }
 
   async #readTurn(): Promise<void> {
@@ -157,33 +174,32 @@ export class Numbering {
     this.#onOtherTurn();
   }
 
-  #loadHeads({ destination, lane, items }: Run): Promise<void> {
-    const wanted = new Set([headKey(lane)]);
-    for (const { keys } of items) for (const key of keys) wanted.add(key);
-    return this.#heads.load(destination, wanted);
-  }
-
-  /** Numbers a run, and adds the writes that keep it and the steps that start publishing it. */
-  #record(
+  /** Adds the writes that keep a run and the steps that start publishing it. Returns its last transaction. */
+  #keep(
     run: Run,
-    counter: Counter,
     at: number,
     publishers: Publisher[],
     { records, handovers }: { records: RecordWrite[]; handovers: (() => void)[] },
-  ): void {
-    const { retention } = this.#context;
-    const { destination, lane } = run;
+  ): Numbered {
+    const { destination, type, items } = run;
+    const { stream, number, id } = (items.at(-1) as Item).sent as Numbered;
     const paths = publishers.map(({ path }) => path.name);
-    for (const { transactions } of this.#number(run, counter)) {
+    this.#follow(run, { stream, number, id });
+    for (const transactions of inSegments(items)) {
       const pack =
         run.exclusive &&
-        lane === undefined &&
-        transactions.every((transaction) => isOneFragment(transaction) && transaction.letters.every(isPackable));
-      const segment: Segment = { pack: pack || undefined, stream: counter.stream, lane, paths, slices: transactions };
+        type === undefined &&
+        transactions.every((each) => isOneFragment(each) && each.letters.every(isPackable));
+      // A segment names its stream once.
+      const slices = transactions.map((each) => ({ ...each, stream: undefined }));
+      const segment: Segment = { pack: pack || undefined, stream, lane: type, paths, slices };
       const last = transactions.at(-1) as SentTransaction;
       const size = sum(transactions, ({ count }) => count);
-      const put = segmentsOf(this.#context, destination).put('', segment, { dueAt: at + retention.sentMs, size });
-      const key = segmentKey(counter.stream, last.number as number, at, put.value.length, last.chunks?.id);
+      const put = segmentsOf(this.#context, destination).put('', segment, {
+        dueAt: at + this.#context.retention.sentMs,
+        size,
+      });
+      const key = segmentKey(stream, last.number as number, at, put.value.length, last.chunks?.id);
       records.push({ ...put, key });
       for (const publisher of publishers) {
         const { write, handover } = publisher.offer({ segment: key, paths }, segment, put.value, size);
@@ -191,48 +207,30 @@ export class Numbering {
         handovers.push(handover);
       }
     }
+    return { stream, number, id };
   }
 
-  #number({ destination, lane, items }: Run, counter: Counter): { transactions: SentTransaction[]; length: number }[] {
-    const { stream } = counter;
-    const segments: { transactions: SentTransaction[]; length: number }[] = [];
-    const latest: Head = { stream, number: counter.last + items.length, id: items.at(-1)?.transaction.id as string };
-    const { voids, ...previous } = this.#heads.swap(destination, headKey(lane), latest) ?? { stream };
-    const waiting = new Map(voids?.map((item) => [item.id, item]));
-    for (const { transaction, keys, length: outboxLength } of items) {
-      const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = transaction;
-      const sent: SentTransaction = {
-        id,
-        number: ++counter.last,
-        count,
-        from,
-        letters,
-        expiresAt,
-        chunks,
-        ahead,
-        derivedIds,
-      };
-      if (keys.length > 0) sent.after = this.#predecessors(destination, keys, { stream, number: counter.last, id });
-      if (waiting.size > 0) sent.voids = takeTombstones(waiting, sent.after);
-      if (segments.length === 0 && previous.stream !== stream) sent.follows = previous as Numbered;
-      const length = outboxLength + (sent.after?.length ?? 0) * (PREDECESSOR_LENGTH + stream.length);
-      const open = segments.at(-1);
-      // A transaction with chunks has a segment to itself, and they are pruned together.
-      if (open && open.length < SEGMENT_LENGTH && !chunks && !open.transactions[0]?.chunks) {
-        open.transactions.push(sent);
-        open.length += length;
-      } else segments.push({ transactions: [sent], length });
-    }
+  /** Ties a run to the stream before it, if that was another, and gives it the tombstones that were waiting to be sent. */
+  #follow({ destination, type, items }: Run, latest: Head): void {
+    const { voids, ...previous } = this.#heads.swap(destination, headKey(type), latest) ?? latest;
+    const waiting = new Map(voids?.map((tombstone) => [tombstone.id, tombstone]));
+    if (previous.stream !== latest.stream) (items[0] as Item).sent.follows = previous;
+    for (const { sent } of items) if (waiting.size > 0) sent.voids = takeTombstones(waiting, sent.after);
     if (waiting.size > 0) latest.voids = [...waiting.values()];
-    return segments;
   }
+}
 
-  #predecessors(destination: string, keys: readonly string[], head: Numbered): Numbered[] | undefined {
-    const distinct = new Map<string, Numbered>();
-    for (const key of keys) {
-      const previous = this.#heads.swap(destination, key, head);
-      if (previous && previous.id !== head.id) distinct.set(previous.id, previous);
-    }
-    return distinct.size > 0 ? [...distinct.values()] : undefined;
+function inSegments(items: readonly Item[]): SentTransaction[][] {
+  const segments: SentTransaction[][] = [];
+  let length = 0;
+  for (const { sent, length: ownLength, family } of items) {
+    const open = segments.at(-1);
+    // A transaction with spilled fragments has a segment to itself, and they are pruned together.
+    if (open && length < SEGMENT_LENGTH && !sent.chunks && !open[0]?.chunks) open.push(sent);
+    else [segments[segments.length], length] = [[sent], 0];
+    const named = (sent.after?.length ?? 0) + (sent.across?.length ?? 0) + (sent.siblings?.length ?? 0);
+    length +=
+      ownLength * (sent.carries ? family.length : 1) + named * (PREDECESSOR_LENGTH + (sent.stream?.length ?? 0));
   }
+  return segments;
 }

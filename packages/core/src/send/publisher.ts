@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
-import { isRepaired } from '../model/wire/stream.ts';
+import { isExclusive } from '../model/wire/stream.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
@@ -221,7 +221,7 @@ export class Publisher implements Queue {
   /** Only txwire reads an exclusive destination, and it restores the order by itself. A resend has lost its place. */
   #mustLead({ dispatch }: Task): boolean {
     const { stream, spillId } = readSegmentKey(dispatch.segment);
-    return spillId !== undefined && !dispatch.resend && (this.#ordered || !isRepaired(stream));
+    return spillId !== undefined && !dispatch.resend && (this.#ordered || !isExclusive(stream));
   }
 
   async #run(task: Task): Promise<void> {

@@ -5,7 +5,7 @@ import type { RecordWrite } from '../ports/store-writes.ts';
 import { anyDue } from '../storage/reads.ts';
 import { untilWon } from '../storage/records.ts';
 import { registrationsOf } from '../storage/registrations.ts';
-import { ensure, sum } from '../support/collections.ts';
+import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import type { Receipts } from './backlog.ts';
 import { delayedOf, moveDue } from './delayed.ts';
@@ -14,7 +14,7 @@ import type { Repair } from './hooks.ts';
 import { Load } from './load.ts';
 import { Numbering } from './numbering.ts';
 import { Publisher, type Shared } from './publisher.ts';
-import { resendWrites, type Selection, select } from './resend.ts';
+import { resendingMs, resendWrites, type Selection, select } from './resend.ts';
 import { Routes, type RouteTable } from './routes.ts';
 import { headsOf, segmentsOf, withDispatches } from './sent.ts';
 import { Troubles } from './troubles.ts';
@@ -23,8 +23,6 @@ import { adoptDispatches, pruneSent } from './upkeep.ts';
 
 /** When to look for the commit of a transaction that the app opened, until polling takes over. */
 const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
-/** A long resend falls due at this pace, so that new messages get their turns in between. */
-const RESENT_PER_MS = 10;
 /** How long a round waits for more commits under load; and how long if a caller is waiting for a response. */
 const GATHER_MS = 15;
 const AWAITED_GATHER_MS = 4;
@@ -148,7 +146,7 @@ export class Relay {
     let dueAt = this.#context.runtime.now();
     for await (const segments of select(this.#context, destination, selection)) {
       const records = resendWrites(this.#context, destination, via, segments, { only: selection.missing, dueAt });
-      dueAt += Math.floor(sum(segments, ({ size }) => size) / RESENT_PER_MS);
+      dueAt += resendingMs(segments);
       await untilWon(async () => {
         await this.#routes.load();
         await store.write({

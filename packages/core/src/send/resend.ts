@@ -1,10 +1,17 @@
 import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
-import type { Tombstone } from '../model/wire/fragment.ts';
 import type { StoredRecord } from '../ports/store-rows.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
-import { paged } from '../support/collections.ts';
-import { type Dispatch, dispatchesOf, dispatchKey, readSegmentKey, segmentsFrom, segmentsOf } from './sent.ts';
+import { paged, sum } from '../support/collections.ts';
+import {
+  type Dispatch,
+  dispatchesOf,
+  dispatchKey,
+  type Resend,
+  readSegmentKey,
+  segmentsFrom,
+  segmentsOf,
+} from './sent.ts';
 
 export interface Selection {
   /** Default: every stream. */
@@ -16,6 +23,11 @@ export interface Selection {
 }
 
 const PAGE = 50;
+const RESENT_PER_MS = 10;
+
+/** A long resend falls due at this pace, so that new messages get their turns in between. */
+export const resendingMs = (segments: readonly StoredRecord[]): number =>
+  Math.floor(sum(segments, ({ size }) => size) / RESENT_PER_MS);
 
 /** The retained segments that have any of the selection, without their contents. */
 export async function* select(
@@ -54,14 +66,14 @@ export function resendWrites(
   destination: string,
   via: readonly Path[],
   segments: readonly StoredRecord[],
-  extra: { only?: Selection['missing']; voids?: Tombstone[] | undefined; dueAt?: number } = {},
+  { dueAt = 0, id = context.runtime.uuid().slice(-12), ...rest }: Partial<Resend> & { dueAt?: number } = {},
 ): RecordWrite[] {
   const paths = via.map(({ name }) => name);
-  const resend = { id: context.runtime.uuid().slice(-12), only: extra.only && [...extra.only], voids: extra.voids };
+  const resend = { id, ...rest };
   return segments.flatMap(({ key, size }) => {
     const dispatch: Dispatch = { segment: key, paths, resend };
     return paths.map((path) =>
-      dispatchesOf(context, destination, path).put(dispatchKey(dispatch), dispatch, { dueAt: extra.dueAt ?? 0, size }),
+      dispatchesOf(context, destination, path).put(dispatchKey(dispatch), dispatch, { dueAt, size }),
     );
   });
 }

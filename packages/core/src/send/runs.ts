@@ -1,51 +1,77 @@
 import type { OutboxRow } from '../ports/store-rows.ts';
 import { ensure } from '../support/collections.ts';
-import { headKey, type OutboxTransaction, transactionsIn } from './sent.ts';
+import { type OutboxTransaction, type SentTransaction, transactionsIn } from './sent.ts';
+
+/** One transaction of a round. */
+export interface Item {
+  readonly destination: string;
+  readonly drafted: OutboxTransaction;
+  /** The same as it will be kept. Numbering fills it in. */
+  readonly sent: SentTransaction;
+  readonly keys: readonly string[];
+  readonly length: number;
+  /** Itself, with any siblings. */
+  readonly family: readonly Item[];
+}
 
 /** Transactions of one round that get consecutive numbers in one stream. */
 export interface Run {
   readonly destination: string;
-  readonly lane: string | undefined;
+  /** The type that routes them, where one does. */
+  readonly type: string | undefined;
   /** It is published after its destination's runs of a lower rank. */
   readonly rank: number;
   /** While replicas' settings differ, a run is exclusive if any of its transactions is. */
   exclusive: boolean;
-  readonly items: {
-    readonly transaction: OutboxTransaction;
-    readonly keys: readonly string[];
-    readonly length: number;
-  }[];
+  readonly items: Item[];
 }
 
 export const streamIdOf = (destination: string, type: string | undefined): string =>
   type === undefined ? destination : `${destination} ${type}`;
 
+/** The transactions in these rows, in order. */
+export function itemsIn(rows: readonly OutboxRow[]): Item[] {
+  const items: Item[] = [];
+  for (const { destination, payload } of rows) {
+    const transactions = transactionsIn(payload);
+    const length = payload.length / transactions.length;
+    let family: Item[] = [];
+    for (const drafted of transactions) {
+      const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = drafted;
+      const sent = { id, number: 0, count, from, letters, expiresAt, chunks, ahead, derivedIds };
+      if (family.length >= (family[0]?.drafted.family?.size ?? 1)) family = [];
+      const item = { destination, drafted, sent, keys: keysOf(drafted), length, family };
+      family.push(item);
+      items.push(item);
+    }
+  }
+  return items;
+}
+
 /**
  * Sorts a round's transactions by stream, in the order for publishing. Where each type is a stream, a plain consumer may
  * get several, so a transaction starts a new run if joining its stream's would take it past an earlier one of its key.
  */
-export function runsOf(rows: readonly OutboxRow[], byType: (destination: string) => boolean): Run[] {
+export function runsOf(items: readonly Item[], byType: (destination: string) => boolean): Run[] {
   const runs: Run[] = [];
   const open = new Map<string, Run>();
   const latest = new Map<string, Map<string, Run>>();
-  for (const { destination, payload } of rows) {
-    const transactions = transactionsIn(payload);
-    const length = payload.length / transactions.length;
-    const byKey = byType(destination) ? ensure(latest, destination, () => new Map()) : undefined;
-    for (const transaction of transactions) {
-      const { lane } = transaction;
-      const keys = keysOf(transaction);
-      const rank = byKey ? lowestRank(byKey, keys, lane) : 0;
-      let run = open.get(streamIdOf(destination, lane));
-      if (!run || run.rank < rank) {
-        run = { destination, lane, rank, exclusive: false, items: [] };
-        runs.push(run);
-        open.set(streamIdOf(destination, lane), run);
-      }
-      if (byKey) for (const key of keys) byKey.set(key, run);
-      run.exclusive ||= transaction.exclusive === true;
-      run.items.push({ transaction, keys: keys.map((key) => headKey(lane, key)), length });
+  for (const item of items) {
+    const { destination, drafted, family } = item;
+    const type = drafted.lane;
+    const byKey = byType(destination) ? ensure(latest, destination, () => new Map<string, Run>()) : undefined;
+    // The first of woven siblings is published with the messages of them all.
+    const keys = byKey && family[0]?.drafted.family?.woven ? family.flatMap((sibling) => sibling.keys) : item.keys;
+    const rank = byKey ? lowestRank(byKey, keys, type) : 0;
+    let run = open.get(streamIdOf(destination, type));
+    if (!run || run.rank < rank) {
+      run = { destination, type, rank, exclusive: false, items: [] };
+      runs.push(run);
+      open.set(streamIdOf(destination, type), run);
     }
+    if (byKey) for (const key of keys) byKey.set(key, run);
+    run.exclusive ||= drafted.exclusive === true;
+    run.items.push(item);
   }
   return runs.sort((a, b) => a.rank - b.rank);
 }
@@ -54,7 +80,7 @@ function lowestRank(latest: ReadonlyMap<string, Run>, keys: readonly string[], t
   let rank = 0;
   for (const key of keys) {
     const run = latest.get(key);
-    if (run && run.lane !== type) rank = Math.max(rank, run.rank + 1);
+    if (run && run.type !== type) rank = Math.max(rank, run.rank + 1);
   }
   return rank;
 }

@@ -1,12 +1,12 @@
 import type { Context } from '../environment/context.ts';
 import { namespaces, padded, toLabel } from '../model/names.ts';
-import type { Fragment, Numbered, StoredMessage, Tombstone } from '../model/wire/fragment.ts';
+import type { Fragment, Numbered, StoredMessage, Tombstone, Typed } from '../model/wire/fragment.ts';
 import type { Reads } from '../ports/store-reads.ts';
 import type { StoredRecord } from '../ports/store-rows.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { anyDue } from '../storage/reads.ts';
-import type { Entry } from '../storage/records.ts';
-import { Records } from '../storage/records.ts';
+import { type Entry, Records } from '../storage/records.ts';
+import type { Interval } from '../storage/spans.ts';
 import { paged } from '../support/collections.ts';
 
 /** The shapes that the sending side keeps in its store. */
@@ -15,6 +15,12 @@ import { paged } from '../support/collections.ts';
 export interface SentTransaction extends Fragment {
   count: number;
   chunks?: { id: string; count: number } | undefined;
+  /** For the keys whose transactions of other types do not fit in the commit record, and so go on the key's messages. */
+  acrossByKey?: [key: string, across: Typed[]][] | undefined;
+  /** Its later siblings, if a key's messages alternate between them. They are published together, in the order of sending. */
+  carries?: SentTransaction[] | undefined;
+  /** An earlier sibling carries it, so it is published by itself only when it is resent. */
+  carried?: true | undefined;
   /** An operator discarded it. It has no messages, and its `voids` start with its own. */
   discarded?: true | undefined;
   /** How many messages travelled ahead of the commit, and whether any of those may not have reached a broker. */
@@ -26,6 +32,8 @@ export interface OutboxTransaction extends SentTransaction {
   /** The type that routes it, where one does. */
   lane?: string | undefined;
   exclusive?: true | undefined;
+  /** On the first of some siblings: how many there are in its row from here, and whether a key's messages alternate between them. */
+  family?: { size: number; woven?: true | undefined } | undefined;
   /** Only on a delayed one that the first release left in the outbox. */
   dueAt?: number | undefined;
   /** The keys in its chunks. */
@@ -59,13 +67,22 @@ export interface Dispatch {
   /** Every path that was given this segment. */
   paths: string[];
   /** Set for a resend, which includes the parts that first travelled ahead. */
-  resend?:
-    | { id: string; only?: { from: number; to: number }[] | undefined; voids?: Tombstone[] | undefined }
-    | undefined;
+  resend?: Resend | undefined;
+}
+
+export interface Resend {
+  id: string;
+  only?: readonly Interval[] | undefined;
+  voids?: Tombstone[] | undefined;
+  /** One subscription's inbox, in place of the destination. */
+  inbox?: string | undefined;
 }
 
 /** The latest transaction with one key; or, with no key, of all. */
 export interface Head extends Numbered {
+  /** Where a route splits the destination by type: its type, and the key's latest transactions of other types, newest first. */
+  type?: string | undefined;
+  others?: Typed[] | undefined;
   /** Discards that the next transaction will tell receivers about. */
   voids?: Tombstone[] | undefined;
 }
@@ -191,4 +208,23 @@ export async function segmentsFrom(
     limit,
   });
   return found.filter(({ key }) => readSegmentKey(key).stream === stream);
+}
+
+/** The first number after `first` that was given at or after that time. Time rises with the numbers, so this is a binary search. */
+export async function firstNumberSince(
+  context: Context,
+  destination: string,
+  first: { stream: string; last: number },
+  time: number,
+): Promise<number> {
+  let early = first.last;
+  let late = Number.POSITIVE_INFINITY;
+  for (let stride = 1; early + 1 < late; stride *= 2) {
+    const probe = Math.min(early + stride, Math.floor((early + late) / 2));
+    const [found] = await segmentsFrom(context, destination, first.stream, probe, 1);
+    const mark = found && readSegmentKey(found.key);
+    if (mark && mark.numberedAt < time) early = mark.last;
+    else late = probe;
+  }
+  return early + 1;
 }

@@ -3,7 +3,7 @@ import { describeError } from '../model/errors.ts';
 import { namespaces } from '../model/names.ts';
 import { type Fragment, type Numbered, RECORDED_PREDECESSORS, type Tombstone } from '../model/wire/fragment.ts';
 import { unpacked } from '../model/wire/packs.ts';
-import { isRepaired } from '../model/wire/stream.ts';
+import { isExclusive } from '../model/wire/stream.ts';
 import type { HeldRow } from '../ports/store-rows.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { amend, announceHeld, keysOf, newRow, notesOf, removal } from '../storage/held-row.ts';
@@ -128,7 +128,7 @@ async function discard(context: Context, row: HeldRow): Promise<void> {
         ),
       );
     }
-    if (transaction && isRepaired(stream)) records.push(...(await sendAgain(notice)));
+    if (transaction && isExclusive(stream)) records.push(...(await sendAgain(notice)));
     else {
       records.push(...(await queueTombstones(context, destination, lane, [notice])));
       // A successor may be waiting already, with nothing more to come. A fresh copy of it carries the news now.

@@ -30,7 +30,7 @@ export interface Notes {
   losses?: number | undefined;
   /** Its commit tore, with this error, so some of its handler's work has taken effect. */
   applied?: string | undefined;
-  /** The type of its first message, once it has failed. */
+  /** The type of its first message, once it has failed. Or the type that no replica takes. */
   type?: string | undefined;
   /** The path that it first came by. */
   path?: string | undefined;
@@ -46,6 +46,10 @@ export interface Notes {
   skipped?: true | undefined;
   /** Reasons that an operator's retry has set aside. */
   overruled?: Reason[] | undefined;
+  /** An attempt at it may commit and leave it held, so it has a record of its progress. */
+  inSteps?: true | undefined;
+  /** It has failed for good with this error, and `onFailure` is to be called. */
+  givingUp?: { id: string; name: string; error: string; tries: number } | undefined;
   /** What its processor carries from one attempt to the next. */
   memo?: unknown;
   /** For an unsendable one, the type that routes it. */

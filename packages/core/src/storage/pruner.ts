@@ -19,6 +19,9 @@ export function startPruning(context: Context): { stop(): Promise<void> } {
     new Records(runtime, 'requests', namespaces.once(name)),
     new Records(runtime, 'requests', namespaces.served),
     new Records(runtime, 'requests', namespaces.extensions),
+    new Records(runtime, 'requests', namespaces.passedOver),
+    new Records(runtime, 'state', namespaces.replicas),
+    new Records(runtime, 'state', namespaces.rates),
     new Records(runtime, 'state', namespaces.counters(name)),
   ];
   const sets: RowSet[] = [{ table: 'ledger', namespace: '' }, ...expiring];

@@ -30,6 +30,37 @@ export function upTo<T>(items: readonly T[], limit: number, sizeOf: (item: T) =>
   return last < 0 ? [...items] : items.slice(0, last + 1);
 }
 
+/** Merges sources whose items rise in rank into one such source. It has a page of each in memory. */
+export async function* interleave<T>(
+  sources: readonly (Iterable<T[]> | AsyncIterable<T[]>)[],
+  rankOf: (item: T) => number,
+): AsyncGenerator<T[]> {
+  const readers = new Set(
+    sources.map((source) => ({
+      pages: (async function* () {
+        yield* source;
+      })(),
+      page: [] as T[],
+    })),
+  );
+  for (;;) {
+    for (const reader of readers) {
+      while (reader.page.length === 0 && readers.has(reader)) {
+        const next = await reader.pages.next();
+        if (next.done) readers.delete(reader);
+        else reader.page = [...next.value];
+      }
+    }
+    if (readers.size === 0) return;
+    // Past the end of the shortest page, its source may have more to come first.
+    const bound = Math.min(...Array.from(readers, ({ page }) => rankOf(page.at(-1) as T)));
+    const taken = [...readers].flatMap(({ page }) =>
+      page.splice(0, page.findLastIndex((item) => rankOf(item) <= bound) + 1),
+    );
+    yield taken.sort((a, b) => rankOf(a) - rankOf(b));
+  }
+}
+
 /** Reads page after page, each from after the last item of the one before, until one is short. */
 export async function* paged<T>(
   limit: number,

@@ -128,6 +128,10 @@ export class FaultyLink implements Link {
     return kept + (await this.#inner.backlog(destination, group));
   }
 
+  get consumers(): NonNullable<Link['consumers']> | undefined {
+    return this.#inner.consumers?.bind(this.#inner);
+  }
+
   async ping(): Promise<void> {
     this.#requireWhole();
     await this.#inner.ping();

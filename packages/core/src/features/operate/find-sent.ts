@@ -2,6 +2,7 @@ import type { Context } from '../../environment/context.ts';
 import type { StoredRecord } from '../../ports/store-rows.ts';
 import { readRoutes } from '../../send/routes.ts';
 import {
+  firstNumberSince,
   fitting,
   readSegmentKey,
   type Segment,
@@ -96,18 +97,4 @@ async function* pagesIn(
     next = readSegmentKey(keys.at(-1) as string).last + 1;
     more = found.length === PAGE || keys.length < found.length;
   }
-}
-
-/** Within a stream, time rises with the numbers, so this doubles its stride and then halves it. */
-async function firstNumberSince(context: Context, destination: string, first: Mark, time: number): Promise<number> {
-  let early = first.last;
-  let late = Number.POSITIVE_INFINITY;
-  for (let stride = 1; early + 1 < late; stride *= 2) {
-    const probe = Math.min(early + stride, Math.floor((early + late) / 2));
-    const [found] = await segmentsFrom(context, destination, first.stream, probe, 1);
-    const mark = found && readSegmentKey(found.key);
-    if (mark && mark.numberedAt < time) early = mark.last;
-    else late = probe;
-  }
-  return early + 1;
 }

@@ -36,7 +36,14 @@ export interface Symptoms {
 
 const PATIENCE_MS = 2000;
 /** These keep a message from being handled, and block its key, until an operator acts. */
-const STUCK_REASONS: readonly HeldReason[] = ['failed', 'torn', 'unreadable', 'maybe-duplicate', 'unsendable'];
+const STUCK_REASONS: readonly HeldReason[] = [
+  'failed',
+  'torn',
+  'unreadable',
+  'unhandled',
+  'maybe-duplicate',
+  'unsendable',
+];
 
 export async function checkHealth(context: Context, symptoms: Symptoms): Promise<Health> {
   const { store, runtime, destinations, sessions, name } = context;

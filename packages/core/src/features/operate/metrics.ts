@@ -41,6 +41,8 @@ const PATH_GAUGES: Family<PathStats>[] = [
 ];
 const DESTINATION_COUNTERS: Family<DestinationCounts>[] = [
   ['handled_messages_total', 'Messages whose handling committed.', (it) => it.handled],
+  ['ignored_messages_total', 'Messages of types that no replica wants.', (it) => it.ignored],
+  ['discarded_transactions_total', 'Transactions that were discarded.', (it) => it.discarded],
   ['duplicate_messages_total', 'Messages refused as duplicates.', (it) => it.duplicates],
   ['failed_attempts_total', 'Attempts that failed.', (it) => it.failures],
   ['resent_messages_total', 'Messages sent again, by repair or on request.', (it) => it.resent],
@@ -48,6 +50,7 @@ const DESTINATION_COUNTERS: Family<DestinationCounts>[] = [
 ];
 const PATH_COUNTERS: Family<PathCounts>[] = [
   ['path_confirmed_messages_total', 'Messages that the broker took.', (it) => it.confirmed],
+  ['path_unwanted_messages_total', 'Messages that had no subscriber, where that is normal.', (it) => it.unwanted],
   ['path_received_messages_total', 'Messages that came by the path, duplicates included.', (it) => it.received],
   ['path_first_messages_total', 'Handled messages whose first copy came by the path.', (it) => it.first],
 ];

@@ -7,6 +7,7 @@ import { validate } from '../../model/validate.ts';
 import { timeOf } from '../../ports/runtime.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import { type HeldItem, itemOf } from '../../receive/held/view.ts';
+import { passedOverOf } from '../../receive/selection.ts';
 import { destinationIn } from '../../send/delayed.ts';
 import { dispatchesOf, dispatchKey, readSegmentKey, transactionsIn } from '../../send/sent.ts';
 import { allParts, readPart } from '../../storage/parts.ts';
@@ -29,8 +30,7 @@ export type Place = { readonly destination: string; readonly transaction: string
       readonly confirmed: Readonly<Record<string, boolean>>;
     }
   | ({ readonly state: 'held'; readonly held: HeldItem } & Chain)
-  /** The ledger does not tell a discarded transaction from a handled one. */
-  | { readonly state: 'handled'; readonly group: string | undefined }
+  | { readonly state: 'handled' | 'ignored' | 'discarded'; readonly group: string | undefined }
 );
 
 export interface Trace {
@@ -55,8 +55,15 @@ const EXPLANATIONS: Record<Exclude<HeldReason, 'waiting'>, string> = {
   expired: 'Retry it to handle it all the same, or discard it.',
   torn: 'Have its sender resend it, or retry it as far as it came, or discard it.',
   unreadable: 'Fix how it is read and retry it, or discard it.',
+  unhandled: 'Start a replica that takes its type, which then gets it by itself, or discard it.',
   unsendable: 'Fix the broker or its route and retry it, or discard it.',
   'maybe-duplicate': 'Retry it if it is new, or discard it if it was handled.',
+};
+
+const ENDINGS = {
+  handled: 'its handler committed.',
+  ignored: 'it was ignored, since the subscription does not want its type.',
+  discarded: 'it was discarded, and no handler committed.',
 };
 
 /** Reads in the direction that messages move, so that one in motion is seen twice rather than not at all. */
@@ -74,7 +81,7 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
   const sent = transaction ? undefined : await findSent(context, wanted, runtime.now() + SEARCH_MS / 2);
   const sending = transaction ?? (typeof sent === 'object' ? await numbered(context, sent) : undefined);
   const ids = [...new Set([wanted.id, sending?.transaction ?? wanted.id])];
-  const received = await receivedAs(context, ids);
+  const received = await receivedAs(context, ids, id);
   const nested = sending || received.length > 0 ? undefined : await heldWithOwnId(context, id, deadline);
   if (typeof nested === 'object') received.push(await heldAs(context, nested));
 
@@ -129,7 +136,7 @@ async function numbered(context: Context, { destination, key, segment, transacti
   };
 }
 
-async function receivedAs(context: Context, ids: readonly string[]): Promise<Place[]> {
+async function receivedAs(context: Context, ids: readonly string[], asked: string): Promise<Place[]> {
   const { store, name } = context;
   const subscriptions = new Map<string, Registered | undefined>([[namespaces.unsendable(name), undefined]]);
   for (const { key, value } of await registrationsOf(context).all(store)) {
@@ -143,8 +150,20 @@ async function receivedAs(context: Context, ids: readonly string[]): Promise<Pla
     if (row) places.push(await heldAs(context, row));
     if (!subscription || transaction === undefined) continue;
     const { destination, group } = subscription;
-    const why = `The ledger of "${namespace}" has it as done: its handler committed, unless an operator discarded it.`;
-    places.push({ state: 'handled', destination, group, transaction, why });
+    const [passedOver] = (
+      await passedOverOf(context).getMany(
+        store,
+        [...new Set([asked, transaction])].map((id) => `${namespace} ${id}`),
+      )
+    ).values();
+    const state = passedOver?.value ?? 'handled';
+    places.push({
+      state,
+      destination,
+      group,
+      transaction,
+      why: `The ledger of "${namespace}" has it as done: ${ENDINGS[state]}`,
+    });
   }
   return places;
 }

@@ -1,12 +1,14 @@
 import type { Context } from '../../environment/context.ts';
 import { controlMessage } from '../../model/wire/control.ts';
-import { isRepaired } from '../../model/wire/stream.ts';
+import { isExclusive } from '../../model/wire/stream.ts';
 import type { RecordWrite } from '../../ports/store-writes.ts';
 import type { Repair, StreamEnd } from '../../send/hooks.ts';
 import { oldestDispatchAt } from '../../send/sent.ts';
 import { type Entry, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
-import { announcedOf, confirmationsOf, confirmedUpTo } from './records.ts';
+import { Progress } from './progress.ts';
+import { announcedOf, confirmationsOf, confirmedUpTo, signalledOf } from './records.ts';
+import { Signaller } from './signaller.ts';
 import { StatusReader } from './status-reader.ts';
 
 const PAGE = 200;
@@ -15,17 +17,19 @@ const FIRST_PAGE = 8;
 
 /**
  * Tells receivers how far each exclusive stream goes, until they have all confirmed it. An announcement travels on the
- * destination itself, behind what it counts, so a receiver that is only slow has nothing missing when it gets there.
+ * destination itself, behind what it counts, so a receiver that is only slow has nothing missing when it gets there. Other
+ * streams are the signaller's.
  */
 export class Announcer implements Repair {
   readonly #context: Context;
   readonly #statuses: StatusReader;
   readonly #job: Job;
-  /** For each stream and path, a state of the stream that the path had not yet caught up with. */
-  readonly #awaited = new Map<string, StreamEnd>();
+  readonly #signaller: Signaller;
+  readonly #progress = new Progress();
   #everything = false;
   #firstRun: Promise<void> | undefined;
   #polled = false;
+  #ticks = 0;
   readonly #wasSetBack: () => boolean;
   /** Whether it has found streams that other processes left. */
   #inherited = false;
@@ -34,6 +38,7 @@ export class Announcer implements Repair {
     this.#context = context;
     this.#wasSetBack = context.poller.clock.watchSteps();
     this.#statuses = new StatusReader(context, onResend);
+    this.#signaller = new Signaller(context, onResend);
     this.#job = new Job(context, () => this.#run());
   }
 
@@ -44,16 +49,19 @@ export class Announcer implements Repair {
       { when: 'tick', call: () => this.#tick() },
     );
     if (destinations.known.some((name) => destinations.get(name).exclusive)) this.#statuses.start();
+    this.#signaller.start();
     this.#everything = true;
     this.#firstRun = this.#job.drain();
   }
 
   numbered(stream: string, end: StreamEnd): RecordWrite {
-    return announcedOf(this.#context).put(stream, end, { dueAt: this.#context.runtime.now() });
+    return (isExclusive(stream) ? announcedOf : signalledOf)(this.#context).put(stream, end, {
+      dueAt: this.#context.runtime.now(),
+    });
   }
 
   async keepAfter(streams: readonly string[]): Promise<Map<string, number>> {
-    const confirmed = await confirmedUpTo(this.#context, streams.filter(isRepaired));
+    const confirmed = await confirmedUpTo(this.#context, streams.filter(isExclusive));
     return new Map([...confirmed].map(([stream, { byAll }]) => [stream, byAll]));
   }
 
@@ -71,11 +79,13 @@ export class Announcer implements Repair {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#job.stop(), this.#statuses.stop()]);
+    await Promise.all([this.#job.stop(), this.#statuses.stop(), this.#signaller.stop()]);
   }
 
   #tick(): void {
-    if (this.#wasSetBack()) this.#everything = true;
+    // For as long as the clock is behind, what was numbered before its step is not due.
+    if (this.#wasSetBack() || (++this.#ticks % 10 === 0 && this.#context.poller.clock.setBackMs() > 0))
+      this.#everything = true;
     this.#polled = true;
     if (this.#everything) this.#job.wake();
   }
@@ -117,14 +127,9 @@ export class Announcer implements Repair {
     const { destinations, runtime } = this.#context;
     const { destination, lane } = latest;
     for (const { name, link } of destinations.get(destination).sendVia) {
-      const id = `${stream} ${name}`;
       const at = runtime.now();
       const unsentSince = await oldestDispatchAt(this.#context, destination, name);
-      // Under steady load the latest state is never wholly published, but an earlier one soon is.
-      const published = [latest, this.#awaited.get(id)].find((state) => state && state.at < unsentSince);
-      if (published === latest) this.#awaited.delete(id);
-      // An awaited state that is dated after the latest is from before the clock was set back.
-      else if (published || (this.#awaited.get(id) ?? latest).at >= latest.at) this.#awaited.set(id, latest);
+      const published = this.#progress.published(stream, latest, name, unsentSince);
       // It is not awaited: a dead path must not delay the others, and the next announcement makes up for a lost one.
       if (published)
         link.publish(destination, [

@@ -10,6 +10,10 @@ export type Confirmations = { group: string; upTo: number; resentAt: number }[];
 export const announcedOf = ({ runtime, name }: Context): Records<StreamEnd> =>
   new Records(runtime, 'state', namespaces.announced(name));
 
+/** The same for the streams of ordinary destinations. */
+export const signalledOf = ({ runtime, name }: Context): Records<StreamEnd> =>
+  new Records(runtime, 'state', namespaces.signalled(name));
+
 /** By stream. */
 export const confirmationsOf = ({ runtime, name }: Context): Records<Confirmations> =>
   new Records(runtime, 'state', namespaces.confirmed(name));

@@ -1,7 +1,7 @@
 import type { Context } from '../../environment/context.ts';
 import type { Destination } from '../../environment/destinations.ts';
 import { controlMessage } from '../../model/wire/control.ts';
-import { AHEAD_KEYS, type StoredMessage } from '../../model/wire/fragment.ts';
+import { AHEAD_KEYS, AHEAD_TYPED_KEYS, type StoredMessage } from '../../model/wire/fragment.ts';
 import { isPackable, packed } from '../../model/wire/packs.ts';
 import type { Outgoing } from '../../ports/broker.ts';
 import type { Ahead } from '../../send/hooks.ts';
@@ -44,7 +44,7 @@ export class Stager implements Ahead {
   add(message: StoredMessage, weight: number): void {
     if (this.#stopped) return;
     if (message.key !== undefined) this.#keys.add(message.key);
-    if (!isPackable(message) || this.#keys.size > AHEAD_KEYS) {
+    if (!isPackable(message) || this.#keys.size > (this.#destination.byType ? AHEAD_TYPED_KEYS : AHEAD_KEYS)) {
       this.stop();
       return;
     }

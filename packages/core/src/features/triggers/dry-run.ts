@@ -85,11 +85,11 @@ export async function dryRun(rulebook: Rulebook, destination: Destination, messa
 }
 
 /** The body goes the way of a real one: through JSON, and then the destination's schema. */
-async function factsFor({ name, schema }: Destination, message: TestMessage): Promise<Facts> {
+async function factsFor({ name, schemaFor }: Destination, message: TestMessage): Promise<Facts> {
   const { id = 'test', key, type, sender, headers = {}, ...rest } = validate(messageSchema, message, 'triggers.test');
   const { position, count = position } = rest.transaction;
   const value = decodeBody(encodeBody(rest.body));
-  const result = (await schema?.['~standard'].validate(value)) ?? { value, issues: undefined };
+  const result = (await schemaFor(type)?.['~standard'].validate(value)) ?? { value, issues: undefined };
   if (result.issues) throw new TxwireError('INVALID_MESSAGE', `The schema of "${name}" refuses ${complaint(result)}`);
   const transaction = { id: rest.transaction.id, position, count };
   return factsOf({ id, body: result.value, key, type, sender, headers, transaction });

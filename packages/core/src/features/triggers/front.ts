@@ -90,7 +90,12 @@ class TriggerFront implements Front {
     const { subscription } = this.#main;
     const passing = new Passing(this.#context, subscription.destination.name, () => passed.wake());
     const passed = this.#add({ ...subscription, namespace: passing.namespace, source: 'store', partial: false });
-    return { passing, passed, passer: this.#add({ ...subscription, processor: passing.all, batchSize: 0 }) };
+    const theApps = { declaration: undefined, rateLimit: undefined, onFailure: undefined };
+    return {
+      passing,
+      passed,
+      passer: this.#add({ ...subscription, ...theApps, processor: passing.all, batchSize: 0 }),
+    };
   }
 
   /**
@@ -103,7 +108,11 @@ class TriggerFront implements Front {
     const [now, elapsed] = [runtime.now(), runtime.elapsed()];
     // In this order: a row that is no longer due has been handled, or is stuck by the next read.
     const [due] = await anyDue(store, [{ table: 'held', namespace }], now + 2 * timing.leaseMs);
-    const stuck = await store.scan('held', { namespace, reasons: ['retrying', 'failed', 'unreadable'], limit: 1 });
+    const stuck = await store.scan('held', {
+      namespace,
+      reasons: ['retrying', 'failed', 'unreadable', 'unhandled'],
+      limit: 1,
+    });
     if (stuck.length === 0) return due || elapsed < this.#quietAt ? 'draining' : 'direct';
     this.#quietAt = Math.max(this.#quietAt, elapsed + noticeMs(this.#context));
     return 'stuck';

@@ -86,12 +86,14 @@ export class Passing {
   async #writes(reads: Reads, transaction: Transaction, passed: readonly Positioned[]): Promise<Writes> {
     const { id, sender } = transaction;
     const now = this.#context.runtime.now();
-    const renumbered = passed.length !== transaction.commitRecord.count;
+    const renumbered = passed.length !== transaction.count;
     const letters = passed.map(
       ({ message, position }): StoredMessage => ({
         ...message,
         id: message.id ?? (renumbered ? messageId(id, position, transaction.commitRecord.count) : undefined),
         after: undefined,
+        across: undefined,
+        place: undefined,
         fault: undefined,
       }),
     );

@@ -22,6 +22,10 @@ export interface StoredMessage {
   source?: Source | undefined;
   /** Predecessors of its transaction that did not fit in the commit record. */
   after?: Predecessor[] | undefined;
+  /** Its key's last transactions of other types, if those did not fit in the commit record. */
+  across?: Typed[] | undefined;
+  /** Its position among the messages of all of its transaction's siblings, if that differs from its own. */
+  place?: number | undefined;
   /** Set by the receiver. */
   fault?: Fault | undefined;
   /** Set by the receiver: a plain producer sent it. */
@@ -72,8 +76,24 @@ export interface Numbered {
   id: string;
 }
 
+/** A transaction of another type, which a queue may or may not be bound to. The type is empty if it has none. */
+export interface Typed extends Numbered {
+  type: string;
+}
+
+/** Where a route splits a destination by type, one commit's messages become a transaction for each type. These are siblings. */
+export interface Sibling extends Typed {
+  count: number;
+}
+
 /** A transaction that must be done first. The sender names both its id and its number; the receiver may know just one. */
-export type Predecessor = Partial<Numbered>;
+export interface Predecessor extends Partial<Typed> {
+  /**
+   * Set by the receiver. An `earlier` sibling handles this transaction with its own. A `later` one need only be held whole.
+   * A `line` is no transaction: it stands for the decision whether the subscription is bound to that type.
+   */
+  kind?: 'earlier' | 'later' | 'line' | undefined;
+}
 
 /** The sender's word that a numbered transaction was discarded, and will never come whole. */
 export interface Tombstone extends Numbered {
@@ -87,6 +107,10 @@ export interface CommitRecord {
   number?: number | undefined;
   expiresAt?: number | undefined;
   after?: Predecessor[] | undefined;
+  /** Its keys' last transactions of other types. */
+  across?: Typed[] | undefined;
+  /** In order, itself included. */
+  siblings?: Sibling[] | undefined;
   /** The sender's previous transaction to this destination, when that was in another stream. */
   follows?: Numbered | undefined;
   voids?: Tombstone[] | undefined;
@@ -124,17 +148,11 @@ export function cut(fragment: Fragment, index: number): [Fragment, Fragment] {
   ];
 }
 
-export function commitRecordOf({
-  count,
-  stream,
-  number,
-  expiresAt,
-  after,
-  follows,
-  derivedIds,
-  fault,
-}: Fragment): CommitRecord | undefined {
-  return count === undefined ? undefined : { count, stream, number, expiresAt, after, follows, derivedIds, fault };
+export function commitRecordOf(fragment: Fragment): CommitRecord | undefined {
+  const { count, stream, number, expiresAt, after, across, siblings, follows, derivedIds, fault } = fragment;
+  return count === undefined
+    ? undefined
+    : { count, stream, number, expiresAt, after, across, siblings, follows, derivedIds, fault };
 }
 
 /** One fragment for each message. */
@@ -156,6 +174,11 @@ function between(least: number, most: number): v.GenericSchema<number> {
 export const wholeNumberSchema = between(0, Number.MAX_SAFE_INTEGER);
 const numberedSchema = v.object({ stream: idSchema, number: wholeNumberSchema, id: idSchema });
 const afterSchema = v.optional(v.pipe(v.array(numberedSchema), v.maxLength(1000)));
+
+const typedSchema = v.object({ ...numberedSchema.entries, type: v.union([v.literal(''), idSchema]) });
+const acrossSchema = v.optional(v.pipe(v.array(typedSchema), v.maxLength(1000)));
+const positionSchema = between(1, LIMITS.transactionMessages);
+const siblingSchema = v.object({ ...typedSchema.entries, count: positionSchema });
 
 const replyToSchema = v.pipe(
   v.string(),
@@ -188,6 +211,8 @@ const messageSchema = v.object({
   type: v.optional(v.string()),
   headers: v.optional(v.custom<Record<string, string>>(isHeaders)),
   after: afterSchema,
+  across: acrossSchema,
+  place: v.optional(positionSchema),
   meta: v.optional(
     v.object({
       origin: v.optional(v.string()),
@@ -215,10 +240,12 @@ export const fragmentSchema: v.GenericSchema<unknown, Fragment> = v.pipe(
     letters: v.array(messageSchema),
     uncommitted: v.optional(v.literal(true)),
     derivedIds: v.optional(v.literal(true)),
-    count: v.optional(between(1, LIMITS.transactionMessages)),
+    count: v.optional(positionSchema),
     number: v.optional(between(1, Number.MAX_SAFE_INTEGER)),
     expiresAt: v.optional(wholeNumberSchema),
     after: afterSchema,
+    across: acrossSchema,
+    siblings: v.optional(v.pipe(v.array(siblingSchema), v.maxLength(100))),
     follows: v.optional(numberedSchema),
     voids: v.optional(v.pipe(v.array(v.object({ ...numberedSchema.entries, after: afterSchema })), v.maxLength(100))),
   }),
@@ -238,3 +265,5 @@ export function weightOf({ body, headers, key, native, source }: StoredMessage):
 
 /** The commit record names a predecessor for each key that travelled ahead, and must fit in one message. */
 export const AHEAD_KEYS = 500;
+/** The same where each key has one for each type. */
+export const AHEAD_TYPED_KEYS = 50;

@@ -31,6 +31,9 @@ export const HEADER = {
   expires: 'txw-expires',
   key: 'txw-key',
   after: 'txw-after',
+  across: 'txw-across',
+  siblings: 'txw-siblings',
+  place: 'txw-place',
   follows: 'txw-follows',
   voids: 'txw-voids',
   meta: 'txw-meta',
@@ -88,6 +91,10 @@ function writeHeaders(fragment: Fragment, id: string, check: string, given?: Hea
   if (fragment.expiresAt) headers[HEADER.expires] = String(fragment.expiresAt);
   if (fragment.after || message.after)
     headers[HEADER.after] = JSON.stringify([...(fragment.after ?? []), ...(message.after ?? [])]);
+  if (fragment.across || message.across)
+    headers[HEADER.across] = JSON.stringify([...(fragment.across ?? []), ...(message.across ?? [])]);
+  if (fragment.siblings) headers[HEADER.siblings] = JSON.stringify(fragment.siblings);
+  if (message.place) headers[HEADER.place] = String(message.place);
   if (fragment.follows) headers[HEADER.follows] = JSON.stringify(fragment.follows);
   if (fragment.voids) headers[HEADER.voids] = JSON.stringify(fragment.voids);
   if (message.meta) headers[HEADER.meta] = JSON.stringify(message.meta);
@@ -174,6 +181,9 @@ export function fromPlain(message: WireMessage): Fragment {
   read.source = jsonIn(headers, HEADER.source) as StoredMessage['source'];
   read.foreign = HEADER.foreign in headers || undefined;
   read.after = count ? undefined : (after as StoredMessage['after']);
+  read.place = numberIn(headers, HEADER.place);
+  const across = jsonIn(headers, HEADER.across);
+  read.across = count ? undefined : (across as StoredMessage['across']);
   const fragment = readFragment(headers[HEADER.stream], {
     id: transaction,
     from: position,
@@ -182,6 +192,8 @@ export function fromPlain(message: WireMessage): Fragment {
     number: numberIn(headers, HEADER.counter),
     expiresAt: numberIn(headers, HEADER.expires),
     after: count ? after : undefined,
+    across: count ? across : undefined,
+    siblings: jsonIn(headers, HEADER.siblings),
     follows: jsonIn(headers, HEADER.follows),
     voids: jsonIn(headers, HEADER.voids),
   });

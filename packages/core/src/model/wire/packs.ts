@@ -73,7 +73,8 @@ export function packed(fragments: readonly Fragment[], maxMessageBytes: number, 
 
 /** Leaves out the stream, which the pack names once, and what only the sender's store needs. */
 function encode(fragment: Fragment): string {
-  const { id, number, from, count, letters, expiresAt, after, follows, voids, derivedIds, uncommitted } = fragment;
+  const { id, number, from, count, letters, expiresAt, uncommitted } = fragment;
+  const { after, across, siblings, follows, voids, derivedIds } = fragment;
   return JSON.stringify({
     id,
     number,
@@ -82,6 +83,8 @@ function encode(fragment: Fragment): string {
     letters,
     expiresAt,
     after,
+    across,
+    siblings,
     follows,
     voids,
     derivedIds,

@@ -6,7 +6,9 @@ import { covers, spansOf } from '../../storage/spans.ts';
 import type { SubscriptionContext } from '../context.ts';
 
 /** What a waiter's `blockedBy` calls its predecessor. */
-export function labelOf({ id, stream, number }: Predecessor): string {
+export function labelOf({ id, stream, number, kind }: Predecessor): string {
+  if (kind === 'line') return `the type of ${stream}`;
+  if (kind === 'later') return `all of ${id}`;
   return id ?? `${stream}#${number}`;
 }
 
@@ -31,26 +33,36 @@ export async function findBlockers(
   predecessors: readonly Predecessor[],
   pending: (id: string) => boolean,
 ): Promise<Blockers> {
-  const { store } = context;
+  const { store, lines, typeRecord } = context;
   const { namespace } = context.subscription;
   const result: Blockers = { blocking: new Set(), cleared: new Set() };
   if (predecessors.length === 0) return result;
   const ids = [...new Set(predecessors.flatMap(({ id }) => id ?? []))];
   const onTheirWay = new Set(ids.filter(pending));
+  // Another replica may just have had the first message of a line.
+  if (predecessors.some(({ stream = '', type }) => type !== undefined && !lines.hasSeen(stream, type)))
+    await typeRecord.refresh();
   // In this order: a number that was taken, and is then found not to be held, is done.
   const spans = spansOf(predecessors);
   const ranges = spans.length > 0 ? await store.ranges(namespace, spans, predecessors.length) : [];
   const rows = new Map((await store.get('held', namespace, ids)).map((row) => [row.transaction, row]));
   const done = await recorded(store, namespace, ids);
-  for (const predecessor of predecessors) {
-    const { id, stream, number } = predecessor;
-    if (id !== undefined && done.has(id)) continue;
+  const isBlocking = async (predecessor: Predecessor): Promise<boolean> => {
+    const { id, stream, number, type, kind } = predecessor;
+    if (kind === 'line') return lines.awaits(predecessor);
     const row =
       id === undefined ? (await store.scan('held', { namespace, stream, number, limit: 1 }))[0] : rows.get(id);
+    if (row && kind === 'later') return !notesOf(row).whole && blocks(row);
+    // Skipping a transaction lets its keys go on, and not a part of the same commit.
+    if (row) return kind === 'earlier' && notesOf(row).whole ? row.reason !== 'expired' : blocks(row);
+    if (onTheirWay.has(id ?? '')) return true;
     // A plain producer may count from 0 or from 1, so nothing waits for a 0 that has not come.
-    const accountedFor = !number || covers(ranges, predecessor);
-    if (row ? blocks(row) : !accountedFor || onTheirWay.has(id ?? '')) result.blocking.add(labelOf(predecessor));
-    else result.cleared.add(labelOf(predecessor));
+    if (!number || covers(ranges, predecessor)) return false;
+    return type === undefined || lines.awaits(predecessor);
+  };
+  for (const predecessor of predecessors) {
+    if (done.has(predecessor.id ?? '')) continue;
+    result[(await isBlocking(predecessor)) ? 'blocking' : 'cleared'].add(labelOf(predecessor));
   }
   return result;
 }

@@ -14,7 +14,7 @@ export type Refused =
   | 'copy'
   /** Its held row has changed hands, or the broker has taken its delivery back. */
   | 'stale'
-  /** A predecessor is not in the ledger. */
+  /** A predecessor is not in the ledger, or its siblings have yet to be gathered. */
   | 'gap'
   | 'expired'
   | 'maybe-duplicate';
@@ -58,6 +58,7 @@ export class Gate {
     for (const transaction of transactions) {
       const { stream, number } = transaction.commitRecord;
       this.#enter(transaction);
+      if (transaction.companions) for (const companion of transaction.companions) this.#enter(companion);
       if (transaction.row || !stream || number === undefined) held.push(transaction.id);
       else {
         const span = spans.get(stream);
@@ -99,7 +100,7 @@ export class Gate {
       if (verdict === 'start') return !chained || starting.add(transaction.id);
       refuse(transaction, verdict);
       // The claim has inserted the id of one that is not done, so the others must be claimed again without it.
-      mayCommit &&= this.#existing.has(transaction.id);
+      mayCommit &&= this.#existing.has(transaction.id) && !transaction.companions?.length;
       return false;
     });
     return { transactions, mayCommit: mayCommit && transactions.length > 0 };
@@ -142,6 +143,7 @@ export class Gate {
     // Expiry releases the key at once, so it cannot count on a predecessor that has only started in this same batch.
     if (transaction.after.some(({ id: before = '' }) => !done.has(before) && (expired || !starting.has(before))))
       return 'gap';
+    if (transaction.mustGather) return 'gap';
     if (transaction.discarded) return 'start';
     if (expired) return 'expired';
     // Equal content alone never drops a message.

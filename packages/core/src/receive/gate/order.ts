@@ -1,27 +1,42 @@
-import type { Fragment } from '../../model/wire/fragment.ts';
+import type { Fragment, Predecessor, Typed } from '../../model/wire/fragment.ts';
 import { committedBy, heldPages, keyLabel } from '../../storage/held-row.ts';
-import type { SubscriptionContext } from '../context.ts';
+import { ensure } from '../../support/collections.ts';
+import type { SubscriptionBasics } from '../context.ts';
 import type { Positioned, Transaction } from '../transaction.ts';
+import { withType } from '../types/lines.ts';
 import { labelOf } from './blockers.ts';
 
 const MAX_OLD_KEYS = 100_000;
 const ROWS_AT_START = 2000;
+
+const NONE: readonly Typed[] = [];
 
 interface OldRow {
   readonly transaction: string;
   readonly committedBy: number;
 }
 
+/** A transaction's siblings on one side of it. */
+export function siblingsOf(
+  { id, commitRecord: { siblings = [] } }: Transaction,
+  kind: 'earlier' | 'later',
+): Predecessor[] {
+  const index = siblings.findIndex((sibling) => sibling.id === id);
+  if (index < 0) return [];
+  const side = kind === 'earlier' ? siblings.slice(0, index) : siblings.slice(index + 1);
+  return side.map(({ stream, number, id, type }) => ({ stream, number, id, type, kind }));
+}
+
 /** Works out what each transaction must wait for. */
 export class Order {
-  readonly #context: SubscriptionContext;
+  readonly #context: SubscriptionBasics;
   /** The last unnumbered transactions to arrive. Two, so that a duplicate in between does not break the chain. */
   #latest: string[] = [];
   /** By sender and key, the newest row that has been held for so long that the sender may forget its key. */
   #oldKeys = new Map<string, OldRow>();
   #refreshedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(context: SubscriptionContext) {
+  constructor(context: SubscriptionBasics) {
     this.#context = context;
   }
 
@@ -83,7 +98,10 @@ export class Order {
   start(transaction: Transaction): void {
     const { id, commitRecord, notes } = transaction;
     const { stream, number, follows } = commitRecord;
-    const after = notes.after ? [...(commitRecord.after ?? []), ...notes.after] : [...(commitRecord.after ?? [])];
+    const after: Predecessor[] = [...(commitRecord.after ?? [])];
+    if (notes.after) after.push(...notes.after);
+    if (commitRecord.across) after.push(...commitRecord.across);
+    if (commitRecord.siblings) after.unshift(...siblingsOf(transaction, 'earlier'));
     if (this.#context.subscription.order === 'serial' && stream) {
       if (number && number > 1) after.push({ stream, number: number - 1 });
       if (follows) after.push(follows);
@@ -97,10 +115,25 @@ export class Order {
       transaction.after = transaction.after.filter((predecessor) => !labels.has(labelOf(predecessor)));
   }
 
+  /** Has it run with these siblings, and wait for all that they wait for. */
+  static lead(transaction: Transaction, companions: readonly Transaction[]): void {
+    const family = new Set(transaction.commitRecord.siblings?.map(({ id }) => id));
+    const after = new Map(transaction.after.map((predecessor) => [labelOf(predecessor), predecessor]));
+    for (const predecessor of companions.flatMap((companion) => companion.after))
+      if (!family.has(predecessor.id ?? '')) ensure(after, labelOf(predecessor), () => predecessor);
+    transaction.after = [...after.values()];
+    transaction.companions = companions;
+  }
+
   /** Adds the predecessors that these of its messages name, or that their keys have here. */
   addFrom(transaction: Transaction, messages: readonly Positioned[]): void {
+    let named: Set<string | undefined> | undefined;
     for (const { message } of messages) {
-      if (message.after) transaction.after.push(...message.after);
+      if (message.after) transaction.after.push(...message.after.map((each) => withType(each, message.type)));
+      // Every message of a key repeats these.
+      if (message.across) named ??= new Set(transaction.after.map(({ id }) => id));
+      for (const predecessor of message.across ?? NONE)
+        if (!named?.has(predecessor.id) && named?.add(predecessor.id)) transaction.after.push(predecessor);
       if (message.key === undefined || this.#oldKeys.size === 0) continue;
       const row = this.#oldKeys.get(`${transaction.sender} ${keyLabel(message.key)}`);
       // Only what was sent long after that row had committed can be sure to follow it, and not to precede it.

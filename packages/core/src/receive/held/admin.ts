@@ -26,6 +26,7 @@ import { taken } from '../../storage/spans.ts';
 import { groupBy } from '../../support/collections.ts';
 import { labelOf, labelsOf } from '../gate/blockers.ts';
 import { streamsOf } from '../gate/watcher.ts';
+import { withType } from '../types/lines.ts';
 import { detailOf, type HeldDetail, type HeldItem, itemOf } from './view.ts';
 
 export interface HeldFilter {
@@ -154,6 +155,7 @@ export class Held {
         losses: undefined,
         waitMs: 0,
         applied: undefined,
+        givingUp: undefined,
         overruled: [...new Set([...(notes.overruled ?? []), ...overruled])],
       };
       return amend(this.#context, row, { reason: next, dueAt: this.#context.runtime.now() }, fresh);
@@ -166,12 +168,20 @@ export class Held {
       const { store, runtime } = this.#context;
       const after = [...(notes.after ?? [])];
       // Predecessors that did not fit in the commit record are in the messages, which are about to go.
-      if ((commitRecordIn(row)?.after?.length ?? 0) >= RECORDED_PREDECESSORS) {
-        for await (const page of partPages(store, row))
-          after.push(...page.flatMap(({ fragment }) => fragment.letters[0]?.after ?? []));
+      const commitRecord = commitRecordIn(row);
+      if ((commitRecord?.after?.length ?? 0) >= RECORDED_PREDECESSORS || commitRecord?.across) {
+        for await (const page of partPages(store, row)) {
+          for (const message of page.flatMap(({ fragment }) => fragment.letters))
+            after.push(...(message.after ?? []).map((each) => withType(each, message.type)), ...(message.across ?? []));
+        }
       }
       const changes = { reason: 'discarded', dueAt: runtime.now() } as const;
-      return amend(this.#context, row, changes, { ...notes, after, whole: true, waitMs: 0 });
+      return amend(this.#context, row, changes, {
+        ...notes,
+        after: [...new Map(after.map((each) => [labelOf(each), each])).values()],
+        whole: true,
+        waitMs: 0,
+      });
     });
   }
 
@@ -195,10 +205,16 @@ export class Held {
           ]);
           const current = await store.get('held', namespace, [...ids]);
           const present = new Set(current.flatMap((row) => labelsOf(row.transaction, row)));
-          const stuck = current.filter(
-            (row) => !['waiting', 'discarded', 'expired'].includes(row.reason) && !notesOf(row).skipped,
+          const isStuck = (row: HeldRow | undefined): boolean =>
+            row !== undefined && !['waiting', 'discarded', 'expired'].includes(row.reason);
+          // A sibling stays with the earlier one that is stuck, so its keys must pass it too.
+          const isCarriedByStuck = (row: HeldRow): boolean =>
+            notesOf(row).blocker?.kind === 'earlier' &&
+            isStuck(current.find(({ transaction }) => transaction === row.blockedBy));
+          const stuck = current.filter((row) => (isStuck(row) || isCarriedByStuck(row)) && !notesOf(row).skipped);
+          const lost = blockers.filter(
+            (blocker) => blocker.kind !== 'line' && !present.has(blocker.id ?? labelOf(blocker)),
           );
-          const lost = blockers.filter((blocker) => !present.has(labelOf(blocker)));
           const ranges = taken(namespace, lost).map((range) => ({ ...range, kind: 'waived' as const }));
           const amendments = stuck.map((row) => amend(this.#context, row, {}, { ...notesOf(row), skipped: true }));
           await store.write({ ranges, held: amendments });

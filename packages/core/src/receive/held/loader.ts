@@ -6,6 +6,7 @@ import { groupBy, sum } from '../../support/collections.ts';
 import { Semaphore } from '../../support/semaphore.ts';
 import { Verifier, verifiedPages } from '../boundaries/verify.ts';
 import type { SubscriptionContext } from '../context.ts';
+import type { Checker } from '../gate/checker.ts';
 import { ownId } from '../gate/gate.ts';
 import type { Order } from '../gate/order.ts';
 import type { Outcomes } from '../outcomes.ts';
@@ -13,6 +14,7 @@ import { Hold, LOAD_BYTES, type Transaction } from '../transaction.ts';
 
 export interface LoaderParts {
   readonly outcomes: Outcomes;
+  readonly checker: Checker;
   readonly order: Order;
   /** Takes a delivery as if it had just come, and calls back once it is handled or held. */
   readonly reread: (received: Received, path: string, done: () => void) => void;
@@ -48,7 +50,7 @@ export class Loader {
     }
     const { sound, faulty } = await this.#load(transactions, 'done');
     for (const transaction of sound) {
-      if (transaction.after.length > 0) outcomes.check(transaction);
+      if (transaction.after.length > 0 || transaction.mustGather) this.#parts.checker.check(transaction);
       else outcomes.requeue([transaction]);
     }
     for (const [transaction, { outcome }] of faulty) outcomes.hold(transaction, outcome);
@@ -86,7 +88,8 @@ export class Loader {
         if (this.#reread(transaction, own)) continue;
         if (transaction.discarded) transaction.messages = [];
         else if (transaction.load === wanted) this.#read(transaction, own);
-        else if (transaction.load === 'paged' && wanted === 'done') await this.#survey(transaction);
+        else if (transaction.load === 'paged' && wanted === 'done')
+          await survey(this.#context, this.#parts.order, transaction);
         sound.push(transaction);
       } catch (error) {
         if (!(error instanceof Hold)) throw error;
@@ -119,25 +122,20 @@ export class Loader {
     if (!transaction.wasRead) this.#parts.order.addFrom(transaction, messages);
     transaction.wasRead = true;
   }
+}
 
-  /** The claim must name a large transaction's predecessors and ids before any of it is handled. */
-  async #survey(transaction: Transaction): Promise<void> {
-    const { commitRecord } = transaction;
-    if (
-      commitRecord.derivedIds &&
-      !this.#context.registration.claimsEveryId &&
-      (commitRecord.after?.length ?? 0) < RECORDED_PREDECESSORS
-    )
-      return;
-    const ownIds: string[] = [];
-    for await (const messages of verifiedPages(this.#context.store, transaction)) {
-      this.#parts.order.addFrom(transaction, messages);
-      ownIds.push(
-        ...messages.flatMap(({ message, position }) => ownId(this.#context, transaction, message.id, position) ?? []),
-      );
-    }
-    transaction.ownIds = ownIds;
+/** For a held transaction that is read only as it is handled: its claim must name its predecessors and ids before that. */
+export async function survey(context: SubscriptionContext, order: Order, transaction: Transaction): Promise<void> {
+  const { derivedIds, after = [] } = transaction.commitRecord;
+  if (derivedIds && !context.registration.claimsEveryId && after.length < RECORDED_PREDECESSORS) return;
+  const ownIds: string[] = [];
+  for await (const messages of verifiedPages(context.store, transaction)) {
+    order.addFrom(transaction, messages);
+    ownIds.push(
+      ...messages.flatMap(({ message, position }) => ownId(context, transaction, message.id, position) ?? []),
+    );
   }
+  transaction.ownIds = ownIds;
 }
 
 const rowOf = ({ row }: Transaction): HeldRow => row as HeldRow;

@@ -188,21 +188,30 @@ export class Review {
     commitRecord: CommitRecord | undefined,
     known: HeldChanges,
   ): void {
-    const { reason, error = null, blocker, unclaim = [] } = outcome;
+    const { reason, error = null, blocker, taker = null, unclaim = [] } = outcome;
     // What would otherwise wait for an operator wakes at its expiry, which releases its key.
     const expiry =
       commitRecord?.expiresAt !== undefined && commitRecord.expiresAt > this.#now ? commitRecord.expiresAt : null;
     const waitMs = row.reason === 'discarded' ? 0 : outcome.waitMs;
     const dueAt = blocker ? null : waitMs === undefined ? expiry : this.#now + waitMs;
     this.#forget.push(...unclaim);
+    if (commitRecord?.siblings) this.released.push(labelOf({ id: row.transaction, kind: 'later' }));
     const changes = {
       ...known,
       reason: row.reason === 'discarded' ? 'discarded' : reason,
       error,
       dueAt,
-      blockedBy: blocker ? labelOf(blocker) : null,
+      blockedBy: blocker ? labelOf(blocker) : taker,
     } as const;
-    this.#change(row, changes, { ...notes, whole: true, running: undefined, started: undefined, blocker, waitMs });
+    this.#change(row, changes, {
+      ...notes,
+      ...outcome.notes,
+      whole: true,
+      running: undefined,
+      started: undefined,
+      blocker,
+      waitMs,
+    });
   }
 
   #change(row: HeldRow, changes: HeldChanges, notes: Notes): void {
@@ -215,7 +224,7 @@ export class Review {
       reason === 'staged' ||
       reason === 'discarded' ||
       reason === 'incomplete' ||
-      (reason === 'waiting' && (!blockedBy || blockedBy === row.blockedBy));
+      (reason === 'waiting' && (!notes.blocker || blockedBy === row.blockedBy));
     if (!quiet) this.#reports.push(() => announceHeld(this.#context, amendment.row));
   }
 

@@ -1,5 +1,5 @@
 import type { HeldRow } from '../../ports/store-rows.ts';
-import { amend, commitRecordIn, isOwnVersion, newVersion, notesOf } from '../../storage/held-row.ts';
+import { amend, isOwnVersion, newVersion, notesOf } from '../../storage/held-row.ts';
 import { fallDue, lease, waitersOf, wake } from '../../storage/leases.ts';
 import { untilWon, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
@@ -7,6 +7,7 @@ import type { SubscriptionContext } from '../context.ts';
 import type { Outcomes } from '../outcomes.ts';
 import type { Scheduler } from '../scheduler.ts';
 import { Transaction } from '../transaction.ts';
+import { labelFor } from '../types/takers.ts';
 import type { Holder } from './holder.ts';
 import type { Loader } from './loader.ts';
 
@@ -35,6 +36,7 @@ export class Runner {
   #settled: string[] = [];
   #limit: number;
   #leasedAt = 0;
+  #activeAt = 0;
   /** More rows were due than there was room for. */
   #more = false;
 
@@ -48,6 +50,7 @@ export class Runner {
     this.#off = context.poller.on(
       { when: 'due', rows: { table: 'held', namespace: subscription.namespace }, call: this.#job.wake },
       { when: 'tick', call: () => this.#leased.size > 0 && this.#renewer.wake() },
+      { when: 'tick', call: () => context.takers?.shared && this.#job.wake() },
     );
     this.#job.wake();
   }
@@ -137,10 +140,21 @@ export class Runner {
     const labels = this.#settled;
     const waiters = await waitersOf(store, namespace, labels);
     await wake(store, waiters.slice(limit), runtime.now());
-    const [now, freed] = [runtime.now(), waiters.slice(0, limit)];
+    const [now, freed] = [runtime.now(), [...waiters.slice(0, limit), ...(await this.#handedOver(limit))]];
     const request = { namespace, now, until: now + timing.leaseMs, version, limit, freed, depth: DEPTH };
     const rows = limit > 0 ? await lease(store, request) : [];
     this.#settled = this.#settled.slice(labels.length);
+    return rows;
+  }
+
+  /** The rows that other replicas hold for this one's types. While there is traffic, it looks for them often. */
+  async #handedOver(limit: number): Promise<HeldRow[]> {
+    const { store, runtime, timing, takers, subscription } = this.#context;
+    const { namespace, declaration } = subscription;
+    if (!declaration || !takers?.shared) return [];
+    const rows = limit > 0 ? await store.scan('held', { namespace, blockedBy: [labelFor(declaration)], limit }) : [];
+    if (rows.length > 0 || this.#parts.scheduler.size > 0) this.#activeAt = runtime.elapsed();
+    if (runtime.elapsed() - this.#activeAt < 2 * timing.pollMs) this.#job.gather(timing.pollMs / 20);
     return rows;
   }
 
@@ -158,13 +172,7 @@ export class Runner {
       holder.review(row.transaction, true);
       return undefined;
     }
-    const commitRecord = commitRecordIn(row) ?? {
-      count: row.parts,
-      stream: row.stream ?? undefined,
-      number: row.number ?? undefined,
-    };
-    const transaction = new Transaction(row.transaction, row.sender, commitRecord, notes, runtime.elapsed());
-    transaction.row = { ...row, version };
+    const transaction = Transaction.inRow({ ...row, version }, notes, runtime.elapsed());
     const twin = scheduler.get(transaction.id) ?? holder.leased(transaction.id, row.version);
     if (twin?.row) {
       // Its lease lapsed, or an operator changed it, while this very process had it.
@@ -197,7 +205,7 @@ export class Runner {
     }
     const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#context.subscription.maxAttempts;
     if (!transaction.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return transaction;
-    outcomes.hold(transaction, { reason: 'failed', error: 'The process died each time that its handler ran.' });
+    outcomes.giveUp(transaction, new Error('The process died each time that its handler ran.'));
     return undefined;
   }
 

@@ -2,11 +2,12 @@ import type { Reason } from '../../model/reasons.ts';
 import type { Predecessor } from '../../model/wire/fragment.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import { notesOf } from '../../storage/held-row.ts';
-import { fallDue } from '../../storage/leases.ts';
+import { fallDue, wake } from '../../storage/leases.ts';
 import { Job } from '../../support/job.ts';
 import type { SubscriptionContext } from '../context.ts';
 import { blocks, labelsOf } from '../gate/blockers.ts';
 import type { Watcher } from '../gate/watcher.ts';
+import { takes } from '../types/takers.ts';
 
 /** The other reasons fall due at an expiry, which is a time of day and not a wait. */
 const TIMED: readonly Reason[] = ['waiting', 'discarded', 'retrying', 'incomplete', 'staged'];
@@ -20,13 +21,14 @@ const REST = 30;
 
 /**
  * Wakes waiters whose blocker has gone. That is nearly always done as the blocker goes; this finds what a process left
- * undone when it died, and what waited for a number that has since been waived. It also brings forward the due times
+ * undone when it died, what waited for a number that has since been waived, and what waited for a replica like this one. It also brings forward the due times
  * that were stored before the wall clock was set back.
  */
 export class Sweeper {
   readonly #context: SubscriptionContext;
   readonly #watcher: Watcher | undefined;
   readonly #wake: (predecessors: readonly Predecessor[]) => Promise<unknown>;
+  readonly #onDue: () => void;
   readonly #job: Job;
   #after: string | undefined;
   #nextAt = 0;
@@ -38,10 +40,12 @@ export class Sweeper {
     context: SubscriptionContext,
     watcher: Watcher | undefined,
     wake: (predecessors: readonly Predecessor[]) => Promise<unknown>,
+    onDue: () => void,
   ) {
     this.#context = context;
     this.#watcher = watcher;
     this.#wake = wake;
+    this.#onDue = onDue;
     this.#wasSetBack = context.poller.clock.watchSteps();
     this.#job = new Job(context, () => this.#run());
   }
@@ -67,11 +71,12 @@ export class Sweeper {
     const startedAt = runtime.elapsed();
     const rows = await store.scan('held', {
       namespace: subscription.namespace,
-      reasons: TIMED,
+      reasons: [...TIMED, 'unhandled'],
       after: this.#after,
       limit: PAGE,
     });
-    await this.#bringForward(rows);
+    await this.#bringForward(rows.filter(({ reason }) => reason !== 'unhandled'));
+    await this.#adopt(rows);
     const waiters = rows.filter(({ reason }) => reason === 'waiting' || reason === 'discarded');
     const waiting = new Set(waiters.filter(blocks).flatMap((row) => labelsOf(row.transaction, row)));
     const awaited: Predecessor[] = [];
@@ -80,13 +85,24 @@ export class Sweeper {
       if (!blocker) continue;
       awaited.push(blocker);
       // After a restart, this is all that says that its stream is being waited for.
-      this.#watcher?.mention(blocker, row.stream ?? undefined);
+      if (blocker.kind !== 'line') this.#watcher?.mention(blocker, row.stream ?? undefined);
     }
     await this.#wake(awaited);
     const now = runtime.elapsed();
     this.#after = rows.length === PAGE ? rows.at(-1)?.id : undefined;
     this.#notBefore = now + Math.min(REST * (now - startedAt), QUIET_POLLS * timing.pollMs);
     this.#nextAt = this.#after ? now : now + (rows.length > 0 ? BUSY_POLLS : QUIET_POLLS) * timing.pollMs;
+  }
+
+  /** Wakes the rows that were held as `unhandled` for a type that this replica takes. */
+  async #adopt(rows: readonly HeldRow[]): Promise<void> {
+    const { store, runtime, subscription } = this.#context;
+    const { declaration } = subscription;
+    const own = rows.filter(
+      (row) => row.reason === 'unhandled' && !row.leased && declaration && takes(declaration, notesOf(row).type),
+    );
+    await wake(store, own, runtime.now());
+    if (own.length > 0) this.#onDue();
   }
 
   /** A row that is due further off than its whole wait starts that wait again. */

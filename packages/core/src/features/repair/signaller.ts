@@ -1,0 +1,192 @@
+import type { Context } from '../../environment/context.ts';
+import type { Path } from '../../environment/destinations.ts';
+import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
+import type { RecordWrite } from '../../ports/store-writes.ts';
+import type { StreamEnd } from '../../send/hooks.ts';
+import { resendingMs, resendWrites, select } from '../../send/resend.ts';
+import { firstNumberSince, oldestDispatchAt, readSegmentKey, segmentsFrom, segmentsOf } from '../../send/sent.ts';
+import { type Entry, type Records, won } from '../../storage/records.ts';
+import { ensure, groupBy, paged } from '../../support/collections.ts';
+import { Job } from '../../support/job.ts';
+import { Progress } from './progress.ts';
+import { signalledOf } from './records.ts';
+
+/** As many streams as fit in one signal. */
+const PAGE = 100;
+/** Until its first poll, a process may be one of many short runs. Each prunes a few streams, which is more than it adds. */
+const FIRST_PAGE = 8;
+/** The most segments that one request has sent again. The receiver asks for the rest once those have come. */
+const MAX_RESENT_SEGMENTS = 5000;
+/** Requests past these wait for the receiver to ask again. */
+const MAX_WAITING = 1000;
+
+/**
+ * Repair on ordinary destinations, where nothing but the user's messages may enter the queue. It tells receivers by signal how
+ * far each stream is confirmed, ever more rarely once it is quiet, and resends what one lacks to that one's own inbox.
+ */
+export class Signaller {
+  readonly #context: Context;
+  readonly #onResend: (destination: string) => void;
+  readonly #records: Records<StreamEnd>;
+  readonly #progress = new Progress();
+  readonly #announcer: Job;
+  readonly #answerer: Job;
+  /** By path and topic, the functions that stop listening. */
+  readonly #listening = new Map<string, () => void>();
+  readonly #requests: { path: Path; signal: Signal }[] = [];
+  /** Every stream is to be announced, whether or not it is due. */
+  #everything = false;
+  #polled = false;
+
+  constructor(context: Context, onResend: (destination: string) => void) {
+    this.#context = context;
+    this.#onResend = onResend;
+    this.#records = signalledOf(context);
+    this.#announcer = new Job(context, () => (this.#polled ? this.#review() : this.#prune()));
+    this.#answerer = new Job(context, () => this.#answerAll());
+  }
+
+  start(): void {
+    const { poller } = this.#context;
+    const wasSetBack = poller.clock.watchSteps();
+    const tick = (): void => {
+      this.#everything ||= !this.#polled || wasSetBack();
+      this.#polled = true;
+      if (this.#everything) this.#announcer.wake();
+    };
+    poller.on({ when: 'tick', call: tick }, { when: 'due', rows: this.#records, call: this.#announcer.wake });
+    this.#announcer.wake();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#announcer.stop(), this.#answerer.stop()]);
+    for (const stop of this.#listening.values()) stop();
+  }
+
+  async #review(): Promise<void> {
+    const { store, runtime } = this.#context;
+    const due = await this.#records.due(store, runtime.now(), PAGE);
+    await this.#announce(due);
+    const putOff = await this.#putOff(due, (quietMs) => quietMs);
+    if (due.length === PAGE && putOff) this.#announcer.wakeIn(10);
+    if (!this.#everything) return;
+    this.#everything = false;
+    try {
+      const pages = paged<Entry<StreamEnd>>(PAGE, (last, limit) => this.#records.page(store, last?.key, limit));
+      for await (const page of pages) await this.#announce(page);
+    } catch (error) {
+      this.#everything = true;
+      throw error;
+    }
+  }
+
+  /** A process that stays long enough to poll announces every stream, so this puts the old ones off until they expire. */
+  async #prune(): Promise<void> {
+    const { store, runtime, timing } = this.#context;
+    const old = await this.#records.due(store, runtime.now() - 60 * timing.pollMs, FIRST_PAGE);
+    await this.#putOff(old, () => Number.POSITIVE_INFINITY);
+  }
+
+  /** Sets when each quiet stream is next announced, or deletes it with its segments' time. Says whether there was any. */
+  async #putOff(streams: readonly Entry<StreamEnd>[], pauseMs: (quietMs: number) => number): Promise<boolean> {
+    const { store, runtime, timing, retention, poller } = this.#context;
+    const now = runtime.now();
+    // A busy stream stays due. Writing to it would only collide with the next round of numbering.
+    const quiet = streams.filter(({ value }) => Math.abs(now - value.at) >= timing.pollMs);
+    const records = quiet.map(({ key, version, value }) => {
+      const leftMs = value.at + retention.sentMs - poller.clock.unhurried(retention.sentMs);
+      if (leftMs <= 0) return this.#records.delete(key, version);
+      return this.#records.touch(
+        key,
+        now + Math.min(leftMs, pauseMs(Math.max(timing.pollMs, now - value.at))),
+        version,
+      );
+    });
+    return records.length > 0 && won(store.write({ records }));
+  }
+
+  async #announce(streams: readonly Entry<StreamEnd>[]): Promise<void> {
+    const { destinations, runtime, name } = this.#context;
+    for (const [destination, ends] of groupBy(streams, ({ value }) => value.destination)) {
+      for (const path of destinations.get(destination).sendVia) {
+        const { signals } = path.link;
+        const own = ends.filter(({ value }) => value.paths?.includes(path.name));
+        if (!signals || own.length === 0) continue;
+        const unsentSince = await oldestDispatchAt(this.#context, destination, path.name);
+        const streams = own.map(({ key: stream, value }) => {
+          const high = this.#progress.published(stream, value, path.name, unsentSince)?.high ?? 0;
+          return { stream, type: value.lane, high, at: value.at };
+        });
+        const text = JSON.stringify({ kind: 'sent', now: runtime.now(), streams } satisfies Signal);
+        this.#listen(path, topics.toSender(name));
+        signals.send(topics.fromSender(name), text);
+        // Behind a route, the same name may mean another place to a receiver.
+        if (path.link.isRouted(destination)) continue;
+        this.#listen(path, topics.toSendersTo(destination));
+        signals.send(topics.fromSendersTo(destination), text);
+      }
+    }
+  }
+
+  #listen(path: Path, topic: string): void {
+    const onSignal = (text: string): void => {
+      const signal = readSignal(text);
+      if (signal?.kind === 'ask' && !signal.stream) this.#everything = true;
+      else if (signal && this.#requests.length < MAX_WAITING) this.#requests.push({ path, signal });
+      this.#answerer.wake();
+    };
+    const onListening = (): void => {
+      this.#everything = true;
+    };
+    ensure(
+      this.#listening,
+      `${path.name} ${topic}`,
+      () => path.link.signals?.listen(topic, { onSignal, onListening }) as () => void,
+    );
+  }
+
+  async #answerAll(): Promise<void> {
+    const { store, name } = this.#context;
+    for (let request = this.#requests[0]; request; request = this.#requests[0]) {
+      const { path, signal } = request;
+      // The destination comes from this sender's own record, never from the signal.
+      const end = signal.kind !== 'sent' && signal.stream ? await this.#records.get(store, signal.stream) : undefined;
+      if (end && signal.kind === 'ask') await this.#announce([end]);
+      if (end && signal.kind === 'lack') await this.#resend(path, end.value.destination, signal);
+      if (end && signal.kind === 'joined') {
+        const answer: Signal = { ...signal, kind: 'floor', floor: await this.#lastBefore(end, signal.since) };
+        path.link.signals?.send(topics.fromSender(name), JSON.stringify(answer));
+      }
+      this.#requests.shift();
+    }
+  }
+
+  /** Every replica hears the request. The dispatches have its id, so only the first to write them does. */
+  async #resend(
+    path: Path,
+    destination: string,
+    { id, stream, missing, inbox }: Extract<Signal, { kind: 'lack' }>,
+  ): Promise<void> {
+    const { store, runtime, destinations } = this.#context;
+    if (!destinations.get(destination).sendVia.includes(path)) return;
+    const records: RecordWrite[] = [];
+    let dueAt = runtime.now();
+    for await (const segments of select(this.#context, destination, { stream, missing })) {
+      const writes = resendWrites(this.#context, destination, [path], segments, { id, only: missing, inbox, dueAt });
+      records.push(...writes.map((write) => ({ ...write, expect: null })));
+      dueAt += resendingMs(segments);
+      if (records.length >= MAX_RESENT_SEGMENTS) break;
+    }
+    if (records.length > 0 && (await won(store.write({ records })))) this.#onResend(destination);
+  }
+
+  /** The stream's last number that was given before that time, or is no longer kept. */
+  async #lastBefore({ key: stream, value: { destination, high } }: Entry<StreamEnd>, time: number): Promise<number> {
+    const [oldest] = await segmentsFrom(this.#context, destination, stream, 0, 1);
+    if (!oldest) return high;
+    const first = readSegmentKey(oldest.key);
+    if (first.numberedAt < time) return (await firstNumberSince(this.#context, destination, first, time)) - 1;
+    const segment = await segmentsOf(this.#context, destination).get(this.#context.store, oldest.key);
+    return (segment?.value.slices[0]?.number ?? first.last + 1) - 1;
+  }
+}

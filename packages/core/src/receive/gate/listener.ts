@@ -1,0 +1,102 @@
+import type { Path } from '../../environment/destinations.ts';
+import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
+import { isSignalled, senderOf } from '../../model/wire/stream.ts';
+import type { Signals } from '../../ports/broker.ts';
+import type { Interval } from '../../storage/spans.ts';
+import { ensure } from '../../support/collections.ts';
+import type { SubscriptionContext } from '../context.ts';
+import type { KnownTypes } from '../types/type-record.ts';
+
+/** What a subscription hears from its senders. */
+export interface Hearing {
+  /** A path has confirmed the stream up to `high`. */
+  sent(stream: string, type: string | undefined, high: number, path: Path): void;
+  /** The stream's numbers up to `floor` were given before `since`. */
+  floor(stream: string, since: number, floor: number): void;
+}
+
+/** The receiver's side of repair on ordinary destinations: the signals that it hears from senders, and sends to them. */
+export class Listener {
+  readonly #context: SubscriptionContext;
+  readonly #hearing: Hearing;
+  readonly #paths: readonly Path[];
+  /** By path and topic, the functions that stop listening. */
+  readonly #listening = new Map<string, () => void>();
+  readonly #off: () => void;
+  /** The record from which the senders were last taken. */
+  #known: KnownTypes | undefined;
+  /** Whether any path has let it listen. */
+  works = false;
+
+  constructor(context: SubscriptionContext, hearing: Hearing) {
+    const { destination, source } = context.subscription;
+    this.#context = context;
+    this.#hearing = hearing;
+    this.#paths = source === 'broker' ? destination.receiveVia.filter(({ link }) => link.signals) : [];
+    // Not before the first poll, so that a process which is gone by then has set nothing up.
+    this.#off = context.poller.on({ when: 'tick', call: () => this.#tick() });
+  }
+
+  /** On every path, unless some are given. */
+  tell(signal: Signal & { stream: string }, paths: Iterable<Path> = this.#paths): void {
+    for (const { link } of paths) link.signals?.send(topics.toSender(senderOf(signal.stream)), JSON.stringify(signal));
+  }
+
+  /** Has the sender publish these numbers again, to this subscription alone. Says whether it could ask. */
+  async request(stream: string, missing: Interval[], paths: Iterable<Path>): Promise<boolean> {
+    const { runtime, feeds } = this.#context;
+    const id = runtime.uuid().slice(-12);
+    let asked = false;
+    for (const path of paths) {
+      const inbox = await feeds.openInbox(path);
+      if (inbox) this.tell({ kind: 'lack', id, stream, missing, inbox }, [path]);
+      asked ||= inbox !== undefined;
+    }
+    return asked;
+  }
+
+  stop(): void {
+    this.#off();
+    for (const stop of this.#listening.values()) stop();
+  }
+
+  #tick(): void {
+    const { lines, typeRecord, subscription } = this.#context;
+    const { name } = subscription.destination;
+    for (const stream of lines.doubted()) if (isSignalled(stream)) this.tell({ kind: 'ask', stream });
+    if (this.#known === typeRecord.value) return;
+    this.#known = typeRecord.value;
+    for (const path of this.#paths) {
+      // Behind a route, the same name may mean another place to a sender.
+      if (!path.link.isRouted(name)) this.#listen(path, topics.fromSendersTo(name), topics.toSendersTo(name), true);
+      for (const sender of lines.senders()) this.follow(sender, path);
+    }
+  }
+
+  /** Listens to all that a sender says, and takes from it what is about the lines that have been seen. */
+  follow(sender: string, only?: Path): void {
+    for (const path of only ? [only] : this.#paths)
+      this.#listen(path, topics.fromSender(sender), topics.toSender(sender), false);
+  }
+
+  #listen(path: Path, topic: string, askOn: string, direct: boolean): void {
+    const signals = path.link.signals as Signals;
+    const onListening = (): void => {
+      this.works = true;
+      signals.send(askOn, JSON.stringify({ kind: 'ask' } satisfies Signal));
+    };
+    const onSignal = (text: string): void => this.#hear(readSignal(text), path, direct);
+    ensure(this.#listening, `${path.name} ${topic}`, () => signals.listen(topic, { onSignal, onListening }));
+  }
+
+  #hear(signal: Signal | undefined, path: Path, direct: boolean): void {
+    const { lines } = this.#context;
+    if (signal?.kind === 'floor') this.#hearing.floor(signal.stream, signal.since, signal.floor);
+    if (signal?.kind !== 'sent') return;
+    for (const { stream, type, high } of signal.streams) {
+      if (direct) lines.direct(stream, type);
+      lines.announced(stream, type, high, path);
+      if (direct || lines.hasSeen(stream, type)) this.#hearing.sent(stream, type, high, path);
+    }
+  }
+}

@@ -1,0 +1,198 @@
+import type { Context } from '../environment/context.ts';
+import { namespaces } from '../model/names.ts';
+import { messageId } from '../model/wire/fragment.ts';
+import type { Reads } from '../ports/store-reads.ts';
+import type { Writes } from '../ports/store-writes.ts';
+import { Records } from '../storage/records.ts';
+import { interleave } from '../support/collections.ts';
+import { verifiedPages } from './boundaries/verify.ts';
+import { countDuplicate, type SubscriptionContext } from './context.ts';
+import { type Gate, ownId } from './gate/gate.ts';
+import { Hold, type Outcome, type Positioned, type Transaction } from './transaction.ts';
+import { type Stretch, takes, takesAll } from './types/takers.ts';
+import type { Declared } from './types/type-record.ts';
+
+/** How far the commits so far have taken a transaction that is still held. */
+export interface Progress {
+  /** Its messages before this place are done. */
+  readonly from?: number | undefined;
+  /** `onFailure` has committed for the failure with this id. */
+  readonly gaveUp?: string | undefined;
+}
+
+export type PassedOver = 'ignored' | 'discarded';
+
+export const progressOf = ({ runtime }: Context, namespace: string): Records<Progress> =>
+  new Records(runtime, 'state', namespaces.progress(namespace));
+
+/** By namespace, a space, and the id of a message or a transaction. */
+export const passedOverOf = ({ runtime }: Context): Records<PassedOver> =>
+  new Records(runtime, 'requests', namespaces.passedOver);
+
+/** A message's place among those of all its siblings. Unlike its position, it does not depend on which of them came. */
+const placeOf = ({ message, position }: Positioned): number => message.place ?? position;
+
+/**
+ * Chooses the messages that one attempt's handler gets: those of its transactions and their siblings, less duplicates, types that
+ * are not wanted, and what is for another replica. It accounts for the others in the same commit.
+ */
+export class Selection {
+  handled = 0;
+  ignored = 0;
+  discarded = 0;
+  /** Of a transaction that goes in steps, and so runs by itself. */
+  progress: Progress = {};
+  /** Set if that transaction is to stay held after the commit. */
+  remains: Outcome | undefined;
+  readonly #context: SubscriptionContext;
+  readonly #reads: Reads;
+  readonly #gate: Gate;
+  #passedOver: Map<string, PassedOver> | undefined;
+  #inSteps: { readonly key: string; next: Progress; readonly handledIds: Set<string> } | undefined;
+
+  constructor(context: SubscriptionContext, reads: Reads, gate: Gate) {
+    this.#context = context;
+    this.#reads = reads;
+    this.#gate = gate;
+  }
+
+  /** Call this first. It throws `Hold` if a transaction is for another replica. Nearly always there is nothing to wait for. */
+  prepare(transactions: readonly Transaction[]): Promise<void> | undefined {
+    const { declaration } = this.#context.subscription;
+    const allTaken = ({ messages, companions }: Transaction): boolean =>
+      !declaration ||
+      takesAll(declaration) ||
+      ((messages?.every(({ message }) => takes(declaration, message.type)) ?? false) &&
+        (companions?.every(allTaken) ?? true));
+    const doubtful = transactions.filter((transaction) => transaction.notes.inSteps || !allTaken(transaction));
+    return doubtful.length > 0 ? this.#divide(doubtful) : undefined;
+  }
+
+  /** A transaction's chosen messages, in portions that fit in memory. Read them once. */
+  pages(transaction: Transaction): Positioned[][] | AsyncIterable<Positioned[]> {
+    if (transaction.messages && !transaction.commitRecord.siblings)
+      return [this.#choose(transaction, transaction.messages)];
+    return this.#merged(transaction);
+  }
+
+  /** It is done, and none of it has been handled. */
+  discard(transaction: Transaction): void {
+    for (const { id } of [transaction, ...(transaction.companions ?? [])]) this.#passOver(id, 'discarded');
+    this.discarded++;
+    if (transaction.notes.givingUp) [this.handled, this.remains] = [0, undefined];
+  }
+
+  /** It stays held, and none of it has been handled. */
+  fail(outcome: Outcome, gaveUp: string): void {
+    [this.handled, this.ignored, this.remains, this.#passedOver] = [0, 0, outcome, undefined];
+    if (!this.#inSteps) return;
+    this.#inSteps.next = { from: this.progress.from, gaveUp };
+    this.#inSteps.handledIds.clear();
+  }
+
+  /** What must commit with the handler's work, if anything. */
+  writes(): Writes | undefined {
+    if (!this.#passedOver && !this.remains) return undefined;
+    const { runtime, retention, subscription } = this.#context;
+    const { namespace } = subscription;
+    const [passedOver, dueAt] = [passedOverOf(this.#context), runtime.now() + retention.sentMs];
+    const records = [...(this.#passedOver ?? [])].map(([id, how]) =>
+      passedOver.put(`${namespace} ${id}`, how, { dueAt }),
+    );
+    if (!this.remains || !this.#inSteps) return { records };
+    const { key, next, handledIds } = this.#inSteps;
+    // The claim has put it in the ledger, and it is not done.
+    const forget = this.#gate.insertedIds().flatMap((id) => (handledIds.has(id) ? [] : { namespace, id }));
+    return { records: [...records, progressOf(this.#context, namespace).put(key, next)], forget };
+  }
+
+  async #divide(transactions: readonly Transaction[]): Promise<void> {
+    const { takers, lines, subscription } = this.#context;
+    const { declaration, namespace } = subscription;
+    let declarations: readonly Declared[] | undefined;
+    for (const transaction of transactions) {
+      const key = transaction.notes.inSteps && transaction.row?.id;
+      if (key) {
+        this.progress = (await progressOf(this.#context, namespace).get(this.#reads, key))?.value ?? {};
+        this.#inSteps = { key, next: this.progress, handledIds: new Set() };
+      }
+      if (!takers || !declaration || takesAll(declaration)) continue;
+      const stretches: Stretch[] = [];
+      const members = [transaction, ...(transaction.companions ?? [])];
+      const sources = members.map((member) =>
+        this.#stored(member, (page) => page.filter(({ message }) => !lines.ignores(member, message.type))),
+      );
+      for await (const page of interleave(sources, placeOf)) {
+        for (const positioned of page) {
+          const [type, from] = [positioned.message.type ?? '', placeOf(positioned)];
+          if (from >= (this.progress.from ?? 0) && stretches.at(-1)?.type !== type) stretches.push({ type, from });
+        }
+      }
+      if (stretches.every(({ type }) => takes(declaration, type))) continue;
+      // Read afresh: a replica whose `subscribe` resolved before this message was sent is then sure to be in it.
+      declarations ??= (await this.#context.typeRecord.read(this.#reads)).value.declarations;
+      const handover = takers.divide(declarations, stretches);
+      if (!handover) continue;
+      // Its row must say that it goes in steps before the first of them commits.
+      if (!this.#inSteps) throw new Hold({ reason: 'waiting', waitMs: 0, notes: { inSteps: true } });
+      this.#inSteps.next = { from: handover.from };
+      this.remains = handover.outcome;
+    }
+  }
+
+  /** Siblings come as one transaction. Their messages keep their ids, and take new positions. */
+  async *#merged(transaction: Transaction): AsyncGenerator<Positioned[]> {
+    if (!transaction.commitRecord.siblings)
+      return yield* this.#stored(transaction, (page) => this.#choose(transaction, page));
+    const members = [transaction, ...(transaction.companions ?? [])].filter(({ id }) => this.#gate.isFirst(id));
+    const sources = members.map((member) =>
+      this.#stored(member, (page) =>
+        this.#choose(member, page).map(({ message, position }) => ({
+          message: { ...message, id: idOf(member, { message, position }), place: message.place ?? position },
+          position,
+        })),
+      ),
+    );
+    let position = 0;
+    for await (const page of interleave(sources, placeOf))
+      yield page.map(({ message }) => ({ message, position: ++position }));
+  }
+
+  async *#stored(
+    transaction: Transaction,
+    map: (page: readonly Positioned[]) => Positioned[],
+  ): AsyncGenerator<Positioned[]> {
+    if (transaction.messages) yield map(transaction.messages);
+    else for await (const page of verifiedPages(this.#reads, transaction)) yield map(page);
+  }
+
+  #choose(transaction: Transaction, messages: readonly Positioned[]): Positioned[] {
+    const { lines, subscription } = this.#context;
+    const { declaration } = subscription;
+    const [from = 0, until = Number.POSITIVE_INFINITY] = [this.progress.from, this.remains && this.#inSteps?.next.from];
+    const chosen = messages.filter((positioned) => {
+      const { message, position } = positioned;
+      if (this.#inSteps && (placeOf(positioned) < from || placeOf(positioned) >= until)) return false;
+      const id = ownId(this.#context, transaction, message.id, position);
+      if (this.#gate.coveredByParent(transaction) || (id !== undefined && !this.#gate.isFirst(id))) {
+        countDuplicate(this.#context, transaction, 1);
+        return false;
+      }
+      if (id !== undefined) this.#inSteps?.handledIds.add(id);
+      if ((!declaration || takes(declaration, message.type)) && !lines.ignores(transaction, message.type)) return true;
+      this.ignored++;
+      this.#passOver(idOf(transaction, positioned), 'ignored');
+      return false;
+    });
+    this.handled += chosen.length;
+    return chosen;
+  }
+
+  #passOver(id: string, how: PassedOver): void {
+    this.#passedOver ??= new Map();
+    this.#passedOver.set(id, how);
+  }
+}
+
+export const idOf = ({ id, commitRecord }: Transaction, { message, position }: Positioned): string =>
+  message.id ?? messageId(id, position, commitRecord.count);

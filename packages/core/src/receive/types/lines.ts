@@ -1,0 +1,233 @@
+import type { Path } from '../../environment/destinations.ts';
+import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
+import { isSignalled, isTyped, lineOf, senderOf } from '../../model/wire/stream.ts';
+import { timeOf } from '../../ports/runtime.ts';
+import { ensure } from '../../support/collections.ts';
+import { Job } from '../../support/job.ts';
+import type { SubscriptionBasics } from '../context.ts';
+import type { Feeds } from '../feeds.ts';
+import type { Inquiry } from '../inquiry.ts';
+import type { Transaction } from '../transaction.ts';
+import { takes } from './takers.ts';
+import type { KnownTypes, Line } from './type-record.ts';
+
+/** A line that something waits to have decided. */
+interface Doubt {
+  readonly type: string;
+  /** A message of it that was sent. */
+  readonly stream: string;
+  readonly number: number;
+  readonly sentAt: number;
+  /** On the monotonic clock. */
+  readonly since: number;
+  inquiry?: Inquiry;
+}
+
+/** The oldest are forgotten past this many, and learned again if they are still in use. */
+const MOST_LINES = 5000;
+/** How many `settleMs` to wait for word from a sender, and how far back a new line is taken to have been bound. */
+export const PATIENCE = 6;
+
+/**
+ * Learns which types a subscription gets from each sender. No broker tells a consumer its queue's bindings, so a line counts
+ * as bound once a message of it has come, and as absent once one is known to have been sent and has not.
+ *
+ * Where one of several paths routes by type, that path is the authority: the others' copies count only if it delivers their line.
+ */
+export class Lines {
+  readonly #context: SubscriptionBasics;
+  readonly #feeds: Feeds;
+  readonly #authority: string | undefined;
+  /** Whether there is a route in the way, so that only senders which have been seen can be taken to send here. */
+  readonly #routed: boolean;
+  readonly #job: Job;
+  readonly #off: () => void;
+  /** Seen, and not yet in the record. */
+  readonly #fresh = new Map<string, string>();
+  readonly #doubts = new Map<string, Doubt>();
+  /** By sender: when the newest message was sent that has come by the authority. */
+  readonly #reached = new Map<string, number>();
+  /** By stream in doubt: the highest number that its sender says the authority has confirmed. */
+  readonly #confirmed = new Map<string, number>();
+
+  constructor(context: SubscriptionBasics, feeds: Feeds) {
+    const { destination, source } = context.subscription;
+    const paths = source === 'broker' ? destination.receiveVia : [];
+    const routed = paths.filter(({ link }) => link.isRouted(destination.name));
+    const byType = paths.find(({ link }) => link.routesByType(destination.name));
+    this.#context = context;
+    this.#feeds = feeds;
+    this.#authority = (byType ?? (paths.length > 1 && routed.length === 1 ? routed[0] : undefined))?.name;
+    this.#routed = routed.length > 0;
+    this.#job = new Job(context, () => this.#run());
+    this.#off = context.poller.on({ when: 'tick', call: () => this.#doubts.size > 0 && this.#job.wake() });
+  }
+
+  /** The senders that have been seen. */
+  senders(): Set<string> {
+    const seen = Object.entries(this.#known).filter(([, { state }]) => state === 'seen');
+    return new Set(seen.map(([line]) => line.slice(0, line.indexOf(' '))));
+  }
+
+  /** Learns from a fragment that has just come, and has it wait if it is not yet known to be wanted. */
+  notice(fragment: Fragment, path: string): void {
+    const { stream, number, count, letters } = fragment;
+    if (!stream || number === undefined) return;
+    const typed = isTyped(stream);
+    if (!typed && this.#routed && isSignalled(stream)) this.#see(lineOf(stream), '');
+    if (!typed || !letters[0]) return;
+    const type = letters[0].type ?? '';
+    const line = lineOf(stream, type);
+    // The earlier messages of its own type may be from before this subscription got that type.
+    fragment.after &&= fragment.after.map((predecessor) => withType(predecessor, type));
+    const state = this.#stateOf(line);
+    if (path === this.#authority) {
+      const sentAt = Math.max(timeOf(fragment.id) ?? 0, this.#reached.get(senderOf(stream)) ?? 0);
+      this.#reached.set(senderOf(stream), sentAt);
+      this.#see(line, type);
+    } else if (!this.#authority) {
+      if (state !== 'unbound') this.#see(line, type);
+    } else if (state !== 'seen' && state !== 'unbound') {
+      this.#doubt({ stream, number, type, id: fragment.id });
+      if (count !== undefined) fragment.after = [...(fragment.after ?? []), { kind: 'line', stream, number, type }];
+    }
+  }
+
+  /** Learns from a sender's word that a path has confirmed a stream up to `high`. */
+  announced(stream: string, type: string | undefined, high: number, path: Path): void {
+    if (!isTyped(stream)) return;
+    const line = lineOf(stream, type);
+    if (path.name === this.#authority && this.#doubts.has(line)) this.#confirmed.set(stream, high);
+  }
+
+  /** Notes a stream that its sender publishes straight to this subscription's queue, where no binding can be in the way. */
+  direct(stream: string, type: string | undefined): void {
+    const line = lineOf(stream, isTyped(stream) ? type : '');
+    if (isTyped(stream) ? !this.#authority && this.#stateOf(line) !== 'unbound' : this.#routed)
+      this.#see(line, isTyped(stream) ? (type ?? '') : '');
+  }
+
+  /** From when a stream's messages are owed to the subscription. Nothing if they are not, or that is not known. */
+  since(stream: string, type: string | undefined): number | undefined {
+    if (!isTyped(stream)) return 0;
+    const line = this.#known[lineOf(stream, type)];
+    return line?.state === 'seen' && this.#matters(type) ? line.since : undefined;
+  }
+
+  isNew(stream: string, type: string | undefined): boolean {
+    return this.#fresh.has(lineOf(stream, type));
+  }
+
+  hasSeen(stream: string, type: string | undefined): boolean {
+    return this.#stateOf(lineOf(stream, isTyped(stream) ? type : '')) === 'seen';
+  }
+
+  /** Whether a predecessor with a type, of which the store knows nothing, may still come and must be waited for. */
+  awaits(predecessor: Predecessor): boolean {
+    const { stream = '', type, kind } = predecessor;
+    const state = this.#stateOf(lineOf(stream, type));
+    if (kind === 'line' ? !this.#authority || state === 'seen' || state === 'unbound' : !this.#matters(type))
+      return false;
+    if (state === undefined || kind === 'line') this.#doubt(predecessor);
+    return state === undefined || state === 'seen' || kind === 'line';
+  }
+
+  /** Whether a message is only here because a path that has no bindings brought it. */
+  ignores({ commitRecord: { stream }, notes }: Transaction, type: string | undefined): boolean {
+    if (!this.#context.typeRecord.anyUnbound || !stream || notes.path === this.#authority) return false;
+    return this.#stateOf(lineOf(stream, type)) === 'unbound';
+  }
+
+  async stop(): Promise<void> {
+    this.#off();
+    await this.#job.stop();
+  }
+
+  get #known(): KnownTypes['lines'] {
+    return this.#context.typeRecord.value.lines;
+  }
+
+  #stateOf(line: string): Line['state'] | undefined {
+    if (this.#fresh.has(line)) return 'seen';
+    const known = this.#known[line];
+    if (known?.state !== 'unbound' || this.#authority) return known?.state;
+    // With the old binding gone, naming a type is how a subscription starts to take it.
+    const named = this.#context.typeRecord.value.declarations.some(({ types }) => types.includes(known.type));
+    return named ? undefined : 'unbound';
+  }
+
+  /** A type that would only be ignored is in no key's order. */
+  #matters(type: string | undefined): boolean {
+    const { declarations } = this.#context.typeRecord.value;
+    return declarations.length === 0 || declarations.some((each) => each.others === 'unhandled' || takes(each, type));
+  }
+
+  #see(line: string, type: string): void {
+    if (this.#known[line]?.state === 'seen' || this.#fresh.has(line)) return;
+    this.#fresh.set(line, type);
+    this.#job.wake();
+  }
+
+  #doubt({ stream = '', number = 0, type = '', id = '' }: Predecessor): void {
+    const { runtime } = this.#context;
+    const first = (): Doubt => ({
+      stream,
+      number,
+      type,
+      sentAt: timeOf(id) ?? runtime.now(),
+      since: runtime.elapsed(),
+    });
+    if (this.#doubts.size < MOST_LINES) ensure(this.#doubts, lineOf(stream, type), first);
+  }
+
+  /** The streams whose senders should be asked how far they have come. */
+  doubted(): string[] {
+    return Array.from(this.#doubts.values(), ({ stream }) => stream).filter((stream) => !this.#confirmed.has(stream));
+  }
+
+  async #run(): Promise<void> {
+    const { runtime, timing, typeRecord } = this.#context;
+    const missing = new Map<string, Line>();
+    for (const [line, doubt] of this.#doubts) {
+      const state = this.#stateOf(line);
+      const verdict = state === 'seen' || state === 'unbound' ? state : await this.#judge(doubt);
+      if (verdict === 'seen') this.#see(line, doubt.type);
+      else if (verdict) missing.set(line, { state: verdict, type: doubt.type });
+      if (verdict) this.#doubts.delete(line);
+      if (verdict) this.#confirmed.delete(doubt.stream);
+    }
+    const fresh = [...this.#fresh];
+    if (fresh.length + missing.size === 0) return;
+    await typeRecord.change(({ lines }) => {
+      const now = runtime.now();
+      // A line that is new beside others may just have been bound, or its first messages may just have been lost.
+      const newSince = Object.keys(lines).length === 0 ? 0 : now - PATIENCE * timing.settleMs;
+      for (const [line, type] of fresh)
+        if (lines[line]?.state !== 'seen') lines[line] = { state: 'seen', type, since: lines[line] ? now : newSince };
+      for (const [line, verdict] of missing) if (lines[line]?.state !== 'seen') lines[line] = verdict;
+      for (const line of Object.keys(lines).slice(0, -MOST_LINES)) delete lines[line];
+    });
+    for (const [line] of fresh) this.#fresh.delete(line);
+  }
+
+  /** Nothing while it is too early to say. */
+  async #judge(doubt: Doubt): Promise<Line['state'] | undefined> {
+    const { runtime, timing } = this.#context;
+    const waitedMs = runtime.elapsed() - doubt.since;
+    // Among several paths, a wrong verdict has messages ignored, and not just passed by their successors.
+    const several = this.#feeds.paths > 1;
+    if (!doubt.inquiry) {
+      const overtaken =
+        !this.#authority || !several || (this.#reached.get(senderOf(doubt.stream)) ?? 0) >= doubt.sentAt;
+      if (overtaken) doubt.inquiry = this.#feeds.inquire([]);
+      else if ((this.#confirmed.get(doubt.stream) ?? 0) >= doubt.number)
+        doubt.inquiry = this.#feeds.inquire([this.#authority as string]);
+    }
+    if (!doubt.inquiry) return waitedMs >= PATIENCE * timing.settleMs ? 'seen' : undefined;
+    const absent = (await doubt.inquiry.isOver()) && waitedMs >= (several ? timing.settleMs : timing.pollMs / 2);
+    return absent ? (this.#authority ? 'unbound' : 'absent') : undefined;
+  }
+}
+
+export const withType = (predecessor: Predecessor, type: string | undefined = ''): Predecessor =>
+  predecessor.stream && isTyped(predecessor.stream) ? { type, ...predecessor } : predecessor;
