@@ -20,6 +20,7 @@ describe('transaction boundaries', () => {
   scenario(
     'three parts, two replicas, the middle late and doubled: nothing early, then one whole delivery',
     async (world) => {
+      world.signals = false;
       const [billing] = await replicas(world, 2);
       const shop = await world.bus('shop');
       world.broker.drop(containing('middle'), { times: 1 });
@@ -65,6 +66,7 @@ describe('transaction boundaries', () => {
     ['last', /last message never came/],
   ]) {
     scenario(`with no ${lost} message it is torn, until that message comes`, async (world) => {
+      world.signals = false;
       const { shop, billing } = await world.pair({}, whole);
       world.broker.drop(containing(lost), { times: 1 });
       await shop.transaction((tx) => ['first', 'middle', 'last'].map((body) => tx.send('billing', body)));
@@ -78,6 +80,7 @@ describe('transaction boundaries', () => {
   }
 
   scenario('an operator can have a torn transaction handled as far as it came', async (world) => {
+    world.signals = false;
     const { shop, billing } = await world.pair({}, whole);
     world.broker.drop(containing('middle'), { times: 1 });
     await shop.transaction((tx) => ['first', 'middle', 'last'].map((body) => tx.send('billing', body)));

@@ -117,6 +117,7 @@ describe('order by key', () => {
   });
 
   scenario('skip stops the wait for a lost transaction, which is still handled if it comes', async (world) => {
+    world.signals = false;
     const { shop, billing } = await world.pair();
     world.broker.drop(containing('a2'), { times: 1 });
     await sendKeyed(shop, 'a1', 'a2', 'a3');
@@ -210,6 +211,7 @@ describe('a subscription that joins late', () => {
   }
 
   scenario('is owed every message of a stream that opens after it', async (world) => {
+    world.signals = false;
     const { shop, billing } = await world.pair();
     world.broker.drop(containing('a1'), { times: 1 });
     await sendKeyed(shop, 'a1', 'a2');

@@ -101,7 +101,8 @@ describe('redundant paths', () => {
 });
 
 describe('repair', () => {
-  scenario('elsewhere than on an exclusive destination, a loss is a gap event that resend fills', async (world) => {
+  scenario('where signals are not permitted, a loss is a gap event that resend fills', async (world) => {
+    world.signals = false;
     const { shop, billing } = await world.pair();
     const gaps = [];
     billing.on('gap', (gap) => gaps.push(gap));
@@ -127,6 +128,7 @@ describe('repair', () => {
   });
 
   scenario("the loss of a process's last message is noticed when the next process sends", async (world) => {
+    world.signals = false;
     const { shop, billing } = await world.pair();
     world.broker.drop(containing('lost'), { times: 1 });
     await shop.send('billing', 'lost');

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { PermanentError } from '@txwire/core';
+import { faulty } from '@txwire/testing';
 import { containing, DAY, range, SECOND, scenario, sorted } from './support/world.ts';
 
 /** Gives another response each time that it runs. */
@@ -71,12 +72,13 @@ describe('request and serve', () => {
   scenario("a waiter on another replica never gets other content's response", async (world) => {
     const { shop } = await start(world);
     await shop.request('charge', 900, { id });
-    const [waiter, other] = [await world.bus('kiosk'), await world.bus('kiosk')];
-    world.broker.cut('kiosk');
+    const broker = faulty(world.servers.get(world.broker), { runtime: world.clock });
+    const waiter = await world.bus('kiosk', { broker });
+    broker.cut('kiosk');
     const refused = assert.rejects(waiter.request('charge', 100, { id, timeoutMs: DAY }), { code: 'ID_REUSED' });
     await world.pass(SECOND);
     world.processOf(waiter).freeze();
-    world.broker.restore('kiosk');
+    const other = await world.bus('kiosk');
     await world.until(async () => (await other.requests.status(id)).state === 'responded');
     await other.request('charge', 900, { id });
     world.processOf(waiter).thaw();

@@ -228,7 +228,7 @@ describe('bad input', () => {
   scenario('bad subscriptions are refused', async (world) => {
     const bus = await world.bus('billing', { destinations: { own: { exclusive: true } } });
     await assert.rejects(bus.subscribe('billing', record(), { concurency: 2 }), /concurency/);
-    await assert.rejects(bus.subscribe('billing', { group: 'a' }), /function/);
+    await assert.rejects(bus.subscribe('billing', { group: 'a' }), /function/i);
     await assert.rejects(bus.subscribe('billing', record(), { batchSize: 2 }), /batchSize/);
     await assert.rejects(bus.subscribe('own', record(), { partial: true }), /exclusive/);
     await assert.rejects(bus.held.discard({}), /at least one field/);

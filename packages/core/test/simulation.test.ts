@@ -60,6 +60,7 @@ const amended = (change) => (begun) => (begun === 'busy' ? begun : { ...begun, .
 
 describe('the simulation, with one mechanism broken', () => {
   const ackFirst = (link) => ({
+    signals: undefined,
     consume: (options) =>
       link.consume({
         ...options,

@@ -3,6 +3,7 @@ import { faulty, memoryStore, virtualClock } from '@txwire/testing';
 import { overriding, simulatedProcess } from '../support/process.ts';
 
 export const MAX_SKEW_MS = 800;
+const ROUTES = { events: { types: ['order.*'], groups: { audit: ['*.paid', 'stock.#'] }, unwanted: 'drop' } };
 
 /** A store whose leased rows say that each message has megabytes, which costs the simulation less than having them. */
 const inflated = (store) => ({
@@ -35,7 +36,10 @@ export class Cluster {
   constructor(seed, sabotage = {}) {
     this.clock = virtualClock({ seed });
     this.sabotage = sabotage;
-    this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, () => memoryBroker({ runtime: this.clock }));
+    // A second broker with no routes is one that a topic exchange is being migrated to.
+    this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, (_, index) =>
+      memoryBroker({ runtime: this.clock, routes: index === 0 || this.chance(0.3) ? ROUTES : {} }),
+    );
     this.brokers = this.servers.map((server, index) => faulty(server, { runtime: this.clock, seed: seed * 2 + index }));
     this.deathRate = this.pick([0, 0.001, 0.004]);
     // Handlers and transactions then make transactions of their own.
@@ -61,7 +65,7 @@ export class Cluster {
     return this.#stores.get(name);
   }
 
-  /** Keeps one process of a service running. `start` gets its settings, and resolves to its bus. */
+  /** Keeps one process of a service running. `start` gets its settings and what stays the same across restarts, and resolves to its bus. */
   async run(name, start) {
     const slot = { name, start };
     this.slots.push(slot);
@@ -121,13 +125,18 @@ export class Cluster {
       this.logged.push({ at: this.clock.now(), name: slot.name, message, error: fields.err });
     const { store = (same) => same, broker = (same) => same } = this.sabotage;
     try {
-      const bus = await slot.start({
-        name: slot.name,
-        store: store(process.store(this.oversized ? inflated(this.store(slot.name)) : this.store(slot.name))),
-        brokers: Object.fromEntries(this.brokers.map((each, index) => [`path${index}`, broker(process.broker(each))])),
-        runtime: process.runtime,
-        logger: { warn: log, error: log },
-      });
+      const bus = await slot.start(
+        {
+          name: slot.name,
+          store: store(process.store(this.oversized ? inflated(this.store(slot.name)) : this.store(slot.name))),
+          brokers: Object.fromEntries(
+            this.brokers.map((each, index) => [`path${index}`, broker(process.broker(each))]),
+          ),
+          runtime: process.runtime,
+          logger: { warn: log, error: log },
+        },
+        slot,
+      );
       if (!process.dead) slot.bus = bus;
     } catch (error) {
       log({ err: error }, 'It did not start.');

@@ -19,7 +19,7 @@ const triggersLoaded = txwire({ name: 'warm', store: memoryStore() }).then((bus)
 /**
  * Runs every feature of the real core under the faults that a seed chooses, stops the faults, and requires all work to
  * finish. `sabotage` wraps each process's store and broker, to show that a broken mechanism is caught; with its
- * `lossless`, brokers lose nothing and so nobody resends.
+ * `lossless`, brokers lose nothing.
  */
 export async function simulate(seed, sabotage) {
   await triggersLoaded;
@@ -77,10 +77,18 @@ async function startServices(cluster, workload) {
     Promise.all(Array.from({ length: pick([1, 1, 2, 3]) }, () => cluster.run(name, start)));
 
   const { uses } = workload;
-  if (['orders', 'ledger', 'relayed', 'charge', 'pay'].some(uses)) {
-    await replicas('billing', async (process) => {
+  // One replica is still on the release before a type was added.
+  const outdated = new Map();
+  const subscribeToEvents = (bus, slot) => {
+    if (!outdated.has(slot)) outdated.set(slot, outdated.size === 1);
+    if (!outdated.get(slot)) return subscribe(bus, 'events');
+    return bus.subscribe('events', { 'order.created': workload.handler('events own', bus) }, options());
+  };
+  if (['orders', 'events', 'ledger', 'relayed', 'charge', 'pay'].some(uses)) {
+    await replicas('billing', async (process, slot) => {
       const bus = await txwire({ ...process, ...settings });
       for (const destination of ['orders', 'ledger'].filter(uses)) await subscribe(bus, destination);
+      if (uses('events')) await subscribeToEvents(bus, slot);
       if (uses('relayed')) await subscribe(bus, 'far');
       if (uses('charge')) await bus.serve('charge', workload.charge, options());
       if (uses('pay')) await bus.serve('pay', workload.provider, options());
@@ -90,13 +98,14 @@ async function startServices(cluster, workload) {
   const audit = async (process) => {
     const bus = await txwire({ ...process, ...settings });
     if (uses('orders') && !forgetful) await subscribe(bus, 'orders', 'audit');
+    if (uses('events')) await subscribe(bus, 'events', 'audit');
     if (!uses('ruled')) return bus;
     await bus.triggers.put({ name: 'count', destination: 'ruled', mode: workload.triggerMode, rules: workload.rules });
     await bus.triggers.start({ modules: { note: workload.fire }, ...workload.triggerOptions });
     await subscribe(bus, 'ruled');
     return bus;
   };
-  if (uses('ruled')) await replicas('audit', audit);
+  if (uses('ruled') || uses('events')) await replicas('audit', audit);
   else if (uses('orders') && !forgetful) await cluster.run('audit', audit);
   if (uses('relayed')) {
     await replicas('bridge', ({ brokers: { path0 }, ...process }) =>
@@ -113,24 +122,17 @@ async function startServices(cluster, workload) {
   await cluster.pass(2 * MAX_SKEW_MS);
   if (cluster.stepsClock) cluster.clock.step(10 * 3_600_000);
   for (const sender of workload.senders) await replicas(sender, (process) => txwire({ ...process, ...settings }));
+  if (uses('events')) await workload.sendEachType();
 }
 
-/** Does what an operator would: resends where there is no repair, and decides about failed transactions. */
+/** Does what an operator would, and decides about failed transactions. It resends nothing. */
 async function recover(cluster, workload) {
   const { clock } = cluster;
   let unfinished = [];
-  const { lossless, recoveryMs = RECOVERY_MS } = cluster.sabotage;
-  let resendAt = lossless ? Number.POSITIVE_INFINITY : clock.elapsed() + 4000;
+  const { recoveryMs = RECOVERY_MS } = cluster.sabotage;
   for (const end = clock.elapsed() + recoveryMs; clock.elapsed() < end; ) {
     await cluster.pass(2000);
     if (cluster.slots.some(({ bus }) => !bus)) continue;
-    if (clock.elapsed() >= resendAt) {
-      resendAt = Number.POSITIVE_INFINITY;
-      for (const name of workload.senders) {
-        for (const destination of ['orders', 'charge'].filter(workload.uses))
-          await cluster.buses(name)[0].resend({ destination });
-      }
-    }
     unfinished = [];
     for (const name of new Set(cluster.slots.map((slot) => slot.name))) {
       const [bus] = cluster.buses(name);

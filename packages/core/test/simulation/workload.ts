@@ -3,10 +3,19 @@ import { PermanentError } from '@txwire/core';
 const SUBSCRIPTIONS = [
   { name: 'orders own', destination: 'orders', store: 'billing' },
   { name: 'orders audit', destination: 'orders', store: 'audit' },
+  { name: 'events own', destination: 'events', store: 'billing' },
+  { name: 'events audit', destination: 'events', store: 'audit' },
   { name: 'ledger own', destination: 'ledger', store: 'billing' },
   { name: 'far own', destination: 'relayed', store: 'billing' },
   { name: 'ruled own', destination: 'ruled', store: 'audit' },
 ];
+/** Each type, with the subscriptions that are not bound to it. */
+const EVENTS = {
+  'order.created': ['events audit'],
+  'order.paid': [],
+  'stock.moved': ['events own'],
+  'user.seen': ['events own', 'events audit'],
+};
 const OPEN_END = Number.MAX_SAFE_INTEGER;
 
 const isServed = (destination) => destination === 'charge' || destination === 'pay';
@@ -27,28 +36,43 @@ export class Workload {
   #unanswered = new Map();
   #commits = new WeakMap();
   #count = 0;
+  uses = (destination) => this.destinations.includes(destination);
 
   constructor(cluster) {
     this.cluster = cluster;
     // A few destinations for each seed: their messages meet more often, and a run costs less.
-    const all = ['orders', 'orders', 'ledger', 'ledger', 'relayed', 'ruled', 'plain', 'charge', 'pay'];
+    const all = [
+      'orders',
+      'orders',
+      'events',
+      'events',
+      'events',
+      'ledger',
+      'ledger',
+      'relayed',
+      'ruled',
+      'plain',
+      'charge',
+      'pay',
+    ];
     this.destinations = Array.from({ length: cluster.pick([1, 1, 2, 3]) }, () => cluster.pick(all));
     this.senders = cluster.chance(0.3) ? ['shop', 'depot'] : ['shop'];
-    // With a short retention the ledger folds during the run, and only repair can bring back what a broker lost. It is too
-    // short for a sender to get to know a second subscription, so then there is none.
-    this.forgetful = cluster.chance(0.3);
+    // With a short retention the ledger folds during the run, and only exclusive destinations keep what a broker lost for
+    // long enough. It is too short for a sender to get to know a second subscription, so then there is none.
+    this.forgetful = cluster.chance(0.3) && !this.uses('events');
     // Order relies on clocks agreeing to well within the retention.
     if (this.forgetful) cluster.stepsClock = false;
     this.triggerMode = cluster.pick(['serial', 'concurrent']);
   }
 
-  uses = (destination) => this.destinations.includes(destination);
-
   handler = (name, bus) => async (input, tx) => {
     if (this.cluster.crowded && this.cluster.chance(0.3))
       await bus.transaction((inner) => inner.db.append('nested', name));
     if (!this.#commits.has(tx)) this.#commits.set(tx, ++this.#count);
-    for (const { body, key } of [input].flat()) {
+    for (const { body, key, type } of [input].flat()) {
+      if (EVENTS[type]?.includes(name))
+        tx.db.append('unbound', `${name} got ${body.id ?? 'a first message'} of ${type}`);
+      if (body.first) continue;
       tx.db.append(name, {
         message: body.id,
         digest: `${body.pad} ${key}`,
@@ -97,6 +121,15 @@ export class Workload {
     await link.consume({ destination: 'plain', group: undefined, prefetch: 4096, sole: false, onDelivery }).ready;
   }
 
+  /** The loss of a line's very first message looks like a missing binding, so each has one before the faults begin. */
+  async sendEachType() {
+    for (const sender of this.senders) {
+      const [bus] = this.cluster.buses(sender);
+      for (const type of Object.keys(EVENTS)) await bus.send('events', { first: true }, { type });
+    }
+    await this.cluster.pass(this.cluster.servers.length > 1 ? 16_000 : 1000);
+  }
+
   async run(durationMs) {
     const { cluster } = this;
     for (
@@ -124,9 +157,10 @@ export class Workload {
   /** Whether everything that must have an effect has had one. */
   complete() {
     const { transactions, subscriptions, triggers } = this.history([]);
-    const excused = new Set(this.excuses.map(({ message }) => message));
     const owed = transactions.filter(({ stateCommitted }) => stateCommitted).flatMap(({ messages }) => messages);
-    const handled = subscriptions.every(({ destination, effects }) => {
+    const handled = subscriptions.every(({ name, destination, effects }) => {
+      const own = this.excuses.filter(({ subscription = name }) => subscription === name);
+      const excused = new Set(own.map(({ message }) => message));
       const seen = new Set(effects.map(({ message }) => message));
       return owed.every(({ id, ...message }) => message.destination !== destination || seen.has(id) || excused.has(id));
     });
@@ -154,7 +188,12 @@ export class Workload {
       requests: this.requests,
       executions: [...list('billing', 'executions'), ...this.charges],
       triggers: [{ name: 'count', matches: this.#matches, firings: list('audit', 'firings') }],
-      stuck: [...stuck, ...[...this.#unanswered.keys()].map((id) => `${id} has no response`)],
+      stuck: [
+        ...stuck,
+        ...list('billing', 'unbound'),
+        ...list('audit', 'unbound'),
+        ...[...this.#unanswered.keys()].map((id) => `${id} has no response`),
+      ],
     };
   }
 
@@ -203,8 +242,12 @@ export class Workload {
           noted: chance(0.5),
           consumed: chance(0.3),
         };
+        const type = destination === 'events' ? pick(Object.keys(EVENTS)) : undefined;
+        for (const subscription of EVENTS[type] ?? [])
+          this.excuses.push({ message: body.id, reason: 'filtered', subscription });
         tx.send(destination, body, {
           key,
+          type,
           ttlMs: fate === 'expiring' ? pick([10, 2000]) : undefined,
           delayMs: delayed ? 1500 : undefined,
         });

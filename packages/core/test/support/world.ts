@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { bridge, memoryBroker, txwire } from '@txwire/core';
 import { faulty, memoryStore, virtualClock } from '@txwire/testing';
-import { simulatedProcess } from './process.ts';
+import { overriding, simulatedProcess } from './process.ts';
 
 export const SECOND = 1000;
 export const DAY = 24 * 3600 * SECOND;
@@ -30,6 +30,8 @@ export const containing = (text) => (_, message) => message.body.includes(text);
 class World {
   clock = virtualClock();
   servers = new Map();
+  /** Set it to false, before any bus starts, for brokers that do not permit signals and so have no repair. */
+  signals = true;
   broker = this.newBroker();
   /** Everything that any bus logged. */
   logged = [];
@@ -38,7 +40,11 @@ class World {
 
   newBroker(options = {}) {
     const server = memoryBroker({ runtime: this.clock, ...options });
-    const broker = faulty(server, { runtime: this.clock });
+    const open = (context) => {
+      const link = server.open(context);
+      return this.signals ? link : overriding(link, { signals: { send() {}, listen: () => () => {} } });
+    };
+    const broker = faulty({ system: server.system, open }, { runtime: this.clock });
     this.servers.set(broker, server);
     return broker;
   }

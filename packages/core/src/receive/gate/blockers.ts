@@ -21,11 +21,14 @@ export function labelsOf(
 }
 
 export interface Blockers {
-  /** The labels of the predecessors that are not done. */
-  readonly blocking: Set<string>;
-  /** Labels that need never be asked about again. The others that do not block are in the ledger, where a claim sees them. */
-  readonly cleared: Set<string>;
+  /** Whether it is not done, and must be waited for. */
+  blocks(predecessor: Predecessor): boolean;
+  /** Whether it need never be asked about again. The others that do not block are in the ledger, where a claim sees them. */
+  isCleared(predecessor: Predecessor): boolean;
 }
+
+/** One transaction may block its sibling and not its key. */
+const questionOf = (predecessor: Predecessor): string => `${predecessor.kind ?? ''} ${labelOf(predecessor)}`;
 
 /** `pending` says which ids are on their way into the held table. */
 export async function findBlockers(
@@ -35,7 +38,11 @@ export async function findBlockers(
 ): Promise<Blockers> {
   const { store, lines, typeRecord } = context;
   const { namespace } = context.subscription;
-  const result: Blockers = { blocking: new Set(), cleared: new Set() };
+  const answers = new Map<string, boolean>();
+  const result: Blockers = {
+    blocks: (predecessor) => answers.get(questionOf(predecessor)) === true,
+    isCleared: (predecessor) => answers.get(questionOf(predecessor)) === false,
+  };
   if (predecessors.length === 0) return result;
   const ids = [...new Set(predecessors.flatMap(({ id }) => id ?? []))];
   const onTheirWay = new Set(ids.filter(pending));
@@ -62,7 +69,7 @@ export async function findBlockers(
   };
   for (const predecessor of predecessors) {
     if (done.has(predecessor.id ?? '')) continue;
-    result[(await isBlocking(predecessor)) ? 'blocking' : 'cleared'].add(labelOf(predecessor));
+    answers.set(questionOf(predecessor), await isBlocking(predecessor));
   }
   return result;
 }

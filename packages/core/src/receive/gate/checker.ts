@@ -5,7 +5,7 @@ import type { SubscriptionContext } from '../context.ts';
 import type { Holder } from '../held/holder.ts';
 import type { Scheduler } from '../scheduler.ts';
 import type { Outcome, Transaction } from '../transaction.ts';
-import { findBlockers, labelOf } from './blockers.ts';
+import { findBlockers } from './blockers.ts';
 import { Order, siblingsOf } from './order.ts';
 
 export interface CheckerParts {
@@ -73,14 +73,12 @@ export class Checker {
     const { scheduler, holder, order, hold } = this.#parts;
     const transactions = [...this.#unchecked];
     const awaited = new Map(transactions.map((transaction) => [transaction, this.#awaited(transaction)]));
-    const { blocking, cleared } = await findBlockers(this.#context, [...awaited.values()].flat(), (id) =>
-      holder.has(id),
-    );
+    const blockers = await findBlockers(this.#context, [...awaited.values()].flat(), (id) => holder.has(id));
     const held = new Map<Transaction, Outcome>();
     const gathering: Transaction[] = [];
     for (const transaction of transactions) {
-      Order.clear(transaction, cleared);
-      const blocker = this.#awaited(transaction).find((predecessor) => blocking.has(labelOf(predecessor)));
+      Order.clear(transaction, blockers);
+      const blocker = this.#awaited(transaction).find(blockers.blocks);
       if (blocker) held.set(transaction, { reason: 'waiting', blocker });
       else if (transaction.mustGather && !this.#followsSibling(transaction)) gathering.push(transaction);
     }

@@ -4,7 +4,7 @@ import { ensure } from '../../support/collections.ts';
 import type { SubscriptionBasics } from '../context.ts';
 import type { Positioned, Transaction } from '../transaction.ts';
 import { withType } from '../types/lines.ts';
-import { labelOf } from './blockers.ts';
+import { type Blockers, labelOf } from './blockers.ts';
 
 const MAX_OLD_KEYS = 100_000;
 const ROWS_AT_START = 2000;
@@ -109,10 +109,8 @@ export class Order {
     transaction.after = after.length > 0 ? after.filter((predecessor) => predecessor.id !== id) : after;
   }
 
-  /** Has it wait no longer for the predecessors with these labels. */
-  static clear(transaction: Transaction, labels: ReadonlySet<string>): void {
-    if (labels.size > 0)
-      transaction.after = transaction.after.filter((predecessor) => !labels.has(labelOf(predecessor)));
+  static clear(transaction: Transaction, { isCleared }: Blockers): void {
+    transaction.after = transaction.after.filter((predecessor) => !isCleared(predecessor));
   }
 
   /** Has it run with these siblings, and wait for all that they wait for. */

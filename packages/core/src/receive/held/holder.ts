@@ -168,7 +168,7 @@ export class Holder {
   async wakeWaiters(awaited: readonly Predecessor[], released: readonly string[] = []): Promise<void> {
     const { store, runtime, subscription } = this.#context;
     const blockers = await findBlockers(this.#context, awaited, (id) => this.#waiting.has(id));
-    const labels = [...released, ...awaited.map(labelOf).filter((label) => !blockers.blocking.has(label))];
+    const labels = [...released, ...awaited.filter((predecessor) => !blockers.blocks(predecessor)).map(labelOf)];
     const waiters = await waitersOf(store, subscription.namespace, labels);
     if (waiters.length === 0) return;
     const dueAt = runtime.now();

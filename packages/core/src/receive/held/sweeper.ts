@@ -1,13 +1,13 @@
 import type { Reason } from '../../model/reasons.ts';
 import type { Predecessor } from '../../model/wire/fragment.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
-import { notesOf } from '../../storage/held-row.ts';
+import { type Notes, notesOf } from '../../storage/held-row.ts';
 import { fallDue, wake } from '../../storage/leases.ts';
 import { Job } from '../../support/job.ts';
 import type { SubscriptionContext } from '../context.ts';
 import { blocks, labelsOf } from '../gate/blockers.ts';
 import type { Watcher } from '../gate/watcher.ts';
-import { takes } from '../types/takers.ts';
+import { isWanted, takes } from '../types/takers.ts';
 
 /** The other reasons fall due at an expiry, which is a time of day and not a wait. */
 const TIMED: readonly Reason[] = ['waiting', 'discarded', 'retrying', 'incomplete', 'staged'];
@@ -94,13 +94,13 @@ export class Sweeper {
     this.#nextAt = this.#after ? now : now + (rows.length > 0 ? BUSY_POLLS : QUIET_POLLS) * timing.pollMs;
   }
 
-  /** Wakes the rows that were held as `unhandled` for a type that this replica takes. */
+  /** Wakes the rows that were held as `unhandled` for a type that this replica takes, or that is now to be ignored. */
   async #adopt(rows: readonly HeldRow[]): Promise<void> {
-    const { store, runtime, subscription } = this.#context;
+    const { store, runtime, subscription, typeRecord } = this.#context;
     const { declaration } = subscription;
-    const own = rows.filter(
-      (row) => row.reason === 'unhandled' && !row.leased && declaration && takes(declaration, notesOf(row).type),
-    );
+    const mayRun = ({ type }: Notes): boolean =>
+      !declaration || takes(declaration, type) || !isWanted(typeRecord.value.declarations, type);
+    const own = rows.filter((row) => row.reason === 'unhandled' && !row.leased && mayRun(notesOf(row)));
     await wake(store, own, runtime.now());
     if (own.length > 0) this.#onDue();
   }

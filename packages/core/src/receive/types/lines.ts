@@ -8,7 +8,7 @@ import type { SubscriptionBasics } from '../context.ts';
 import type { Feeds } from '../feeds.ts';
 import type { Inquiry } from '../inquiry.ts';
 import type { Transaction } from '../transaction.ts';
-import { takes } from './takers.ts';
+import { isWanted } from './takers.ts';
 import type { KnownTypes, Line } from './type-record.ts';
 
 /** A line that something waits to have decided. */
@@ -158,8 +158,7 @@ export class Lines {
 
   /** A type that would only be ignored is in no key's order. */
   #matters(type: string | undefined): boolean {
-    const { declarations } = this.#context.typeRecord.value;
-    return declarations.length === 0 || declarations.some((each) => each.others === 'unhandled' || takes(each, type));
+    return isWanted(this.#context.typeRecord.value.declarations, type);
   }
 
   #see(line: string, type: string): void {

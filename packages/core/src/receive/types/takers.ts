@@ -17,6 +17,10 @@ export function declarationOf(types: readonly string[], others: Declaration['oth
 export const takes = ({ types }: Declaration, type: string | undefined): boolean => matchesAny(types, type);
 export const takesAll = ({ types }: Declaration): boolean => types.includes('#');
 
+/** Whether a message of that type is to be handled or held, and not ignored. */
+export const isWanted = (declarations: readonly Declaration[], type: string | undefined): boolean =>
+  declarations.length === 0 || declarations.some((each) => each.others === 'unhandled' || takes(each, type));
+
 /** What a held row's `blockedBy` says while it waits for a replica with that declaration. */
 export const labelFor = ({ id }: Declaration): string => `for ${id}`;
 
@@ -71,10 +75,11 @@ export class Takers {
    * For a transaction with types that this replica does not take. It returns nothing if those are all to be ignored, and
    * throws `Hold` if this replica has no part in it now. One replica handles all of it wherever one can.
    */
-  divide(declarations: readonly Declared[], stretches: readonly Stretch[]): Handover | undefined {
+  divide(recorded: readonly Declared[], stretches: readonly Stretch[]): Handover | undefined {
     const { runtime, timing } = this.#context;
     const now = runtime.now();
     const graceMs = GRACE * timing.settleMs;
+    const declarations = this.#withoutReplaced(recorded);
     const all = [this.#own, ...declarations];
     const running = declarations.filter(({ goneAt = now }) => Math.abs(now - goneAt) < graceMs);
     const takerOf = (wanted: readonly Stretch[]): Declaration | undefined =>
@@ -116,8 +121,19 @@ export class Takers {
    * A declaration that has gone for good was replaced by a deploy if a running one takes some of the same types. If none does,
    * it belongs to a separate `subscribe` call, and its types are held for it.
    */
+  #withoutReplaced(declarations: readonly Declared[]): Declared[] {
+    const { runtime, timing } = this.#context;
+    const now = runtime.now();
+    const running = declarations.filter(({ goneAt }) => goneAt === undefined);
+    return declarations.filter(
+      (declared) =>
+        Math.abs(now - (declared.goneAt ?? now)) < GRACE * timing.settleMs ||
+        !running.some((other) => overlap(declared, other)),
+    );
+  }
+
   async #review(): Promise<void> {
-    const { runtime, timing, replicas } = this.#context;
+    const { runtime, replicas } = this.#context;
     const heartbeats = await replicas.all();
     const now = runtime.now();
     const alive = new Set(
@@ -130,14 +146,7 @@ export class Takers {
       for (const declared of known.declarations)
         declared.goneAt = alive.has(declared.id) ? undefined : (declared.goneAt ?? now);
       this.#declare(known);
-      const running = known.declarations.filter(({ goneAt }) => goneAt === undefined);
-      const isReplaced = (declared: Declared): boolean =>
-        Math.abs(now - (declared.goneAt ?? now)) >= GRACE * timing.settleMs &&
-        running.some((other) => overlap(declared, other));
-      setDeclarations(
-        known,
-        known.declarations.filter((declared) => !isReplaced(declared)),
-      );
+      setDeclarations(known, this.#withoutReplaced(known.declarations));
     });
   }
 }

@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { containing, range, record, SECOND, scenario, sorted } from './support/world.ts';
+
+describe('repair on an ordinary destination', () => {
+  const sendAll = async (bus, bodies) => {
+    for (const body of bodies) await bus.send('billing', body, { key: 'k' });
+  };
+  const resent = async (bus) => (await bus.stats()).destinations.billing.resent;
+
+  for (const [what, lost] of [
+    ['a middle', [2]],
+    ['the tail', [4]],
+    ['a whole stream', range(5)],
+  ]) {
+    scenario(`the loss of ${what} mends itself, and another group gets no second copy`, async (world) => {
+      const { shop } = await world.pair();
+      const audit = await world.bus('audit');
+      await audit.subscribe('billing', record(), { group: 'audit' });
+      for (const n of lost)
+        world.broker.drop((to, { body }) => to === 'billing' && String(body) === String(n), { times: 1 });
+      await sendAll(shop, range(5));
+      await world.until(() => world.effects().length === 5, 15 * SECOND);
+      assert.deepEqual([await world.settle(5), world.effects('effects', 'audit')], [range(5), range(5)]);
+      assert.deepEqual(
+        [await resent(shop), (await audit.stats()).destinations.billing.duplicates],
+        [2 * lost.length, 0],
+      );
+    });
+  }
+
+  scenario('a wipe while both ends are down is mended when they are back', async (world) => {
+    const { shop, billing } = await world.pair();
+    await billing.close();
+    await sendAll(shop, range(5));
+    await shop.close();
+    world.wipe();
+    await world.pass(3600 * SECOND);
+    await world.pair();
+    await world.until(() => world.effects().length === 5, 15 * SECOND);
+  });
+
+  scenario('a late joiner is owed what was sent after it joined, and no history', async (world) => {
+    const shop = await world.bus('shop');
+    await sendAll(shop, range(3));
+    await world.pass(10 * SECOND);
+    world.wipe();
+    const billing = await world.bus('billing');
+    await (await billing.subscribe('billing', record(), { group: 'late' })).close();
+    await sendAll(shop, range(3, 3));
+    await world.pass(SECOND);
+    world.wipe();
+    await billing.subscribe('billing', record(), { group: 'late' });
+    assert.deepEqual(await world.settle(3), [3, 4, 5]);
+  });
+
+  scenario('a slow, stopped or just-killed receiver causes no resend and no gap', async (world) => {
+    const slowly = (message, tx) => world.pass(2 * SECOND).then(() => record()(message, tx));
+    const { shop, billing } = await world.pair({}, { handler: slowly, concurrency: 1 });
+    const other = await world.bus('billing');
+    const subscription = await other.subscribe('billing', slowly, { concurrency: 1 });
+    for (const n of range(150)) await shop.send('billing', n);
+    await world.pass(30 * SECOND);
+    world.kill(billing);
+    await world.pass(30 * SECOND);
+    await subscription.pause();
+    await world.pass(60 * SECOND);
+    await subscription.resume();
+    await world.until(() => world.effects().length === 150, 600 * SECOND);
+    assert.deepEqual([sorted(world.effects()), await resent(shop), world.logged], [range(150), 0, []]);
+  });
+
+  scenario('a partial subscription asks for nothing', async (world) => {
+    const { shop } = await world.pair({}, { partial: true });
+    world.broker.drop(containing('1'), { times: 1 });
+    await sendAll(shop, range(3));
+    assert.deepEqual([sorted(await world.settle(2)), await resent(shop)], [[0, 2], 0]);
+  });
+});

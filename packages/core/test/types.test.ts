@@ -1,0 +1,266 @@
+import assert from 'node:assert/strict';
+import { containing, range, record, SECOND, scenario } from './support/world.ts';
+
+const EVENTS = { events: { types: ['order.*'], groups: { all: ['#'] } } };
+const typeOf = (body) => ({ c: 'order.created', p: 'order.paid', s: 'stock.moved' })[body[0]];
+const keyOf = (body) => body.slice(1, 2);
+
+/** Bodies such as `c1` and `p1`: a letter for the type, and a key. An array of them is one transaction. */
+async function send(bus, ...transactions) {
+  for (const bodies of transactions) {
+    await bus.transaction((tx) => {
+      for (const body of [bodies].flat()) tx.send('events', body, { type: typeOf(body), key: keyOf(body) });
+    });
+  }
+}
+
+const wholly = (messages, tx) => tx.db.append('effects', messages.map(({ body }) => body).join(' '));
+
+async function replica(world, handler = record(), { form = 'subscribe', bus: settings, ...options } = {}) {
+  const bus = await world.bus('billing', settings);
+  await bus[form]('events', handler, options);
+  return bus;
+}
+
+const counted = async (bus) => {
+  const { handled, ignored, discarded } = (await bus.stats()).destinations.events;
+  return { handled, ignored, discarded };
+};
+
+describe('a route by type', () => {
+  const topic = (world) => {
+    world.broker = world.newBroker({ routes: EVENTS });
+  };
+
+  for (const replicas of [1, 3]) {
+    scenario(`keeps each key's order across types, with ${replicas} replicas`, async (world) => {
+      topic(world);
+      const slowly = async (message, tx) => {
+        if (message.type === 'order.created') await world.pass(50);
+        record()(message, tx);
+      };
+      for (const _ of range(replicas)) await replica(world, slowly);
+      await send(await world.bus('shop'), ...range(10).flatMap((key) => [`c${key}`, `s${key}`, `p${key}`, `c${key}+`]));
+      const effects = await world.settle(30);
+      for (const key of range(10))
+        assert.deepEqual(
+          effects.filter((body) => keyOf(body) === String(key)),
+          [`c${key}`, `p${key}`, `c${key}+`],
+        );
+      assert.deepEqual(world.logged, []);
+    });
+
+    for (const form of ['subscribeTransactions', 'subscribeBatches']) {
+      scenario(
+        `gives ${form} the bound types of a mixed transaction as one, with ${replicas} replicas`,
+        async (world) => {
+          topic(world);
+          const seen = (messages, tx) => {
+            for (const { body, transaction } of messages)
+              tx.db.append('effects', `${body} ${transaction.position}/${transaction.count}`);
+          };
+          for (const _ of range(replicas)) await replica(world, seen, { form });
+          await send(await world.bus('shop'), ['s1', 'c1', 'p1', 's1+', 'c1+'], ['p1!', 's1!'], ['p1?', 'c1?']);
+          assert.deepEqual(await world.settle(6), ['c1 1/3', 'p1 2/3', 'c1+ 3/3', 'p1! 1/1', 'p1? 1/2', 'c1? 2/2']);
+          assert.deepEqual([await (await world.bus('billing')).held.list(), world.logged], [[], []]);
+        },
+      );
+    }
+  }
+
+  scenario('delays a key behind an unbound type once, briefly, and never again', async (world) => {
+    topic(world);
+    await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 's1', 'p1');
+    await world.until(() => world.effects().length === 1, 4 * SECOND);
+    await send(shop, 's1+', 'p1+');
+    await world.until(() => world.effects().length === 2, 100);
+  });
+
+  scenario('holds a mixed transaction until its lost sibling has been repaired', async (world) => {
+    topic(world);
+    await replica(world, wholly, { form: 'subscribeTransactions' });
+    const shop = await world.bus('shop');
+    await send(shop, ['c1', 'p1']);
+    await world.settle(1);
+    for (const lost of ['c2', 'p3']) world.broker.drop(containing(lost), { times: 1 });
+    await send(shop, ['c2', 'p2'], ['c3', 'p3']);
+    assert.deepEqual((await world.settle(3)).sort(), ['c1 p1', 'c2 p2', 'c3 p3']);
+  });
+
+  scenario('fails, retries and discards a mixed transaction as one', async (world) => {
+    topic(world);
+    const bad = new Set(['p1', 'p2']);
+    const picky = (message, tx) => (bad.has(message.body) ? assert.fail() : record()(message, tx));
+    const billing = await replica(world, picky, { maxAttempts: 1 });
+    await send(await world.bus('shop'), ['c1', 'p1'], 'c1+', ['c2', 'p2'], 'p2+');
+    await world.held(billing, 'failed', 2);
+    assert.deepEqual(await world.settle(0), []);
+    bad.clear();
+    await billing.held.retry({ key: '1', reason: 'failed' });
+    assert.deepEqual(await world.settle(3), ['c1', 'p1', 'c1+']);
+    await billing.held.discard({ key: '2', reason: 'failed' });
+    assert.deepEqual([(await world.settle(4)).slice(3), await billing.held.list()], [['p2+'], []]);
+  });
+
+  scenario('skips a failed mixed transaction for all of its types', async (world) => {
+    topic(world);
+    const picky = (message, tx) => (message.body === 'c1' ? assert.fail() : record()(message, tx));
+    const billing = await replica(world, picky, { maxAttempts: 1 });
+    await send(await world.bus('shop'), ['c1', 'p1'], 'p1+');
+    await world.held(billing, 'waiting', 2);
+    await billing.held.skip({ destination: 'events', key: '1' });
+    assert.deepEqual(await world.settle(1), ['p1+']);
+  });
+
+  scenario('merges siblings that are too large for memory', async (world) => {
+    topic(world);
+    await replica(world);
+    const bodies = range(5000).map((n) => `${'cps'[n % 3]}1 ${n}`);
+    await send(await world.bus('shop'), bodies);
+    const bound = bodies.filter((body) => body[0] !== 's');
+    assert.deepEqual(await world.settle(bound.length), bound);
+  });
+
+  scenario('gives a plain consumer each key in order, and nothing but the messages', async (world) => {
+    topic(world);
+    const seen = await world.plainConsumer('events');
+    await send(await world.bus('shop'), ['p1', 'c1', 's1', 'p1+'], 'c1+', 'p1!');
+    await world.pass(60 * SECOND);
+    assert.deepEqual(
+      seen.map(({ body }) => String(body)),
+      ['p1', 'c1', 'p1+', 'c1+', 'p1!'],
+    );
+  });
+
+  scenario('migrates to a broker with no bindings, which then delivers what the binding did', async (world) => {
+    topic(world);
+    const brokers = { old: world.broker, next: world.newBroker() };
+    const round = (bus, mark) => send(bus, `c1${mark}`, `s1${mark}`, [`s1${mark}+`, `p1${mark}`]);
+    let [billing, shop] = [await replica(world, record(), { bus: { brokers } }), await world.bus('shop')];
+    await round(shop, 'a');
+    await shop.close();
+    shop = await world.bus('shop', { brokers });
+    await round(shop, 'b');
+    await world.settle(4);
+    await shop.close();
+    shop = await world.bus('shop', { brokers: { next: brokers.next } });
+    await round(shop, 'c');
+    await world.settle(6);
+    await billing.close();
+    billing = await replica(world, record(), { bus: { brokers: { next: brokers.next } } });
+    await round(shop, 'd');
+    const expected = [...'abcd'].flatMap((mark) => [`c1${mark}`, `p1${mark}`]);
+    assert.deepEqual([await world.settle(8), await billing.held.list(), world.logged], [expected, [], []]);
+  });
+
+  scenario('stops waiting for a type that is unbound once the subscription is told to forget', async (world) => {
+    topic(world);
+    const billing = await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 'c1', 'p1');
+    await world.settle(2);
+    await billing.forget({ destination: 'events' });
+    await world.pass(2 * SECOND);
+    world.broker.drop((_, { type }) => type === 'order.created');
+    await send(shop, 'c1+', 'p1+');
+    assert.deepEqual([await world.settle(3), world.logged], [['c1', 'p1', 'p1+'], []]);
+  });
+});
+
+describe('handlers by type', () => {
+  scenario('prefer the exact type, then the first pattern, and hold what nobody takes', async (world) => {
+    const as = (name) => (message, tx) => tx.db.append('effects', `${name} ${message.body}`);
+    const billing = await replica(world, { 'order.*': as('any'), '#.paid': as('never'), 'order.created': as('exact') });
+    await send(await world.bus('shop'), 'c1', 'p1', 's1', 'c1+', 'c2');
+    const [row] = await world.held(billing, 'unhandled');
+    assert.match(row.error, /stock\.moved/);
+    assert.deepEqual((await world.settle(3)).sort(), ['any p1', 'exact c1', 'exact c2']);
+    assert.equal((await billing.health()).ok, false);
+    await billing.close();
+    await replica(world, { '#': as('new') });
+    assert.deepEqual((await world.settle(5)).slice(3), ['new s1', 'new c1+']);
+  });
+
+  scenario('are checked by the schema of their type', async (world) => {
+    const only = (wanted) => ({
+      '~standard': {
+        validate: (value) => (value === wanted ? { value: `${value} ok` } : { issues: [{ message: 'no' }] }),
+      },
+    });
+    const destinations = { events: { schemas: { 'order.created': only('c1'), 'order.*': only('p1') } } };
+    const billing = await replica(world, { '#': record() }, { bus: { destinations } });
+    await assert.rejects(send(billing, 'c2'), { code: 'INVALID_MESSAGE' });
+    await send(await world.bus('shop'), 'c1', 'p1', 's1', 'p2');
+    await world.held(billing, 'unreadable');
+    assert.deepEqual(await world.settle(3), ['c1 ok', 'p1 ok', 's1']);
+  });
+
+  scenario('refuse an empty map, and `types` beside it', async (world) => {
+    const bus = await world.bus('billing');
+    await assert.rejects(bus.subscribe('events', {}), /must have a type/);
+    await assert.rejects(bus.subscribe('events', { a: record() }, { types: ['a'] }), /types/);
+  });
+});
+
+describe('`types`', () => {
+  scenario('takes patterns, and trace and stats tell handled, ignored and discarded apart', async (world) => {
+    const picky = (message, tx) => (message.body === 'p2' ? assert.fail() : record()(message, tx));
+    const billing = await replica(world, picky, { types: ['order.*'], maxAttempts: 1 });
+    const ids = [];
+    for (const body of ['c1', 's1', 'p2']) ids.push(await billing.send('events', body, { type: typeOf(body) }));
+    await billing.send('events', 's3', { type: 'stock.moved', id: 'chosen' });
+    await billing.held.discard((await world.held(billing, 'failed'))[0].id);
+    assert.deepEqual(await world.settle(1), ['c1']);
+    const states = await Promise.all([...ids, 'chosen'].map(async (id) => (await billing.trace(id)).state));
+    assert.deepEqual(states, ['handled', 'ignored', 'discarded', 'ignored']);
+    assert.deepEqual(await counted(billing), { handled: 1, ignored: 2, discarded: 1 });
+  });
+
+  for (const where of ['one bus', 'two processes']) {
+    scenario(
+      `two subscriptions on ${where} handle everything in order, a backlog and mixed transactions too`,
+      async (world) => {
+        const shop = await world.bus('shop');
+        const bodies = range(12).flatMap((n) => [
+          `c1 ${n}`,
+          `p1 ${n}`,
+          [`p1 ${n}a`, `c1 ${n}b`, `s1 ${n}`, `p1 ${n}c`],
+        ]);
+        await send(shop, ...bodies);
+        const only = (type) => (message, tx) => record()({ body: message.type === type && message.body }, tx);
+        const first = await replica(world, only('order.created'), { types: ['order.created'] });
+        await world.pass(200);
+        const second = where === 'one bus' ? first : await world.bus('billing');
+        await second.subscribe('events', only('order.paid'), { types: ['order.paid'] });
+        const expected = bodies.flat().filter((body) => body[0] !== 's');
+        assert.deepEqual([await world.settle(expected.length), await first.held.list()], [expected, []]);
+      },
+    );
+  }
+
+  scenario("holds a separate subscription's messages while it is down", async (world) => {
+    const first = await replica(world, record(), { types: ['order.created'] });
+    await (await replica(world, record(), { types: ['order.paid'] })).close();
+    await send(await world.bus('shop'), 'p1');
+    await world.held(first, 'unhandled');
+    await replica(world, record(), { types: ['order.paid'] });
+    assert.deepEqual(await world.settle(1), ['p1']);
+  });
+
+  scenario('a rolling deploy that adds a type loses nothing, and one that drops a type ignores it', async (world) => {
+    const old = await replica(world, wholly, { form: 'subscribeTransactions', types: ['order.created'] });
+    const shop = await world.bus('shop');
+    await world.pass(60 * SECOND);
+    const next = await replica(world, wholly, { form: 'subscribeTransactions', types: ['order.*'] });
+    await send(shop, ...range(10).map((key) => [`c${key}`, `p${key}`]));
+    assert.deepEqual(
+      (await world.settle(10)).sort(),
+      range(10).map((key) => `c${key} p${key}`),
+    );
+    await next.close();
+    await send(shop, 'p1+', 'c1+');
+    assert.deepEqual([(await world.settle(11)).slice(10), await old.held.list()], [['c1+'], []]);
+  });
+});
