@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
+import { ACCEPTED } from '@txwire/core';
 import { tempFolder } from '@txwire/testing';
 import { eventually, latch, type Scene } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
@@ -149,6 +150,44 @@ scenes('requests', (test) => {
     await Promise.all(Array.from({ length: 30 }, () => shop.send(scene.name('orders'), 1)));
     await eventually(() => outcomes.size === 30);
     assert.deepEqual([...new Set(outcomes.values())], [scene.storeKind === 'sqlite' ? 'NESTED_TRANSACTION' : 'reply']);
+  });
+
+  test(
+    "a tick's request is accepted, answered late, and ends in one outcome",
+    ['rabbitmq', ...STORES],
+    async (scene) => {
+      const [billing, shop] = [await scene.bus('billing'), await scene.bus('shop')];
+      const replyTo = scene.name('orders');
+      await billing.serve(scene.to, { deadlineMs: 600_000, dispatch: () => ACCEPTED, query: () => assert.fail() });
+      await billing.subscribe(replyTo, ({ headers, body }, tx) => scene.note(tx, `${headers.order} ${body.value}`));
+      const ticks = new Set();
+      await shop.subscribe(scene.name('ticks'), ({ id }, tx) => {
+        if (ticks.add(id).values().next().value !== id) return;
+        tx.request(scene.to, 900, { id: 'p1', replyTo, replyHeaders: { order: 'o1' } });
+      });
+      await shop.schedules.put({ name: 'beat', cron: '* * * * * *', destination: scene.name('ticks'), body: null });
+      await eventually(async () => (await shop.requests.status('p1', scene.to)).progress?.state === 'outside');
+      assert.equal(await shop.schedules.remove('beat'), true);
+      await shop.flush();
+      assert.equal(await billing.requests.respond(scene.to, 'p1', { ok: true, value: 'paid' }), true);
+      await scene.expect(['o1 paid']);
+    },
+  );
+
+  test('a request is undone with its savepoint', ['rabbitmq'], async (scene) => {
+    const [billing, shop] = [await serve(scene), await scene.bus('shop')];
+    const replyTo = scene.name('orders');
+    const outcomes = [];
+    await shop.subscribe(replyTo, ({ body }) => outcomes.push(body));
+    await shop.transaction(async (tx) => {
+      await tx.db.query('savepoint s');
+      tx.request(scene.to, 1, { id: 'undone', replyTo });
+      await tx.db.query('rollback to savepoint s');
+      tx.request(scene.to, 1, { id: 'kept', replyTo });
+    });
+    await eventually(() => outcomes.length > 0);
+    await scene.expect([outcomes[0].value]);
+    for (const bus of [shop, billing]) assert.deepEqual(await bus.requests.status('undone'), { state: 'unknown' });
   });
 
   test('once runs once across replicas', ['nats', ...STORES], async (scene) => {

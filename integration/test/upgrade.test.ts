@@ -118,6 +118,36 @@ describe('Upgrading from the release', function () {
     });
   }
 
+  describe('requests between a released service and a new one', () => {
+    afterEach(closeAll);
+
+    it('a released server answers tx.request', async () => {
+      const site = await newSite('sqlite', 'redis');
+      const [billing, shop] = await Promise.all([released(site, 'billing'), today(site, 'shop')]);
+      await billing.serve('charge', 'the release');
+      await shop.subscribe('orders');
+      await shop.bus.transaction((tx) =>
+        tx.request(shop.to('charge'), 'one', { id: 'one', replyTo: shop.to('orders') }),
+      );
+      await shop.hasEntries('orders', 1);
+      const value = { body: 'one', by: 'the release' };
+      assert.deepEqual(await shop.entries('orders'), [
+        [{ destination: shop.to('charge'), id: 'one', ok: true, value }],
+      ]);
+    });
+
+    it('a released caller hears that its request was discarded', async () => {
+      const site = await newSite('sqlite', 'redis');
+      const [shop, billing] = await Promise.all([released(site, 'shop'), today(site, 'billing')]);
+      await billing.bus.serve(billing.to('charge'), () => assert.fail(), { maxAttempts: 1 });
+      assert.equal(await shop.ending('charge', 'one', { timeoutMs: 0 }), 'NOT_READY');
+      await eventually(async () => (await billing.bus.requests.status('one')).progress, 'its progress');
+      await billing.bus.held.discard({ reason: 'failed' });
+      assert.equal(await shop.ending('charge', 'one'), 'PERMANENT');
+      assert.deepEqual(await shop.errors(), []);
+    });
+  });
+
   describe('a released replica on PostgreSQL', () => {
     afterEach(closeAll);
 

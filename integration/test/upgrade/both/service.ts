@@ -150,6 +150,11 @@ export class Service {
     return this.bus.request(this.to(topic), body, { id: body, ...options });
   }
 
+  /** Resolves to the code of the request's error, or else to its response. */
+  ending(topic: string, body: string, options = {}) {
+    return this.request(topic, body, options).catch(({ code }) => code);
+  }
+
   async stats(topic: string) {
     return (await this.bus.stats()).destinations[this.to(topic)];
   }
