@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { ACCEPTED, PermanentError, txwire } from '@txwire/core';
+import { ACCEPTED, PermanentError, RetryLater, txwire } from '@txwire/core';
 import { containing, DAY, SECOND, scenario } from './support/world.ts';
 
 const id = 'p1';
@@ -225,6 +225,14 @@ describe('an outside processor that answers later', () => {
     assert.match((await world.held(billing, 'failed'))[0].error, /accepted the request, and now says/);
     await billing.requests.respond('charge', id, paid);
     assert.deepEqual([await shop.request('charge', 1, patient), calls.dispatches], [paid.value, 1]);
+  });
+
+  scenario('spends no attempt on RetryLater, and is asked before the next dispatch', async (world) => {
+    const steps = [];
+    const dispatch = () => (steps.push('dispatch') < 3 ? Promise.reject(new RetryLater({ afterMs: 10 })) : 'paid');
+    const query = () => steps.push('query') && { state: 'never-seen' };
+    const { shop } = await accepting(world, { dispatch, query }, { maxAttempts: 1 });
+    assert.deepEqual([await shop.request('charge', 1, { id }), steps], ['paid', ['dispatch', 'query', 'dispatch']]);
   });
 
   scenario('leaves its caller warned if it is discarded', async (world) => {

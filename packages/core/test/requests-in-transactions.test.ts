@@ -63,6 +63,15 @@ describe('tx.request', () => {
     assert.ok(world.effects('outcomes', 'shop').every(({ count }) => count === 1));
   });
 
+  scenario('those of one key run in order, also within a transaction', async (world) => {
+    await startBilling(world, (request, tx) => world.pass(50 - request.body).then(() => charge(request, tx)));
+    const shop = await startShop(world);
+    world.broker.reorder(0.5);
+    for (const from of [0, 10])
+      await shop.transaction((tx) => range(10, from).map((n) => tx.request('charge', n, { key: 'k', replyTo })));
+    assert.deepEqual([await world.settle(20), (await outcomes(world, 20)).length], [range(20), 20]);
+  });
+
   scenario('calls with one id run once, and each has its outcome', async (world) => {
     await startBilling(world);
     const shop = await startShop(world);

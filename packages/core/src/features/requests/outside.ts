@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
-import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
+import { describeError, PermanentError, RetryLater, TxwireError } from '../../model/errors.ts';
 import type { Message, Tx } from '../../model/message.ts';
 import { durationSchema, timeoutSchema } from '../../model/options.ts';
 import { Detour, Hold } from '../../receive/transaction.ts';
@@ -103,7 +103,7 @@ export function outside(context: Context, processor: OutsideProcessor, concurren
       );
       if (result !== ACCEPTED) return responseOf(result);
     } catch (error) {
-      if (error instanceof PermanentError) throw error;
+      if (error instanceof PermanentError || error instanceof RetryLater) throw error;
       // This spends an attempt, or a dispatch that can never work would be repeated for ever with nobody told.
       throw new Error(`The outcome of the dispatch is unknown: ${describeError(error)}`, { cause: error });
     }
