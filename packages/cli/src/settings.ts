@@ -86,7 +86,7 @@ function namedUrls(texts: readonly string[]): Record<string, string> {
 }
 
 async function readFile(path: string, stop: AbortSignal): Promise<SettingsFile> {
-  const { parseDocument } = await import('yaml');
+  const { parseDocument } = (await import('yaml')).default;
   const document = parseDocument(await readText(path, stop));
   const [error] = document.errors;
   // The parser's own message goes on to quote the line, which may have a password.

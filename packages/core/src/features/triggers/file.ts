@@ -4,7 +4,7 @@ import type { Path, Source } from './compile.ts';
 
 /** Reads YAML, of which JSON is a part. A file has `triggers:` with a list, a bare list, or one trigger. */
 export async function readTriggers(file: string | URL): Promise<Source[]> {
-  const { isNode, LineCounter, parseDocument, visit } = await import('yaml');
+  const { isNode, LineCounter, parseDocument, visit } = (await import('yaml')).default;
   const refuse = (place: string, fault: string): TxwireError =>
     new TxwireError('INVALID_TRIGGER', `${place}: ${fault}`);
   const bytes = await readFile(file).catch((error) => {
