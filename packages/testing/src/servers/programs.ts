@@ -8,6 +8,7 @@ export const run = promisify(execFile);
 
 const isRoot = process.getuid?.() === 0;
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+const APT_LOCK = '/run/txwire-apt';
 const BREW_FORMULAS: Record<string, string> = {
   'mariadb-server': 'mariadb',
   'rabbitmq-server': 'rabbitmq',
@@ -38,8 +39,6 @@ export function searchPath(): string[] {
   ];
 }
 
-let installs: Promise<unknown> = Promise.resolve();
-
 /**
  * The path of a program. If it is missing, root on Debian or Ubuntu installs `debianPackage`; anyone else gets an
  * error with the line to run.
@@ -49,11 +48,11 @@ export async function findProgram(name: string, debianPackage: string = name): P
     searchPath()
       .map((folder) => join(folder, name))
       .find(existsSync);
-  if (!look() && isRoot && existsSync('/etc/debian_version')) {
-    // One at a time, since apt holds a lock.
-    const installed = installs.then(async () => look() ?? install(debianPackage));
-    installs = installed.catch(() => {});
-    await installed;
+  if (isRoot && existsSync('/etc/debian_version')) {
+    const lock = `${APT_LOCK}-${encodeURIComponent(debianPackage)}`;
+    if (!look()) await install(debianPackage, lock);
+    // Another process may be installing it, and a program is in place before its libraries and its account are.
+    else if (existsSync(lock)) await run('flock', [lock, 'true']);
   }
   const path = look();
   if (path) return path;
@@ -64,11 +63,16 @@ export async function findProgram(name: string, debianPackage: string = name): P
   throw new TxwireError('UNSUPPORTED', `${name} is not installed. Install it with: ${line}`);
 }
 
-async function install(debianPackage: string): Promise<void> {
+const INSTALL = `
+  [ "$(dpkg-query -W -f '\${db:Status-Status}' "$1" 2>/dev/null)" = installed ] && exit
+  apt-get -qq update && apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "$1"`;
+
+/** Processes take turns, since `apt-get update` fails beside another. */
+async function install(debianPackage: string, lock: string): Promise<void> {
   process.stderr.write(`@txwire/testing: installing ${debianPackage} with apt-get\n`);
   // RUNLEVEL asks the package not to start its system-wide service.
-  const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive', RUNLEVEL: '1' } };
-  const aptGet = (...args: string[]) => run('apt-get', ['-qq', '-o', 'DPkg::Lock::Timeout=300', ...args], options);
-  await aptGet('update');
-  await aptGet('install', '-y', '--no-install-recommends', debianPackage);
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive', RUNLEVEL: '1' };
+  // With --close, a service that starts all the same does not keep the locks.
+  const inTurn = ['--close', lock, 'flock', '--close', APT_LOCK];
+  await run('flock', [...inTurn, 'sh', '-c', INSTALL, 'txwire-install', debianPackage], { env });
 }

@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { findProgram, tempFolder, uniqueName, until } from '@txwire/testing';
+
+/** It puts the program in place a while before it has finished. */
+const SLOW_APT_GET = `#!/bin/sh
+for package; do :; done
+[ "$package" = update ] && exit
+cd "$(dirname "$0")" && touch "$package" && sleep 0.5 && touch finished`;
+
+describe('findProgram', () => {
+  it('waits for an install that is under way', async function () {
+    if (process.getuid() !== 0 || !existsSync('/etc/debian_version')) this.skip();
+    // Its turn may come after real installs.
+    this.timeout(300_000);
+    await using folder = await tempFolder();
+    await folder.write({ 'apt-get': SLOW_APT_GET });
+    chmodSync(join(folder.path, 'apt-get'), 0o700);
+    const name = uniqueName('program');
+    const { PATH } = process.env;
+    process.env.PATH = folder.path + delimiter + PATH;
+    try {
+      const first = findProgram(name);
+      await until(() => existsSync(join(folder.path, name)), { timeoutMs: 280_000 });
+      assert.equal(await findProgram(name), join(folder.path, name));
+      assert.ok(existsSync(join(folder.path, 'finished')));
+      await first;
+    } finally {
+      process.env.PATH = PATH;
+      rmSync(`/run/txwire-apt-${name}`, { force: true });
+    }
+  });
+});
