@@ -1,10 +1,9 @@
-import { fileURLToPath } from 'node:url';
 import { type PrivateProcess, startProcess } from '@txwire/testing';
 import type { Part, Script } from './actor-main.ts';
+import { bundled } from './bundled.ts';
 import type { Scene } from './scene.ts';
 
-const MAIN = fileURLToPath(new URL('actor-main.ts', import.meta.url));
-const NODE_ARGS = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
+const MAIN = new URL('actor-main.ts', import.meta.url);
 
 /** Runs one of a role's replicas as a process of its own, to be killed or frozen. */
 export async function startActor(
@@ -16,7 +15,7 @@ export async function startActor(
   const { to, exclusive, place: broker } = scene;
   const whole: Script = { part, to, exclusive, broker, store: await scene.store(role), ...script };
   const heap = script.heapMiB ? [`--max-old-space-size=${script.heapMiB}`] : [];
-  const args = [...NODE_ARGS, ...heap, MAIN, JSON.stringify(whole)];
+  const args = [...heap, await bundled(MAIN), JSON.stringify(whole)];
   return scene.own(await startProcess(process.execPath, args, { ready: /^started$/m }));
 }
 

@@ -1,8 +1,10 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { tempFolder } from '@txwire/testing';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 
+const SQLITE = fileURLToPath(import.meta.resolve('better-sqlite3'));
 const programs = new Map<string, Promise<string>>();
 
 /** The path of a program, built once from today's sources. Through tsx each start would cost over a second of CPU. */
@@ -10,6 +12,17 @@ export function bundled(entry: URL): Promise<string> {
   if (!programs.has(entry.href)) programs.set(entry.href, bundle(entry));
   return programs.get(entry.href);
 }
+
+/** Lets each source find the files that lie beside it. */
+const keepUrls: Plugin = {
+  name: 'keep-urls',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      return { contents: source.replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path))), loader: 'ts' };
+    });
+  },
+};
 
 async function bundle(entry: URL): Promise<string> {
   const { path } = await tempFolder();
@@ -23,6 +36,10 @@ async function bundle(entry: URL): Promise<string> {
     platform: 'node',
     target: `node${process.versions.node}`,
     conditions: ['txwire-source'],
+    plugins: [keepUrls],
+    // better-sqlite3 looks for its compiled part beside its own files.
+    alias: { 'better-sqlite3': SQLITE },
+    external: [SQLITE],
     // The clients are CommonJS, and require Node's own modules.
     banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   });

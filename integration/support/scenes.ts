@@ -6,16 +6,18 @@ import { type BrokerKind, type StoreKind, serverOf } from './wiring.ts';
 
 /** A broker with PostgreSQL, or with the named store. */
 export type Setup = BrokerKind | `${BrokerKind}+${StoreKind}`;
+/** A list within the list stands for any one of its setups, where the test does not turn on which it is. */
+type Setups = readonly (Setup | readonly Setup[])[];
 type Play = (scene: Scene) => Promise<void>;
 
 const AT_ONCE = 8;
-/** Mocha's --grep cannot stop tests that start ahead of their turn. This does. */
-const ONLY = new RegExp(process.env.TXWIRE_SCENES ?? '');
+/** Plays every setup whose test's title matches. Mocha's --grep cannot stop tests that start ahead of their turn. */
+const CHOSEN = process.env.TXWIRE_SCENES ? new RegExp(process.env.TXWIRE_SCENES) : undefined;
 
 /** A suite whose tests run side by side, since they mostly wait. Each test is played once for each of its setups. */
 export function scenes(
   suite: string,
-  define: (test: (title: string, setups: readonly Setup[], play: Play) => void) => void,
+  define: (test: (title: string, setups: Setups, play: Play) => void) => void,
 ): void {
   describe(suite, function () {
     this.timeout(180_000);
@@ -26,10 +28,14 @@ export function scenes(
     });
     after(() => Promise.allSettled(starters.map((start) => start())));
 
+    // The choices take turns, so that a suite as a whole meets them all.
+    let turn = 0;
+    const pick = (entry: Setups[number]) => (typeof entry === 'string' ? entry : entry[turn++ % entry.length]);
+
     define((title, setups, play) => {
-      for (const setup of setups) {
+      for (const setup of CHOSEN ? setups.flat() : setups.map(pick)) {
         const fullTitle = `${title} [${setup}]`;
-        if (!ONLY.test(fullTitle)) continue;
+        if (CHOSEN && !CHOSEN.test(fullTitle)) continue;
         let outcome: Promise<void> | undefined;
         const start = () => {
           outcome ??= places.acquire().then((leave) => perform(setup, play).finally(leave));

@@ -1,6 +1,8 @@
 import type { Broker, Store } from '@txwire/core';
 
 export const BROKERS = ['rabbitmq', 'redis', 'nats', 'bullmq'] as const;
+/** Setups for a test in which the broker only carries messages. It is played on one of them. */
+export const ANY_BROKER = [BROKERS] as const;
 
 /** `quorum` is RabbitMQ with quorum queues, and `rabbitmq` has classic ones. */
 export type BrokerKind = (typeof BROKERS)[number] | 'quorum';

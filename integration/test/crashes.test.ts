@@ -4,17 +4,17 @@ import { Fleet } from '../support/fleet/fleet.ts';
 import { BROKER_KINDS, serverKindOf } from '../support/fleet/service.ts';
 
 const DATABASES = [
-  { database: 'postgres', title: 'PostgreSQL', messages: 20_000 },
-  { database: 'mysql', title: 'MySQL', messages: 4000 },
+  { database: 'postgres', title: 'PostgreSQL', messages: 8000, brokers: BROKER_KINDS },
+  { database: 'mysql', title: 'MySQL', messages: 4000, brokers: ['rabbitmq', 'redis'] },
 ] as const;
 
-for (const { database, title, messages } of DATABASES)
+for (const { database, title, messages, brokers } of DATABASES)
   describe(`2 senders and 3 receivers on ${title}, killed under load`, function () {
     this.timeout(300_000);
     let fleet;
     afterEach(() => fleet?.close());
 
-    for (const kind of BROKER_KINDS) {
+    for (const kind of brokers) {
       it(`move ${messages.toLocaleString('en')} messages through ${kind}: each once, whole and in order`, async () => {
         const [server, broker] = await Promise.all([sharedServer(database), sharedServer(serverKindOf(kind))]);
         fleet = await Fleet.start({

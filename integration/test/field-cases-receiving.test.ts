@@ -6,7 +6,7 @@ import { hasDied, hasSaid, startActor } from '../support/actor.ts';
 import { plainQueue } from '../support/plain.ts';
 import { eventually, latch, lines, sendEach } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
-import { BROKERS, storeAt } from '../support/wiring.ts';
+import { ANY_BROKER, BROKERS, storeAt } from '../support/wiring.ts';
 
 const isConnected = async (bus) => (await bus.health()).paths.default.ok;
 
@@ -84,7 +84,7 @@ scenes('field cases, on the way in', (test) => {
   for (const fate of ['commits', 'rolls back']) {
     test(
       `one id reaches two replicas at once, and the first ${fate}: one effect`,
-      [...BROKERS, 'redis+redis'],
+      [...ANY_BROKER, 'redis+redis'],
       async (scene) => {
         // With a path for each replica, each is sure to get a copy.
         const brokers = { left: scene.broker, right: await scene.otherBroker() };
@@ -224,7 +224,7 @@ scenes('field cases, on the way in', (test) => {
 
   test(
     'three parts, two replicas, the middle late and doubled: nothing early, then one delivery',
-    BROKERS,
+    ANY_BROKER,
     async (scene) => {
       const calls = [];
       const replicas = [await scene.bus('billing'), await scene.bus('billing')];

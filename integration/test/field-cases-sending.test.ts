@@ -6,10 +6,10 @@ import { playRestoredSender } from '../support/restore.ts';
 import { eventually, lines, sendEach } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
 import { routeByType } from '../support/topics.ts';
-import { BROKERS, brokerAt } from '../support/wiring.ts';
+import { ANY_BROKER, BROKERS, brokerAt } from '../support/wiring.ts';
 
 scenes('field cases, on the way out', (test) => {
-  test('A writes the outbox, B commits and is relayed, A commits: both arrive', BROKERS, async (scene) => {
+  test('A writes the outbox, B commits and is relayed, A commits: both arrive', ANY_BROKER, async (scene) => {
     const [shop, app] = await Promise.all([scene.bus('shop'), scene.client('shop'), scene.billing()]);
     await app.query('begin');
     await shop.join(app, (tx) => tx.send(scene.to, 'A'));
@@ -19,7 +19,7 @@ scenes('field cases, on the way out', (test) => {
     await scene.expect(['B', 'A']);
   });
 
-  test('the relay is woken before the row is visible, and never again: it arrives', BROKERS, async (scene) => {
+  test('the relay is woken before the row is visible, and never again: it arrives', ANY_BROKER, async (scene) => {
     const [shop, app] = await Promise.all([scene.bus('shop'), scene.client('shop'), scene.billing()]);
     await app.query('begin');
     await shop.join(app, (tx) => tx.send(scene.to, 'slow'));
@@ -27,12 +27,14 @@ scenes('field cases, on the way out', (test) => {
     await scene.expect(['slow']);
   });
 
-  test('the sender is dumped and restored elsewhere: pending and new messages arrive once', BROKERS, (scene) =>
+  test('the sender is dumped and restored elsewhere: pending and new messages arrive once', ANY_BROKER, (scene) =>
     playRestoredSender(scene, { goesOn: false }),
   );
 
-  test('the sender is restored from a stale dump: old messages are refused, and new ones are not', BROKERS, (scene) =>
-    playRestoredSender(scene, { goesOn: true }),
+  test(
+    'the sender is restored from a stale dump: old messages are refused, and new ones are not',
+    ANY_BROKER,
+    (scene) => playRestoredSender(scene, { goesOn: true }),
   );
 
   test('commit A, kill before the publish, restart, commit B with the same key: A, then B', BROKERS, async (scene) => {

@@ -3,7 +3,7 @@ import { faulty } from '@txwire/testing';
 import { playRestoredSender } from '../support/restore.ts';
 import { eventually, latch, lines, sendEach } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
-import { BROKERS } from '../support/wiring.ts';
+import { ANY_BROKER, BROKERS } from '../support/wiring.ts';
 
 function confirmed(scene, shop, count) {
   return eventually(async () => {
@@ -79,7 +79,7 @@ scenes('repair on an exclusive destination', (test) => {
     assert.deepEqual([(await scene.stats(shop)).resent, scene.events.gap], [0, []]);
   });
 
-  test('the sender is restored from a stale dump: no new message is mistaken for a duplicate', BROKERS, (scene) => {
+  test('the sender is restored from a stale dump: no new message is mistaken for a duplicate', ANY_BROKER, (scene) => {
     scene.exclusive = true;
     return playRestoredSender(scene, { goesOn: true });
   });

@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { bareClient } from '../support/bare.ts';
+import { bundled } from '../support/bundled.ts';
 import { scenes } from '../support/scenes.ts';
 
-const MAIN = fileURLToPath(new URL('sizes/main.ts', import.meta.url));
-const FLAGS = ['--max-old-space-size=128', '--conditions=txwire-source', '--import=tsx/esm'];
+const MAIN = new URL('sizes/main.ts', import.meta.url);
 const ARRIVING_BYTES = 100e6;
 
 async function underSmallHeap(scene, role, held = 0) {
   const task = { role, held, store: await scene.store('billing'), broker: scene.place, to: scene.to };
-  const { stdout } = await promisify(execFile)(process.execPath, [...FLAGS, MAIN, JSON.stringify(task)]);
+  const args = ['--max-old-space-size=128', await bundled(MAIN), JSON.stringify(task)];
+  const { stdout } = await promisify(execFile)(process.execPath, args);
   return JSON.parse(stdout);
 }
 
@@ -37,7 +37,7 @@ scenes('under a heap of 128 MB', (test) => {
       assert.deepEqual(await underSmallHeap(scene, 'receive', 1), ['next']);
       const { held } = await scene.bus('billing');
       const [{ id, error, messages }] = await held.list();
-      assert.match(error, /the limit is \d+/);
+      assert.match(error, field === 'body' ? /the limit is \d+/ : /more than \d+ bytes outside its "body" field/);
       const parts = [];
       while (parts.length < messages) parts.push(...(await held.get(id, { after: parts.at(-1)?.position })).parts);
       assert.ok(Buffer.concat(parts.map(({ bytes }) => bytes)).includes(huge));

@@ -4,7 +4,7 @@ import { hasDied, hasSaid, startActor } from '../support/actor.ts';
 import { plainConsumer } from '../support/plain.ts';
 import { eventually, lines } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
-import { BROKERS } from '../support/wiring.ts';
+import { ANY_BROKER, BROKERS } from '../support/wiring.ts';
 
 const PARTS = lines('part', 1, 30);
 const GROUP = { group: 'billing' };
@@ -54,7 +54,7 @@ function sendAll(scene, tx, bodies) {
 }
 
 scenes('messages that travel ahead of their commit', (test) => {
-  test('are dropped unseen by a rollback', BROKERS, async (scene) => {
+  test('are dropped unseen by a rollback', ANY_BROKER, async (scene) => {
     const { replica, staged, sawOnly } = await readers(scene);
     const [shop] = await Promise.all([scene.bus('shop'), replica()]);
     const declined = shop.transaction(async (tx) => {
@@ -67,7 +67,7 @@ scenes('messages that travel ahead of their commit', (test) => {
     await sawOnly(['next']);
   });
 
-  test('expire unseen if the sender is killed before COMMIT', BROKERS, async (scene) => {
+  test('expire unseen if the sender is killed before COMMIT', ANY_BROKER, async (scene) => {
     const { replica, reach, sawOnly } = await readers(scene, { stagedMs: 3000 });
     await replica();
     const actor = await startActor(scene, 'shop', 'sendAndDie', { bodies: PARTS });
@@ -78,7 +78,7 @@ scenes('messages that travel ahead of their commit', (test) => {
     await sawOnly(['next']);
   });
 
-  test('are released by the next process if the sender is killed after COMMIT', BROKERS, async (scene) => {
+  test('are released by the next process if the sender is killed after COMMIT', ANY_BROKER, async (scene) => {
     const { replica, staged, sawNothing, sawOnly } = await readers(scene);
     await replica();
     const actor = await startActor(scene, 'shop', 'sendAndDie', { bodies: PARTS, relay: false });
@@ -112,7 +112,7 @@ scenes('messages that travel ahead of their commit', (test) => {
     assert.doesNotMatch(actor.logs(), /handling/);
   });
 
-  test('are awaited by a commit record that overtakes them', BROKERS, async (scene) => {
+  test('are awaited by a commit record that overtakes them', ANY_BROKER, async (scene) => {
     const { replica, bridge, sawNothing, sawOnly } = await readers(scene);
     const broker = faulty(scene.broker);
     const [shop, { bus }] = await Promise.all([scene.bus('shop', { broker }), replica()]);

@@ -5,7 +5,7 @@ import { tempFolder } from '@txwire/testing';
 import { plainConsumer, plainQueue } from '../support/plain.ts';
 import { eventually, latch, lines, sendEach } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
-import { BROKERS } from '../support/wiring.ts';
+import { ANY_BROKER, BROKERS } from '../support/wiring.ts';
 import { Replica } from './requests/replica.ts';
 
 const STORES = ['nats+sqlite', 'redis+redis'] as const;
@@ -36,7 +36,7 @@ scenes('triggers', (test) => {
   });
 
   for (const mode of ['serial', 'concurrent']) {
-    test(`peek, stop and consume in ${mode} mode, on two replicas`, [...BROKERS, ...STORES], async (scene) => {
+    test(`peek, stop and consume in ${mode} mode, on two replicas`, [...ANY_BROKER, ...STORES], async (scene) => {
       const rules = [
         { when: 'body.endsWith("2")', run: { module: 'take' }, consume: true },
         { when: 'body.endsWith("3")', run: { module: 'halt' }, stop: true },

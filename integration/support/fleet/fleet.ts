@@ -88,7 +88,7 @@ export class Fleet {
       return goal(last);
     };
     const what = () => `the work to go on from ${last?.committed} messages committed and ${last?.handled} handled`;
-    await until(reached, { timeoutMs, intervalMs: 200, what });
+    await until(reached, { timeoutMs, intervalMs: 100, what });
   }
 
   progress(): Promise<Progress> {

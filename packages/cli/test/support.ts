@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { PermanentError } from '@txwire/core';
 import { until } from '@txwire/testing';
+import { bundled } from '../../../integration/support/bundled.ts';
 
-const MAIN = fileURLToPath(new URL('../src/main.ts', import.meta.url));
-const NODE = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
+const MAIN = new URL('../src/main.ts', import.meta.url);
+const FROM_SOURCE = ['--conditions=txwire-source', '--import', import.meta.resolve('tsx')];
+const BUNDLE = await bundled(MAIN);
 const running = new Set();
 
 /** A test starts several processes, which takes long on a busy machine. */
@@ -13,9 +15,11 @@ export const SLOW_MS = 240_000;
 export const QUICK = { timing: { pollMs: 50, leaseMs: 1000, settleMs: 200 }, logger: { warn() {}, error() {} } };
 
 /** Starts the command, with none of this machine's own TXWIRE_ settings. */
-export function start(args, { env = {}, input, cwd, node = [] } = {}) {
+export function start(args, { env = {}, input, cwd, node } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TXWIRE_'));
-  const child = spawn(process.execPath, [...NODE, ...node, MAIN, ...args], {
+  // Node's options are for hiding packages, and the bundle has those built in.
+  const program = node ? [...FROM_SOURCE, ...node, fileURLToPath(MAIN)] : [BUNDLE];
+  const child = spawn(process.execPath, [...program, ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });
