@@ -191,7 +191,12 @@ export class Receiver {
   #route(delivered: DeliveredFragment): void {
     const { read, receipt } = delivered;
     const { fragment, sender } = read;
-    this.#context.lines.notice(fragment, receipt.path);
+    const { lines, counters, subscription } = this.#context;
+    if (!lines.admit(fragment, receipt.path)) {
+      counters.of(subscription.destination.name).ignored += fragment.letters.length;
+      receipt.settle();
+      return;
+    }
     this.#watcher?.notice(fragment);
     for (const tombstone of fragment.voids ?? [])
       if (senderOf(tombstone.stream) === sender) this.#holder.discard(tombstone, sender, receipt.share());

@@ -30,7 +30,7 @@ export interface Notes {
   losses?: number | undefined;
   /** Its commit tore, with this error, so some of its handler's work has taken effect. */
   applied?: string | undefined;
-  /** The type of its first message, once it has failed. Or the type that no replica takes. */
+  /** The type of one of its messages. If it is `unhandled`, that is the type which no replica takes. */
   type?: string | undefined;
   /** The path that it first came by. */
   path?: string | undefined;

@@ -59,6 +59,7 @@ export async function findBlockers(
     if (kind === 'line') return lines.awaits(predecessor);
     const row =
       id === undefined ? (await store.scan('held', { namespace, stream, number, limit: 1 }))[0] : rows.get(id);
+    if (row && !notesOf(row).whole && lines.isUnwanted(stream, type)) return false;
     if (row && kind === 'later') return !notesOf(row).whole && blocks(row);
     // Skipping a transaction lets its keys go on, and not a part of the same commit.
     if (row) return kind === 'earlier' && notesOf(row).whole ? row.reason !== 'expired' : blocks(row);

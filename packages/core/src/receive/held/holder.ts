@@ -82,7 +82,13 @@ export class Holder {
     pending.receipts.push(receipt);
     pending.first ??= {
       sender,
-      notes: { path: receipt.path, content, parent, redelivered: receipt.delivery.redelivered || undefined },
+      notes: {
+        path: receipt.path,
+        type: fragment.letters[0]?.type,
+        content,
+        parent,
+        redelivered: receipt.delivery.redelivered || undefined,
+      },
     };
   }
 

@@ -169,7 +169,7 @@ export class Review {
         dueAt: this.#now + (staged ? timing.stagedMs : timing.tornMs),
       } as const;
       this.#change(row, changes, { ...notes, partsSeen: row.parts });
-    } else if (staged) this.#drop(row);
+    } else if (staged || this.#context.lines.isUnwanted(row.stream, notes.type)) this.#drop(row);
     else {
       const expired = expiresAt !== undefined && expiresAt <= this.#now;
       const error = await whatIsMissing(store, row, commitRecord);

@@ -69,13 +69,16 @@ export class Lines {
     return new Set(seen.map(([line]) => line.slice(0, line.indexOf(' '))));
   }
 
-  /** Learns from a fragment that has just come, and has it wait if it is not yet known to be wanted. */
-  notice(fragment: Fragment, path: string): void {
+  /**
+   * Learns from a fragment that has just come, and has it wait if it is not yet known to be wanted. Says whether to take it:
+   * a copy that the authority's bindings would have kept out is left as if it had never come.
+   */
+  admit(fragment: Fragment, path: string): boolean {
     const { stream, number, count, letters } = fragment;
-    if (!stream || number === undefined) return;
+    if (!stream || number === undefined) return true;
     const typed = isTyped(stream);
     if (!typed && this.#routed && isSignalled(stream)) this.#see(lineOf(stream), '');
-    if (!typed || !letters[0]) return;
+    if (!typed || !letters[0]) return true;
     const type = letters[0].type ?? '';
     const line = lineOf(stream, type);
     // The earlier messages of its own type may be from before this subscription got that type.
@@ -85,12 +88,13 @@ export class Lines {
       const sentAt = Math.max(timeOf(fragment.id) ?? 0, this.#reached.get(senderOf(stream)) ?? 0);
       this.#reached.set(senderOf(stream), sentAt);
       this.#see(line, type);
-    } else if (!this.#authority) {
-      if (state !== 'unbound') this.#see(line, type);
-    } else if (state !== 'seen' && state !== 'unbound') {
+    } else if (state === 'unbound') return false;
+    else if (!this.#authority) this.#see(line, type);
+    else if (state !== 'seen') {
       this.#doubt({ stream, number, type, id: fragment.id });
       if (count !== undefined) fragment.after = [...(fragment.after ?? []), { kind: 'line', stream, number, type }];
     }
+    return true;
   }
 
   /** Learns from a sender's word that a path has confirmed a stream up to `high`. */
@@ -136,6 +140,12 @@ export class Lines {
   ignores({ commitRecord: { stream }, notes }: Transaction, type: string | undefined): boolean {
     if (!this.#context.typeRecord.anyUnbound || !stream || notes.path === this.#authority) return false;
     return this.#stateOf(lineOf(stream, type)) === 'unbound';
+  }
+
+  /** Whether nothing is repaired on a stream, so that a transaction of it which has come in part may stay so. */
+  isUnwanted(stream: string | null | undefined, type: string | undefined): boolean {
+    if (!stream || type === undefined || !isTyped(stream)) return false;
+    return this.#stateOf(lineOf(stream, type)) === 'unbound' || !this.#matters(type);
   }
 
   async stop(): Promise<void> {
