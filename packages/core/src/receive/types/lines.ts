@@ -129,6 +129,8 @@ export class Lines {
   /** Whether a predecessor with a type, of which the store knows nothing, may still come and must be waited for. */
   awaits(predecessor: Predecessor): boolean {
     const { stream = '', type, kind } = predecessor;
+    // It is from before the destination had a route by type.
+    if (!isTyped(stream)) return true;
     const state = this.#stateOf(lineOf(stream, type));
     if (kind === 'line' ? !this.#authority || state === 'seen' || state === 'unbound' : !this.#matters(type))
       return false;
