@@ -27,7 +27,7 @@ export interface Link {
   readonly signals?: Signals | undefined;
   /** Whether a route maps the destination onto what exists. If not, its name means one place to all who use this broker. */
   isRouted(destination: string): boolean;
-  /** Whether a message's `type` chooses its route, so that a subscriber may get only some types. */
+  /** Whether a message's `type` chooses its route, so that a subscription may get only some types. */
   routesByType(destination: string): boolean;
   /** Throws a `TxwireError` for a name, header or `native` field that this broker can never carry. No I/O. */
   check(destination: string, message: Pick<WireMessage, 'headers' | 'type' | 'native'>): void;

@@ -3,6 +3,8 @@ import type { ConsumeOptions, Consumer, Delivery } from '../ports/broker.ts';
 import type { SubscriptionBasics } from './context.ts';
 import { Receipt } from './receipt.ts';
 
+type Needs = Pick<SubscriptionBasics, 'runtime' | 'subscription'>;
+
 /** The window aims at this much work in hand: enough to keep busy, and little enough to leave the rest to other replicas. */
 const WINDOW_MS = 400;
 const WINDOW_BYTES = 8 * 1024 * 1024;
@@ -19,7 +21,7 @@ type Queue = Pick<ConsumeOptions, 'destination' | 'group' | 'sole'>;
 /** One path's deliveries to one subscription. It keeps the prefetch in step with the handler's speed and the messages' size. */
 export class Feed {
   readonly consumer: Consumer;
-  readonly #context: SubscriptionBasics;
+  readonly #context: Needs;
   readonly path: Path;
   readonly #queue: Queue;
   readonly #onDelivery: (receipt: Receipt) => number;
@@ -34,7 +36,7 @@ export class Feed {
   #typical = { messages: 1, bytes: 1 };
 
   /** `onDelivery` returns how many messages the delivery had. */
-  constructor(context: SubscriptionBasics, path: Path, queue: Queue, onDelivery: (receipt: Receipt) => number) {
+  constructor(context: Needs, path: Path, queue: Queue, onDelivery: (receipt: Receipt) => number) {
     const { subscription } = context;
     this.#context = context;
     this.#sample = blankSample(context.runtime.elapsed());

@@ -8,12 +8,14 @@ import { Inquiry } from './inquiry.ts';
 import type { Receipt } from './receipt.ts';
 import type { SubscriptionSettings } from './settings.ts';
 
+type Needs = Pick<SubscriptionBasics, 'name' | 'replicas' | 'report' | 'runtime' | 'subscription' | 'timing'>;
+
 export const needsSoleConsumer = ({ order, destination, source }: SubscriptionSettings): boolean =>
   source === 'broker' && (order !== 'keys' || destination.flags);
 
 /** All the queues that a subscription reads: its own on each path, and its inbox there once it has asked for a repair. */
 export class Feeds {
-  readonly #context: SubscriptionBasics;
+  readonly #context: Needs;
   readonly #onDelivery: (receipt: Receipt) => number;
   readonly #own: Feed[] = [];
   readonly #inboxes = new Map<Path, Feed>();
@@ -21,7 +23,7 @@ export class Feeds {
   readonly #ends = new Map<Feed, { at: number; end: Promise<number | undefined> }>();
   #stopped = false;
 
-  constructor(context: SubscriptionBasics, onDelivery: (receipt: Receipt) => number) {
+  constructor(context: Needs, onDelivery: (receipt: Receipt) => number) {
     this.#context = context;
     this.#onDelivery = onDelivery;
   }

@@ -22,7 +22,7 @@ export class LastErrors {
 
 /** Runs in place of the subscription's processor, for a transaction that has failed for good. */
 export async function callOnFailure(
-  context: SubscriptionContext,
+  context: Pick<SubscriptionContext, 'lastErrors' | 'subscription'>,
   transaction: Transaction,
   attempt: Attempt,
 ): Promise<void> {

@@ -2,6 +2,8 @@ import type { SubscriptionBasics } from './context.ts';
 import type { Feed } from './feed.ts';
 import type { Heartbeat } from './replicas.ts';
 
+type Needs = Pick<SubscriptionBasics, 'replicas' | 'runtime' | 'subscription' | 'timing'>;
+
 /** Polls that a replica needs to tell the others what it has in hand. */
 const REPORTING_POLLS = 2;
 
@@ -11,7 +13,7 @@ const REPORTING_POLLS = 2;
  * for so long that the broker has taken its deliveries back.
  */
 export class Inquiry {
-  readonly #context: SubscriptionBasics;
+  readonly #context: Needs;
   readonly #feeds: readonly Feed[];
   readonly #endOf: (feed: Feed) => Promise<number | undefined>;
   /** For each feed, how many deliveries it must have read. */
@@ -23,7 +25,7 @@ export class Inquiry {
   #over = false;
 
   /** `endOf` resolves to nothing if the feed's broker is out of reach. */
-  constructor(context: SubscriptionBasics, feeds: readonly Feed[], endOf: (feed: Feed) => Promise<number | undefined>) {
+  constructor(context: Needs, feeds: readonly Feed[], endOf: (feed: Feed) => Promise<number | undefined>) {
     this.#context = context;
     this.#feeds = feeds;
     this.#endOf = endOf;

@@ -4,11 +4,16 @@ import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
 import type { SubscriptionBasics } from './context.ts';
 
+type Needs = Pick<
+  SubscriptionBasics,
+  'poller' | 'replica' | 'report' | 'runtime' | 'store' | 'subscription' | 'timing'
+>;
+
 const KEY = 'holder';
 
 /** Chooses the one replica that consumes where order needs a single consumer. The others stand by. */
 export class Lease {
-  readonly #context: SubscriptionBasics;
+  readonly #context: Needs;
   readonly #onChange: () => void;
   readonly #records: Records<string>;
   readonly #job: Job;
@@ -21,7 +26,7 @@ export class Lease {
   #seen: { version: string | null; since: number } | undefined;
 
   /** `onChange` is called whenever `held` may have changed. */
-  constructor(context: SubscriptionBasics, onChange: () => void) {
+  constructor(context: Needs, onChange: () => void) {
     const { subscription } = context;
     this.#context = context;
     this.#onChange = onChange;

@@ -4,13 +4,15 @@ import { namespaces } from '../model/names.ts';
 import { Records, untilWon } from '../storage/records.ts';
 import type { SubscriptionSettings } from './settings.ts';
 
-const ownersOf = ({ runtime }: Context): Records<string> => new Records(runtime, 'state', namespaces.owners);
+type Needs = Pick<Context, 'name' | 'runtime' | 'store'>;
+
+const ownersOf = ({ runtime }: Needs): Records<string> => new Records(runtime, 'state', namespaces.owners);
 
 /**
  * Records this bus's name as the owner of a subscription's ledger and held rows. Those are kept by destination and group, so
  * a second service on the same store would take the first one's messages for its own duplicates, and run its retries.
  */
-export function own(context: Context, { namespace, destination, group }: SubscriptionSettings): Promise<void> {
+export function own(context: Needs, { namespace, destination, group }: SubscriptionSettings): Promise<void> {
   const { store, name } = context;
   const owners = ownersOf(context);
   return untilWon(async () => {
@@ -27,11 +29,11 @@ export function own(context: Context, { namespace, destination, group }: Subscri
 }
 
 /** The name of the bus that has a destination's own subscription. */
-export async function ownerOf(context: Context, destination: string): Promise<string | undefined> {
+export async function ownerOf(context: Needs, destination: string): Promise<string | undefined> {
   return (await ownersOf(context).get(context.store, namespaces.subscription(destination, undefined)))?.value;
 }
 
 /** Lets a bus of any name take the subscription over, with its ledger and held rows. */
-export function disown(context: Context, destination: string, group: string | undefined): Promise<void> {
+export function disown(context: Needs, destination: string, group: string | undefined): Promise<void> {
   return context.store.write({ records: [ownersOf(context).delete(namespaces.subscription(destination, group))] });
 }

@@ -8,6 +8,8 @@ import type { SubscriptionContext } from './context.ts';
 import type { Transaction } from './transaction.ts';
 import { takes } from './types/takers.ts';
 
+type Needs = Pick<SubscriptionContext, 'runtime' | 'store' | 'subscription'>;
+
 /** When calls were last allowed, and for how many messages. Oldest first. */
 type Log = [at: number, messages: number][];
 
@@ -18,13 +20,13 @@ const MARGIN_MS = 50;
 
 /** Keeps a subscription's handlers within `rateLimit`, with a log in the store that all replicas write. */
 export class RateLimiter {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #limit: RateLimit;
   readonly #records: Records<Log>;
   /** Workers of one process would only lose races to each other. */
   readonly #turn = new Semaphore(1);
 
-  constructor(context: SubscriptionContext, limit: RateLimit) {
+  constructor(context: Needs, limit: RateLimit) {
     this.#context = context;
     this.#limit = limit;
     this.#records = new Records(context.runtime, 'state', namespaces.rates);

@@ -3,14 +3,16 @@ import { untilWon } from '../storage/records.ts';
 import { registrationsOf } from '../storage/registrations.ts';
 import type { SubscriptionSettings } from './settings.ts';
 
+type Needs = Pick<Context, 'retention' | 'runtime' | 'store'>;
+
 /** What the store knows of a subscription's past. */
 export class Registration {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #subscription: SubscriptionSettings;
   #since: number | undefined;
   #claimsEveryId = false;
 
-  constructor(context: Context, subscription: SubscriptionSettings) {
+  constructor(context: Needs, subscription: SubscriptionSettings) {
     this.#context = context;
     this.#subscription = subscription;
   }

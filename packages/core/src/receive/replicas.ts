@@ -5,6 +5,8 @@ import { Records } from '../storage/records.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
 
+type Needs = Pick<Context, 'name' | 'poller' | 'replica' | 'report' | 'runtime' | 'store' | 'timing'>;
+
 /** One subscription, as the replica that runs it describes it to the others. */
 export interface Presence {
   readonly namespace: string;
@@ -35,14 +37,14 @@ export const isAlive = ({ at, everyMs }: Heartbeat, now: number): boolean => Mat
 
 /** Tells the other replicas that this one is alive and what it subscribes to, and reads the same of them. */
 export class Replicas {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #records: Records<Heartbeat>;
   readonly #subscriptions = new Set<() => Presence>();
   readonly #writing = new Semaphore(1);
   readonly #job: Job;
   #written = false;
 
-  constructor(context: Context) {
+  constructor(context: Needs) {
     this.#context = context;
     this.#records = new Records(context.runtime, 'state', namespaces.replicas);
     this.#job = new Job(context, () => this.checkIn());

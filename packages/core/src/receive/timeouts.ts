@@ -3,20 +3,22 @@ import { Roster } from '../support/roster.ts';
 import type { Attempt } from './attempt.ts';
 import type { SubscriptionContext } from './context.ts';
 
+type Needs = Pick<SubscriptionContext, 'runtime' | 'subscription'>;
+
 const BEAT_MS = 250;
 /** A beat that is this late shows that something has blocked the event loop. */
 const STALL_MS = 1000;
 
 /** A subscription's calls in progress. One timer cuts short those that pass their deadlines, and notices stalls. */
 export class Timeouts {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #onStall: () => void;
   readonly #attempts = new Roster<Attempt>();
   #cancel: (() => void) | undefined;
   #beatAt = 0;
   closed = false;
 
-  constructor(context: SubscriptionContext, onStall: () => void) {
+  constructor(context: Needs, onStall: () => void) {
     this.#context = context;
     this.#onStall = onStall;
   }

@@ -5,6 +5,8 @@ import { paged, upTo } from '../support/collections.ts';
 import { SKEW_MS } from '../support/wall-clock.ts';
 import { type Dispatch, dispatchesInOrder, dispatchesOf, fitting, type Segment, segmentsOf } from './sent.ts';
 
+type Needs = Pick<Context, 'name' | 'poller' | 'retention' | 'runtime' | 'store' | 'timing'>;
+
 /** A dispatch that this process has leased. */
 export interface Task {
   readonly key: string;
@@ -29,7 +31,7 @@ const LOAD_MESSAGES = 4000;
 /** One destination's dispatches for one path, as the store has them. One that is not due is under a lease. */
 export class Backlog {
   readonly records: Records<Dispatch>;
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #destination: string;
   readonly #receipts: Receipts;
   /** It lets nothing pass what another replica is publishing, or died publishing. */
@@ -39,7 +41,7 @@ export class Backlog {
   /** The clock was set back from that time, and those dispatches are no longer due. */
   #setBackFrom = 0;
 
-  constructor(context: Context, destination: string, path: string, receipts: Receipts, ordered: boolean) {
+  constructor(context: Needs, destination: string, path: string, receipts: Receipts, ordered: boolean) {
     this.records = dispatchesOf(context, destination, path);
     this.#context = context;
     this.#destination = destination;

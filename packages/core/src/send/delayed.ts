@@ -6,8 +6,10 @@ import { upTo } from '../support/collections.ts';
 import { SKEW_MS } from '../support/wall-clock.ts';
 import type { OutboxTransaction } from './sent.ts';
 
+type Needs = Pick<Context, 'name' | 'runtime' | 'store'>;
+
 /** A delayed message is a record, which a transaction can delete by its id. It moves to the outbox when it falls due. */
-export const delayedOf = ({ runtime, name }: Context): Records<OutboxTransaction> =>
+export const delayedOf = ({ runtime, name }: Needs): Records<OutboxTransaction> =>
   new Records(runtime, 'requests', namespaces.delayed(name));
 
 /** A destination's name has no spaces, so its keys are together. */
@@ -21,7 +23,7 @@ const MOVE_LENGTH = 4 * 1024 * 1024;
  * Moves due messages to the outbox, and says whether there were any. With `setBackMs`, it also takes those from before that
  * step of the clock which would be due by now.
  */
-export async function moveDue(context: Context, setBackMs: number): Promise<boolean> {
+export async function moveDue(context: Needs, setBackMs: number): Promise<boolean> {
   const { store, runtime, name: sender } = context;
   const records = delayedOf(context);
   const now = runtime.now();

@@ -19,6 +19,8 @@ import type { SendAhead } from './hooks.ts';
 import { Revocable } from './revocable.ts';
 import { type OutboxTransaction, spilledOf } from './sent.ts';
 
+type Needs = Pick<Context, 'destinations' | 'middleware' | 'name' | 'retention' | 'runtime' | 'store'>;
+
 /** Messages past this weight leave memory for the store, inside the open transaction. */
 const SPILL_WEIGHT = 256 * 1024;
 const DONE = Promise.resolve();
@@ -42,7 +44,7 @@ export interface DraftOptions {
 
 /** What one attempt at a transaction means to send. */
 export class Draft {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #options: DraftOptions;
   readonly #revocable: Revocable | undefined;
   readonly #families = new Map<string, Family>();
@@ -64,7 +66,7 @@ export class Draft {
   /** The user's callbacks for when the commit is durable. */
   readonly callbacks: (() => unknown)[] = [];
 
-  constructor(context: Context, options: DraftOptions = {}) {
+  constructor(context: Needs, options: DraftOptions = {}) {
     this.#context = context;
     this.#options = options;
     this.#revocable = options.savepoints && new Revocable(options.savepoints, options.owned ?? false);

@@ -6,6 +6,8 @@ import { isExclusive } from '../model/wire/stream.ts';
 import { interleave } from '../support/collections.ts';
 import { type Dispatch, type Segment, type SentTransaction, spilledOf } from './sent.ts';
 
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
+
 /** Whether a transaction goes on the wire just as it is stored. */
 export function isOneFragment({ chunks, ahead, after, acrossByKey }: SentTransaction): boolean {
   return !chunks && !ahead && !acrossByKey && (after?.length ?? 0) <= RECORDED_PREDECESSORS;
@@ -26,7 +28,7 @@ export function fragmentsOf(segment: Segment, dispatch: Dispatch): Fragment[] {
 
 /** If the segment is one large transaction: all that the dispatch must publish, in portions that fit in memory. */
 export function largeFragments(
-  context: Context,
+  context: Needs,
   segment: Segment,
   dispatch: Dispatch,
 ): AsyncIterable<Fragment[]> | undefined {
@@ -53,7 +55,7 @@ const carriedBy = ({ carries = [] }: SentTransaction, { resend }: Dispatch): Sen
 const placeOf = ({ letters, from = 1 }: Fragment): number => letters[0]?.place ?? from;
 
 async function* portionsOf(
-  context: Context,
+  context: Needs,
   transaction: SentTransaction,
   dispatch: Dispatch,
   split: (fragment: Fragment) => Fragment[],

@@ -4,6 +4,8 @@ import type { NewOutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { Job } from '../support/job.ts';
 
+type Needs = Pick<Context, 'report' | 'runtime' | 'store'>;
+
 interface Waiting {
   readonly rows: readonly NewOutboxRow[];
   readonly record: RecordWrite | undefined;
@@ -17,11 +19,11 @@ const GROUP_LENGTH = 4 * 1024 * 1024;
 
 /** Writes to the outbox for callers that have no transaction of their own. Those that come together share one commit. */
 export class GroupWriter {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #waiting: Waiting[] = [];
   readonly #job: Job;
 
-  constructor(context: Context) {
+  constructor(context: Needs) {
     this.#context = context;
     this.#job = new Job(context, () => this.#commit(this.#takeGroup()));
   }

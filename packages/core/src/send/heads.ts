@@ -3,16 +3,18 @@ import type { RecordWrite } from '../ports/store-writes.ts';
 import { ensure } from '../support/collections.ts';
 import { type Head, headsKeptMs, headsOf } from './sent.ts';
 
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
+
 const CACHED_HEADS = 100_000;
 
 /** The latest transaction of each key, remembered for as long as no other replica has numbered anything. */
 export class Heads {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #known = new Map<string, Map<string, Head | undefined>>();
   readonly #changed = new Map<string, Map<string, Head>>();
   #size = 0;
 
-  constructor(context: Context) {
+  constructor(context: Needs) {
     this.#context = context;
   }
 

@@ -27,6 +27,8 @@ import {
 } from './sent.ts';
 import { takeTombstones } from './tombstones.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'retention' | 'runtime' | 'store'>;
+
 const ROUND_ROWS = 2000;
 const ROUND_BYTES = 512 * 1024;
 /** Well within one pack, and just under the size at which V8 gives a string pages of its own. */
@@ -49,7 +51,7 @@ interface Counter {
  * number is used twice whatever happens to the database.
  */
 export class Numbering {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #routes: Routes;
   readonly #repair: Repair;
   readonly #publishersFor: (destination: string) => Publisher[];
@@ -61,7 +63,7 @@ export class Numbering {
   #sharedUntil = 0;
 
   constructor(
-    context: Context,
+    context: Needs,
     routes: Routes,
     repair: Repair,
     publishersFor: (destination: string) => Publisher[],

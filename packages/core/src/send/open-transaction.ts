@@ -8,6 +8,8 @@ import type { RecordWrite, Writes } from '../ports/store-writes.ts';
 import { Draft, type DraftOptions } from './draft.ts';
 import type { Ask, SendAhead } from './hooks.ts';
 
+type Needs = Pick<Context, 'destinations' | 'middleware' | 'name' | 'report' | 'retention' | 'runtime' | 'store'>;
+
 /** Hears of commits that put something in the outbox. */
 export type OnCommit = (draft: Draft) => void;
 
@@ -31,7 +33,7 @@ export class OpenTransaction {
   readonly tx: Tx;
   readonly reads: Reads;
   readonly ask: Ask;
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #options: DraftOptions;
   #draft: Draft | undefined;
   #aborter: AbortController | undefined;
@@ -44,7 +46,7 @@ export class OpenTransaction {
 
   /** For a transaction that txwire began, and will end. */
   static owned(
-    context: Context,
+    context: Needs,
     { sendAhead, ask }: Outbox,
     session: Session,
     { db, savepoints }: Begun,
@@ -62,7 +64,7 @@ export class OpenTransaction {
     return Handle.open(tx);
   }
 
-  constructor(context: Context, db: unknown, reads: Reads, options: DraftOptions & { ask: Ask }) {
+  constructor(context: Needs, db: unknown, reads: Reads, options: DraftOptions & { ask: Ask }) {
     this.ask = options.ask;
     this.reads = reads;
     this.#context = context;

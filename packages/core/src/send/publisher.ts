@@ -45,7 +45,7 @@ export class Publisher implements Queue {
   readonly #inFlight = new Set<Task>();
   /** Tasks that a broker which answers does not confirm. They count towards neither weight below. */
   readonly #aside = new Set<Task>();
-  /** A large transaction that is being read from the store piece by piece, and that nothing may pass. */
+  /** A large transaction that is being read from the store a page at a time, and that nothing may pass. */
   #leading: Task | undefined;
   #weight = 0;
   #inFlightWeight = 0;

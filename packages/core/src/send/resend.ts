@@ -13,6 +13,8 @@ import {
   segmentsOf,
 } from './sent.ts';
 
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
+
 export interface Selection {
   /** Default: every stream. */
   readonly stream?: string | undefined;
@@ -31,7 +33,7 @@ export const resendingMs = (segments: readonly StoredRecord[]): number =>
 
 /** The retained segments that have any of the selection, without their contents. */
 export async function* select(
-  context: Context,
+  context: Needs,
   destination: string,
   { stream, missing, since = 0 }: Selection,
 ): AsyncGenerator<StoredRecord[]> {
@@ -62,7 +64,7 @@ export async function* select(
 
 /** The writes that have these segments, or only some of their numbers, published again. */
 export function resendWrites(
-  context: Context,
+  context: Needs,
   destination: string,
   via: readonly Path[],
   segments: readonly StoredRecord[],

@@ -4,27 +4,29 @@ import type { RecordWrite } from '../ports/store-writes.ts';
 import { type Entry, Records } from '../storage/records.ts';
 import { Job } from '../support/job.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'runtime' | 'store'>;
+
 /** The paths that this sender has ever used, by destination. */
 export type RouteTable = [destination: string, paths: string[]][];
 
 const KEY = 'routes';
 
-const recordsOf = ({ runtime, name }: Context): Records<RouteTable> =>
+const recordsOf = ({ runtime, name }: Needs): Records<RouteTable> =>
   new Records(runtime, 'state', namespaces.relay(name));
 
-export async function readRoutes(context: Context): Promise<RouteTable> {
+export async function readRoutes(context: Needs): Promise<RouteTable> {
   return (await recordsOf(context).get(context.store, KEY))?.value ?? [];
 }
 
 /** Tells every replica where another may have left work, whatever its own settings name. */
 export class Routes {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #onChange: (table: RouteTable) => void;
   readonly #loader: Job;
   #entry: Pick<Entry<RouteTable>, 'value' | 'version'> | undefined;
   #paths = new Map<string, string[]>();
 
-  constructor(context: Context, onChange: (table: RouteTable) => void) {
+  constructor(context: Needs, onChange: (table: RouteTable) => void) {
     this.#context = context;
     this.#onChange = onChange;
     this.#loader = new Job(context, () => this.load());

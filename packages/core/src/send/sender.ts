@@ -11,17 +11,22 @@ import { OpenTransaction, type Outbox } from './open-transaction.ts';
 import type { Relay } from './relay.ts';
 import { undoneTooFar } from './revocable.ts';
 
+type Needs = Pick<
+  Context,
+  'destinations' | 'middleware' | 'name' | 'nesting' | 'report' | 'retention' | 'runtime' | 'sessions' | 'store'
+>;
+
 /** The three ways into the outbox: `transaction`, `send` and `join`. */
 export class Sender implements Outbox {
   readonly committed: Outbox['committed'];
   readonly sendAhead: SendAhead;
   readonly ask: Ask;
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #relay: Relay;
   readonly #open = new Roster<OpenTransaction>();
   readonly #writer: GroupWriter;
 
-  constructor(context: Context, relay: Relay, sendAhead: SendAhead, ask: Ask) {
+  constructor(context: Needs, relay: Relay, sendAhead: SendAhead, ask: Ask) {
     this.ask = ask;
     this.committed = relay.committed;
     this.sendAhead = sendAhead;

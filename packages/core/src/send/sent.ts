@@ -9,6 +9,8 @@ import { type Entry, Records } from '../storage/records.ts';
 import type { Interval } from '../storage/spans.ts';
 import { paged } from '../support/collections.ts';
 
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
+
 /** The shapes that the sending side keeps in its store. */
 
 /** One transaction's messages for one destination. `letters` has the last of them; chunks have any before. */
@@ -36,7 +38,7 @@ export interface OutboxTransaction extends SentTransaction {
   family?: { size: number; woven?: true | undefined } | undefined;
   /** Only on a delayed one that the first release left in the outbox. */
   dueAt?: number | undefined;
-  /** The keys in its chunks. */
+  /** The keys of the messages that were spilled. */
   keys?: string[] | undefined;
 }
 
@@ -89,34 +91,34 @@ export interface Head extends Numbered {
 
 export const TURN = 'turn';
 
-export const turnsOf = ({ runtime, name }: Context): Records<null> =>
+export const turnsOf = ({ runtime, name }: Needs): Records<null> =>
   new Records(runtime, 'state', namespaces.relay(name));
 
 /** A write that makes every replica drop what it remembers of the heads. */
-export function takeTurn(context: Context, expect?: string | null): RecordWrite & { version: string } {
+export function takeTurn(context: Needs, expect?: string | null): RecordWrite & { version: string } {
   return turnsOf(context).put(TURN, null, { expect });
 }
 
-export const segmentsOf = ({ runtime, name }: Context, destination: string): Records<Segment> =>
+export const segmentsOf = ({ runtime, name }: Needs, destination: string): Records<Segment> =>
   new Records(runtime, 'sent', namespaces.sent(name, destination));
 
-export const spilledOf = ({ runtime }: Context, id: string): Records<SpilledFragment> =>
+export const spilledOf = ({ runtime }: Needs, id: string): Records<SpilledFragment> =>
   new Records(runtime, 'sent', namespaces.chunks(id));
 
-export const headsOf = ({ runtime, name }: Context, destination: string): Records<Head> =>
+export const headsOf = ({ runtime, name }: Needs, destination: string): Records<Head> =>
   new Records(runtime, 'keys', namespaces.sent(name, destination));
 
-export const dispatchesOf = ({ runtime, name }: Context, destination: string, path: string): Records<Dispatch> =>
+export const dispatchesOf = ({ runtime, name }: Needs, destination: string, path: string): Records<Dispatch> =>
   new Records(runtime, 'dispatch', namespaces.dispatch(name, destination, path));
 
 /** A key's head must outlast any delay of its transaction, or the next one would not wait for it. */
-export const headsKeptMs = ({ retention }: Context): number => Math.max(retention.sentMs, retention.idsMs);
+export const headsKeptMs = ({ retention }: Needs): number => Math.max(retention.sentMs, retention.idsMs);
 
 export const headKey = (type: string | undefined, key?: string): string =>
   toLabel(JSON.stringify([type ?? null, key ?? null]), 1024);
 
 /**
- * Sorts by stream and then number. It also names the chunks and gives the length of the text, so that pruning need not
+ * Sorts by stream and then number. It also names any spilled messages and gives the length of the text, so that pruning need not
  * read the segment, and a reader knows how much it is asking for.
  */
 export function segmentKey(stream: string, last: number, numberedAt: number, length: number, spillId = ''): string {
@@ -168,7 +170,7 @@ export async function withDispatches<T>(
 }
 
 /** When the oldest segment that this path has still to confirm was numbered. */
-export async function oldestDispatchAt(context: Context, destination: string, path: string): Promise<number> {
+export async function oldestDispatchAt(context: Needs, destination: string, path: string): Promise<number> {
   const [first] = await dispatchesOf(context, destination, path).page(context.store, undefined, 1);
   return first ? readSegmentKey(first.value.segment).numberedAt : Number.POSITIVE_INFINITY;
 }
@@ -197,7 +199,7 @@ export async function dispatchesInOrder(
 
 /** The segments of a stream, without their contents, from the one that has `number`. */
 export async function segmentsFrom(
-  context: Context,
+  context: Needs,
   destination: string,
   stream: string,
   number: number,
@@ -212,7 +214,7 @@ export async function segmentsFrom(
 
 /** The first number after `first` that was given at or after that time. Time rises with the numbers, so this is a binary search. */
 export async function firstNumberSince(
-  context: Context,
+  context: Needs,
   destination: string,
   first: { stream: string; last: number },
   time: number,

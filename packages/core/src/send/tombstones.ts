@@ -3,6 +3,8 @@ import type { Numbered, Predecessor, Tombstone } from '../model/wire/fragment.ts
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { headKey, headsKeptMs, headsOf, takeTurn } from './sent.ts';
 
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
+
 /**
  * A discarded transaction has a number, and receivers may be waiting for it. Plain consumers must never see a control
  * message, so the news waits on the type's head and rides on the next real transactions.
@@ -12,7 +14,7 @@ import { headKey, headsKeptMs, headsOf, takeTurn } from './sent.ts';
 const CARRIED_NUMBERS = 24;
 
 export async function queueTombstones(
-  context: Context,
+  context: Needs,
   destination: string,
   type: string | undefined,
   tombstones: readonly Tombstone[],

@@ -2,16 +2,18 @@ import type { Context } from '../environment/context.ts';
 import { describeError } from '../model/errors.ts';
 import { namespaces } from '../model/names.ts';
 
+type Needs = Pick<Context, 'name' | 'runtime' | 'store' | 'timing'>;
+
 /** A failure that has not come again for this long is over, as when another replica has done the work. */
 const FORGOTTEN_MS = 60_000;
 
 /** What keeps committed messages from being published, other than a broker that is away. */
 export class Troubles {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #failures = new Map<unknown, { why: string; firstAt: number; lastAt: number }>();
   readonly #refusals = new Map<string, { why: string; destination: string }>();
 
-  constructor(context: Context) {
+  constructor(context: Needs) {
     this.#context = context;
   }
 

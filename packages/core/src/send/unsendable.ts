@@ -15,6 +15,11 @@ import { resendWrites } from './resend.ts';
 import { headKey, headsOf, type SentTransaction, segmentsFrom, segmentsOf } from './sent.ts';
 import { queueTombstones } from './tombstones.ts';
 
+type Needs = Pick<
+  Context,
+  'destinations' | 'events' | 'name' | 'poller' | 'replica' | 'report' | 'retention' | 'runtime' | 'store'
+>;
+
 /** A message that a broker will not take: a fragment of at most one message. */
 export interface Refusal {
   readonly fragment: Fragment;
@@ -24,7 +29,7 @@ export interface Refusal {
 }
 
 export async function holdUnsendable(
-  context: Context,
+  context: Needs,
   destination: string,
   lane: string | undefined,
   refusals: readonly Refusal[],
@@ -54,7 +59,7 @@ export async function holdUnsendable(
 }
 
 /** Carries out what an operator decided for unsendable rows. Says whether there were any. */
-export async function settleUnsendable(context: Context): Promise<boolean> {
+export async function settleUnsendable(context: Needs): Promise<boolean> {
   const { store, runtime, name, poller } = context;
   // These rows are due from the moment of the decision, which may have been before the clock was set back.
   const [now, version] = [runtime.now() + poller.clock.setBackMs(), runtime.uuid()];
@@ -66,7 +71,7 @@ export async function settleUnsendable(context: Context): Promise<boolean> {
   return rows.length > 0;
 }
 
-async function retry(context: Context, row: HeldRow): Promise<void> {
+async function retry(context: Needs, row: HeldRow): Promise<void> {
   const { store, destinations, runtime } = context;
   const packing = { copy: runtime.uuid(), type: notesOf(row).lane };
   let error: string | undefined;
@@ -86,7 +91,7 @@ async function retry(context: Context, row: HeldRow): Promise<void> {
 }
 
 /** Empties the transaction's entry, so that no resend can deliver it, and tells receivers not to wait for it. */
-async function discard(context: Context, row: HeldRow): Promise<void> {
+async function discard(context: Needs, row: HeldRow): Promise<void> {
   const { store, destinations } = context;
   const { destination, namespace, transaction: id } = row;
   const { lane, after } = notesOf(row);

@@ -15,6 +15,8 @@ import {
   segmentsOf,
 } from './sent.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'retention' | 'runtime' | 'store'>;
+
 const BATCH = 500;
 
 /**
@@ -22,7 +24,7 @@ const BATCH = 500;
  * not confirmed stays, and on an exclusive destination so does what a known subscription has not.
  */
 export async function pruneSent(
-  context: Context,
+  context: Needs,
   repair: Repair,
   destination: string,
   paths: readonly string[],
@@ -59,7 +61,7 @@ export async function pruneSent(
  * the current paths. The rest, and resends, are dropped after the retention time unless they are published first.
  * Resolves to how many it read.
  */
-export async function adoptDispatches(context: Context, destination: string, path: string): Promise<number> {
+export async function adoptDispatches(context: Needs, destination: string, path: string): Promise<number> {
   const { store, runtime, retention, destinations, poller } = context;
   const current = destinations.get(destination).sendVia.map(({ name }) => name);
   const dispatches = dispatchesOf(context, destination, path);

@@ -9,6 +9,8 @@ import type { HeldRow } from '../ports/store-rows.ts';
 import type { HeldPut, HeldWrite } from '../ports/store-writes.ts';
 import { paged } from '../support/collections.ts';
 
+type Needs = Pick<Context, 'events' | 'replica' | 'runtime'>;
+
 /** What core remembers about a held transaction. */
 export interface Notes {
   /** It has all of its parts, and its number is taken. */
@@ -78,7 +80,7 @@ export const committedBy = (row: HeldRow): number =>
   row.reason === 'staged' ? Number.POSITIVE_INFINITY : (notesOf(row).committedAt ?? row.createdAt);
 
 export function newRow(
-  context: Context,
+  context: Needs,
   identity: Pick<HeldRow, 'namespace' | 'transaction' | 'destination' | 'sender'>,
   reason: Reason,
   notes: Notes,
@@ -101,12 +103,11 @@ export function newRow(
 }
 
 /** A version names the process that made it, so that one whose own lease has lapsed does not take that for a death. */
-export const newVersion = ({ replica, runtime }: Context): string =>
-  `${replica.slice(-12)}${runtime.uuid().slice(-13)}`;
-export const isOwnVersion = ({ replica }: Context, version: string): boolean => version.startsWith(replica.slice(-12));
+export const newVersion = ({ replica, runtime }: Needs): string => `${replica.slice(-12)}${runtime.uuid().slice(-13)}`;
+export const isOwnVersion = ({ replica }: Needs, version: string): boolean => version.startsWith(replica.slice(-12));
 
 /** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
-export function amend(context: Context, row: HeldRow, changes: HeldChanges, notes?: Notes): HeldPut {
+export function amend(context: Needs, row: HeldRow, changes: HeldChanges, notes?: Notes): HeldPut {
   const detail = notes ? JSON.stringify(notes) : row.detail;
   const amended = { ...row, detail, leased: false, ...changes, version: newVersion(context) };
   // An operator who discards a transaction means its messages to be gone at once, though the row keeps its place.
@@ -144,7 +145,7 @@ export function keysOf(messages: readonly StoredMessage[], known: readonly strin
   return [...keys];
 }
 
-export function announceHeld({ events }: Context, row: HeldRow): void {
+export function announceHeld({ events }: Needs, row: HeldRow): void {
   const { id, destination, transaction } = row;
   const reason = row.reason as HeldReason;
   const event = {

@@ -7,12 +7,14 @@ import { anyDue } from './reads.ts';
 import { Records, won } from './records.ts';
 import { taken } from './spans.ts';
 
+type Needs = Pick<Context, 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store'>;
+
 const BATCH = 1000;
 /** Leaves the store to traffic between batches. */
 const PAUSE_MS = 5;
 
 /** Deletes ledger rows and stored responses whose time is over, in small batches. */
-export function startPruning(context: Context): { stop(): Promise<void> } {
+export function startPruning(context: Needs): { stop(): Promise<void> } {
   const { store, runtime, name, poller } = context;
   const expiring = [
     new Records(runtime, 'requests', namespaces.asked(name)),
@@ -46,7 +48,7 @@ export function startPruning(context: Context): { stop(): Promise<void> } {
 }
 
 /** An id that is forgotten early lets a duplicate through, so a step forward of the clock does not count. */
-function prunedUntil({ poller, retention }: Context): number {
+function prunedUntil({ poller, retention }: Needs): number {
   return poller.clock.unhurried(Math.max(retention.sentMs, retention.idsMs));
 }
 
@@ -54,7 +56,7 @@ function prunedUntil({ poller, retention }: Context): number {
  * A worker that died just after its commit has not marked its number or removed its held row. Both are done before the id is
  * forgotten, in an earlier write, so that a claim which finds no id is sure to see the number.
  */
-async function foldLedger(context: Context): Promise<number> {
+async function foldLedger(context: Needs): Promise<number> {
   const { store } = context;
   const rows = await store.scan('ledger', { dueBy: prunedUntil(context), limit: BATCH });
   if (rows.length === 0) return 0;
@@ -66,7 +68,7 @@ async function foldLedger(context: Context): Promise<number> {
   return rows.length;
 }
 
-async function deleteDue(context: Context, records: Records<unknown>): Promise<number> {
+async function deleteDue(context: Needs, records: Records<unknown>): Promise<number> {
   const { store } = context;
   const due = await records.outlines(store, { dueBy: prunedUntil(context), limit: BATCH });
   if (due.length > 0) await won(store.write({ records: due.map(({ key, version }) => records.delete(key, version)) }));

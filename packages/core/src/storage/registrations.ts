@@ -11,5 +11,5 @@ export interface Registered {
   wasPartial?: boolean | undefined;
 }
 
-export const registrationsOf = ({ runtime }: Context): Records<Registered> =>
+export const registrationsOf = ({ runtime }: Pick<Context, 'runtime'>): Records<Registered> =>
   new Records(runtime, 'state', namespaces.subscriptions);

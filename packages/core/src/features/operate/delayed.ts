@@ -11,6 +11,8 @@ import type { OutboxTransaction } from '../../send/sent.ts';
 import type { Entry } from '../../storage/records.ts';
 import { paged, sum, upTo } from '../../support/collections.ts';
 
+type Needs = Pick<Context, 'name' | 'runtime' | 'store'>;
+
 export interface DelayedMessage {
   /** For `tx.cancel`. */
   readonly id: string;
@@ -40,7 +42,7 @@ const PAGE = 2000;
 const SHOWN_LENGTH = 16 * 1024 * 1024;
 
 /** By destination and then id. A page ends early at the message that brings it to 16 MiB. */
-export async function listDelayed(context: Context, filter: DelayedFilter): Promise<DelayedMessage[]> {
+export async function listDelayed(context: Needs, filter: DelayedFilter): Promise<DelayedMessage[]> {
   const { destination, limit, after } = validate(filterSchema, filter, 'delayed.list');
   const records = delayedOf(context);
   const start = after ? delayedKey(after.destination, after.id) : destination && delayedKey(destination, '');
@@ -59,7 +61,7 @@ export async function listDelayed(context: Context, filter: DelayedFilter): Prom
 }
 
 /** The destinations that have delayed messages. */
-async function* destinations(context: Context): AsyncGenerator<string> {
+async function* destinations(context: Needs): AsyncGenerator<string> {
   for (let after: string | undefined; ; ) {
     const [first] = await delayedOf(context).outlines(context.store, { after, limit: 1 });
     if (!first) return;
@@ -69,7 +71,7 @@ async function* destinations(context: Context): AsyncGenerator<string> {
   }
 }
 
-export async function findDelayed(context: Context, id: string): Promise<Entry<OutboxTransaction> | undefined> {
+export async function findDelayed(context: Needs, id: string): Promise<Entry<OutboxTransaction> | undefined> {
   for await (const destination of destinations(context)) {
     const found = await delayedOf(context).get(context.store, delayedKey(destination, id));
     if (found) return found;
@@ -78,7 +80,7 @@ export async function findDelayed(context: Context, id: string): Promise<Entry<O
 }
 
 /** By destination. The store counts them all at once, so the first destination that has many gets what the others leave. */
-export async function countDelayed(context: Context): Promise<Map<string, number>> {
+export async function countDelayed(context: Needs): Promise<Map<string, number>> {
   const { store } = context;
   const records = delayedOf(context);
   const counts = new Map<string, number>();

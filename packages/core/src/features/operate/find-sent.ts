@@ -11,6 +11,8 @@ import {
   segmentsOf,
 } from '../../send/sent.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store'>;
+
 /** What is looked for: a transaction's id, or a message's own. */
 export interface Wanted {
   readonly id: string;
@@ -37,7 +39,7 @@ export const hasId = ({ id, letters }: SentTransaction, wanted: string): boolean
   id === wanted || letters.some((message) => message.id === wanted);
 
 /** Searches the retained segments, a page of each stream in turn, until the deadline on the monotonic clock. */
-export async function findSent(context: Context, wanted: Wanted, deadline: number): Promise<Sent | 'late' | undefined> {
+export async function findSent(context: Needs, wanted: Wanted, deadline: number): Promise<Sent | 'late' | undefined> {
   const { runtime } = context;
   const { since } = wanted;
   const periods: [from: number, until: number][] = [[since ?? 0, Number.POSITIVE_INFINITY]];
@@ -66,7 +68,7 @@ export async function findSent(context: Context, wanted: Wanted, deadline: numbe
 
 type Mark = ReturnType<typeof readSegmentKey>;
 
-async function firstSegments(context: Context, destination: string): Promise<Mark[]> {
+async function firstSegments(context: Needs, destination: string): Promise<Mark[]> {
   const firsts: Mark[] = [];
   for (;;) {
     // A stream's keys go on with a space, and "!" is the next character.
@@ -79,7 +81,7 @@ async function firstSegments(context: Context, destination: string): Promise<Mar
 
 /** A stream's segments that were numbered in a period, with their contents. */
 async function* pagesIn(
-  context: Context,
+  context: Needs,
   destination: string,
   first: Mark,
   [from, until]: [number, number],

@@ -13,6 +13,11 @@ import { aborted, backoff, sleep, withDeadline } from '../../support/time.ts';
 import type { Host } from '../host.ts';
 import { schedulesOf, type Ticker } from '../schedules/ticker.ts';
 
+type Needs = Pick<
+  Context,
+  'destinations' | 'middleware' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store'
+>;
+
 const flushSchema = v.strictObject({
   timeoutMs: v.optional(v.pipe(v.number(), v.minValue(1), v.maxValue(2 ** 30)), 10_000),
 });
@@ -86,7 +91,7 @@ async function* stopsOf({ context, relay }: Host, ticker: Ticker): AsyncGenerato
   yield* stops;
 }
 
-function outboxStop({ store, runtime, name: sender }: Context): Stop {
+function outboxStop({ store, runtime, name: sender }: Needs): Stop {
   let awaited: Set<string> | undefined;
   return {
     trouble: 'Messages are still in the outbox. A bus of this name with a relay must be running to take them.',
@@ -102,7 +107,7 @@ function outboxStop({ store, runtime, name: sender }: Context): Stop {
 }
 
 /** These wait for an operator, so waiting longer would not help. */
-async function refuseUnsendable({ store, name }: Context): Promise<void> {
+async function refuseUnsendable({ store, name }: Needs): Promise<void> {
   const where = { namespace: namespaces.unsendable(name), reasons: ['unsendable', 'retrying'] };
   const [row] = await store.scan('held', { ...where, limit: 1 });
   if (row)

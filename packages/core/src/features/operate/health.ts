@@ -8,6 +8,8 @@ import { Records } from '../../storage/records.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
 import { within } from '../../support/time.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'runtime' | 'sessions' | 'store'>;
+
 export interface Check {
   readonly ok: boolean;
   readonly error?: string;
@@ -45,7 +47,7 @@ const STUCK_REASONS: readonly HeldReason[] = [
   'unsendable',
 ];
 
-export async function checkHealth(context: Context, symptoms: Symptoms): Promise<Health> {
+export async function checkHealth(context: Needs, symptoms: Symptoms): Promise<Health> {
   const { store, runtime, destinations, sessions, name } = context;
   const check = (probe: Promise<unknown>): Promise<Check> =>
     within(
@@ -79,7 +81,7 @@ export async function checkHealth(context: Context, symptoms: Symptoms): Promise
   };
 }
 
-async function stuckRows({ store, name }: Context, subscribed: readonly string[]): Promise<string[]> {
+async function stuckRows({ store, name }: Needs, subscribed: readonly string[]): Promise<string[]> {
   const own = new Set([...subscribed, namespaces.unsendable(name)]);
   return (await store.count('held', {}))
     .filter(({ namespace, reason }) => own.has(namespace) && STUCK_REASONS.includes(reason as HeldReason))
@@ -92,7 +94,7 @@ export interface Diagnosis extends Finding {
 }
 
 /** Settings of the store and brokers that can lose messages, for every destination that this bus has used. */
-export async function diagnose(context: Context): Promise<Diagnosis[]> {
+export async function diagnose(context: Needs): Promise<Diagnosis[]> {
   const { store, destinations } = context;
   const subscribed = (await registrationsOf(context).all(store)).map(({ value }) => value.destination);
   const used = [

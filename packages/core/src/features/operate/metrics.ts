@@ -13,6 +13,8 @@ import { Records } from '../../storage/records.ts';
 import { sum } from '../../support/collections.ts';
 import type { DestinationStats, PathStats, Stats } from './stats.ts';
 
+type Needs = Pick<Context, 'name' | 'replica' | 'runtime' | 'store'>;
+
 export interface MetricsOptions {
   /**
    * Whose counters to report. `process`, the default, suits a replica that is scraped itself. `replicas` suits a process
@@ -56,11 +58,7 @@ const PATH_COUNTERS: Family<PathCounts>[] = [
 ];
 
 /** `stats` in the text format of Prometheus, version 0.0.4. */
-export async function metrics(
-  context: Context,
-  gather: () => Promise<Stats>,
-  options: MetricsOptions,
-): Promise<string> {
+export async function metrics(context: Needs, gather: () => Promise<Stats>, options: MetricsOptions): Promise<string> {
   const { counters } = validate(optionsSchema, options, 'metrics');
   const stats = await gather();
   const bus = { bus: stats.name };
@@ -106,7 +104,7 @@ function withZeroes({ destinations, process }: Stats): Counts {
   return zeroes.snapshot();
 }
 
-async function countsOfReplicas({ store, runtime, name, replica }: Context, stats: Stats): Promise<Source<Counts>[]> {
+async function countsOfReplicas({ store, runtime, name, replica }: Needs, stats: Stats): Promise<Source<Counts>[]> {
   const shared = await new Records<Counts>(runtime, 'state', namespaces.counters(name)).all(store);
   const all = new Map(shared.map(({ key, value }) => [key, value])).set(replica, stats.process);
   return [...all].map(([id, counts]) => [{ bus: name, replica: id }, counts]);

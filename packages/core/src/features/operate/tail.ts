@@ -37,7 +37,7 @@ const optionsSchema = v.strictObject({
 });
 
 export async function tail(
-  context: Context,
+  context: Pick<Context, 'destinations' | 'report' | 'runtime'>,
   name: string,
   listener: (message: TailedMessage) => unknown,
   options: TailOptions,

@@ -11,6 +11,11 @@ import { announcedOf, confirmationsOf, confirmedUpTo, signalledOf } from './reco
 import { Signaller } from './signaller.ts';
 import { StatusReader } from './status-reader.ts';
 
+type Needs = Pick<
+  Context,
+  'destinations' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store' | 'timing'
+>;
+
 const PAGE = 200;
 /** Until its first poll, a process may be one of many short runs. Each does a share that is small, and more than it adds. */
 const FIRST_PAGE = 8;
@@ -21,7 +26,7 @@ const FIRST_PAGE = 8;
  * streams are the signaller's.
  */
 export class Announcer implements Repair {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #statuses: StatusReader;
   readonly #job: Job;
   readonly #signaller: Signaller;
@@ -34,7 +39,7 @@ export class Announcer implements Repair {
   /** Whether it has found streams that other processes left. */
   #inherited = false;
 
-  constructor(context: Context, onResend: (destination: string) => void) {
+  constructor(context: Needs, onResend: (destination: string) => void) {
     this.#context = context;
     this.#wasSetBack = context.poller.clock.watchSteps();
     this.#statuses = new StatusReader(context, onResend);

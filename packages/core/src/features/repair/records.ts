@@ -3,23 +3,25 @@ import { namespaces } from '../../model/names.ts';
 import type { StreamEnd } from '../../send/hooks.ts';
 import { Records, untilWon } from '../../storage/records.ts';
 
+type Needs = Pick<Context, 'name' | 'runtime' | 'store'>;
+
 /** What each subscription has said of one stream. The destination's own subscription is the group ''. */
 export type Confirmations = { group: string; upTo: number; resentAt: number }[];
 
 /** By stream. Each falls due when it should next be announced. */
-export const announcedOf = ({ runtime, name }: Context): Records<StreamEnd> =>
+export const announcedOf = ({ runtime, name }: Needs): Records<StreamEnd> =>
   new Records(runtime, 'state', namespaces.announced(name));
 
 /** The same for the streams of ordinary destinations. */
-export const signalledOf = ({ runtime, name }: Context): Records<StreamEnd> =>
+export const signalledOf = ({ runtime, name }: Needs): Records<StreamEnd> =>
   new Records(runtime, 'state', namespaces.signalled(name));
 
 /** By stream. */
-export const confirmationsOf = ({ runtime, name }: Context): Records<Confirmations> =>
+export const confirmationsOf = ({ runtime, name }: Needs): Records<Confirmations> =>
   new Records(runtime, 'state', namespaces.confirmed(name));
 
 /** The subscriptions that have ever answered, by `groupsKey`. */
-export const groupsOf = ({ runtime, name }: Context): Records<string[]> =>
+export const groupsOf = ({ runtime, name }: Needs): Records<string[]> =>
   new Records(runtime, 'state', namespaces.relay(name));
 
 /** A subscription may be bound to only some types, so each type has its own. */
@@ -33,7 +35,7 @@ export interface Confirmed {
 }
 
 /** How far each stream is confirmed. A stream whose record is gone was confirmed whole, and is left out. */
-export async function confirmedUpTo(context: Context, streams: readonly string[]): Promise<Map<string, Confirmed>> {
+export async function confirmedUpTo(context: Needs, streams: readonly string[]): Promise<Map<string, Confirmed>> {
   const { store } = context;
   const announced = [...(await announcedOf(context).getMany(store, [...new Set(streams)])).values()];
   const confirmations = await confirmationsOf(context).getMany(
@@ -54,7 +56,7 @@ export async function confirmedUpTo(context: Context, streams: readonly string[]
 }
 
 /** Takes a subscription off a destination's known ones, in every type. It is known again if it ever answers. */
-export function forgetGroup(context: Context, destination: string, group = ''): Promise<void> {
+export function forgetGroup(context: Needs, destination: string, group = ''): Promise<void> {
   const records = groupsOf(context);
   const key = groupsKey({ destination });
   return untilWon(async () => {

@@ -11,6 +11,11 @@ import { Job } from '../../support/job.ts';
 import { Progress } from './progress.ts';
 import { signalledOf } from './records.ts';
 
+type Needs = Pick<
+  Context,
+  'destinations' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store' | 'timing'
+>;
+
 /** As many streams as fit in one signal. */
 const PAGE = 100;
 /** Until its first poll, a process may be one of many short runs. Each prunes a few streams, which is more than it adds. */
@@ -25,7 +30,7 @@ const MAX_WAITING = 1000;
  * far each stream is confirmed, ever more rarely once it is quiet, and resends what one lacks to that one's own inbox.
  */
 export class Signaller {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #onResend: (destination: string) => void;
   readonly #records: Records<StreamEnd>;
   readonly #progress = new Progress();
@@ -38,7 +43,7 @@ export class Signaller {
   #everything = false;
   #polled = false;
 
-  constructor(context: Context, onResend: (destination: string) => void) {
+  constructor(context: Needs, onResend: (destination: string) => void) {
     this.#context = context;
     this.#onResend = onResend;
     this.#records = signalledOf(context);

@@ -14,6 +14,8 @@ import { sleep, within } from '../../support/time.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
 import { announcedOf, confirmationsOf, confirmedUpTo, groupsKey, groupsOf } from './records.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store'>;
+
 /** The most that one status can have sent again. The receiver asks for the rest after the next announcement. */
 const MAX_RESEND_WRITES = 5000;
 const MAX_GROUPS = 200;
@@ -21,13 +23,13 @@ const DRAIN_MS = 250;
 
 /** Reads what receivers answer on this sender's control destination: it records their progress, and resends what they lack. */
 export class StatusReader {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #onResend: (destination: string) => void;
   readonly #waiting: Delivery[] = [];
   readonly #job: Job;
   #consumers: Consumer[] | undefined;
 
-  constructor(context: Context, onResend: (destination: string) => void) {
+  constructor(context: Needs, onResend: (destination: string) => void) {
     this.#context = context;
     this.#onResend = onResend;
     this.#job = new Job(context, () => this.#run());

@@ -49,7 +49,12 @@ export async function* soleMessages(reads: Reads, rows: readonly HeldRow[]): Asy
 }
 
 /** Sends it the way that the request came, if anyone asked. */
-export function reply(context: Context, draft: Draft, incoming: Incoming, news: Partial<Reply>): void {
+export function reply(
+  context: Pick<Context, 'destinations'>,
+  draft: Draft,
+  incoming: Incoming,
+  news: Partial<Reply>,
+): void {
   const { id, fingerprint, meta } = incoming;
   const way = meta?.replyTo ?? [];
   const next = way.at(-1);

@@ -29,6 +29,8 @@ import {
   reused,
 } from './record.ts';
 
+type Needs = Pick<Context, 'name' | 'report' | 'retention' | 'runtime' | 'sessions' | 'store'>;
+
 export interface OnceOptions extends TransactionOptions {
   /** Any JSON value, string or bytes that stands for the content. The same id with another is `ID_REUSED`. */
   fingerprint?: unknown;
@@ -62,14 +64,14 @@ interface Run {
 
 /** The guarantee of a request, with no broker in between. */
 export class Once {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #sender: Sender;
   readonly #records: Records<RequestRecord>;
   readonly #writer: GroupWriter;
   /** Repeats in this process wait here, where they take none of the store's sessions. */
   readonly #running = new Map<string, { fingerprint: string; ended: Promise<unknown> }>();
 
-  constructor(context: Context, sender: Sender) {
+  constructor(context: Needs, sender: Sender) {
     this.#context = context;
     this.#sender = sender;
     this.#writer = new GroupWriter(context);

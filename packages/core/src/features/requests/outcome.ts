@@ -13,6 +13,8 @@ import { encodeMessage } from '../../send/encode.ts';
 import { Records } from '../../storage/records.ts';
 import { askedKey, errorOf, fingerprintOf, type RequestRecord, type Response, replay } from './record.ts';
 
+type Needs = Pick<Context, 'destinations' | 'name' | 'runtime'>;
+
 /** The type of the message that tells how a `tx.request` ended. */
 export const OUTCOME_TYPE = 'txwire.outcome';
 
@@ -35,7 +37,7 @@ export interface Expected extends RequestRecord {
   headers?: Record<string, string> | undefined;
 }
 
-export const expectedOf = ({ runtime, name }: Context): Records<Expected> =>
+export const expectedOf = ({ runtime, name }: Needs): Records<Expected> =>
   new Records(runtime, 'requests', namespaces.expected(name));
 
 /**
@@ -53,7 +55,7 @@ const optionsSchema = v.strictObject({
 
 /** Adds a request to a transaction, with the record of where its outcome goes. */
 export function ask(
-  context: Context,
+  context: Needs,
   draft: Draft,
   destination: string,
   body: unknown,
@@ -76,13 +78,13 @@ export function ask(
 }
 
 /** Each outcome is a transaction of its own, so one that fails in its handler holds up no other. */
-export function sendOutcome(context: Context, draft: Draft, id: string, expected: Expected, response: Response): void {
+export function sendOutcome(context: Needs, draft: Draft, id: string, expected: Expected, response: Response): void {
   draft.add(context.destinations.get(expected.replyTo), outcomeMessage(context, id, expected, response), {
     transaction: newId(context.runtime),
   });
 }
 
-function outcomeMessage(context: Context, id: string, expected: Expected, response: Response): StoredMessage {
+function outcomeMessage(context: Needs, id: string, expected: Expected, response: Response): StoredMessage {
   const { destination, replyTo, key, headers } = expected;
   const outcome: RequestOutcome = { destination, id, ...resultOf(response) };
   return encodeMessage(context.destinations.get(replyTo), outcome, { type: OUTCOME_TYPE, key, headers });

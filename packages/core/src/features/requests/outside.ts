@@ -10,6 +10,8 @@ import { aborted, withDeadline } from '../../support/time.ts';
 import { type Response, refusalOf, replay, responseOf, servedOf } from './record.ts';
 import { EXPIRED, type Responder, type Serving } from './server.ts';
 
+type Needs = Pick<Context, 'retention' | 'runtime' | 'store' | 'timing'>;
+
 /** Return this from `dispatch` when the processor has taken the request, and will answer through `requests.respond`. */
 export const ACCEPTED: unique symbol = Symbol.for('txwire.accepted');
 
@@ -65,7 +67,7 @@ const answerSchema = v.object({
 });
 
 /** Records each dispatch before making it, and makes another only when the processor says that it never saw the last. */
-export function outside(context: Context, processor: OutsideProcessor, concurrency: number): Responder {
+export function outside(context: Needs, processor: OutsideProcessor, concurrency: number): Responder {
   const { store, runtime } = context;
   const { deadlineMs, answerMs = deadlineMs } = processor;
   const records = servedOf(context);

@@ -6,6 +6,8 @@ import { type Body, decodeBody, encodeBody } from '../../model/wire/body.ts';
 import { idSchema } from '../../model/wire/fragment.ts';
 import { Records } from '../../storage/records.ts';
 
+type Needs = Pick<Context, 'retention' | 'runtime'>;
+
 const responseSchema = v.object({
   value: v.optional(
     v.object({ body: v.string(), base64: v.optional(v.literal(true)), contentType: v.optional(v.string()) }),
@@ -59,17 +61,17 @@ export interface RequestRecord {
   progress?: Progress | undefined;
 }
 
-export const requestsOf = ({ runtime }: Context, namespace: string): Records<RequestRecord> =>
+export const requestsOf = ({ runtime }: Needs, namespace: string): Records<RequestRecord> =>
   new Records(runtime, 'requests', namespace);
 
-export const servedOf = (context: Context): Records<RequestRecord> => requestsOf(context, namespaces.served);
+export const servedOf = (context: Needs): Records<RequestRecord> => requestsOf(context, namespaces.served);
 
 export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
 
 /** The id comes first, so that it can be found without its destination. An id has no control characters. */
 export const askedKey = (id: string, destination: string): string => `${id}\t${destination}`;
 
-export function keepUntil({ runtime, retention }: Context, expiresAt = 0): number {
+export function keepUntil({ runtime, retention }: Needs, expiresAt = 0): number {
   return Math.max(runtime.now() + retention.idsMs, expiresAt);
 }
 

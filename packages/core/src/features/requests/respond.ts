@@ -8,6 +8,8 @@ import type { Held } from '../../receive/held/admin.ts';
 import { untilWon } from '../../storage/records.ts';
 import { fingerprintOf, type Response, refusalOf, requestKey, responseOf, servedOf } from './record.ts';
 
+type Needs = Pick<Context, 'destinations' | 'retention' | 'runtime' | 'store'>;
+
 /** An outside processor's late answer. A refusal reaches the caller as a `PermanentError`. */
 export type LateAnswer<Result = unknown> =
   { readonly ok: true; readonly value?: Result } | { readonly ok: false; readonly error: { readonly message: string } };
@@ -21,13 +23,7 @@ const answerSchema = v.variant('ok', [
  * Stores the answer beside the dispatch, and wakes the request, whose next attempt makes it the response. Resolves to false if
  * the request already has another.
  */
-export async function respond(
-  context: Context,
-  held: Held,
-  to: string,
-  id: string,
-  given: LateAnswer,
-): Promise<boolean> {
+export async function respond(context: Needs, held: Held, to: string, id: string, given: LateAnswer): Promise<boolean> {
   const { store, destinations } = context;
   const served = servedOf(context);
   const key = requestKey(destinations.named(to).name, validate(idSchema, id, 'requests.respond: the id'));

@@ -9,6 +9,8 @@ import { hasCaller, type Incoming, incomingOf, reply, requestId } from './incomi
 import type { Reporter } from './progress.ts';
 import { keepUntil, type RequestRecord, type Response, refusalOf, responseOf, reused, servedOf } from './record.ts';
 
+type Needs = Pick<Context, 'destinations' | 'retention' | 'runtime'>;
+
 /** One request in the middle of an attempt. */
 export interface Serving {
   readonly request: Message;
@@ -51,13 +53,13 @@ export function inTransaction(handler: (request: Message, tx: Tx) => unknown): R
 /** Stage two: answers from its own records where it can, so the responder runs once whatever became of stage one. */
 export class Server implements Processor {
   readonly takesExpired = (): boolean => true;
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #destination: string;
   readonly #respond: Responder;
   readonly #reporter: Reporter;
   readonly #records: Records<RequestRecord>;
 
-  constructor(context: Context, destination: string, respond: Responder, reporter: Reporter) {
+  constructor(context: Needs, destination: string, respond: Responder, reporter: Reporter) {
     this.#context = context;
     this.#destination = destination;
     this.#respond = respond;

@@ -11,6 +11,11 @@ import { upTo } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { type Times, Timetable } from './timetable.ts';
 
+type Needs = Pick<
+  Context,
+  'destinations' | 'middleware' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store'
+>;
+
 /** A schedule is a record under its name, which falls due at its next tick. */
 export interface ScheduleRecord extends Times {
   readonly destination: string;
@@ -18,7 +23,7 @@ export interface ScheduleRecord extends Times {
   readonly message: StoredMessage;
 }
 
-export const schedulesOf = ({ runtime, name }: Context): Records<ScheduleRecord> =>
+export const schedulesOf = ({ runtime, name }: Needs): Records<ScheduleRecord> =>
   new Records(runtime, 'state', namespaces.schedules(name));
 
 /** What one round reads, and what one write sends of a schedule's missed ticks. */
@@ -30,12 +35,12 @@ const TIME_BYTES = 32;
 
 /** Moves due ticks to the outbox. Every replica does, and the schedule's version lets one write through for each tick. */
 export class Ticker {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #onCommit: OnCommit;
   readonly #records: Records<ScheduleRecord>;
   readonly #job: Job;
 
-  constructor(context: Context, onCommit: OnCommit) {
+  constructor(context: Needs, onCommit: OnCommit) {
     this.#context = context;
     this.#onCommit = onCommit;
     this.#records = schedulesOf(context);

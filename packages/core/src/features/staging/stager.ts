@@ -7,6 +7,8 @@ import type { Outgoing } from '../../ports/broker.ts';
 import type { Ahead } from '../../send/hooks.ts';
 import { sleep } from '../../support/time.ts';
 
+type Needs = Pick<Context, 'name' | 'runtime'>;
+
 /** A transaction that ends sooner than this sends nothing ahead, and pays nothing. */
 const DELAY_MS = 25;
 const FLUSH_WEIGHT = 128 * 1024;
@@ -20,7 +22,7 @@ const MIN_MESSAGE_BYTES = 512 * 1024;
  * only a cache at the receiver: the outbox gets every one of them, so stopping at any point loses nothing.
  */
 export class Stager implements Ahead {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #destination: Destination;
   readonly #transaction: string;
   readonly #type: string | undefined;
@@ -33,7 +35,7 @@ export class Stager implements Ahead {
   #stopped: boolean;
   #cancel: (() => void) | undefined;
 
-  constructor(context: Context, destination: Destination, transaction: string, type: string | undefined) {
+  constructor(context: Needs, destination: Destination, transaction: string, type: string | undefined) {
     this.#context = context;
     this.#destination = destination;
     this.#transaction = transaction;

@@ -4,10 +4,12 @@ import { Records, untilWon } from '../../storage/records.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
 import type { StoredTrigger, Trigger } from './trigger.ts';
 
+type Needs = Pick<Context, 'runtime' | 'store' | 'timing'>;
+
 /** All triggers are one record, so that a change to several is atomic and one version tells of any change. */
 export const CATALOG = { namespace: 'triggers', key: 'all' } as const;
 
-const recordsOf = ({ runtime }: Context): Records<StoredTrigger[]> => new Records(runtime, 'state', CATALOG.namespace);
+const recordsOf = ({ runtime }: Needs): Records<StoredTrigger[]> => new Records(runtime, 'state', CATALOG.namespace);
 
 export interface FrontState {
   /** Whether the destination has enabled triggers. */
@@ -19,20 +21,20 @@ export interface FrontState {
 }
 
 /** By destination. Once written it stays, so that what triggers passed on is never left behind. */
-export const frontsOf = ({ runtime }: Context): Records<FrontState> => new Records(runtime, 'state', namespaces.fronts);
+export const frontsOf = ({ runtime }: Needs): Records<FrontState> => new Records(runtime, 'state', namespaces.fronts);
 
 /** How long it takes every replica to notice a change in the store. */
-export const noticeMs = ({ timing }: Context): number => 2 * timing.pollMs;
+export const noticeMs = ({ timing }: Needs): number => 2 * timing.pollMs;
 
 /** `knownAt` on the monotonic clock. However the wall clock has stepped, that is at most one notice away. */
-export function knownAfter(context: Context, front: FrontState): number {
+export function knownAfter(context: Needs, front: FrontState): number {
   const { runtime } = context;
   return runtime.elapsed() + Math.min(front.knownAt - runtime.now(), front.noticeMs ?? noticeMs(context));
 }
 
 export type ByName = Map<string, StoredTrigger>;
 
-export async function readCatalog(context: Context): Promise<{ triggers: StoredTrigger[]; version: string | null }> {
+export async function readCatalog(context: Needs): Promise<{ triggers: StoredTrigger[]; version: string | null }> {
   const record = await recordsOf(context).get(context.store, CATALOG.key);
   return { triggers: record?.value ?? [], version: record?.version ?? null };
 }
@@ -54,7 +56,7 @@ export const inOrder = (triggers: ByName): StoredTrigger[] =>
  * with a trigger before the change: another replica may have stored the same change first, and this one may not have heard of it yet.
  */
 export function changeCatalog(
-  context: Context,
+  context: Needs,
   change: (triggers: ByName) => void,
 ): Promise<{ fronted: string[]; direct: string[] }> {
   const fronts = frontsOf(context);

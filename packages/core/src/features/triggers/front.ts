@@ -9,9 +9,11 @@ import { Semaphore } from '../../support/semaphore.ts';
 import { frontsOf, knownAfter, noticeMs } from './catalog.ts';
 import { Passing } from './passing.ts';
 
+type Needs = Pick<Context, 'events' | 'poller' | 'replica' | 'report' | 'runtime' | 'store' | 'timing'>;
+
 /** Triggers stand only in front of a destination's own subscription, which has no group. */
 export const behindTriggers =
-  (context: Context): PutInFront =>
+  (context: Needs): PutInFront =>
   (main, add) =>
     main.subscription.group === undefined && main.subscription.source === 'broker'
       ? new TriggerFront(context, main, add)
@@ -22,7 +24,7 @@ export const behindTriggers =
  * the broker under the same ledger, and the application handles what the service passes on through the store.
  */
 class TriggerFront implements Front {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #main: SubscriptionControl;
   readonly #add: (subscription: SubscriptionSettings) => SubscriptionControl;
   readonly #job: Job;
@@ -38,7 +40,7 @@ class TriggerFront implements Front {
   #stopped = false;
 
   constructor(
-    context: Context,
+    context: Needs,
     main: SubscriptionControl,
     add: (subscription: SubscriptionSettings) => SubscriptionControl,
   ) {

@@ -13,6 +13,8 @@ import { Job } from '../../support/job.ts';
 import { isAwaited } from '../requests/incoming.ts';
 import { frontsOf, knownAfter } from './catalog.ts';
 
+type Needs = Pick<Context, 'events' | 'poller' | 'replica' | 'report' | 'runtime' | 'store' | 'timing'>;
+
 const SWEEP_MS = 600_000;
 const SWEEP_PAGE = 500;
 
@@ -24,7 +26,7 @@ const SWEEP_PAGE = 500;
  */
 export class Passing {
   readonly namespace: string;
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #destination: string;
   readonly #latest: Records<string>;
   readonly #sweeper: Job;
@@ -33,7 +35,7 @@ export class Passing {
   /** On the monotonic clock. */
   #handoverAt: number | undefined;
 
-  constructor(context: Context, destination: string, wake: (namespace: string) => void) {
+  constructor(context: Needs, destination: string, wake: (namespace: string) => void) {
     this.#onPassed = () => wake(this.namespace);
     this.#context = context;
     this.#destination = destination;

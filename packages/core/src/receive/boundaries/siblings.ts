@@ -6,13 +6,15 @@ import { survey } from '../held/loader.ts';
 import type { Scheduler } from '../scheduler.ts';
 import { Hold, type Outcome, Transaction } from '../transaction.ts';
 
+type Needs = Pick<SubscriptionContext, 'registration' | 'retention' | 'runtime' | 'store' | 'subscription'>;
+
 /**
  * Makes each of these transactions whole, by giving it those of its later siblings that are in hand or held. It then waits for
  * their predecessors too, claims their ids with its own, and is handled with their messages. When their own turn comes, the
  * ledger has them. Resolves to the transactions that must be held instead.
  */
 export async function gatherSiblings(
-  context: SubscriptionContext,
+  context: Needs,
   scheduler: Scheduler,
   order: Order,
   transactions: readonly Transaction[],
@@ -53,12 +55,7 @@ function copy(order: Order, { id, sender, commitRecord, notes, arrivedAt, messag
 }
 
 /** Its messages stay in the store until they are handled. An operator's word on the first sibling holds for it too. */
-async function read(
-  context: SubscriptionContext,
-  order: Order,
-  row: HeldRow,
-  first: Transaction,
-): Promise<Transaction> {
+async function read(context: Needs, order: Order, row: HeldRow, first: Transaction): Promise<Transaction> {
   const companion = Transaction.inRow(row, { ...notesOf(row), overruled: first.notes.overruled }, first.arrivedAt);
   order.start(companion);
   if (companion.discarded || first.discarded) companion.messages = [];

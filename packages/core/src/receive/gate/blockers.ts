@@ -5,6 +5,8 @@ import { recorded } from '../../storage/reads.ts';
 import { covers, spansOf } from '../../storage/spans.ts';
 import type { SubscriptionContext } from '../context.ts';
 
+type Needs = Pick<SubscriptionContext, 'lines' | 'store' | 'subscription' | 'typeRecord'>;
+
 /** What a waiter's `blockedBy` calls its predecessor. */
 export function labelOf({ id, stream, number, kind }: Predecessor): string {
   if (kind === 'line') return `the type of ${stream}`;
@@ -32,7 +34,7 @@ const questionOf = (predecessor: Predecessor): string => `${predecessor.kind ?? 
 
 /** `pending` says which ids are on their way into the held table. */
 export async function findBlockers(
-  context: SubscriptionContext,
+  context: Needs,
   predecessors: readonly Predecessor[],
   pending: (id: string) => boolean,
 ): Promise<Blockers> {

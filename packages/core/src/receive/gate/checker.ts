@@ -8,6 +8,11 @@ import type { Outcome, Transaction } from '../transaction.ts';
 import { findBlockers } from './blockers.ts';
 import { Order, siblingsOf } from './order.ts';
 
+type Needs = Pick<
+  SubscriptionContext,
+  'lines' | 'registration' | 'report' | 'retention' | 'runtime' | 'store' | 'subscription' | 'typeRecord'
+>;
+
 export interface CheckerParts {
   readonly scheduler: Scheduler;
   readonly holder: Holder;
@@ -20,14 +25,14 @@ const LINGER_MS = 20;
 
 /** Asks the store about predecessors and siblings that are not in hand, and then queues a transaction or holds it. */
 export class Checker {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #parts: CheckerParts;
   readonly #job: Job;
   readonly #lingerer: Job;
   #unchecked: Transaction[] = [];
   #lingering: Transaction[] = [];
 
-  constructor(context: SubscriptionContext, parts: CheckerParts) {
+  constructor(context: Needs, parts: CheckerParts) {
     this.#context = context;
     this.#parts = parts;
     this.#job = new Job(context, () => this.#run());

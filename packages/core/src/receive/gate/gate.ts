@@ -6,6 +6,8 @@ import { covers } from '../../storage/spans.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { Transaction } from '../transaction.ts';
 
+type Needs = Pick<SubscriptionContext, 'registration' | 'retention' | 'runtime' | 'subscription'>;
+
 /** Why a claimed transaction does not start. */
 export type Refused =
   /** The ledger has its id. Its number may not be marked yet. */
@@ -21,7 +23,7 @@ export type Refused =
 
 /** The id by which a message is deduplicated, if its transaction's id does not cover it. */
 export function ownId(
-  context: SubscriptionContext,
+  context: Needs,
   transaction: Transaction,
   id: string | undefined,
   position: number,
@@ -42,7 +44,7 @@ const NONE: ReadonlySet<string> = new Set();
 /** Claims transactions in the ledger, with their numbers, and says which may start. */
 export class Gate {
   readonly claim: Claim;
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #now: number;
   readonly #entries = new Map<string, LedgerEntry>();
   /** Message ids that an earlier message of this claim has used. */
@@ -50,7 +52,7 @@ export class Gate {
   #existing = NONE;
   #done = NONE;
 
-  constructor(context: SubscriptionContext, transactions: readonly Transaction[]) {
+  constructor(context: Needs, transactions: readonly Transaction[]) {
     this.#context = context;
     this.#now = context.runtime.now();
     const spans = new Map<string, { stream: string; from: number; to: number }>();

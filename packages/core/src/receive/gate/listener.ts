@@ -7,6 +7,8 @@ import { ensure } from '../../support/collections.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { KnownTypes } from '../types/type-record.ts';
 
+type Needs = Pick<SubscriptionContext, 'feeds' | 'lines' | 'poller' | 'runtime' | 'subscription' | 'typeRecord'>;
+
 /** What a subscription hears from its senders. */
 export interface Hearing {
   /** A path has confirmed the stream up to `high`. */
@@ -17,7 +19,7 @@ export interface Hearing {
 
 /** The receiver's side of repair on ordinary destinations: the signals that it hears from senders, and sends to them. */
 export class Listener {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #hearing: Hearing;
   readonly #paths: readonly Path[];
   /** By path and topic, the functions that stop listening. */
@@ -28,7 +30,7 @@ export class Listener {
   /** Whether any path has let it listen. */
   works = false;
 
-  constructor(context: SubscriptionContext, hearing: Hearing) {
+  constructor(context: Needs, hearing: Hearing) {
     const { destination, source } = context.subscription;
     this.#context = context;
     this.#hearing = hearing;

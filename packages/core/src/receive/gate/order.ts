@@ -6,6 +6,8 @@ import type { Positioned, Transaction } from '../transaction.ts';
 import { withType } from '../types/lines.ts';
 import { type Blockers, labelOf } from './blockers.ts';
 
+type Needs = Pick<SubscriptionBasics, 'retention' | 'runtime' | 'store' | 'subscription'>;
+
 const MAX_OLD_KEYS = 100_000;
 const ROWS_AT_START = 2000;
 
@@ -29,14 +31,14 @@ export function siblingsOf(
 
 /** Works out what each transaction must wait for. */
 export class Order {
-  readonly #context: SubscriptionBasics;
+  readonly #context: Needs;
   /** The last unnumbered transactions to arrive. Two, so that a duplicate in between does not break the chain. */
   #latest: string[] = [];
   /** By sender and key, the newest row that has been held for so long that the sender may forget its key. */
   #oldKeys = new Map<string, OldRow>();
   #refreshedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(context: SubscriptionBasics) {
+  constructor(context: Needs) {
     this.#context = context;
   }
 

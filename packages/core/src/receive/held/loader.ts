@@ -12,6 +12,8 @@ import type { Order } from '../gate/order.ts';
 import type { Outcomes } from '../outcomes.ts';
 import { Hold, LOAD_BYTES, type Transaction } from '../transaction.ts';
 
+type Needs = Pick<SubscriptionContext, 'registration' | 'retention' | 'runtime' | 'store' | 'subscription'>;
+
 export interface LoaderParts {
   readonly outcomes: Outcomes;
   readonly checker: Checker;
@@ -28,11 +30,11 @@ const LOAD_PARTS = 2000;
  * are leased. The rest are read when a worker takes them, and dropped when its attempt ends.
  */
 export class Loader {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #parts: LoaderParts;
   readonly #room = new Semaphore(3 * LOAD_BYTES);
 
-  constructor(context: SubscriptionContext, parts: LoaderParts) {
+  constructor(context: Needs, parts: LoaderParts) {
     this.#context = context;
     this.#parts = parts;
   }
@@ -125,7 +127,7 @@ export class Loader {
 }
 
 /** For a held transaction that is read only as it is handled: its claim must name its predecessors and ids before that. */
-export async function survey(context: SubscriptionContext, order: Order, transaction: Transaction): Promise<void> {
+export async function survey(context: Needs, order: Order, transaction: Transaction): Promise<void> {
   const { derivedIds, after = [] } = transaction.commitRecord;
   if (derivedIds && !context.registration.claimsEveryId && after.length < RECORDED_PREDECESSORS) return;
   const ownIds: string[] = [];

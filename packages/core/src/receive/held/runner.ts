@@ -11,6 +11,11 @@ import { labelFor } from '../types/takers.ts';
 import type { Holder } from './holder.ts';
 import type { Loader } from './loader.ts';
 
+type Needs = Pick<
+  SubscriptionContext,
+  'events' | 'poller' | 'replica' | 'report' | 'runtime' | 'store' | 'subscription' | 'takers' | 'timing'
+>;
+
 export interface RunnerParts {
   readonly scheduler: Scheduler;
   readonly outcomes: Outcomes;
@@ -26,7 +31,7 @@ const MAX_CRASHES = 3;
 
 /** Takes held rows that can run, whichever replica put them there. */
 export class Runner {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #parts: RunnerParts;
   readonly #job: Job;
   readonly #renewer: Job;
@@ -40,7 +45,7 @@ export class Runner {
   /** More rows were due than there was room for. */
   #more = false;
 
-  constructor(context: SubscriptionContext, parts: RunnerParts) {
+  constructor(context: Needs, parts: RunnerParts) {
     const { subscription } = context;
     this.#context = context;
     this.#parts = parts;

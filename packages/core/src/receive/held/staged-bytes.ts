@@ -3,13 +3,15 @@ import { heldPages } from '../../storage/held-row.ts';
 import { sum } from '../../support/collections.ts';
 import type { SubscriptionContext } from '../context.ts';
 
+type Needs = Pick<SubscriptionContext, 'maxStagedBytes' | 'runtime' | 'store' | 'subscription' | 'timing'>;
+
 /** Keeps a subscription's uncommitted parts within their bound. They are only a cache, which repair refills. */
 export class StagedBytes {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   #bytes = 0;
   #countedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(context: SubscriptionContext) {
+  constructor(context: Needs) {
     this.#context = context;
   }
 

@@ -4,13 +4,10 @@ import { partsOf, type Staging } from '../../storage/parts.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { Transaction } from '../transaction.ts';
 
+type Needs = Pick<SubscriptionContext, 'events' | 'replica' | 'runtime' | 'subscription' | 'timing'>;
+
 /** The write that adds fragments of one transaction to its held row, which it makes if there is none. */
-export function stagingOf(
-  context: SubscriptionContext,
-  sender: string,
-  fragments: readonly Fragment[],
-  notes: Notes,
-): Staging {
+export function stagingOf(context: Needs, sender: string, fragments: readonly Fragment[], notes: Notes): Staging {
   const { timing, runtime, subscription } = context;
   const parts = [...new Map(fragments.flatMap(partsOf).map((part) => [part.position, part])).values()];
   const committed = fragments.find(({ uncommitted }) => !uncommitted);

@@ -9,6 +9,11 @@ import { blocks, labelsOf } from '../gate/blockers.ts';
 import type { Watcher } from '../gate/watcher.ts';
 import { isWanted, takes } from '../types/takers.ts';
 
+type Needs = Pick<
+  SubscriptionContext,
+  'poller' | 'report' | 'runtime' | 'store' | 'subscription' | 'timing' | 'typeRecord'
+>;
+
 /** The other reasons fall due at an expiry, which is a time of day and not a wait. */
 const TIMED: readonly Reason[] = ['waiting', 'discarded', 'retrying', 'incomplete', 'staged'];
 const CLOCKS_DIFFER_MS = 2000;
@@ -25,7 +30,7 @@ const REST = 30;
  * that were stored before the wall clock was set back.
  */
 export class Sweeper {
-  readonly #context: SubscriptionContext;
+  readonly #context: Needs;
   readonly #watcher: Watcher | undefined;
   readonly #wake: (predecessors: readonly Predecessor[]) => Promise<unknown>;
   readonly #onDue: () => void;
@@ -37,7 +42,7 @@ export class Sweeper {
 
   /** `wake` wakes the waiters of those predecessors that no longer block. */
   constructor(
-    context: SubscriptionContext,
+    context: Needs,
     watcher: Watcher | undefined,
     wake: (predecessors: readonly Predecessor[]) => Promise<unknown>,
     onDue: () => void,

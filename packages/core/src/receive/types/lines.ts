@@ -11,6 +11,8 @@ import type { Transaction } from '../transaction.ts';
 import { isWanted } from './takers.ts';
 import type { KnownTypes, Line } from './type-record.ts';
 
+type Needs = Pick<SubscriptionBasics, 'poller' | 'report' | 'runtime' | 'subscription' | 'timing' | 'typeRecord'>;
+
 /** A line that something waits to have decided. */
 interface Doubt {
   readonly type: string;
@@ -35,7 +37,7 @@ export const PATIENCE = 6;
  * Where one of several paths routes by type, that path is the authority: the others' copies count only if it delivers their line.
  */
 export class Lines {
-  readonly #context: SubscriptionBasics;
+  readonly #context: Needs;
   readonly #feeds: Feeds;
   readonly #authority: string | undefined;
   /** Whether there is a route in the way, so that only senders which have been seen can be taken to send here. */
@@ -50,7 +52,7 @@ export class Lines {
   /** By stream in doubt: the highest number that its sender says the authority has confirmed. */
   readonly #confirmed = new Map<string, number>();
 
-  constructor(context: SubscriptionBasics, feeds: Feeds) {
+  constructor(context: Needs, feeds: Feeds) {
     const { destination, source } = context.subscription;
     const paths = source === 'broker' ? destination.receiveVia : [];
     const routed = paths.filter(({ link }) => link.isRouted(destination.name));

@@ -5,6 +5,8 @@ import { Records, untilWon } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
 import { Semaphore } from '../../support/semaphore.ts';
 
+type Needs = Pick<Context, 'poller' | 'report' | 'runtime' | 'store'>;
+
 /** The types that some of a subscription's replicas take. */
 export interface Declaration {
   readonly id: string;
@@ -32,17 +34,17 @@ export interface KnownTypes {
   lines: Record<string, Line>;
 }
 
-const recordsOf = ({ runtime }: Context): Records<KnownTypes> => new Records(runtime, 'state', namespaces.types);
+const recordsOf = ({ runtime }: Needs): Records<KnownTypes> => new Records(runtime, 'state', namespaces.types);
 const blank = (): KnownTypes => ({ declarations: [], lines: {} });
 
 /** Has a subscription learn afresh which types it gets, and which its replicas take. */
-export function forgetTypes(context: Context, namespace: string): Promise<void> {
+export function forgetTypes(context: Needs, namespace: string): Promise<void> {
   return context.store.write({ records: [recordsOf(context).delete(namespace)] });
 }
 
 /** The one record in which a subscription's replicas keep what they know about types, and this process's copy of it. */
 export class TypeRecord {
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #namespace: string;
   readonly #records: Records<KnownTypes>;
   readonly #listeners = new Set<() => void>();
@@ -53,7 +55,7 @@ export class TypeRecord {
   value = blank();
   anyUnbound = false;
 
-  constructor(context: Context, namespace: string) {
+  constructor(context: Needs, namespace: string) {
     this.#context = context;
     this.#namespace = namespace;
     this.#records = recordsOf(context);
