@@ -17,6 +17,7 @@ export interface Seen {
 export interface PlainQueue {
   create(): Promise<unknown>;
   destroy(): Promise<unknown>;
+  purge(): Promise<unknown>;
   publish(body: unknown, options?: { id?: string; headers?: Record<string, string> }): Promise<unknown>;
   consume(onMessage: (seen: Seen) => void): Promise<unknown>;
 }
@@ -28,6 +29,7 @@ async function amqpQueue(scene: Scene, name: string): Promise<PlainQueue> {
   return {
     create: () => channel.assertQueue(name, { arguments: { 'x-queue-type': queueTypeOf(scene.kind) } }),
     destroy: () => channel.deleteQueue(name),
+    purge: () => channel.purgeQueue(name),
     publish(body, { id, headers } = {}) {
       channel.sendToQueue(name, Buffer.from(JSON.stringify(body)), { messageId: id, headers, persistent: true });
       return channel.waitForConfirms();
@@ -58,6 +60,7 @@ async function redisStream(scene: Scene, name: string): Promise<PlainQueue> {
   return {
     create: () => client.xgroup('CREATE', name, 'plain', '$', 'MKSTREAM'),
     destroy: () => client.del(name),
+    purge: () => client.xtrim(name, 'MAXLEN', 0),
     publish: (body, { id, headers } = {}) =>
       client.xadd(
         name,
@@ -79,6 +82,7 @@ async function natsStream(scene: Scene, name: string): Promise<PlainQueue> {
     // JetStream's own deduplication would hide a repeat from txwire.
     create: () => manager.streams.add({ name, subjects: [name], duplicate_window: 100e6 }),
     destroy: () => manager.streams.delete(name),
+    purge: () => manager.streams.purge(name),
     publish(body, { id, headers: given = {} } = {}) {
       const headers = natsHeaders();
       for (const [header, value] of Object.entries(given)) headers.set(header, value);
@@ -115,6 +119,7 @@ async function bullQueue(scene: Scene, name: string): Promise<PlainQueue> {
       return opened.waitUntilReady();
     },
     destroy: () => queue.obliterate({ force: true }),
+    purge: () => queue.drain(),
     publish: (body) => queue.add('job', body),
     async consume(onMessage) {
       const worker = new Worker(

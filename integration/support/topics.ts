@@ -8,20 +8,24 @@ import { brokerAt } from './wiring.ts';
  * `stock.*`, and any other type has nowhere to go.
  */
 export async function routeByType(scene: Scene): Promise<void> {
-  const route = await (scene.kind === 'nats' ? subjects : topicExchange)(scene, scene.name('events'));
+  const route = await (scene.kind === 'nats'
+    ? subjects(scene, scene.name('events'))
+    : declareTopicExchange(scene.place.url, (label) => scene.name(label)));
   scene.broker = await brokerAt(scene.place, { routes: { [scene.to]: route } });
 }
 
-async function topicExchange(scene: Scene, exchange: string) {
-  const connection = await connectAmqp(scene.place.url);
+/** Resolves to the route. */
+export async function declareTopicExchange(url: string, name: (label: string) => string) {
+  const exchange = name('events');
+  const connection = await connectAmqp(url);
   const channel = await connection.createChannel();
   await channel.assertExchange(exchange, 'topic');
   for (const topic of ['order', 'stock']) {
-    await channel.assertQueue(scene.name(topic));
-    await channel.bindQueue(scene.name(topic), exchange, `${topic}.*`);
+    await channel.assertQueue(name(topic));
+    await channel.bindQueue(name(topic), exchange, `${topic}.*`);
   }
   await connection.close();
-  return { exchange, routingKeyFromType: true, queue: scene.name('order') };
+  return { exchange, routingKeyFromType: true, queue: name('order') };
 }
 
 async function subjects(scene: Scene, stream: string) {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { settled, sharedServer, tempFolder } from '@txwire/testing';
+import { declareTopicExchange } from '../support/topics.ts';
 import { leftovers, TOPICS } from './upgrade/both/leftovers.ts';
 import { eventually, Service, type Site } from './upgrade/both/service.ts';
 import { installRelease, startRelease } from './upgrade/release.ts';
@@ -117,6 +118,38 @@ describe('Upgrading from the release', function () {
       }
     });
   }
+
+  describe('a released service and a new one, on a topic exchange', () => {
+    afterEach(closeAll);
+
+    for (const [direction, openSender, openReceiver] of [
+      ['from released to new', released, today],
+      ['from new to released', today, released],
+    ] as const) {
+      it(`deliver each bound type once and in its own order ${direction}`, async () => {
+        const bare = await newSite('sqlite', 'rabbitmq');
+        const route = await declareTopicExchange(bare.brokerUrl, (label) => `${label}_${bare.id}`);
+        const site = { ...bare, routes: { [`events_${bare.id}`]: route } };
+        const [shop, billing] = [await openSender(site, 'shop'), await openReceiver(site, 'billing')];
+        await billing.subscribe('events');
+        const rounds = [0, 1, 2, 3, 4];
+        for (const round of rounds) {
+          await shop.sendTypes('events', ['stock.moved'], round);
+          await shop.sendTypes('events', ['order.created', 'stock.moved', 'order.paid', 'order.created'], round);
+        }
+        await billing.hasEntries('events', 2 * rounds.length);
+        const entries = await billing.entries('events');
+        assert.deepEqual(
+          entries.toSorted(([a], [b]) => a.split(' ')[0].localeCompare(b.split(' ')[0])),
+          [
+            ...rounds.map((round) => [`order.created ${round}`, `order.created ${round}`]),
+            ...rounds.map((round) => [`order.paid ${round}`]),
+          ],
+        );
+        assert.deepEqual([await shop.errors(), await billing.errors()], [[], []]);
+      });
+    }
+  });
 
   describe('requests between a released service and a new one', () => {
     afterEach(closeAll);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { bullmq } from '@txwire/adapter-bullmq';
 import { nats } from '@txwire/adapter-nats';
-import { rabbitmq } from '@txwire/adapter-rabbitmq';
+import { type RabbitmqOptions, rabbitmq } from '@txwire/adapter-rabbitmq';
 import { redis, redisStore } from '@txwire/adapter-redis';
 import { type Bus, txwire } from '@txwire/core';
 import { postgres } from '@txwire/store-postgres';
@@ -13,6 +13,8 @@ export interface Site {
   readonly id: string;
   readonly broker: keyof typeof brokers;
   readonly brokerUrl: string;
+  /** On RabbitMQ. */
+  readonly routes?: RabbitmqOptions['routes'];
   readonly store: keyof typeof stores;
   /** On SQLite, a folder. */
   readonly storeUrl: string;
@@ -22,7 +24,7 @@ export const TIMING = { pollMs: 200, leaseMs: 2000, settleMs: 1000 };
 const TAKEOVER_MS = 2000;
 
 const brokers = {
-  rabbitmq: (url) => rabbitmq(url),
+  rabbitmq: (url, routes) => rabbitmq(url, { routes }),
   redis: (url) => redis(url, { claimAfterMs: TAKEOVER_MS }),
   nats: (url) => nats(url, { ackWaitMs: TAKEOVER_MS }),
   bullmq: (url) => bullmq(url, { claimAfterMs: TAKEOVER_MS }),
@@ -50,7 +52,7 @@ const stores = {
   },
 };
 
-export const brokerOf = (site: Site) => brokers[site.broker](site.brokerUrl);
+export const brokerOf = (site: Site) => brokers[site.broker](site.brokerUrl, site.routes);
 
 export function eventually<T>(condition: () => T | Promise<T>, what: string) {
   return until(condition, { timeoutMs: 45_000, intervalMs: 150, what });
@@ -106,6 +108,13 @@ export class Service {
   async send(topic: string, bodies: unknown[], options = {}): Promise<void> {
     await this.bus.transaction(async (tx) => {
       for (const body of bodies) await tx.send(this.to(topic), body, { key: 'account', ...options });
+    });
+  }
+
+  /** Sends one transaction under one key, with a message of each type. Each body is the type and the round. */
+  async sendTypes(topic: string, types: string[], round: number): Promise<void> {
+    await this.bus.transaction((tx) => {
+      for (const type of types) tx.send(this.to(topic), `${type} ${round}`, { key: 'account', type });
     });
   }
 

@@ -66,6 +66,24 @@ export const consumingChecks: readonly Check[] = [
     },
   },
   {
+    title: "counts a queue's consumers on every link, if it counts them at all",
+    async run(rig) {
+      const [link, other] = [rig.open(), rig.open()];
+      if (!link.consumers) return;
+      const becomes = (count: number) =>
+        rig.until(async () => (await link.consumers?.(rig.destination, undefined)) === count, `${count} consumers`);
+      await becomes(0);
+      const own = await rig.consume(link);
+      await rig.consume(other);
+      await rig.consume(other, { destination: `${rig.destination}_other` });
+      await becomes(2);
+      await other.close();
+      await becomes(1);
+      await own.consumer.close();
+      await becomes(0);
+    },
+  },
+  {
     title: 'keeps to the prefetch, and frees one place for each acknowledgement',
     async run(rig) {
       const link = rig.open();

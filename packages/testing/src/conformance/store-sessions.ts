@@ -8,6 +8,7 @@ import {
   type Case,
   claimOf,
   commitClaim,
+  FAR,
   message,
   NAMESPACE,
   payloads,
@@ -54,6 +55,19 @@ export const sessionCases: Case[] = [
       assert.deepEqual(pluck(await session.get('state', NAMESPACE, ['a', 'b']), 'key'), ['b']);
       await begin(session);
       assert.deepEqual(await recorded(session, ['a', 'b']), ['b']);
+    },
+  },
+  {
+    title: "commits the user's work without the ids that its own claim inserted and its writes forget",
+    async run({ store, fixture }) {
+      const session = await store.session();
+      const { db } = await begin(session, { claim: claimOf(['a', 'b', 'c']) });
+      await fixture.append(db, 'work');
+      await session.commit({ forget: ['a', 'c'].map((id) => ({ namespace: NAMESPACE, id })) });
+      assert.deepEqual(await fixture.committed(), ['work']);
+      assert.deepEqual(await recorded(store, ['a', 'b', 'c']), ['b']);
+      assert.deepEqual(pluck(await store.scan('ledger', { dueBy: FAR, limit: 9 }), 'id'), ['b']);
+      assert.deepEqual((await begin(session, { claim: claimOf(['a', 'b', 'c']) })).existing, ['b']);
     },
   },
   {

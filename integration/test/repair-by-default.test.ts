@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import { faulty } from '@txwire/testing';
+import { connect as connectAmqp } from 'amqplib';
+import { hasSaid, startActor } from '../support/actor.ts';
+import { plainConsumer, plainQueue } from '../support/plain.ts';
+import { eventually, lines, sendEach } from '../support/scene.ts';
+import { scenes } from '../support/scenes.ts';
+import { routeByType } from '../support/topics.ts';
+import { BROKERS, brokerAt } from '../support/wiring.ts';
+
+/** Longer than a receiver would wait for a message that no replica says it has. */
+const SLOW_TAKEOVER = { redis: { claimAfterMs: 5000 }, bullmq: { claimAfterMs: 5000 }, nats: { ackWaitMs: 5000 } };
+
+function confirmed(scene, shop, count) {
+  return eventually(async () => {
+    const path = (await scene.stats(shop)).paths.default;
+    return path.confirmed >= count && path.backlog === 0;
+  });
+}
+
+/** Each starts a receiver, and returns the function that ends it. */
+const ENDINGS = {
+  async stopped(scene) {
+    const billing = await scene.billing();
+    return () => billing.close();
+  },
+  async killed(scene) {
+    const billing = await startActor(scene, 'billing', 'receive');
+    await eventually(() => hasSaid(billing, 'subscribed'));
+    return () => billing.kill();
+  },
+};
+
+scenes('repair on an ordinary destination', (test) => {
+  test('the broker comes back empty: all arrives once and in order, with no more traffic', BROKERS, async (scene) => {
+    const server = await scene.privateBroker();
+    const [shop, billing] = await Promise.all([scene.bus('shop'), scene.bus('billing')]);
+    const subscription = await billing.subscribe(scene.to, scene.noteBody);
+    await sendEach(shop, scene.to, lines('a', 1, 5));
+    await scene.expect(lines('a', 1, 5));
+    await subscription.pause();
+
+    // The shop loses its tail, and the receiver has never heard of the kiosk.
+    const kiosk = await scene.bus('kiosk');
+    await Promise.all([sendEach(shop, scene.to, lines('a', 6, 20)), sendEach(kiosk, scene.to, lines('b', 1, 10))]);
+    await Promise.all([confirmed(scene, shop, 20), confirmed(scene, kiosk, 10)]);
+    await server.restart({ wipe: true });
+    assert.equal((await scene.book()).length, 5);
+    await subscription.resume();
+    await scene.expectByKey([...lines('a', 1, 20), ...lines('b', 1, 10)]);
+  });
+
+  for (const [ending, startReceiver] of Object.entries(ENDINGS)) {
+    test(
+      `it is purged after its receiver was ${ending}: the next gets it all, by its inbox`,
+      BROKERS,
+      async (scene) => {
+        const queue = await plainQueue(scene);
+        const seen = await plainConsumer(scene, scene.name('plain'));
+        const broker = faulty(scene.broker);
+        const [shop, end] = await Promise.all([scene.bus('shop', { broker }), startReceiver(scene)]);
+        await sendEach(shop, scene.name('plain'), lines('p', 1, 3));
+        await sendEach(shop, scene.to, lines('a', 1, 5));
+        await scene.noted(5);
+        await end();
+        await sendEach(shop, scene.to, lines('a', 6, 20));
+        await confirmed(scene, shop, 20);
+        await queue.purge();
+        await scene.billing();
+        await scene.expect(lines('a', 1, 20));
+
+        assert.ok((await scene.stats(shop)).resent >= 15);
+        const published = broker.published.filter(({ destination }) => destination === scene.to);
+        assert.deepEqual(
+          [published.map(({ message }) => String(message.body)), seen.map(({ text }) => text)],
+          [lines('a', 1, 20), lines('p', 1, 3)],
+        );
+      },
+    );
+  }
+
+  test(
+    'a purged queue on a topic exchange is refilled, and its neighbour sees none of it',
+    ['rabbitmq'],
+    async (scene) => {
+      await routeByType(scene);
+      const connection = await connectAmqp(scene.place.url);
+      scene.defer(() => connection.close());
+      const channel = await connection.createChannel();
+      await channel.bindQueue(scene.name('stock'), scene.name('events'), '#');
+      const [shop, billing] = await Promise.all([scene.bus('shop'), scene.billing()]);
+      const types = ['order.created', 'stock.moved', 'order.paid'];
+      const send = (round) =>
+        shop.transaction((tx) => {
+          for (const type of types) tx.send(scene.to, `${round} ${type}`, { type, key: 'a' });
+        });
+      const ordersOf = (round) => [`${round} order.created`, `${round} order.paid`];
+      await send(1);
+      await scene.expect(ordersOf(1));
+      await billing.close();
+      for (const round of [2, 3]) await send(round);
+      await confirmed(scene, shop, 9);
+      assert.equal((await channel.purgeQueue(scene.name('order'))).messageCount, 4);
+      await scene.billing();
+      await scene.expect([1, 2, 3].flatMap(ordersOf));
+      assert.equal((await channel.checkQueue(scene.name('stock'))).messageCount, 9);
+    },
+  );
+
+  test('a replica that is killed beside a live one causes no resend and no gap', BROKERS, async (scene) => {
+    scene.broker = await brokerAt(scene.place, SLOW_TAKEOVER[scene.kind]);
+    const [shop, first] = await Promise.all([scene.bus('shop'), scene.billing()]);
+    await sendEach(shop, scene.to, ['a:1']);
+    await scene.expect(['a:1']);
+    await first.close();
+    await sendEach(shop, scene.to, lines('a', 2, 10));
+    const doomed = await startActor(scene, 'billing', 'hang');
+    await eventually(() => hasSaid(doomed, 'handling a:2'));
+    await scene.billing();
+    await doomed.kill();
+    await sendEach(shop, scene.to, [...lines('a', 11, 15), ...lines('b', 1, 5)]);
+    await scene.expectByKey([...lines('a', 1, 15), ...lines('b', 1, 5)]);
+    assert.deepEqual([(await scene.stats(shop)).resent, scene.events.gap], [0, []]);
+  });
+});
