@@ -23,6 +23,6 @@ export function ranges(sql: Sql, namespace: string, spans: readonly Span[], limi
 export function addRange(sql: Sql, range: Range & { namespace: string }): void {
   const widened = { ...range, from: range.from - 1, to: range.to + 1 };
   const neighbours = sql.all<Span>(`delete from txwire_ranges where ${OVERLAPPING} returning ${SPAN}`, widened);
-  const { from, to } = union(range, neighbours);
-  sql.run('insert into txwire_ranges values (?, ?, ?, ?, ?)', range.namespace, range.stream, range.kind, to, from);
+  for (const { from, to } of union([range, ...neighbours]))
+    sql.run('insert into txwire_ranges values (?, ?, ?, ?, ?)', range.namespace, range.stream, range.kind, to, from);
 }

@@ -47,11 +47,8 @@ function writeRecord(data: Data, write: RecordWrite): void {
 
 function addRange(data: Data, { namespace, stream, kind, from, to }: Range & { namespace: string }): void {
   const all = data.get('ranges', namespace, path(stream, kind)) ?? [];
-  const below = all.filter((range) => range.to < from - 1);
-  const above = all.filter((range) => range.from > to + 1);
-  const touched = all.slice(below.length, all.length - above.length);
-  const merged = { stream, ...union({ from, to }, touched) };
-  data.set('ranges', namespace, path(stream, kind), [...below, merged, ...above]);
+  const joined = union([...all, { from, to }]).map((interval) => ({ stream, ...interval }));
+  data.set('ranges', namespace, path(stream, kind), joined);
 }
 
 function writeHeld(data: Data, write: HeldWrite): void {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findProgram, tempFolder, uniqueName, until } from '@txwire/testing';
+import { findAnyProgram } from '../src/servers/programs.ts';
 
 /** It puts the program in place a while before it has finished. */
 const SLOW_APT_GET = `#!/bin/sh
@@ -10,6 +11,10 @@ for package; do :; done
 cd "$(dirname "$0")" && touch "$package" && sleep 0.5 && touch finished`;
 
 describe('findProgram', () => {
+  it('takes a later name for a program when the first is missing', async () => {
+    assert.equal(await findAnyProgram([uniqueName('absent'), 'sh'], 'dash'), await findProgram('sh'));
+  });
+
   it('waits for an install that is under way', async function () {
     if (process.getuid() !== 0 || !existsSync('/etc/debian_version')) this.skip();
     // Its turn may come after real installs.

@@ -47,12 +47,15 @@ export function subtract(whole: Interval, parts: readonly Interval[]): Interval[
   return rest;
 }
 
-/** The range that a span makes with those that overlap or touch it. */
-export function union(span: Interval, neighbours: readonly Interval[]): Interval {
-  return neighbours.reduce((all, { from, to }) => ({ from: Math.min(all.from, from), to: Math.max(all.to, to) }), {
-    from: span.from,
-    to: span.to,
-  });
+/** Joins the intervals that overlap, touch, or have at most `slack` numbers between them. The result is in order. */
+export function union(intervals: readonly Interval[], slack = 0): Interval[] {
+  const joined: { from: number; to: number }[] = [];
+  for (const { from, to } of intervals.toSorted((a, b) => a.from - b.from)) {
+    const last = joined.at(-1);
+    if (last && from - last.to <= slack + 1) last.to = Math.max(last.to, to);
+    else joined.push({ from, to });
+  }
+  return joined;
 }
 
 /** The writes that mark these numbers as done or held whole. */

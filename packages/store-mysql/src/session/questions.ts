@@ -1,8 +1,8 @@
-import type { Claim, ClaimResult, Span } from '@txwire/core/adapter';
+import { type Claim, type ClaimResult, type Span, union } from '@txwire/core/adapter';
 import { groups } from '@txwire/sql';
 import type { Connections } from '../pool/connections.ts';
 import { literal, number, type Sql, text } from '../sql.ts';
-import { merged, near, setOf } from '../tables/ranges.ts';
+import { near, setOf } from '../tables/ranges.ts';
 
 export type Answers = Omit<ClaimResult, 'existing'>;
 
@@ -73,7 +73,7 @@ async function answer(sql: Sql, namespace: string, askers: readonly Asker[]): Pr
     ...lookUp(`'ledger', id, null, null`, 'ledger', 'id', 'probes'),
     ...lookUp(`'held', transaction_id, version, null`, 'held', 'transaction_id', 'held'),
     ...streams.flatMap(([stream, spans]) =>
-      merged(spans, SPAN_SLACK).map((span) =>
+      union(spans, SPAN_SLACK).map((span) =>
         near(`'ranges', stream, low, high`, setOf(namespace, stream, 'taken'), span, Number.MAX_SAFE_INTEGER),
       ),
     ),

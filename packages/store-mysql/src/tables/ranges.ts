@@ -3,6 +3,8 @@ import { type Range, type Span, union } from '@txwire/core/adapter';
 import { groups } from '@txwire/sql';
 import { literal, number, type Sql, type Value } from '../sql.ts';
 
+type Interval = Pick<Span, 'from' | 'to'>;
+
 const KINDS = ['taken', 'waived'] as const;
 const RANGE_LOCKS = 256;
 
@@ -15,21 +17,10 @@ export function setOf(namespace: string, stream: string, kind: Range['kind']): s
  * Selects the ranges that end within the span, and the first that ends beyond it. Ranges are disjoint, so no other can
  * overlap it, however many lie further on.
  */
-export function near(columns: string, set: string, { from, to }: Span, limit: number, lock = ''): string {
+export function near(columns: string, set: string, { from, to }: Interval, limit: number, lock = ''): string {
   const select = `select ${columns} from @_ranges force index (primary) where ${set}`;
   return `(${select} and high between ${from} and ${to} order by high limit ${limit} ${lock})
     union all (${select} and high > ${to} order by high limit 1 ${lock})`;
-}
-
-/** Joins the spans of one stream that have at most `slack` numbers between them. */
-export function merged(spans: readonly Span[], slack = 0): Span[] {
-  const result: Span[] = [];
-  for (const span of spans.toSorted((a, b) => a.from - b.from)) {
-    const last = result.at(-1);
-    if (last && span.from - last.to <= slack + 1) result[result.length - 1] = { ...last, ...union(last, [span]) };
-    else result.push(span);
-  }
-  return result;
 }
 
 /** For each search, the ranges that overlap its span, lowest first. */
@@ -66,7 +57,7 @@ export async function addRanges(sql: Sql, added: readonly (Range & { readonly na
     sets.map(([set]) => createHash('sha1').update(set).digest().readUInt32BE() % RANGE_LOCKS),
   );
   const searches = sets.map(([set, group]): [string, Span] => {
-    const { from, to } = group.reduce<Pick<Span, 'from' | 'to'>>((all, span) => union(all, [span]), group[0] as Span);
+    const { from, to } = union(group, Number.POSITIVE_INFINITY)[0] as Interval;
     return [set, { stream: group[0]?.stream as string, from: from - 1, to: to + 1 }];
   });
   // A locking read sees the newest rows, even in a transaction that has a snapshot.
@@ -76,7 +67,7 @@ export async function addRanges(sql: Sql, added: readonly (Range & { readonly na
     const { namespace, stream, kind } = group[0] as (typeof group)[number];
     const before = neighbours[index] as Span[];
     const unmatched = new Map(before.map(({ from, to }) => [to, from]));
-    for (const { from, to } of merged([...before, ...group])) {
+    for (const { from, to } of union([...before, ...group])) {
       if (unmatched.get(to) === from) unmatched.delete(to);
       else rows.push([namespace, stream, kind, from, to]);
     }

@@ -1,13 +1,13 @@
 import { mkdir, realpath, rm } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { type PrivateProcess, spawnOptions, startProcess } from './process.ts';
-import { findProgram, run } from './programs.ts';
+import { findAnyProgram, run } from './programs.ts';
 import { tempFolder } from './temp-folder.ts';
 import type { Command, Instance, Plan, Recipe } from './types.ts';
 
 /** Runs the machine's own copy of a server, in a temporary folder. */
 export async function processInstance(recipe: Recipe, planAt: (dir: string, host: string) => Plan): Promise<Instance> {
-  const program = await findProgram(recipe.program, recipe.debianPackage);
+  const program = await findAnyProgram([recipe.program, ...(recipe.otherPrograms ?? [])], recipe.debianPackage);
   const isolation = await recipe.isolate?.();
   const folder = await tempFolder(recipe.user);
   const data = join(folder.path, 'data');

@@ -43,11 +43,13 @@ export function searchPath(): string[] {
  * The path of a program. If it is missing, root on Debian or Ubuntu installs `debianPackage`; anyone else gets an
  * error with the line to run.
  */
-export async function findProgram(name: string, debianPackage: string = name): Promise<string> {
-  const look = () =>
-    searchPath()
-      .map((folder) => join(folder, name))
-      .find(existsSync);
+export function findProgram(name: string, debianPackage: string = name): Promise<string> {
+  return findAnyProgram([name], debianPackage);
+}
+
+/** As `findProgram`, for one that goes by several names, best first. */
+export async function findAnyProgram(names: readonly string[], debianPackage: string): Promise<string> {
+  const look = () => names.flatMap((name) => searchPath().map((folder) => join(folder, name))).find(existsSync);
   if (isRoot && existsSync('/etc/debian_version')) {
     const lock = `${APT_LOCK}-${encodeURIComponent(debianPackage)}`;
     if (!look()) await install(debianPackage, lock);
@@ -60,7 +62,7 @@ export async function findProgram(name: string, debianPackage: string = name): P
     process.platform === 'darwin'
       ? `brew install ${BREW_FORMULAS[debianPackage] ?? debianPackage}`
       : `sudo apt-get install -y ${debianPackage}`;
-  throw new TxwireError('UNSUPPORTED', `${name} is not installed. Install it with: ${line}`);
+  throw new TxwireError('UNSUPPORTED', `${names.join(' or ')} is not installed. Install it with: ${line}`);
 }
 
 const INSTALL = `

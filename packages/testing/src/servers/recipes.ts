@@ -68,14 +68,15 @@ const postgres: Recipe = {
   ],
 };
 
-/** MySQL and MariaDB both install a `mysqld`, and differ in how they fill an empty data folder. */
-const FILL_MYSQL = `if mysqld --version | grep -q MariaDB
-  then mariadb-install-db "$1" --skip-test-db --innodb-flush-log-at-trx-commit=0
-  else mysqld "$1" --initialize-insecure; fi`;
+/** MySQL and MariaDB differ in how they fill an empty data folder. A `mysqld` may be either. */
+const FILL_MYSQL = `if mysqld --version 2>/dev/null | grep -qv MariaDB
+  then mysqld "$1" --initialize-insecure
+  else mariadb-install-db "$1" --skip-test-db --innodb-flush-log-at-trx-commit=0; fi`;
 
 const mysql: Recipe = {
   image: 'mysql:8.4',
   program: 'mysqld',
+  otherPrograms: ['mariadbd'],
   debianPackage: 'mariadb-server',
   ready: /ready for connections/,
   url: (port) => `mysql://test@127.0.0.1:${port}/test`,

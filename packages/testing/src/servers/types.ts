@@ -71,6 +71,8 @@ export interface Plan {
 export interface Recipe {
   readonly image: string;
   readonly program: string;
+  /** What the machine's own copy may be called instead. */
+  readonly otherPrograms?: readonly string[];
   readonly debianPackage: string;
   readonly user?: string;
   readonly ready: RegExp;
