@@ -6,10 +6,16 @@ import type { PoolConnection } from 'mysql2/promise';
 export interface MysqlOptions<Db> extends SqlOptions<Db, PoolConnection> {
   /** The names of txwire's tables and procedures start with this and an underscore. Default `txwire`. */
   readonly prefix?: string | undefined;
+  /**
+   * Lets `tx.db` call stored procedures. Each transaction is then an XA transaction, which the server lets no procedure
+   * end, and takes up to three more round trips. Default `false`.
+   */
+  readonly procedures?: boolean | undefined;
 }
 
 export interface Settings extends SqlSettings {
   readonly prefix: string;
+  readonly procedures: boolean;
 }
 
 export function checkPrefix(call: string, prefix: unknown = 'txwire'): string {
@@ -19,8 +25,10 @@ export function checkPrefix(call: string, prefix: unknown = 'txwire'): string {
 }
 
 export function checkOptions(options: MysqlOptions<unknown>): Settings {
-  refuseUnknown(options, ['prefix', 'migrate', 'orm', 'isolation', 'timeoutMs'], 'mysql');
-  return { ...checkSqlOptions('mysql', options), prefix: checkPrefix('mysql', options.prefix) };
+  refuseUnknown(options, ['prefix', 'procedures', 'migrate', 'orm', 'isolation', 'timeoutMs'], 'mysql');
+  const { procedures = false } = options;
+  demand(typeof procedures === 'boolean', 'mysql', '"procedures" must be true or false');
+  return { ...checkSqlOptions('mysql', options), prefix: checkPrefix('mysql', options.prefix), procedures };
 }
 
 /** Gives the URL, or the callback form of the pool. */

@@ -3,9 +3,10 @@ import { chunks } from '@txwire/sql';
 
 /** Every column is read as bytes. */
 export type Row = readonly (Buffer | null)[];
+type Key = string | Buffer | number;
 export type Value = string | Buffer | number | boolean | null | undefined;
 
-/** At 1,000 items MariaDB turns a list into a join, which may scan and lock other rows. */
+/** At 1,000 items MariaDB turns a list into a join, which may scan the table. */
 const LIST_ITEMS = 900;
 
 /**
@@ -36,11 +37,13 @@ export interface Target {
 export abstract class Sql {
   /** Whether a statement has surely changed a row, so that the commit will flush the log. */
   logged = false;
+  /** Whether a statement that finds no row may lock the gap where it would be, as at REPEATABLE READ. */
+  locksGaps = true;
   /** A term that each change adds to a number. It is 0, or fails the statement. */
   protected readonly fence: string = '';
   protected abstract readonly target: Target;
 
-  /** The longest value that is kept in its row. Two of them fit in a statement, with a chunk of other rows. */
+  /** The longest value that is kept in its row. Three of them fit in a statement, with a chunk of other rows. */
   get pieceBytes(): number {
     return Math.min(2 ** 21, this.target.maxPacket >> 3);
   }
@@ -63,7 +66,7 @@ export abstract class Sql {
     return chunks(fragments, ({ length }) => length, limits).map((chunk) => chunk.join(separator));
   }
 
-  /** Runs a statement that ends in a column, with `in (…)` and `tail` added, for all the keys. */
+  /** Runs a query that locks nothing and ends in a column, with `in (…)` and `tail` added, for all the keys. */
   async forKeys(statement: string, keys: readonly Value[], tail = ''): Promise<Row[]> {
     const found: (readonly Row[])[] = [];
     for (const list of this.lists([...new Set(keys.map(literal))]))
@@ -79,18 +82,42 @@ export abstract class Sql {
     }
   }
 
-  /** On a small table the planner prefers a scan, which would wait for every row that an open transaction has added. */
-  async delete(table: string, where: string, keys: readonly Value[]): Promise<void> {
-    await this.forKeys(`delete @_${table} from @_${table} force index (primary) where ${this.fenced(where)}`, keys);
+  /** Locks the rows that have these keys, in this order, and reads them. As below, `where` ends in the keys' column. */
+  async lock(table: string, columns: string, where: string, keys: readonly Key[]): Promise<Row[]> {
+    // MySQL must be told not to lock the list. MariaDB has no such clause, and skips the comment.
+    const tail = `for update /*!80000 of @_${table} */`;
+    const found: (readonly Row[])[] = [];
+    for (const [from, condition] of this.lookUps(table, where, keys))
+      found.push(await this.rows(`select ${columns} from ${from} where ${condition} ${tail}`));
+    return found.flat();
   }
 
-  async update(table: string, changes: string, where: string, keys: readonly Value[]): Promise<void> {
-    await this.forKeys(`update @_${table} force index (primary) set ${changes} where ${this.fenced(where)}`, keys);
+  async delete(table: string, where: string, keys: readonly Key[]): Promise<void> {
+    for (const [from, condition] of this.lookUps(table, where, keys))
+      await this.rows(`delete @_${table} from ${from} where ${condition}`);
+  }
+
+  async update(table: string, changes: string, where: string, keys: readonly Key[]): Promise<void> {
+    for (const [from, condition] of this.lookUps(table, where, keys))
+      await this.rows(`update ${from} set ${changes} where ${condition}`);
   }
 
   protected abstract send(sql: string): Promise<readonly Row[]>;
 
-  private fenced(where: string): string {
-    return this.fence ? `0${this.fence} = 0 and ${where}` : where;
+  /**
+   * The tables and conditions of statements that touch only the rows with these keys. Given `in (…)`, the planner may scan
+   * a small table whatever index is forced, and so wait for every row that an open transaction has added.
+   */
+  private lookUps(table: string, where: string, keys: readonly Key[]): [from: string, condition: string][] {
+    const target = `@_${table} force index (primary)`;
+    const column = this.fence ? `0${this.fence} = 0 and ${where}` : where;
+    if (keys.length === 1) return [[target, `${column} = ${literal(keys[0])}`]];
+    const [type, wanted] =
+      typeof keys[0] === 'number' ? ['bigint', 'wanted'] : ['varchar(2048) character set ascii', 'unhex(wanted)'];
+    const items = keys.map((key) => (typeof key === 'number' ? `${key}` : `"${Buffer.from(key).toString('hex')}"`));
+    return this.lists([...new Set(items)]).map((list) => [
+      `json_table('[${list}]', '$[*]' columns (wanted ${type} path '$')) list straight_join ${target}`,
+      `${column} = ${wanted}`,
+    ]);
   }
 }

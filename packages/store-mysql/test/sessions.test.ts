@@ -3,6 +3,8 @@ import { memoryBroker, txwire } from '@txwire/core';
 import { mysql } from '@txwire/store-mysql';
 import { until } from '@txwire/testing';
 import mysql2 from 'mysql2/promise';
+import { checkOptions } from '../src/options.ts';
+import { Connections } from '../src/pool/connections.ts';
 import { effectsOf } from '../src/session/scan.ts';
 import {
   addNote,
@@ -35,6 +37,26 @@ describe('MySQL store: transactions', () => {
   }
 
   const lockRow = (id) => `update accounts set cents = cents + 1 where id = ${id}`;
+
+  const record = (op, key, more = {}) => ({
+    op,
+    table: 'state',
+    namespace: 's',
+    key,
+    value: '',
+    version: 'v',
+    dueAt: null,
+    ...more,
+  });
+  const running = (pattern, count) =>
+    until(
+      async () =>
+        (
+          await sql(url, 'select 1 from information_schema.processlist where db = database() and info like ?', [
+            pattern,
+          ])
+        ).length === count,
+    );
 
   /** Makes the next `lockRow(2)` on `db` lose a deadlock, to a transaction that has written more. */
   async function ambush(db) {
@@ -86,6 +108,7 @@ describe('MySQL store: transactions', () => {
       'set @@autocommit = 1',
       "execute immediate 'commit'",
       '/*!commit*/',
+      'call anything()',
     ];
     for (const end of [
       ...statements.map((text) => (db) => db.query(text)),
@@ -115,30 +138,125 @@ describe('MySQL store: transactions', () => {
     assert.ok(effectsOf(`select 'a\\'; commit`, false).refused);
   });
 
-  it('reports a procedure that ends the transaction as torn, and keeps the claim', async () => {
-    await sql(url, `create procedure plain() insert into notes (note) values ('plain')`);
-    await sql(url, 'create procedure commits() begin call plain(); start transaction; call plain(); end');
-    await sql(url, 'create procedure restarts() begin rollback; call plain(); commit; end');
-    for (const name of ['commits', 'restarts']) {
-      const { db } = await session.begin({ claim: claimOf(name) });
-      await assert.rejects(db.query(`call ${name}()`), { code: 'COMMIT_REJECTED' });
-      await assert.rejects(name === 'commits' ? session.commit({}) : session.rollback(), { code: 'COMMIT_TORN' });
-    }
-    await (await session.begin({ claim: claimOf('plain') })).db.query('call plain()');
-    await session.commit({});
-    assert.equal((await recorded(store, ['commits', 'restarts', 'plain'])).length, 3);
-    assert.equal((await readNotes(url)).length, 3);
-    const [[{ on }]] = await (await session.begin({})).db.query('select @@autocommit as `on`');
-    assert.equal(on, 1);
+  describe('with procedures allowed', () => {
+    beforeEach(async () => {
+      session = await (await openStore(later, url, { procedures: true })).session();
+      await sql(url, `create procedure note() insert into notes (note) values ('noted')`);
+    });
+    const stubborn = (name, body) =>
+      sql(url, `create procedure ${name}() begin declare continue handler for sqlexception begin end; ${body}; end`);
+
+    it('lets none commit anything, even if the process dies straight after', async () => {
+      await stubborn(
+        'ends',
+        'call note(); commit; rollback; call note(); commit; start transaction; create table t (n int)',
+      );
+      const { db } = await session.begin({ claim: claimOf('a') });
+      await db.query('call ends()');
+      session.release();
+      assert.deepEqual([await readNotes(url), await recorded(store, ['a'])], [[], []]);
+    });
+
+    it('commits their work with the claim and the sends, and keeps their settings from the next transaction', async () => {
+      await sql(
+        url,
+        'create procedure works() begin create temporary table t (n int); call note(); set autocommit = 0; end',
+      );
+      const { db, savepoints } = await session.begin({ claim: claimOf('a'), idleMs: 9000, isolation: 'serializable' });
+      await db.execute('call works()');
+      assert.equal(await savepoints.mark(1), 0);
+      const [, next] = await Promise.all([session.commit(messages('m')), session.begin({ claim: claimOf('a', 'b') })]);
+      assert.deepEqual([next.existing, (await next.db.query('select @@autocommit as a'))[0]], [['a'], [{ a: 1 }]]);
+      await session.rollback();
+      assert.deepEqual(
+        [await readNotes(url), await payloads(store), await recorded(store, ['a', 'b'])],
+        [['noted'], ['m'], ['a']],
+      );
+    });
+
+    it('takes a deadlock for a lost race, whether the procedure passes it on or swallows it', async () => {
+      await sql(url, `create procedure passes() ${lockRow(2)}`);
+      await stubborn(
+        'swallows',
+        `${lockRow(2)}; call note(); commit; rollback; start transaction; call note(); commit`,
+      );
+      for (const [name, code] of [
+        ['passes', 'ER_LOCK_DEADLOCK'],
+        ['swallows', 'COMMIT_REJECTED'],
+      ]) {
+        const { db, lostRace } = await session.begin({ claim: claimOf('a') });
+        await ambush(db);
+        await assert.rejects(db.query(`call ${name}()`), { code });
+        await (name === 'passes' ? session.rollback() : assert.rejects(session.commit({}), { code }));
+        assert.deepEqual([lostRace(), await readNotes(url), await recorded(store, ['a'])], [true, [], []]);
+      }
+    });
   });
 
-  it('takes a deadlock that a procedure passes on for a lost race', async () => {
-    await sql(url, `create procedure locks() ${lockRow(2)}`);
-    const { db, lostRace } = await session.begin({ claim: claimOf('a') });
-    await ambush(db);
-    await assert.rejects(db.query('call locks()'), { code: 'ER_LOCK_DEADLOCK' });
+  it('refuses values that NO_BACKSLASH_ESCAPES would turn into SQL, and takes them by execute', async () => {
+    const pool = mysql2.createPool(url);
+    later(() => pool.end());
+    const other = await openStore(later, pool);
+    // On the one connection so far, which the store has already seen.
+    await pool.query(`set sql_mode = 'NO_BACKSLASH_ESCAPES'`);
+    session = await other.session();
+    const text = `x'), (0x41) -- `;
+    await assert.rejects(addNote((await session.begin({})).db, text), { code: 'UNSUPPORTED', message: /NO_BACKSLASH/ });
     await session.rollback();
-    assert.deepEqual([lostRace(), await recorded(store, ['a'])], [true, []]);
+    const { db } = await session.begin({});
+    await addNote(db, 'plain');
+    await db.execute('insert into notes (note) values (?)', [text]);
+    await session.commit({});
+    assert.deepEqual(await readNotes(url), ['plain', text]);
+  });
+
+  it('holds up no other writer when it deletes a missing record at REPEATABLE READ', async () => {
+    await session.begin({ isolation: 'repeatable read' });
+    await session.write({ records: [record('delete', 'a'), record('delete', 'c', { expect: null })] });
+    await store.write({ records: [record('put', 'b')] });
+    await session.commit({});
+    assert.deepEqual(
+      (await store.get('state', 's', ['a', 'b', 'c'])).map(({ key }) => key),
+      ['b'],
+    );
+  });
+
+  it('deletes and changes rows without waiting for those that an open transaction has added', async () => {
+    const ids = ['a', 'c', 'e'];
+    await session.begin({ claim: claimOf(...ids) });
+    await session.commit({ ...messages(...ids), records: ids.map((id) => record('put', id)) });
+    await session.begin({ claim: claimOf('b') });
+    await session.write({ ...messages('b'), records: [record('put', 'b')] });
+    const rows = await store.scan('outbox', { sender: 'shop', dueBy: 0, limit: 9 });
+    await store.write({ records: ids.map((id) => record('touch', id, { expect: 'v' })) });
+    await store.write({
+      dequeue: { sender: 'shop', positions: rows.map(({ position }) => position) },
+      records: ids.map((id) => record('delete', id)),
+      forget: ids.map((id) => ({ namespace: 'billing', id })),
+    });
+    await session.commit({});
+    assert.deepEqual([await payloads(store), await recorded(store, [...ids, 'b'])], [['b'], ['b']]);
+  });
+
+  it('does not delete a record that appears while it is expected to be missing', async () => {
+    await session.begin({});
+    await session.write({ records: [record('put', 'b')] });
+    const late = store.write({ records: [record('delete', 'a', { expect: null }), record('touch', 'b')] });
+    await running('update%records%', 1);
+    await store.write({ records: [record('put', 'a')] });
+    await Promise.all([session.commit({}), assert.rejects(late, { code: 'CONFLICT' })]);
+    assert.equal((await store.get('state', 's', ['a'])).length, 1);
+  });
+
+  it('has the server free the locks of a write whose process has frozen', async () => {
+    const frozen = new Connections(url, checkOptions({ timeoutMs: 2000 }));
+    later(() => frozen.close());
+    await new Promise((locked, failed) => {
+      const freeze = (link) => link.rows(lockRow(1)).then(() => new Promise(() => locked(undefined)));
+      frozen.transact(freeze).catch(failed);
+    });
+    await sql(url, lockRow(1));
+    assert.deepEqual(await sql(url, 'select cents from accounts where id = 1'), [{ cents: 1 }]);
   });
 
   it('sends nothing from a join whose transaction a deadlock has undone', async () => {
@@ -209,23 +327,13 @@ describe('MySQL store: transactions', () => {
   it('gives one of those that wait for a claim its turn when the holder rolls back, and the rest busy', async () => {
     await session.begin({ claim: claimOf('a') });
     const rivals = [1, 2, 3].map(async () => (await store.session()).begin({ claim: claimOf('a') }));
-    await until(
-      async () =>
-        (
-          await sql(
-            url,
-            `select 1 from information_schema.processlist where db = database() and info like 'insert into%ledger%'`,
-          )
-        ).length === 3,
-    );
+    await running('insert into%ledger%', 3);
     await session.rollback();
     assert.equal((await Promise.all(rivals)).filter((begun) => begun !== 'busy').length, 1);
   });
 
   it('answers writers that deadlock over a new row with CONFLICT', async () => {
-    const records = [
-      { op: 'put', table: 'state', namespace: 's', key: 'k', value: '', version: 'v', dueAt: null, expect: null },
-    ];
+    const records = [record('put', 'k', { expect: null })];
     await session.begin({});
     await session.write({ records });
     const rivals = [1, 2, 3].map(() =>
@@ -234,15 +342,7 @@ describe('MySQL store: transactions', () => {
         ({ code }) => code,
       ),
     );
-    await until(
-      async () =>
-        (
-          await sql(
-            url,
-            `select 1 from information_schema.processlist where db = database() and info like 'insert into%records%'`,
-          )
-        ).length === 3,
-    );
+    await running('insert into%records%', 3);
     await session.rollback();
     assert.deepEqual((await Promise.all(rivals)).sort(), ['CONFLICT', 'CONFLICT', 'won']);
   });

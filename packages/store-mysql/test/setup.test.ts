@@ -29,6 +29,7 @@ describe('MySQL store: its schema, pool and server', () => {
       [{}, {}, /mysql2 pool/],
       [appPool({ connectionLimit: 2 }), {}, /at least 3/],
       [url, { prefix: 'a`b' }, /"prefix"/],
+      [url, { procedures: 'yes' }, /"procedures"/],
       [url, { schema: 'a' }, /"schema"/],
     ])
       assert.throws(() => mysql(source, options), { code: 'INVALID_OPTION', message });
@@ -79,7 +80,9 @@ describe('MySQL store: its schema, pool and server', () => {
     const store = await openStore(later, url);
     const value = `${'x'.repeat(2 ** 17 - 3)}needle${'é'.repeat(2 ** 20)}`;
     const name = { table: 'state', namespace: 's', key: 'k' };
-    const { row, parts } = held('t', { keys: [value, 'k'], detail: value }, [{ position: 0, payload: value }]);
+    const { row, parts } = held('t', { keys: [value, 'k'], detail: value, commitRecord: value }, [
+      { position: 0, payload: value },
+    ]);
     const records = [{ ...name, op: 'put', value, version: 'v', dueAt: null }];
     await store.write({ ...messages(value, 'short'), records, held: [{ op: 'put', row, expect: null }], parts });
     await sweep(await openStore(later, url));
@@ -90,7 +93,9 @@ describe('MySQL store: its schema, pool and server', () => {
       store.scan('held', { key: 'k', limit: 1 }),
     ]);
     assert.ok(
-      [found[0].payload, record.value, part.payload, kept.detail, kept.keys[0]].every((text) => text === value),
+      [found[0].payload, record.value, part.payload, kept.detail, kept.commitRecord, kept.keys[0]].every(
+        (text) => text === value,
+      ),
     );
     assert.equal(found.length, 1);
     await store.write({
@@ -126,6 +131,20 @@ describe('MySQL store: its schema, pool and server', () => {
       const same = '@@wait_timeout = @@global.wait_timeout and @@innodb_lock_wait_timeout = 50 and not @@autocommit';
       assert.equal((await connection.query(`select 1 from dual where ${same}`))[0].length, 1);
     }
+  });
+
+  it('spends no round trip on a setting', async () => {
+    const sent = [];
+    const store = await openStore(later, appPool({ queryFormat: (text) => sent.push(text) && text }));
+    const session = await store.session();
+    await session.begin({ claim: claimOf('a'), idleMs: 5000 });
+    await session.commit({});
+    session.release();
+    await store.write(messages('a'));
+    assert.deepEqual(
+      sent.filter((text) => text.startsWith('set ')),
+      [],
+    );
   });
 
   it('does not commit a transaction that the app left open in the pool', async () => {

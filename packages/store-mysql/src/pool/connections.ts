@@ -10,9 +10,10 @@ import { Link, type Profile } from './link.ts';
 const CLOSE_WAIT_MS = 1000;
 const MOST_DEADLOCKS = 12;
 
-/** MariaDB before 11.1 has only the first name for the isolation level, and MySQL only the second. */
-const ISOLATION = `show session variables where variable_name in ('tx_isolation', 'transaction_isolation')`;
-const PROFILE = 'select hex(database()), @@max_allowed_packet, @@innodb_lock_wait_timeout, @@wait_timeout, @@sql_mode';
+/** Each server lacks some of these. */
+const VARIABLES = `show session variables
+  where variable_name in ('tx_isolation', 'transaction_isolation', 'xa_detach_on_prepare')`;
+const PROFILE = 'select hex(database()), @@max_allowed_packet, @@innodb_lock_wait_timeout, @@wait_timeout';
 
 const appShares = new WeakMap<Pool, Shares>();
 
@@ -27,6 +28,7 @@ export class Connections extends PoolUser<Link, Shares> {
   /** The open sockets, if the pool is the store's own. */
   readonly #sockets: Set<Socket> | undefined;
   readonly #prefix: string;
+  readonly #timeoutMs: number;
   readonly #profiles = new WeakMap<PoolConnection, Profile>();
   #names: string | undefined;
 
@@ -38,6 +40,7 @@ export class Connections extends PoolUser<Link, Shares> {
     this.#pool = pool;
     this.#sockets = own ? sockets : undefined;
     this.#prefix = prefix;
+    this.#timeoutMs = timeoutMs;
   }
 
   /** Lends any free connection, and explains what goes wrong on it. */
@@ -61,17 +64,20 @@ export class Connections extends PoolUser<Link, Shares> {
     });
   }
 
-  /** Runs one transaction at READ COMMITTED, which locks no gaps. After a deadlock it runs it again. */
+  /**
+   * Runs one transaction at READ COMMITTED, which locks no gaps. After a deadlock it runs it again. If this process
+   * freezes or is cut off meanwhile, the server ends the transaction, since other replicas need its locks.
+   */
   transact(work: (sql: Sql) => Promise<void>): Promise<void> {
     return this.use(async (link) => {
       for (let deadlocks = 1; deadlocks <= MOST_DEADLOCKS; deadlocks++) {
         try {
           link.logged = false;
-          await link.begin('read committed');
+          link.locksGaps = false;
+          link.inTransaction = true;
+          await link.rows(`call @_begin(${link.idleSeconds(this.#timeoutMs)})`);
           await work(link);
-          await link.commit();
-          link.inTransaction = false;
-          return;
+          return await link.commit();
         } catch (error) {
           if (!isLostRace(error)) throw error;
           await link.rollback();
@@ -144,8 +150,9 @@ export class Connections extends PoolUser<Link, Shares> {
   }
 
   async #profile(link: Link): Promise<Profile> {
-    const [[, level] = []] = await link.rows(ISOLATION);
-    const [[database, maxPacket, lockTimeout, idleTimeout, mode] = []] = await link.rows(PROFILE);
+    const variables = Object.fromEntries((await link.rows(VARIABLES)).map((row) => row.map(text)));
+    const level: string = variables.transaction_isolation ?? variables.tx_isolation;
+    const [[database, maxPacket, lockTimeout, idleTimeout] = []] = await link.rows(PROFILE);
     if (!link.autocommits) await link.rollback();
     if (!this.#names) {
       demand(database, 'mysql', 'the pool must have a "database"');
@@ -155,8 +162,8 @@ export class Connections extends PoolUser<Link, Shares> {
     return {
       names: this.#names,
       maxPacket: number(maxPacket),
-      isolation: text(level).toLowerCase().replace('-', ' ') as Profile['isolation'],
-      backslashEscapes: !text(mode).includes('NO_BACKSLASH_ESCAPES'),
+      isolation: level.toLowerCase().replace('-', ' ') as Profile['isolation'],
+      detachesXa: variables.xa_detach_on_prepare === 'ON',
       lockTimeout: number(lockTimeout),
       idleTimeout: number(idleTimeout),
     };

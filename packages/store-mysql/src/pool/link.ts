@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { IsolationLevel } from '@txwire/core/adapter';
 import type { WatchedLink } from '@txwire/sql';
 import type { PoolConnection, ResultSetHeader, TypeCast } from 'mysql2';
@@ -7,7 +8,8 @@ import { type Row, Sql, type Target } from '../sql.ts';
 /** How a connection was set up when the store first had it. Timeouts are in seconds. */
 export interface Profile extends Target {
   readonly isolation: IsolationLevel | 'read uncommitted';
-  readonly backslashEscapes: boolean;
+  /** MySQL's `xa_detach_on_prepare`, which keeps XA transactions from using temporary tables. */
+  readonly detachesXa: boolean;
   readonly lockTimeout: number;
   readonly idleTimeout: number;
 }
@@ -15,9 +17,13 @@ export interface Profile extends Target {
 /** Flags of the status that the server sends with each answer that has no rows. */
 const IN_TRANSACTION = 1;
 const AUTOCOMMIT = 2;
+const NO_BACKSLASH_ESCAPES = 512;
+
+/** The longest `wait_timeout` that a server on any platform takes. */
+const MOST_IDLE_SECONDS = 2_147_483;
 
 /** Spelt out, since `completion_type` can change what the short forms do. */
-export const COMMIT = 'commit and no chain no release';
+const COMMIT = 'commit and no chain no release';
 const ROLLBACK = 'rollback and no chain no release';
 
 const RELEASED = new Error('the connection was given up');
@@ -30,7 +36,7 @@ export class Link extends Sql implements WatchedLink {
     names: '',
     maxPacket: 2 ** 20,
     isolation: 'read committed',
-    backslashEscapes: true,
+    detachesXa: false,
     lockTimeout: 0,
     idleTimeout: 0,
   };
@@ -38,10 +44,12 @@ export class Link extends Sql implements WatchedLink {
   lost: Error | undefined;
   /** Set by whoever begins a transaction, and cleared once that has surely ended. */
   inTransaction = false;
-  /** Set while the server's `wait_timeout` is a session's, and not the connection's own. */
-  idleTimeout: number | undefined;
   readonly #onReleased: () => void;
   #status = AUTOCOMMIT;
+  /** The session variables that the store has changed, with the values to give them back. */
+  readonly #changed = new Map<string, number>();
+  /** The quoted id of the open transaction, if it is an XA transaction. */
+  #xid: string | undefined;
   #fail: ((error: Error) => void) | undefined;
   #patient = false;
   #silentChecks = 0;
@@ -63,6 +71,10 @@ export class Link extends Sql implements WatchedLink {
     return (this.#status & AUTOCOMMIT) !== 0;
   }
 
+  get backslashEscapes(): boolean {
+    return (this.#status & NO_BACKSLASH_ESCAPES) === 0;
+  }
+
   /** Whether a statement of the user's is running. */
   get busyForUser(): boolean {
     return this.#patient && this.#fail !== undefined;
@@ -74,14 +86,41 @@ export class Link extends Sql implements WatchedLink {
     return (this.#status & IN_TRANSACTION) !== 0;
   }
 
-  async begin(isolation: IsolationLevel | undefined): Promise<void> {
-    this.inTransaction = true;
-    if (isolation) await this.send(`set transaction isolation level ${isolation}`);
-    await this.send('start transaction');
+  /** Gives the `wait_timeout` for a transaction that may be idle this long. The caller tells the server. */
+  idleSeconds(idleMs: number | undefined): number {
+    if (idleMs === undefined) return this.target.idleTimeout;
+    this.#changed.set('wait_timeout', this.target.idleTimeout);
+    return Math.min(Math.ceil(idleMs / 1000), MOST_IDLE_SECONDS);
   }
 
-  /** Runs a statement that commits. It rejects with the driver's error only for a lost race. */
-  async commit(statement = COMMIT): Promise<readonly Row[]> {
+  get idleChanged(): boolean {
+    return this.#changed.has('wait_timeout');
+  }
+
+  /** Only a statement that names an XA transaction can end it. After a deadlock, the server refuses all others. */
+  async begin(isolation: IsolationLevel | undefined, xa = false): Promise<void> {
+    this.inTransaction = true;
+    if (xa && this.target.detachesXa && !this.#changed.has('xa_detach_on_prepare')) {
+      this.#changed.set('xa_detach_on_prepare', 1);
+      await this.send('set session xa_detach_on_prepare = 0');
+    }
+    if (isolation) await this.send(`set transaction isolation level ${isolation}`);
+    this.#xid = xa ? `'${randomUUID()}'` : undefined;
+    await this.send(xa ? `xa start ${this.#xid}` : 'start transaction');
+  }
+
+  /** Commits, by `statement` if there is one. It rejects with the driver's error only for a lost race. */
+  async commit(statement?: string): Promise<void> {
+    const restores = !statement && !this.#xid && this.idleChanged;
+    if (this.#xid) await this.send(`xa end ${this.#xid}`);
+    const plain = this.#xid ? `xa commit ${this.#xid} one phase` : COMMIT;
+    await this.commitBy(restores ? `call @_commit(${this.target.idleTimeout})` : (statement ?? plain));
+    if (restores) this.#changed.delete('wait_timeout');
+    this.#ended();
+  }
+
+  /** Runs a statement that commits, and that may start the next transaction. */
+  async commitBy(statement: string): Promise<readonly Row[]> {
     if (this.lost) throw explain(this.lost);
     try {
       return await this.rows(statement);
@@ -91,14 +130,15 @@ export class Link extends Sql implements WatchedLink {
   }
 
   async rollback(): Promise<void> {
-    await this.send(ROLLBACK);
-    this.inTransaction = false;
+    // This is refused if a deadlock has ended it. Any other failure shows in the next statement too.
+    if (this.#xid) await this.send(`xa end ${this.#xid}`).catch(() => {});
+    await this.send(this.#xid ? `xa rollback ${this.#xid}` : ROLLBACK);
+    this.#ended();
   }
 
-  /** Turning autocommit on commits, so it is done only when the transaction has surely ended. */
-  async restoreAutocommit(): Promise<void> {
-    if (this.inTransaction) this.release();
-    else await this.send('set autocommit = 1').catch(this.#lose);
+  /** The connection will not be used again after this transaction. */
+  retire(): void {
+    this.#stale = true;
   }
 
   /** Leaves the connection outside any transaction, or destroys it. */
@@ -136,9 +176,9 @@ export class Link extends Sql implements WatchedLink {
   release(reason: Error = RELEASED): void {
     if (this.#released) return;
     const reusable = this.usable && !this.#fail && !this.inTransaction;
-    if (reusable && this.idleTimeout !== undefined) {
-      this.idleTimeout = undefined;
-      const restored = this.send(`set session wait_timeout = ${this.target.idleTimeout}`);
+    if (reusable && this.#changed.size > 0) {
+      const restored = this.send(`set ${[...this.#changed].map(([name, value]) => `session ${name} = ${value}`)}`);
+      this.#changed.clear();
       void restored.catch(this.#lose).then(() => this.release());
       return;
     }
@@ -154,11 +194,21 @@ export class Link extends Sql implements WatchedLink {
       this.connection.query({ sql, rowsAsArray: true, nestTables: false, typeCast }, (error, result) => {
         if (error && !isRefusal(error)) this.lost ??= error;
         this.#stale ||= isReadOnly(error);
-        if (error || Array.isArray(result)) return done(error, result as unknown as Row[]);
-        this.#status = (result as ResultSetHeader).serverStatus;
-        done(null, []);
+        if (error) return done(error, []);
+        const rows = Array.isArray(result) ? (result as unknown as Row[]) : [];
+        // A procedure's answer ends in a status, after any rows.
+        const { serverStatus = this.#status, affectedRows }: ResultSetHeader = Object(rows.at(-1) ?? result);
+        this.#status = serverStatus;
+        // Other statements count the rows that they found, changed or not.
+        this.logged ||= affectedRows > 0 && sql.startsWith('delete');
+        done(null, rows);
       });
     }, false);
+  }
+
+  #ended(): void {
+    this.inTransaction = false;
+    this.#xid = undefined;
   }
 
   readonly #lose = (error: Error): void => {

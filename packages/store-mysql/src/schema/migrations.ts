@@ -64,6 +64,20 @@ const FIRST = [
     `connection bigint unsigned, slot int, owner varbinary(36) not null, mark bigint not null, previous bigint not null,
   used_at bigint not null, primary key (connection, slot)`,
   ),
+  // These two save round trips. `_idle` is for how many seconds the server lets the connection say nothing.
+  procedure(
+    'begin',
+    '_idle int',
+    `set session wait_timeout = _idle;
+  set transaction isolation level read committed;
+  start transaction;`,
+  ),
+  procedure(
+    'commit',
+    '_idle int',
+    `commit and no chain no release;
+  set session wait_timeout = _idle;`,
+  ),
   // Starts a transaction, unless one is open or it can chain one to a commit, and claims one id. Whatever goes wrong
   // with the claim comes back as a row, so that it is not taken for a failure of that commit.
   procedure(

@@ -6,12 +6,10 @@ import type { Link } from '../pool/link.ts';
 import { literals, number, type Row, text, type Value } from '../sql.ts';
 import { ledger } from '../tables/ledger.ts';
 
-/** The longest `wait_timeout` that a server on any platform takes. */
-const MOST_IDLE_SECONDS = 2_147_483;
 /** Few and short enough for one statement, which goes in whole or not at all. */
 const ENTRY_CHUNK = { items: 900, characters: 2 ** 15 };
 
-export function entryValues(namespace: string, { id, stream, number, keepUntil }: LedgerEntry): Value[] {
+function entryValues(namespace: string, { id, stream, number, keepUntil }: LedgerEntry): Value[] {
   return [namespace, id, stream, number, keepUntil];
 }
 
@@ -20,16 +18,10 @@ export function isBusy(error: unknown): boolean {
   return errnoOf(error) === ERRNO.lockTimeout || isLostRace(error);
 }
 
-/** Notes the transaction's idle timeout on the link, and gives it in seconds. The caller tells the server. */
-function idleSeconds(link: Link, { idleMs }: BeginOptions): number {
-  link.idleTimeout = idleMs === undefined ? undefined : Math.min(Math.ceil(idleMs / 1000), MOST_IDLE_SECONDS);
-  return link.idleTimeout ?? link.target.idleTimeout;
-}
-
 /** The statement that makes a claim of one entry. It can first start a transaction, or commit one and chain the next. */
 export function claimOneSql(link: Link, options: BeginOptions, start: 'start' | 'chain' | 'open'): string {
   const { namespace, entries } = options.claim as Claim;
-  return `call @_claim(${literals([start, idleSeconds(link, options), ...entryValues(namespace, entries[0] as LedgerEntry)])})`;
+  return `call @_claim(${literals([start, link.idleSeconds(options.idleMs), ...entryValues(namespace, entries[0] as LedgerEntry)])})`;
 }
 
 /** Takes the answer to `claimOneSql`, and gives the ids that were in the ledger already. */
@@ -43,10 +35,9 @@ export function existingOf({ entries }: Claim, results: readonly unknown[]): str
 /** Makes a claim of any size in the open transaction, and gives the ids that were in the ledger already. */
 export async function claimMany(link: Link, options: BeginOptions, connections: Connections): Promise<string[]> {
   const { namespace = '', entries = [] } = options.claim ?? {};
-  const before = link.idleTimeout ?? link.target.idleTimeout;
-  const idle = idleSeconds(link, options);
+  const idle = link.idleSeconds(options.idleMs);
   if (entries.length === 0) {
-    if (idle !== before) await link.rows(`set session wait_timeout = ${idle}`);
+    if (link.idleChanged) await link.rows(`set session wait_timeout = ${idle}`);
     return [];
   }
   const existing = new Set<string>();

@@ -1,7 +1,7 @@
 import { describeError, TxwireError } from '@txwire/core/adapter';
 import { OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
 import type { PoolConnection, Query } from 'mysql2';
-import { commitRejected, ERRNO, errnoOf, isLostRace, unavailable } from '../errors.ts';
+import { commitRejected, isLostRace, unavailable } from '../errors.ts';
 import type { Link } from '../pool/link.ts';
 import { type Effects, effectsOf } from './scan.ts';
 
@@ -30,17 +30,15 @@ export class Guard implements ProxyHandler<PoolConnection> {
   lostRace = false;
   /** Why the transaction cannot commit. No more statements are sent. */
   doom: Error | undefined;
-  /** The transaction ended inside a procedure, which may have committed some of its work. */
-  endedInCall = false;
-  /** Autocommit was turned off for a procedure, and must be turned on again after the transaction. */
-  suspendedAutocommit = false;
   readonly #link: Link;
+  readonly #allowsCalls: boolean;
   #closed = false;
   #onEnd: (() => void) | undefined;
   /** The last of the steps that are running or waiting for their turn. */
   #line: Promise<unknown> | undefined;
 
-  constructor(link: Link) {
+  constructor(link: Link, allowsCalls: boolean) {
+    this.#allowsCalls = allowsCalls;
     this.#link = link;
     this.connection = new Proxy(link.connection, this);
   }
@@ -83,13 +81,17 @@ export class Guard implements ProxyHandler<PoolConnection> {
     const { connection } = this.#link;
     const sql = String(Object(args[0]).sql ?? args[0]);
     const callback = args.at(-1);
+    const values =
+      method === 'query'
+        ? ((typeof args[1] === 'function' ? undefined : args[1]) ?? Object(args[0]).values)
+        : undefined;
     if (typeof callback === 'function') {
       const start = (done: Done): void =>
         Reflect.apply(connection[method], connection, [
           ...args.slice(0, -1),
           (error: unknown, ...results: unknown[]) => done(error, results),
         ]);
-      this.#submit(sql, start).then(
+      this.#submit(sql, values, start).then(
         (results) => process.nextTick(callback, null, ...results),
         (error) => process.nextTick(callback, error),
       );
@@ -103,15 +105,18 @@ export class Guard implements ProxyHandler<PoolConnection> {
       query.once('error', (error) => (reported = error)).once('end', () => done(reported, []));
       connection.query(query as never);
     };
-    this.#submit(sql, start).catch((error) => error === reported || process.nextTick(() => query.emit('error', error)));
+    this.#submit(sql, values, start).catch(
+      (error) => error === reported || process.nextTick(() => query.emit('error', error)),
+    );
     return query;
   }
 
-  #submit(sql: string, start: (done: Done) => void): Promise<unknown[]> {
+  /** `values` are those that mysql2 will write into the text. */
+  #submit(sql: string, values: unknown, start: (done: Done) => void): Promise<unknown[]> {
     if (this.#closed) return Promise.reject(transactionClosed());
-    const effects = effectsOf(sql, this.#link.target.backslashEscapes);
-    if (effects.refused) {
-      const reason = `tx.db refuses ${effects.refused}, which could end the transaction: ${OWN_ENDING}`;
+    const effects = effectsOf(sql, this.#link.backslashEscapes);
+    const reason = this.#objection(sql, values, effects);
+    if (reason) {
       this.doom ??= commitRejected(reason);
       return Promise.reject(new TxwireError('UNSUPPORTED', reason));
     }
@@ -119,44 +124,50 @@ export class Guard implements ProxyHandler<PoolConnection> {
     return this.inTurn(() => this.#run(start, effects));
   }
 
+  #objection(sql: string, values: unknown, { refused, calls }: Effects): string | undefined {
+    const { connection, backslashEscapes } = this.#link;
+    if (refused) return `tx.db refuses ${refused}, which could end the transaction: ${OWN_ENDING}`;
+    if (calls && !this.#allowsCalls)
+      return `tx.db refuses CALL, as a procedure could end the transaction. Give mysql() the option "procedures: true"`;
+    if (backslashEscapes || values === undefined || connection.config.queryFormat) return undefined;
+    if (backslashes(connection.format(sql, values)) === backslashes(sql)) return undefined;
+    return 'mysql2 escapes these values with backslashes, which the SQL mode NO_BACKSLASH_ESCAPES would misread. Use execute(), or turn that mode off';
+  }
+
   async #run(start: (done: Done) => void, { calls }: Effects): Promise<unknown[]> {
     const link = this.#link;
     if (link.lost) throw unavailable(link.lost);
     if (this.doom) throw this.doom;
     let failure: unknown;
-    if (calls) await this.#beforeCall();
     const results = await link.await(start, true).catch((error) => {
       failure = error;
       return [];
     });
     this.lostRace ||= isLostRace(failure);
-    if (calls || failure) await this.#checkStillOpen(calls, failure);
-    if (failure ?? this.endedInCall) throw failure ?? this.doom;
+    if (calls || failure) await this.#checkStillOpen(failure);
+    if (failure) throw failure;
+    if (calls && this.doom) throw this.doom;
     return results;
   }
 
-  /** With autocommit off, a procedure that swallows a deadlock does not commit each of its later statements. */
-  async #beforeCall(): Promise<void> {
-    if (this.#link.autocommits) {
-      this.suspendedAutocommit = true;
-      await this.#link.rows('set autocommit = 0');
-    }
-    await this.#link.rows('savepoint txwire_call');
-  }
-
   /** Most errors undo only their statement. Which undo the transaction depends on the server's settings, so it is asked. */
-  async #checkStillOpen(called: boolean | undefined, failure: unknown): Promise<void> {
+  async #checkStillOpen(failure: unknown): Promise<void> {
+    const link = this.#link;
+    const { autocommits } = link;
     try {
-      if (called) await this.#link.rows('release savepoint txwire_call');
-      else if (!(await this.#link.probe())) this.doom ??= commitRejected(describeError(failure));
+      const open = await link.probe();
+      // A procedure has changed the setting.
+      if (link.autocommits !== autocommits) link.retire();
+      if (open) return;
+      this.lostRace ||= !failure;
+      this.doom ??= commitRejected(failure ? describeError(failure) : 'a procedure swallowed a deadlock');
     } catch (error) {
-      this.endedInCall = errnoOf(error) === ERRNO.missing;
-      this.doom ??= this.endedInCall
-        ? commitRejected(`it ended inside a procedure. ${OWN_ENDING}`)
-        : unavailable(error);
+      this.doom ??= unavailable(error);
     }
   }
 }
+
+const backslashes = (text: string): number => text.split('\\').length;
 
 function refusePrepare(): never {
   throw new TxwireError(

@@ -4,7 +4,7 @@ export interface Effects {
   refused?: string;
   /** It makes a savepoint, or rolls back to one. */
   savepoint?: boolean;
-  /** It calls a procedure, which may do anything. */
+  /** It calls a procedure, which only an XA transaction can keep from committing. */
   calls?: boolean;
 }
 
@@ -13,7 +13,7 @@ const HARMLESS =
   /^($|(select|insert|update|delete|replace|with|values|table|do|show|explain|desc|describe|signal|get|release savepoint|load (data|xml)|(create( or replace)?|drop) temporary table)\b)/;
 const SAVEPOINT = /^(savepoint|rollback( work)? to)\b/;
 /** Forms of SET that commit, run another statement, or change what later transactions or txwire's statements do. */
-const RISKY_SET = /^(autocommit|password|role|statement|transaction|tx_\w+|transaction_\w+|sql_select_limit)$/;
+const RISKY_SET = /^(autocommit|password|role|statement|transaction|tx_\w+|transaction_\w+|sql_select_limit|sql_mode)$/;
 const PLAIN = /^\s*(select|insert|update|delete)\s[^;]*$/i;
 
 /** The opening of a comment whose text the server runs, another comment, a quoted name or text, a variable, a word or a semicolon. */

@@ -30,6 +30,7 @@ export interface SessionParts<Db> {
   readonly questions: Questions;
   readonly isolation: IsolationLevel | undefined;
   readonly timeoutMs: number;
+  readonly procedures: boolean;
   readonly wrap: Wrap<Db, PoolConnection> | undefined;
 }
 
@@ -134,7 +135,7 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
     if (this.#next === next) this.#next = undefined;
     if (this.#released) throw sessionReleased();
     if (this.#open) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
-    const { questions, wrap } = this.#parts;
+    const { questions, wrap, procedures } = this.#parts;
     const { claim = NO_CLAIM } = next.options;
     const link = next.chained ? (this.#link as Link) : await this.#connect();
     const isolation = this.#isolationFor(link, next.options);
@@ -142,11 +143,7 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
     try {
       const existing = await this.#claim(link, next, isolation);
       const answers = await questions.ask(claim);
-      const known = new Set(existing);
-      transaction = new Transaction(link, isolation, {
-        ...claim,
-        entries: claim.entries.filter(({ id }) => !known.has(id)),
-      });
+      transaction = new Transaction(link, isolation, procedures);
       const { guard } = transaction;
       const client = guard.connection.promise() as PoolConnection;
       if (wrap) isolationLevels.set(guard.connection, isolation ?? link.target.isolation);
@@ -164,16 +161,16 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
 
   /** Starts the transaction, unless a commit has, and inserts the claim's entries. Resolves to those that existed. */
   async #claim(link: Link, { options, chained }: Next, isolation: IsolationLevel | undefined): Promise<string[]> {
+    const { connections, procedures } = this.#parts;
     if (options.claim?.entries.length !== 1) {
-      if (!chained) await link.begin(isolation);
-      return claimMany(link, options, this.#parts.connections);
+      if (!chained) await link.begin(isolation, procedures);
+      return claimMany(link, options, connections);
     }
-    if (isolation && !chained) await link.begin(isolation);
+    if (chained) return existingOf(options.claim, chained);
+    if (isolation || procedures) await link.begin(isolation, procedures);
+    const sql = claimOneSql(link, options, link.inTransaction ? 'open' : 'start');
     link.inTransaction = true;
-    return existingOf(
-      options.claim,
-      chained ?? (await link.rows(claimOneSql(link, options, isolation ? 'open' : 'start'))),
-    );
+    return existingOf(options.claim, await link.rows(sql));
   }
 
   /** Commits with these writes, or with none rolls back. */
@@ -209,34 +206,29 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
       return;
     }
     try {
-      if (writes && !guard.endedInCall) return await this.#commit(transaction, writes);
-      await transaction.rollback();
-      if (writes) transaction.check();
+      await (writes ? this.#commit(transaction, writes) : link.rollback());
     } catch (error) {
       await link.reset();
       throw explain(error);
-    } finally {
-      if (guard.suspendedAutocommit) await link.restoreAutocommit();
     }
   }
 
   async #commit(transaction: Transaction, writes: Writes): Promise<void> {
-    const { link, guard, isolation } = transaction;
+    const { link, isolation } = transaction;
+    // An XA transaction's commit cannot share a statement with anything else.
+    const { procedures } = this.#parts;
     transaction.check();
     try {
-      const send = transaction.sendSql(writes);
+      const send = procedures ? undefined : transaction.sendSql(writes);
       if (!send) await applyWrites(link, writes);
-      const next = send || this.#released || guard.suspendedAutocommit || !link.usable ? undefined : this.#next;
+      const next = send || this.#released || procedures || !link.usable ? undefined : this.#next;
       // A chained transaction has the isolation level of the one before.
       if (next && this.#isolationFor(link, next.options) === isolation) {
         const single = next.options.claim?.entries.length === 1;
-        next.chained = await link.commit(
+        next.chained = await link.commitBy(
           single ? claimOneSql(link, next.options, 'chain') : 'commit and chain no release',
         );
-      } else {
-        await link.commit(send);
-        link.inTransaction = false;
-      }
+      } else await link.commit(send);
     } catch (error) {
       transaction.fail(error, writes);
     }

@@ -1,20 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type Claim,
-  describeError,
-  type IsolationLevel,
-  type Savepoints,
-  TxwireError,
-  type Writes,
-} from '@txwire/core/adapter';
-import { OWN_ENDING } from '@txwire/sql';
+import { describeError, type IsolationLevel, type Savepoints, type Writes } from '@txwire/core/adapter';
 import { commitRejected, conflict, explain, isLostRace, unavailable } from '../errors.ts';
 import type { Link } from '../pool/link.ts';
 import { literals } from '../sql.ts';
-import { ledger } from '../tables/ledger.ts';
 import { markReport, markSql, NO_MARK, RESTORE_INSERT_ID, SAVE_INSERT_ID } from '../tables/marks.ts';
 import { applyWrites } from '../writes.ts';
-import { entryValues } from './claim.ts';
 import { Guard } from './guard.ts';
 
 /** One open transaction of a session, which txwire's statements share with the user's. */
@@ -23,16 +13,13 @@ export class Transaction implements Savepoints {
   readonly guard: Guard;
   /** Nothing for the connection's default. */
   readonly isolation: IsolationLevel | undefined;
-  /** The entries that it has inserted. */
-  readonly #claimed: Pick<Claim, 'namespace' | 'entries'>;
   #owner: string | undefined;
   #mark = NO_MARK;
 
-  constructor(link: Link, isolation: IsolationLevel | undefined, claimed: Pick<Claim, 'namespace' | 'entries'>) {
+  constructor(link: Link, isolation: IsolationLevel | undefined, allowsCalls: boolean) {
     this.link = link;
-    this.guard = new Guard(link);
+    this.guard = new Guard(link, allowsCalls);
     this.isolation = isolation;
-    this.#claimed = claimed;
   }
 
   get moved(): boolean {
@@ -98,38 +85,5 @@ export class Transaction implements Savepoints {
       this.guard.doom ??= (records?.length || held?.length ? conflict : commitRejected)(describeError(error));
     }
     throw this.guard.doom;
-  }
-
-  /** Rejects with `COMMIT_TORN` if a procedure may have committed some of the work. */
-  async rollback(): Promise<void> {
-    const { link, guard } = this;
-    await link.rollback();
-    if (!guard.endedInCall) return;
-    const { namespace, entries } = this.#claimed;
-    await link.begin('read committed');
-    // After a deadlock, only a claim that is in the ledger shows that something committed before it.
-    const torn =
-      !guard.lostRace ||
-      (
-        await ledger.get(
-          link,
-          namespace,
-          entries.map(({ id }) => id),
-        )
-      ).length > 0;
-    // The procedure may have rolled the claim back and then committed more. With the claim back, that cannot happen again.
-    if (torn)
-      await link.insert(
-        'ledger',
-        entries.map((entry) => entryValues(namespace, entry)),
-        'on duplicate key update id = id',
-      );
-    await link.commit();
-    link.inTransaction = false;
-    if (torn)
-      throw new TxwireError(
-        'COMMIT_TORN',
-        `A procedure ended the transaction, and some of its work may have committed. ${OWN_ENDING}`,
-      );
   }
 }

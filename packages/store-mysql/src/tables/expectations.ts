@@ -9,18 +9,20 @@ export function insertNew(sql: Sql, table: string, rows: readonly (readonly Valu
 }
 
 /**
- * Locks the rows, and throws unless each has the version that is expected of it, if any. `query` selects the key, the
+ * Locks the rows, and throws unless each has the version that is expected of it, if any. `columns` are the key, the
  * version and any more. Resolves to the rest of each row that exists.
  */
 export async function lockExpected(
   sql: Sql,
-  query: string,
-  expected: ReadonlyMap<string, string | null | undefined>,
+  table: string,
+  columns: string,
+  where: string,
+  expected: ReadonlyMap<string, string | undefined>,
 ): Promise<Map<string, string[]>> {
-  const rows = await sql.forKeys(query, [...expected.keys()].sort(), 'for update');
+  const rows = await sql.lock(table, columns, where, [...expected.keys()].sort());
   const found = new Map(rows.map(([key, ...rest]) => [text(key), rest.map(text)]));
   for (const [key, version] of expected)
-    if (version !== undefined && version !== (found.get(key)?.[0] ?? null)) throw conflict('a row has another version');
+    if (version !== undefined && version !== found.get(key)?.[0]) throw conflict('a row has another version');
   return found;
 }
 

@@ -8,7 +8,7 @@ import { contains, type Pieces, whole } from './pieces.ts';
 const STATE =
   'version, reason, error, due_at, leased, blocked_by, key_list, stream, number, commit_record, detail, parts, bytes';
 const SELECT = `select namespace, transaction_id, id, destination, sender, created_at, ${STATE} from @_held`;
-const [KEY_LIST, DETAIL] = [12, 16];
+const [KEY_LIST, COMMIT_RECORD, DETAIL] = [12, 15, 16];
 
 /** A key has no NUL, so one on each side lets a search find whole keys, and never text that spans two. */
 const listed = (key: string): string => `\0${key}\0`;
@@ -18,7 +18,7 @@ function valuesOf(row: HeldRow, pieces: Pieces): Value[] {
   return [
     ...[row.namespace, row.transaction, row.id, row.destination, row.sender, row.createdAt, row.version, row.reason],
     ...[row.error, row.dueAt, row.leased, row.blockedBy, keep(row.keys.map(listed).join('')), row.stream, row.number],
-    ...[row.commitRecord, keep(row.detail), row.parts, row.bytes],
+    ...[row.commitRecord && keep(row.commitRecord), keep(row.detail), row.parts, row.bytes],
   ];
 }
 
@@ -40,7 +40,7 @@ function rowOf(row: Row): HeldRow {
     keys: keys ? keys.slice(1, -1).split('\0\0') : [],
     stream: textOrNull(row[13]),
     number: numberOrNull(row[14]),
-    commitRecord: textOrNull(row[15]),
+    commitRecord: textOrNull(row[COMMIT_RECORD]),
     detail: text(row[DETAIL]),
     parts: number(row[17]),
     bytes: number(row[18]),
@@ -48,7 +48,7 @@ function rowOf(row: Row): HeldRow {
 }
 
 async function read(sql: Sql, query: () => Promise<readonly Row[]>): Promise<HeldRow[]> {
-  return (await whole(sql, query, KEY_LIST, DETAIL)).map(rowOf);
+  return (await whole(sql, query, KEY_LIST, COMMIT_RECORD, DETAIL)).map(rowOf);
 }
 
 function conditionsOf(where: HeldWhere): string[] {
@@ -122,11 +122,7 @@ export async function writeHeld(sql: Sql, writes: readonly HeldWrite[], pieces: 
       (write.expect === null ? added : replaced).push(valuesOf(write.row, pieces));
       if (write.dropParts) emptied.push(write.row.id);
     }
-    const found = await lockExpected(
-      sql,
-      `select transaction_id, version, id from @_held force index (primary) where ${where}`,
-      expected,
-    );
+    const found = await lockExpected(sql, 'held', 'transaction_id, version, id', where, expected);
     const deleted = group.flatMap((write) =>
       write.op === 'delete' && found.has(write.transaction) ? write.transaction : [],
     );

@@ -69,11 +69,11 @@ const ORPHANS = `select handle from @_pieces p where position = 0 and not case k
   when 'outbox' then exists (select 1 from @_outbox where sender = p.namespace and due_at = p.number and payload = p.handle)
   when 'parts' then exists (select 1 from @_parts t where held_id = p.name and t.position = p.number and payload = p.handle)
   when 'held' then exists (select 1 from @_held t
-    where t.namespace = p.namespace and transaction_id = p.name and p.handle in (key_list, detail))
+    where t.namespace = p.namespace and transaction_id = p.name and p.handle in (key_list, commit_record, detail))
   else exists (select 1 from @_records t
     where t.kind = p.kind and t.namespace = p.namespace and t.name = p.name and value = p.handle) end`;
 
 /** Deletes the pieces whose rows have gone or changed. Doing that with each row would slow every write. */
 export async function sweepPieces(sql: Sql): Promise<void> {
-  await sql.delete('pieces', 'handle', (await sql.rows(ORPHANS)).flat());
+  await sql.delete('pieces', 'handle', (await sql.rows(ORPHANS)).flat() as Buffer[]);
 }

@@ -49,28 +49,26 @@ export function records(table: RecordTable) {
 export async function writeRecords(sql: Sql, writes: readonly RecordWrite[], pieces: Pieces): Promise<void> {
   const added: Value[][] = [];
   const replaced: Value[][] = [];
+  const deleted: [where: string, keys: string[]][] = [];
   for (const [where, group] of groups(writes, ({ table, namespace }) => among(table, namespace))) {
-    const expected = new Map<string, string | null>();
+    const expected = new Map<string, string>();
+    const gone: string[] = [];
     for (const write of group.sort((a, b) => compare(a.key, b.key))) {
       const { op, table, namespace, key, expect } = write;
-      if (expect !== undefined && (op !== 'put' || expect !== null)) expected.set(key, expect);
-      if (op !== 'put') continue;
-      const value = pieces.keep(write.value, table, namespace, key, 0);
-      (expect === null ? added : replaced).push([
-        table,
-        namespace,
-        key,
-        write.version,
-        value,
-        write.dueAt,
-        write.size ?? 0,
-      ]);
+      const rows = expect === null ? added : replaced;
+      if (typeof expect === 'string') expected.set(key, expect);
+      if (op === 'put') {
+        const value = pieces.keep(write.value, table, namespace, key, 0);
+        rows.push([table, namespace, key, write.version, value, write.dueAt, write.size ?? 0]);
+      } else if (op === 'delete' || expect === null) {
+        // A missing row cannot be locked, only the whole gap that it would be in. So one is put there, and then deleted.
+        if (expect === null || (expect === undefined && sql.locksGaps))
+          rows.push([table, namespace, key, '', '', null, 0]);
+        gone.push(key);
+      }
     }
-    await lockExpected(
-      sql,
-      `select name, version from @_records force index (primary) where ${where} and name`,
-      expected,
-    );
+    deleted.push([`${where} and name`, gone]);
+    await lockExpected(sql, 'records', 'name, version', `${where} and name`, expected);
     const touches = group.filter((write) => write.op === 'touch');
     for (const [changes, same] of groups(
       touches,
@@ -82,14 +80,10 @@ export async function writeRecords(sql: Sql, writes: readonly RecordWrite[], pie
         `${where} and name`,
         same.map(({ key }) => key),
       );
-    await sql.delete(
-      'records',
-      `${where} and name`,
-      group.flatMap(({ op, key }) => (op === 'delete' ? [key] : [])),
-    );
   }
   await insertNew(sql, 'records', added);
   await sql.insert('records', replaced, replacing('version, value, due_at, size'));
+  for (const [where, keys] of deleted) await sql.delete('records', where, keys);
 }
 
 export function clear(sql: Sql, table: RecordTable, namespace: string): Promise<void> {
