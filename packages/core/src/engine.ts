@@ -87,7 +87,7 @@ export class Engine implements Host {
       const destinations = new Destinations(paths, options.destinations ?? {}, replies);
       const poller = new Poller({ store, runtime, report, pollMs: timing.pollMs });
       const shared = {
-        middleware: new MiddlewareChain(),
+        middleware: new MiddlewareChain(report),
         counters: new Counters(),
         sessions: new Sessions(store, runtime),
         nesting: new Nesting(store.maxSessions === 1),

@@ -169,6 +169,11 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
         return (group === undefined ? destination?.own : destination?.groups.get(group))?.size ?? 0;
       },
 
+      async consumers(name, group) {
+        const destination = destinations.get(name);
+        return (group === undefined ? destination?.own : destination?.groups.get(group))?.consumers ?? 0;
+      },
+
       async tail(name, onMessage, signal) {
         requireOpen();
         if (signal.aborted) return;
@@ -201,7 +206,7 @@ export function memoryBroker(options: MemoryBrokerOptions = {}): MemoryBroker {
       own.clear();
       for (const [group, queue] of groups) {
         queue.clear();
-        if (!queue.hasConsumers) groups.delete(group);
+        if (!queue.consumers) groups.delete(group);
       }
     }
     for (const { context } of contexts) context.onConnect();

@@ -41,8 +41,8 @@ export class MemoryQueue {
     return [...this.#readers].reduce((sum, reader) => sum + reader.leases.size, this.#waiting);
   }
 
-  get hasConsumers(): boolean {
-    return this.#readers.size > 0;
+  get consumers(): number {
+    return this.#readers.size;
   }
 
   get #waiting(): number {

@@ -69,6 +69,15 @@ describe('repair on an ordinary destination', () => {
     assert.deepEqual([sorted(world.effects()), await resent(shop), world.logged], [range(150), 0, []]);
   });
 
+  scenario('what a plain consumer takes from the same queue is reported, and not sent again', async (world) => {
+    const { shop, billing } = await world.pair();
+    const seen = await world.plainConsumer('billing');
+    for (const n of range(6)) await shop.send('billing', n);
+    await world.settle(3);
+    assert.deepEqual([world.effects().length + seen.length, await resent(shop)], [6, 0]);
+    assert.equal((await billing.stats()).gaps.length, 1);
+  });
+
   scenario('a partial subscription asks for nothing', async (world) => {
     const { shop } = await world.pair({}, { partial: true });
     world.broker.drop(containing('1'), { times: 1 });

@@ -21,6 +21,19 @@ describe('RetryLater', () => {
     );
   });
 
+  scenario('with no wait at all slows down, and with a long one still expires in time', async (world) => {
+    let calls = 0;
+    const handler = ({ body }) => {
+      calls++;
+      throw new RetryLater({ afterMs: body });
+    };
+    const { shop, billing } = await world.pair({}, { handler });
+    for (const afterMs of [0, 3600 * SECOND]) await shop.send('billing', afterMs, { ttlMs: 10 * SECOND });
+    await world.pass(12 * SECOND);
+    assert.equal((await billing.held.list({ reason: 'expired' })).length, 2);
+    assert.ok(calls < 30, `${calls} calls`);
+  });
+
   scenario('backoffMs is given the error', async (world) => {
     const seen = [];
     const handler = () => Promise.reject(Object.assign(new Error('busy'), { status: 429 }));

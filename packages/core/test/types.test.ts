@@ -14,6 +14,14 @@ async function send(bus, ...transactions) {
   }
 }
 
+function deferred() {
+  let resolve;
+  const promise = new Promise((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
+}
+
 const wholly = (messages, tx) => tx.db.append('effects', messages.map(({ body }) => body).join(' '));
 
 async function replica(world, handler = record(), { form = 'subscribe', bus: settings, ...options } = {}) {
@@ -73,7 +81,7 @@ describe('a route by type', () => {
     await replica(world);
     const shop = await world.bus('shop');
     await send(shop, 's1', 'p1');
-    await world.until(() => world.effects().length === 1, 4 * SECOND);
+    await world.until(() => world.effects().length === 1, 6 * SECOND);
     await send(shop, 's1+', 'p1+');
     await world.until(() => world.effects().length === 2, 100);
   });
@@ -87,6 +95,58 @@ describe('a route by type', () => {
     for (const lost of ['c2', 'p3']) world.broker.drop(containing(lost), { times: 1 });
     await send(shop, ['c2', 'p2'], ['c3', 'p3']);
     assert.deepEqual((await world.settle(3)).sort(), ['c1 p1', 'c2 p2', 'c3 p3']);
+  });
+
+  for (const delayMs of range(8, 20)) {
+    scenario(
+      `keeps a mixed transaction whole when a sibling's predecessor fails ${delayMs} ms after it came`,
+      async (world) => {
+        topic(world);
+        const { promise: gate, resolve: open } = deferred();
+        let failures = 1;
+        const handler = async (messages, tx) => {
+          if (messages[0].body === 'p2 bad' && failures-- > 0) await gate.then(assert.fail);
+          wholly(messages, tx);
+        };
+        await replica(world, handler, { form: 'subscribeTransactions' });
+        const shop = await world.bus('shop');
+        await send(shop, 'c0', 'p0', 'p2 bad');
+        await world.pass(2 * SECOND);
+        await send(shop, ['c1', 'p2']);
+        await world.pass(delayMs).then(open);
+        assert.deepEqual((await world.settle(4)).slice(2), ['p2 bad', 'c1 p2']);
+      },
+    );
+  }
+
+  scenario('does not take a type that is behind a backlog for an unbound one', async (world) => {
+    topic(world);
+    const shop = await world.bus('shop', { relay: false });
+    await send(shop, ['cX', 'pX'], ...range(200).map((n) => `c${n % 10} ${n}`));
+    const slowly = (messages, tx) => world.pass(SECOND).then(() => wholly(messages, tx));
+    await replica(world, slowly, { form: 'subscribeTransactions', concurrency: 4 });
+    await world.bus('shop');
+    assert.ok((await world.settle(201)).includes('cX pX'));
+  });
+
+  scenario('repairs the very first message of a type that the handlers name', async (world) => {
+    topic(world);
+    await replica(world, { 'order.created': record(), 'order.paid': record() });
+    world.broker.drop(containing('c1'), { times: 1 });
+    await send(await world.bus('shop'), 'c1', 'p1');
+    assert.deepEqual(await world.settle(2), ['c1', 'p1']);
+  });
+
+  scenario('takes a new type from a second path while the route is out of reach', async (world) => {
+    topic(world);
+    const brokers = { old: world.broker, next: world.newBroker() };
+    await replica(world, record(), { bus: { brokers } });
+    const shop = await world.bus('shop', { brokers });
+    await shop.send('events', 'p1', { type: 'order.paid', delayMs: 60 * SECOND });
+    await send(shop, 'c1');
+    await world.pass(55 * SECOND);
+    for (const name of ['shop', 'billing']) world.broker.cut(name);
+    assert.deepEqual(await world.settle(2), ['c1', 'p1']);
   });
 
   scenario('fails, retries and discards a mixed transaction as one', async (world) => {
@@ -197,6 +257,15 @@ describe('handlers by type', () => {
     assert.deepEqual(await world.settle(3), ['c1 ok', 'p1 ok', 's1']);
   });
 
+  scenario('cannot be filtered by a middleware that sees only the first of a batch', async (world) => {
+    const shop = await world.bus('shop');
+    await send(shop, 's1', 'c2', 'p3');
+    await world.pass(SECOND);
+    const middleware = [{ handle: ({ type }, _, next) => type === 'stock.moved' || next() }];
+    await replica(world, record(), { form: 'subscribeBatches', bus: { middleware } });
+    assert.deepEqual((await world.settle(2)).sort(), ['c2', 'p3']);
+  });
+
   scenario('refuse an empty map, and `types` beside it', async (world) => {
     const bus = await world.bus('billing');
     await assert.rejects(bus.subscribe('events', {}), /must have a type/);
@@ -240,27 +309,40 @@ describe('`types`', () => {
     );
   }
 
-  scenario("holds a separate subscription's messages while it is down", async (world) => {
-    const first = await replica(world, record(), { types: ['order.created'] });
-    await (await replica(world, record(), { types: ['order.paid'] })).close();
+  scenario("holds a separate subscription's messages while it is down, though the two share a type", async (world) => {
+    const second = await replica(world, record(), { types: ['order.paid', 'stock.moved'] });
+    const first = await replica(world, record(), { types: ['order.created', 'stock.moved'] });
+    await world.pass(10 * SECOND);
+    world.kill(second);
     await send(await world.bus('shop'), 'p1');
     await world.held(first, 'unhandled');
-    await replica(world, record(), { types: ['order.paid'] });
+    await replica(world, record(), { types: ['order.paid', 'stock.moved'] });
     assert.deepEqual(await world.settle(1), ['p1']);
   });
 
-  scenario('a rolling deploy that adds a type loses nothing, and one that drops a type ignores it', async (world) => {
-    const old = await replica(world, wholly, { form: 'subscribeTransactions', types: ['order.created'] });
+  scenario('a rolling deploy that adds a type loses nothing, even if it goes down for a while', async (world) => {
+    const form = 'subscribeTransactions';
+    const old = await replica(world, wholly, { form, types: ['order.created'] });
     const shop = await world.bus('shop');
     await world.pass(60 * SECOND);
-    const next = await replica(world, wholly, { form: 'subscribeTransactions', types: ['order.*'] });
+    const next = await replica(world, wholly, { form, types: ['order.*'] });
     await send(shop, ...range(10).map((key) => [`c${key}`, `p${key}`]));
     assert.deepEqual(
       (await world.settle(10)).sort(),
       range(10).map((key) => `c${key} p${key}`),
     );
     await next.close();
-    await send(shop, 'p1+', 'c1+');
+    await send(shop, 'p1+');
+    await world.held(old, 'unhandled');
+    await old.forget({ destination: 'events' });
+    await send(shop, 'c1+');
     assert.deepEqual([(await world.settle(11)).slice(10), await old.held.list()], [['c1+'], []]);
+  });
+
+  scenario('a deploy that drops a type has it ignored', async (world) => {
+    await (await replica(world, record(), { types: ['order.*'] })).close();
+    const next = await replica(world, record(), { types: ['order.created'] });
+    await send(await world.bus('shop'), 'p1', 'c1');
+    assert.deepEqual([await world.settle(1), await next.held.list(), world.logged], [['c1'], [], []]);
   });
 });

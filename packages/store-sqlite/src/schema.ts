@@ -1,12 +1,20 @@
 import { TxwireError } from '@txwire/core/adapter';
 import type { Database } from 'better-sqlite3';
 
+interface Migration {
+  /** Whether the release before it cannot run on it. */
+  readonly breaking: boolean;
+  readonly sql: string;
+}
+
 /**
  * Migration N is at index N - 1. Never edit one that was released. Large columns come last, so reads can skip them.
  * The column `scope` holds a namespace, `shelf` the name of a record table, and `seal` a commit record.
  */
-const MIGRATIONS = [
-  `
+const MIGRATIONS: readonly Migration[] = [
+  {
+    breaking: true,
+    sql: `
   create table txwire_flushes (count integer not null) strict;
   insert into txwire_flushes values (0);
 
@@ -83,6 +91,7 @@ const MIGRATIONS = [
   create table txwire_parts (held_id text not null, position integer not null, payload text not null) strict;
   create unique index txwire_parts_position on txwire_parts (held_id, position);
   `,
+  },
 ];
 
 /** Brings the schema up to date. Takes the write lock only if there is something to do. */
@@ -92,9 +101,10 @@ export function migrate(db: Database): void {
     db.exec('create table if not exists txwire_migrations (number integer primary key) strict');
     // Another process may have migrated before this one got the lock.
     const applied = appliedMigrations(db);
-    for (const [index, migration] of MIGRATIONS.slice(applied).entries()) {
-      db.exec(migration);
-      db.prepare('insert into txwire_migrations values (?)').run(applied + index + 1);
+    for (const [index, { breaking, sql }] of MIGRATIONS.slice(applied).entries()) {
+      db.exec(sql);
+      const columns = breaking ? '(number) values (?)' : '(number, breaking) values (?, 0)';
+      db.prepare(`insert into txwire_migrations ${columns}`).run(applied + index + 1);
     }
   }).immediate();
 }

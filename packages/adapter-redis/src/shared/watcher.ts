@@ -30,7 +30,7 @@ export interface WatcherOptions {
  */
 export class Watcher {
   readonly #options: WatcherOptions;
-  readonly #lanes = new Map<Watch | 'shared', Lane>();
+  readonly #readers = new Map<Watch | 'shared', Reader>();
   #sharing: boolean;
 
   constructor(sharing: boolean, options: WatcherOptions) {
@@ -40,22 +40,22 @@ export class Watcher {
 
   arm(watch: Watch, cursor: string): void {
     const owner = this.#sharing ? 'shared' : watch;
-    const lane = this.#lanes.get(owner) ?? new Lane(this.#options, this.#sharing ? this.#stopSharing : undefined);
-    this.#lanes.set(owner, lane);
-    lane.arm(watch, cursor);
+    const reader = this.#readers.get(owner) ?? new Reader(this.#options, this.#sharing ? this.#stopSharing : undefined);
+    this.#readers.set(owner, reader);
+    reader.arm(watch, cursor);
   }
 
   forget(watch: Watch): void {
-    this.#lanes.get('shared')?.disarm(watch);
-    this.#lanes.get(watch)?.close();
-    this.#lanes.delete(watch);
+    this.#readers.get('shared')?.disarm(watch);
+    this.#readers.get(watch)?.close();
+    this.#readers.delete(watch);
   }
 
   /** Closes the blocked connections and wakes everyone. Arming a watch connects again. */
   reset(): void {
-    const lanes = [...this.#lanes.values()];
-    this.#lanes.clear();
-    for (const lane of lanes) lane.close();
+    const readers = [...this.#readers.values()];
+    this.#readers.clear();
+    for (const reader of readers) reader.close();
   }
 
   readonly #stopSharing = (): void => {
@@ -72,7 +72,7 @@ interface Round {
 }
 
 /** One blocked connection. A shared one has an `onForbidden`, which it calls if the server forbids CLIENT commands. */
-class Lane {
+class Reader {
   readonly #options: WatcherOptions;
   readonly #onForbidden: (() => void) | undefined;
   readonly #connection: Connection;

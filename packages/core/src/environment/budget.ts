@@ -28,7 +28,8 @@ export interface Ticket {
 }
 
 /**
- * Decides who gets a store's sessions, across all the subscriptions and buses that use them.
+ * Decides who gets a store's sessions, across all the subscriptions and buses that use them. A place is the right to one
+ * session. Most places are common to all, and the rest are the reserve.
  *
  * A call that waits for another inside it needs two sessions, so such calls could take one each and all wait for ever.
  * The reserve prevents that: it has one place for an app's call, and one for a call inside that one. Users'
@@ -124,7 +125,7 @@ export class Budget {
     return this.#common > 0 && (share.held === 0 || this.#handlers < this.#max - forCalls - forOthers);
   }
 
-  /** Whose reserved place it may have. */
+  /** The depth of calls whose reserved place it may take, if there is one and that is free. */
   #reserveFor(share: Share): Share | undefined {
     if (share.brief && share.held === 0) return this.#calls.findLast((calls) => this.#reserve.has(calls));
     return this.#reserve.has(share) ? share : undefined;

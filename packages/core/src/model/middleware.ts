@@ -17,7 +17,7 @@ export interface Middleware<T = Tx<any, any>> {
   send?(message: OutgoingMessage, next: (message?: OutgoingMessage) => void): unknown;
   /**
    * Runs around each call of a handler, inside its transaction. For a call with several messages, `message` is the first. If it
-   * does not call `next`, the message counts as handled. It can replace the handler's error, and cannot swallow it.
+   * does not call `next`, a lone message counts as handled, and several fail. It can replace the handler's error, and cannot swallow it.
    */
   handle?(message: Message, tx: T, next: () => Promise<unknown>): unknown;
 }
@@ -26,6 +26,11 @@ export interface Middleware<T = Tx<any, any>> {
 export class MiddlewareChain {
   #senders: Middleware[] = [];
   #handlers: Middleware[] = [];
+  readonly #report: (error: unknown) => void;
+
+  constructor(report: (error: unknown) => void) {
+    this.#report = report;
+  }
 
   get wrapsSends(): boolean {
     return this.#senders.length > 0;
@@ -62,8 +67,9 @@ export class MiddlewareChain {
       }
     };
     // An async middleware turns what `next` threw into a rejection, so that is thrown again below.
-    Promise.resolve(first.send?.(message, next)).catch(() => undefined);
+    const returned = Promise.resolve(first.send?.(message, next));
     const outcome = state as typeof state | 'sent' | { error: unknown };
+    returned.catch((error) => typeof outcome === 'object' || this.#report(error));
     state = 'late';
     if (typeof outcome === 'object') throw outcome.error;
     if (outcome === 'waiting')
@@ -73,15 +79,25 @@ export class MiddlewareChain {
       );
   }
 
-  async handle<T>(message: Message, tx: Tx, handler: () => T, [first, ...rest] = this.#handlers): Promise<Awaited<T>> {
+  async handle<T>(
+    messages: readonly Message[],
+    tx: Tx,
+    handler: () => T,
+    [first, ...rest] = this.#handlers,
+  ): Promise<Awaited<T>> {
     if (!first) return await handler();
     let running: Promise<unknown> | undefined;
     const next = (): Promise<unknown> => {
-      running ??= this.handle(message, tx, handler, rest);
+      running ??= this.handle(messages, tx, handler, rest);
       running.catch(() => undefined);
       return running;
     };
-    const own = await first.handle?.(message, tx, next);
+    const own = await first.handle?.(messages[0] as Message, tx, next);
+    if (!running && messages.length > 1)
+      throw new TxwireError(
+        'INVALID_OPTION',
+        `A middleware saw the first of ${messages.length} messages and did not call next, which would drop them all.`,
+      );
     // Awaited here too, or a middleware that forgot to would commit half of the handler's work.
     return (running ? await running : own) as Awaited<T>;
   }

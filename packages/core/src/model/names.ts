@@ -80,6 +80,7 @@ export const namespaces = {
   schedules: (bus: string): string => `schedules ${bus}`,
   signalled: (sender: string): string => `signalled ${sender}`,
   rates: 'rates',
+  pruning: 'pruning',
   types: 'types',
   progress: (subscription: string): string => `progress ${subscription}`,
   replicas: 'replicas',

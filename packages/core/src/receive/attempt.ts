@@ -120,9 +120,7 @@ export class Attempt {
   invoke<T>(messages: readonly Message[], handler: () => T): T | Promise<Awaited<T>> {
     const { middleware, subscription } = this.#context;
     const { destination, group } = subscription;
-    const call = middleware.wrapsHandlers
-      ? () => middleware.handle(messages[0] as Message, this.open.tx, handler)
-      : handler;
+    const call = middleware.wrapsHandlers ? () => middleware.handle(messages, this.open.tx, handler) : handler;
     // In a context of its own, so that what it enters does not reach the transaction's next message.
     return inOwnContext(() => traceProcess(destination, group, messages, call as () => T));
   }

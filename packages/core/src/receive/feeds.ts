@@ -83,9 +83,9 @@ export class Feeds {
     }
   }
 
-  /** Starts to find out when all that these paths have now has been read. By default it asks about every path. */
-  inquire(paths?: readonly string[]): Inquiry {
-    const feeds = this.#all.filter(({ path }) => paths?.includes(path.name) ?? true);
+  /** Starts to find out when all that one path has now has been read, or all that every path has. */
+  inquire(only?: string): Inquiry {
+    const feeds = this.#all.filter(({ path }) => path.name === (only ?? path.name));
     return new Inquiry(this.#context, feeds, (feed) => this.#endOf(feed));
   }
 

@@ -1,6 +1,6 @@
 import type { SubscriptionBasics } from './context.ts';
 import type { Feed } from './feed.ts';
-import type { Heartbeat } from './replicas.ts';
+import type { Heartbeat, Presence } from './replicas.ts';
 
 type Needs = Pick<SubscriptionBasics, 'replicas' | 'runtime' | 'subscription' | 'timing'>;
 
@@ -23,6 +23,8 @@ export class Inquiry {
   #passedAt: number | undefined;
   #repeated = false;
   #over = false;
+  /** None of its paths answered when they were last asked. */
+  stalled = false;
 
   /** `endOf` resolves to nothing if the feed's broker is out of reach. */
   constructor(context: Needs, feeds: readonly Feed[], endOf: (feed: Feed) => Promise<number | undefined>) {
@@ -51,6 +53,23 @@ export class Inquiry {
     return this.#over;
   }
 
+  /** Whether a queue has more consumers than the subscription has replicas, as far as its broker says. */
+  async hasStrangers(): Promise<boolean> {
+    const { destination, group } = this.#context.subscription;
+    const counts = this.#feeds.map(({ path }) => path.link.consumers?.(destination.name, group).catch(() => 0) ?? 0);
+    const most = Math.max(0, ...(await Promise.all(counts)));
+    return most > 1 && most > (await this.#receivers()).length;
+  }
+
+  async #receivers(): Promise<(Heartbeat & Pick<Presence, 'behind'>)[]> {
+    const { replicas, subscription } = this.#context;
+    return (await replicas.all()).flatMap((heartbeat) =>
+      heartbeat.subscriptions
+        .filter(({ namespace, consuming }) => namespace === subscription.namespace && consuming)
+        .map(({ behind }) => ({ ...heartbeat, behind })),
+    );
+  }
+
   /** A path that is out of reach is left out, so long as another answers. */
   async #queuesHavePassed(): Promise<boolean> {
     const ends = await Promise.all(this.#feeds.map(this.#endOf));
@@ -62,17 +81,14 @@ export class Inquiry {
       this.#marks.set(feed, mark);
       return feed.read >= mark;
     });
+    this.stalled = this.#feeds.length > 0 && passed.length === 0;
     return this.#feeds.length === 0 || (passed.length > 0 && passed.every(Boolean));
   }
 
   async #peers(passedAt: number): Promise<'heard' | 'awaited' | 'died'> {
-    const { runtime, timing, replicas, subscription } = this.#context;
-    const { namespace, destination, group, source } = subscription;
-    const receivers = (await replicas.all()).flatMap((heartbeat) =>
-      heartbeat.subscriptions
-        .filter((presence) => presence.namespace === namespace && presence.consuming)
-        .map(({ behind }) => ({ ...heartbeat, behind })),
-    );
+    const { runtime, timing, subscription } = this.#context;
+    const { destination, group, source } = subscription;
+    const receivers = await this.#receivers();
     if (receivers.length <= 1) return 'heard';
     const reportedBy = passedAt + REPORTING_POLLS * timing.pollMs;
     // After a clock is set back, heartbeats would take long to get there.

@@ -138,12 +138,7 @@ export class Outcomes {
     if (transactions.length > 1) this.#split(transactions);
     else if (error instanceof Hold) this.hold(transactions[0] as Transaction, error.outcome);
     else if (error instanceof Detour) this.#detour(transactions[0] as Transaction, error);
-    else if (error instanceof RetryLater)
-      this.hold(transactions[0] as Transaction, {
-        reason: 'retrying',
-        error: describeError(error),
-        waitMs: error.afterMs,
-      });
+    else if (error instanceof RetryLater) this.#putOff(transactions[0] as Transaction, error);
     else if (transactions[0]?.notes.givingUp) this.#failedToGiveUp(transactions[0], error);
     else this.#spendAttempt(transactions[0] as Transaction, error);
   }
@@ -232,6 +227,14 @@ export class Outcomes {
         error: text,
         waitMs: outageWaitMs ?? this.#backoffMs(attempts, error),
       });
+  }
+
+  /** A handler that keeps asking for no wait at all would otherwise keep the store busy for ever. */
+  #putOff(transaction: Transaction, error: RetryLater): void {
+    const { runtime, timing } = this.#context;
+    const putOff = (transaction.notes.putOff ?? 0) + 1;
+    const waitMs = Math.max(error.afterMs, backoff(putOff, 5, timing.pollMs, runtime));
+    this.hold(transaction, { reason: 'retrying', error: describeError(error), waitMs, notes: { putOff } });
   }
 
   #failedToGiveUp(transaction: Transaction, thrown: unknown): void {

@@ -20,7 +20,7 @@ export interface Turn {
   /** Whether a handler that started now would hold up other open transactions. */
   mustYield(): boolean;
   /** Called just before the commit or rollback, so that the next claim can share its round trip. Not if the session is lost. */
-  onEnding(commits: boolean): void;
+  beforeEnd(commits: boolean): void;
 }
 
 export interface AttemptParts {
@@ -46,13 +46,13 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
   const claimed = allowed === true || (await allowed) ? turn.transactions : [];
   if (begun instanceof Error) return failures.notClaimed(claimed, gate, begun);
   if (begun === 'busy') {
-    turn.onEnding(false);
+    turn.beforeEnd(false);
     return outcomes.busy(claimed);
   }
   settler.remember(begun.taken);
   const { transactions, mayCommit } = gate.admit(claimed, begun, outcomes.refused);
   if (!mayCommit || timeouts.closed || turn.mustYield()) {
-    turn.onEnding(false);
+    turn.beforeEnd(false);
     return failures.giveUp(session, transactions);
   }
 
@@ -65,7 +65,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
   } catch (error) {
     attempt.open.failed(error);
     if (attempt.aborted) return failures.abandon(session, transactions, attempt.aborted);
-    turn.onEnding(false);
+    turn.beforeEnd(false);
     return failures.rollBack(session, transactions, { gate, begun }, error);
   } finally {
     timeouts.delete(attempt);
@@ -73,7 +73,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
 
   // 3. Commit the claim, the handler's writes and its sends as one.
   try {
-    turn.onEnding(true);
+    turn.beforeEnd(true);
     await session.commit(writes);
   } catch (error) {
     attempt.open.failed(error);

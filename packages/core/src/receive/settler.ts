@@ -101,7 +101,7 @@ export class Settler {
     const { source, order } = this.#context.subscription;
     const { length, 0: first } = this.#waiting.transactions;
     if (!first || this.#writing) return;
-    // With nothing else in hand, more may be waiting for this very write: a full window, held successors, or the app's loop.
+    // When everything in hand has committed, waiting gathers nothing, and may hold up the broker, held successors or `intake`.
     const awaited = length >= this.#scheduler.size && (source === 'app' || length >= 16 || first.row);
     if (length >= GATHER_MOST || awaited || order === 'serial') this.#job.wake();
     else this.#job.gather(GATHER_MS);

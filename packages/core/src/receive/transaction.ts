@@ -39,10 +39,10 @@ export class Transaction {
   row: HeldRow | undefined;
   /** A process died while its handler was running. */
   suspect = false;
-  /** Its start must be recorded in its held row. */
+  /** It was in hand when a process died, so the start of its next attempt is recorded in its held row. */
   watched = false;
 
-  // Only `Loader` changes these.
+  // Only `Loader` changes these, or for a companion, `gatherSiblings` as it makes it.
   /** Left out while they are not in memory. */
   messages: readonly Positioned[] | undefined;
   /** For one with no `messages`: the ids that they have of their own. */

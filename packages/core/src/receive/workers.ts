@@ -43,7 +43,7 @@ export class Workers {
   readonly #sessions: Allowance;
   readonly #limiter: RateLimiter | undefined;
   /** Transactions whose claims wait to share a round trip with the end of the previous attempt. */
-  readonly #behindEndings = new Roster<{ transactions: Transaction[]; since: number }>();
+  readonly #behindCommits = new Roster<{ transactions: Transaction[]; since: number }>();
   /** Falls to 1 when handlers block the event loop, and climbs back as they stop. */
   #limit: number;
   #workers = 0;
@@ -106,9 +106,9 @@ export class Workers {
 
   /** Call this now and then. It gives other workers what has been waiting behind a slow commit, as of a deferred trigger. */
   review(): void {
-    for (const waiting of this.#behindEndings) {
+    for (const waiting of this.#behindCommits) {
       if (this.#context.runtime.elapsed() - waiting.since < TURN_MS) continue;
-      this.#behindEndings.delete(waiting);
+      this.#behindCommits.delete(waiting);
       this.#parts.outcomes.requeue(waiting.transactions);
     }
   }
@@ -178,11 +178,11 @@ export class Workers {
       const { transactions, successor }: Next = next;
       const stalls = this.#stalls;
       next = await new Promise<Next | undefined>((goOn) => {
-        const onEnding = (commits: boolean): void => {
+        const beforeEnd = (commits: boolean): void => {
           if (commits) this.#recoverFromStall(stalls);
           goOn(take(commits ? transactions[0] : undefined));
         };
-        const turn = { session, transactions, mustYield: this.#mustYield, onEnding };
+        const turn = { session, transactions, mustYield: this.#mustYield, beforeEnd };
         const ended = (error?: unknown): void => {
           unfinished.delete(attempt);
           if (error) this.#broken = describeError(error);
@@ -214,8 +214,8 @@ export class Workers {
     if (!previous) return undefined;
     if (successor) return () => previous.then(() => this.#parts.scheduler.confirm(transactions[0] as Transaction));
     const waiting = { transactions, since: this.#context.runtime.elapsed() };
-    this.#behindEndings.add(waiting);
-    return () => this.#behindEndings.delete(waiting);
+    this.#behindCommits.add(waiting);
+    return () => this.#behindCommits.delete(waiting);
   }
 
   /** For transactions that need a permit, whose start must be on record, or whose messages are not yet in memory. */
@@ -238,7 +238,7 @@ export class Workers {
     if (transactions.length > 0)
       return runAttempt(this.#context, this.#parts, { ...turn, transactions }).finally(unload);
     unload();
-    turn.onEnding(false);
+    turn.beforeEnd(false);
   }
 
   /** A key that is over its limit waits in the store. One limit for all stops the workers, and leaves the backlog in the broker. */

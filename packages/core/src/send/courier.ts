@@ -111,9 +111,9 @@ export class Courier {
     }
   }
 
-  async #send(task: Task, { stream, lane }: Segment, fragments: readonly Fragment[]): Promise<boolean> {
+  async #send(task: Task, { stream, lane: type }: Segment, fragments: readonly Fragment[]): Promise<boolean> {
     const { resend } = task.dispatch;
-    const packing = { copy: `${digest(stream).slice(0, 14)}${resend?.id ?? ''}`, type: lane };
+    const packing = { copy: `${digest(stream).slice(0, 14)}${resend?.id ?? ''}`, type };
     const packs = isExclusive(stream)
       ? packed(fragments, this.#path.link.maxMessageBytes, packing)
       : fragments.flatMap((fragment) => unpacked(fragment, packing));
@@ -126,13 +126,13 @@ export class Courier {
       return true;
     }
     const typeOf = ({ fragment }: Refusal): string | undefined =>
-      isTyped(stream) && fragment.letters[0] ? fragment.letters[0].type : lane;
+      isTyped(stream) && fragment.letters[0] ? fragment.letters[0].type : type;
     for (const [type, own] of groupBy(refusals, typeOf))
       await holdUnsendable(this.#context, this.#destination, type, own);
     const messages = sum(fragments, messagesIn);
     const ofRoute = refusals.length >= messages && refusals.find(({ ofRoute }) => ofRoute);
-    if (ofRoute) this.#troubles.refused(this.#route(lane), this.#destination, ofRoute.error);
-    else if (refusals.length < messages) this.#troubles.accepted(this.#route(lane));
+    if (ofRoute) this.#troubles.refused(this.#route(type), this.#destination, ofRoute.error);
+    else if (refusals.length < messages) this.#troubles.accepted(this.#route(type));
     if (resend) this.#context.counters.of(this.#destination).resent += messages;
     return true;
   }

@@ -10,9 +10,9 @@ import { type Head, headKey, type SentTransaction } from './sent.ts';
 const PACKED_ACROSS = 1000;
 
 /** A key's head says which transaction had it last, whatever its type. Where types are streams, each has a head of its own too. */
-export function headKeysOf({ drafted: { lane }, keys }: Item): string[] {
-  const own = keys.map((key) => headKey(lane, key));
-  return lane === undefined ? own : own.concat(keys.map((key) => headKey(undefined, key)));
+export function headKeysOf({ drafted: { lane: type }, keys }: Item): string[] {
+  const own = keys.map((key) => headKey(type, key));
+  return type === undefined ? own : own.concat(keys.map((key) => headKey(undefined, key)));
 }
 
 /**
@@ -26,6 +26,7 @@ export function namePredecessors(heads: Heads, item: Item, keptSince: number): v
   const self = numberedOf(sent);
   const type = isTyped(self.stream) ? (drafted.lane ?? '') : undefined;
   const after = new Map<string, Numbered>();
+  const isKept = ({ id }: Typed): boolean => (timeOf(id) ?? keptSince) >= keptSince;
   const acrossByKey: [string, Typed[]][] = [];
   for (const key of keys) {
     const head: Head = type === undefined ? self : { ...self, type };
@@ -33,10 +34,12 @@ export function namePredecessors(heads: Heads, item: Item, keptSince: number): v
     const ofOwnType =
       drafted.lane === undefined ? undefined : heads.swap(destination, headKey(drafted.lane, key), self);
     const byType = last && (last.type !== undefined || drafted.lane !== undefined);
-    const earlier = byType ? [{ ...numberedOf(last), type: last.type ?? '' }, ...(last.others ?? [])] : [];
+    const earlier = byType
+      ? [{ ...numberedOf(last), type: last.type ?? '' }, ...(last.others ?? []).filter(isKept)]
+      : [];
     const previous = ofOwnType ?? (byType ? earlier.find((each) => each.type === type) : last);
     if (previous && previous.id !== self.id) after.set(previous.id, numberedOf(previous));
-    const others = earlier.filter((each) => each.type !== type && (timeOf(each.id) ?? keptSince) >= keptSince);
+    const others = earlier.filter((each) => each.type !== type);
     if (type !== undefined && others.length > 0) head.others = others.slice(0, LIMITS.types - 1);
     const across = others.filter(({ id }) => !sent.siblings?.some((sibling) => sibling.id === id));
     if (across.length > 0) acrossByKey.push([key, across]);

@@ -31,7 +31,7 @@ export interface Refusal {
 export async function holdUnsendable(
   context: Needs,
   destination: string,
-  lane: string | undefined,
+  type: string | undefined,
   refusals: readonly Refusal[],
 ): Promise<void> {
   const namespace = namespaces.unsendable(context.name);
@@ -39,7 +39,7 @@ export async function holdUnsendable(
     const fragments = group.map(({ fragment }) => fragment);
     const { id, stream = null, number = null, after } = fragments.at(-1) as Fragment;
     const row = newRow(context, { namespace, transaction: id, destination, sender: context.name }, 'unsendable', {
-      lane,
+      lane: type,
       after,
     });
     return {
@@ -54,7 +54,7 @@ export async function holdUnsendable(
     };
   });
   const undelivered = refusals.flatMap(({ fragment }) => fragment.voids ?? []);
-  await stage(context.store, stagings, () => queueTombstones(context, destination, lane, undelivered));
+  await stage(context.store, stagings, () => queueTombstones(context, destination, type, undelivered));
   for (const { row } of stagings) announceHeld(context, row);
 }
 
@@ -94,7 +94,7 @@ async function retry(context: Needs, row: HeldRow): Promise<void> {
 async function discard(context: Needs, row: HeldRow): Promise<void> {
   const { store, destinations } = context;
   const { destination, namespace, transaction: id } = row;
-  const { lane, after } = notesOf(row);
+  const { lane: type, after } = notesOf(row);
   const [stream, number] = [row.stream as string, row.number as number];
   const segments = segmentsOf(context, destination);
   const sendAgain = async ({ stream, number }: Numbered, voids?: Tombstone[]): Promise<RecordWrite[]> => {
@@ -135,11 +135,11 @@ async function discard(context: Needs, row: HeldRow): Promise<void> {
     }
     if (transaction && isExclusive(stream)) records.push(...(await sendAgain(notice)));
     else {
-      records.push(...(await queueTombstones(context, destination, lane, [notice])));
+      records.push(...(await queueTombstones(context, destination, type, [notice])));
       // A successor may be waiting already, with nothing more to come. A fresh copy of it carries the news now.
       const heads = await headsOf(context, destination).getMany(
         store,
-        row.keys.map((key) => headKey(lane, key)),
+        row.keys.map((key) => headKey(type, key)),
       );
       const successor = [...heads.values()].find(({ value }) => value.id !== id);
       if (successor) records.push(...(await sendAgain(successor.value, [notice])));

@@ -20,11 +20,13 @@ export interface Notes {
   /** For one whose parts travelled ahead: when word came that it had committed. */
   committedAt?: number | undefined;
   attempts?: number | undefined;
-  /** Processes that died while it ran apart from other suspects. */
+  /** How often its handler has thrown `RetryLater`. */
+  putOff?: number | undefined;
+  /** How many processes died while it was the only suspect running. */
   crashes?: number | undefined;
-  /** Such a run has started, and not ended. */
+  /** An attempt at it as a suspect has started, and not ended. */
   running?: true | undefined;
-  /** A run among others has started, and not ended. Noted only once a process has died with it in hand. */
+  /** An ordinary attempt at it has started, and not ended. Noted only after a redelivery or a lapsed lease. */
   started?: true | undefined;
   /** How long it was to wait when it was last held. */
   waitMs?: number | undefined;
@@ -36,8 +38,9 @@ export interface Notes {
   type?: string | undefined;
   /** The path that it first came by. */
   path?: string | undefined;
-  /** See `ReadFragment`. */
+  /** For a message with no id: a digest of its body and type. */
   content?: string | undefined;
+  /** For a message that a partial subscription took by itself: the id of its transaction. */
   parent?: string | undefined;
   redelivered?: true | undefined;
   expiresAt?: number | undefined;

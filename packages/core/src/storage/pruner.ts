@@ -57,14 +57,22 @@ function prunedUntil({ poller, retention }: Needs): number {
  * forgotten, in an earlier write, so that a claim which finds no id is sure to see the number.
  */
 async function foldLedger(context: Needs): Promise<number> {
-  const { store } = context;
+  const { store, runtime } = context;
+  // Both writes move this record, so a replica cannot act on rows that another has since forgotten, and whose ids are in use again.
+  const turns = new Records<true>(runtime, 'state', namespaces.pruning);
+  const first = turns.replace('ledger', await turns.get(store, 'ledger'), true);
   const rows = await store.scan('ledger', { dueBy: prunedUntil(context), limit: BATCH });
   if (rows.length === 0) return 0;
-  await store.write({
+  const folded = store.write({
+    records: [first],
     ranges: [...groupBy(rows, ({ namespace }) => namespace)].flatMap(([namespace, group]) => taken(namespace, group)),
-    held: rows.flatMap(({ namespace, id, stream }) => (stream ? [{ op: 'delete', namespace, transaction: id }] : [])),
+    held: rows.map(({ namespace, id }) => ({ op: 'delete', namespace, transaction: id })),
   });
-  await store.write({ forget: rows });
+  if (
+    !(await won(folded)) ||
+    !(await won(store.write({ records: [turns.replace('ledger', first, true)], forget: rows })))
+  )
+    return 0;
   return rows.length;
 }
 

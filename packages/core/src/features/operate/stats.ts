@@ -4,7 +4,7 @@ import type { Gap } from '../../environment/events.ts';
 import { namespaces } from '../../model/names.ts';
 import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { senderOf } from '../../model/wire/stream.ts';
-import { streamsOf } from '../../receive/gate/watcher.ts';
+import { streamsOf } from '../../receive/gate/watch.ts';
 import type { Subscriptions } from '../../receive/subscriptions.ts';
 import { readRoutes } from '../../send/routes.ts';
 import { dispatchesOf, oldestDispatchAt, withDispatches } from '../../send/sent.ts';

@@ -130,7 +130,7 @@ export class Announcer implements Repair {
 
   async #announce({ key: stream, value: latest }: Entry<StreamEnd>, floor: number): Promise<void> {
     const { destinations, runtime } = this.#context;
-    const { destination, lane } = latest;
+    const { destination, lane: type } = latest;
     for (const { name, link } of destinations.get(destination).sendVia) {
       const at = runtime.now();
       const unsentSince = await oldestDispatchAt(this.#context, destination, name);
@@ -138,7 +138,7 @@ export class Announcer implements Repair {
       // It is not awaited: a dead path must not delay the others, and the next announcement makes up for a lost one.
       if (published)
         link.publish(destination, [
-          controlMessage(runtime.uuid(), { kind: 'announce', stream, high: published.high, floor, at }, lane),
+          controlMessage(runtime.uuid(), { kind: 'announce', stream, high: published.high, floor, at }, type),
         ]);
     }
   }

@@ -25,8 +25,8 @@ export const groupsOf = ({ runtime, name }: Needs): Records<string[]> =>
   new Records(runtime, 'state', namespaces.relay(name));
 
 /** A subscription may be bound to only some types, so each type has its own. */
-export const groupsKey = ({ destination, lane }: Pick<StreamEnd, 'destination' | 'lane'>): string =>
-  `groups ${destination} ${lane ?? ''}`.trimEnd();
+export const groupsKey = ({ destination, lane: type }: Pick<StreamEnd, 'destination' | 'lane'>): string =>
+  `groups ${destination} ${type ?? ''}`.trimEnd();
 
 export interface Confirmed {
   /** Every known subscription has this much. It is 0 until one is known, and all there is once all are forgotten. */

@@ -132,11 +132,11 @@ export class StatusReader {
   async #tellFloor(status: Status, announced: StreamEnd | undefined): Promise<void> {
     const { destinations, runtime } = this.#context;
     const { stream } = status;
-    const { destination, lane } = announced ?? status;
+    const { destination, lane: type } = announced ?? status;
     const [name] = (await readRoutes(this.#context)).find(([used]) => used === destination) ?? [];
     if (name === undefined || !destinations.get(name).exclusive) return;
     const floor = (await confirmedUpTo(this.#context, [stream])).get(stream)?.byAny ?? Number.MAX_SAFE_INTEGER;
-    const message = controlMessage(runtime.uuid(), { kind: 'announce', stream, high: 0, floor, at: 0 }, lane);
+    const message = controlMessage(runtime.uuid(), { kind: 'announce', stream, high: 0, floor, at: 0 }, type);
     for (const { link } of destinations.get(name).sendVia) link.publish(name, [message]);
   }
 }

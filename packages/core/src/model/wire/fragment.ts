@@ -120,7 +120,7 @@ export interface CommitRecord {
   fault?: Fault | undefined;
 }
 
-/** Consecutive messages of one transaction. The fragment that has `count` is its last, and seals it. */
+/** Consecutive messages of one transaction. The fragment that has `count` is its last, and has the commit record. */
 export interface Fragment extends Partial<CommitRecord> {
   id: string;
   /** The position of the first message. Left out for 1. */

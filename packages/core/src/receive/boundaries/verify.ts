@@ -7,16 +7,16 @@ import { Hold, type Positioned, type Transaction } from '../transaction.ts';
 
 /** Concludes "whole" or "torn" from a transaction's parts, which it is given in order. It throws `Hold` for torn. */
 export class Verifier {
-  readonly #work: Transaction;
+  readonly #transaction: Transaction;
   #next = 1;
 
   constructor(transaction: Transaction) {
-    this.#work = transaction;
+    this.#transaction = transaction;
     this.#refuse(transaction.commitRecord.fault);
   }
 
   read(parts: readonly ReadPart[]): Positioned[] {
-    const { commitRecord } = this.#work;
+    const { commitRecord } = this.#transaction;
     return parts.map(({ position, fragment }) => {
       const message = fragment.letters[0] as StoredMessage;
       this.#refuse(message.fault);
@@ -28,15 +28,15 @@ export class Verifier {
       }
       // Parts that came directly and parts that crossed a bridge can make up one transaction.
       const sender = fragment.stream && senderOf(fragment.stream);
-      if (sender && sender !== this.#work.sender) message.meta = { origin: sender, ...message.meta };
+      if (sender && sender !== this.#transaction.sender) message.meta = { origin: sender, ...message.meta };
       this.#next = position + 1;
       return { message, position };
     });
   }
 
   end(): void {
-    if (this.#next <= this.#work.commitRecord.count)
-      this.#tear(`Message ${this.#next} of ${this.#work.commitRecord.count} is missing.`);
+    if (this.#next <= this.#transaction.commitRecord.count)
+      this.#tear(`Message ${this.#next} of ${this.#transaction.commitRecord.count} is missing.`);
   }
 
   #tear(error: string): void {
@@ -44,7 +44,7 @@ export class Verifier {
   }
 
   #refuse(fault: Fault | undefined): void {
-    if (fault && !this.#work.overrules(fault.reason)) throw new Hold(fault);
+    if (fault && !this.#transaction.overrules(fault.reason)) throw new Hold(fault);
   }
 }
 

@@ -29,7 +29,7 @@ export interface Blockers {
   isCleared(predecessor: Predecessor): boolean;
 }
 
-/** One transaction may block its sibling and not its key. */
+/** The answer for one transaction can differ by who asks: a skipped one still blocks its siblings. */
 const questionOf = (predecessor: Predecessor): string => `${predecessor.kind ?? ''} ${labelOf(predecessor)}`;
 
 /** `pending` says which ids are on their way into the held table. */
@@ -63,7 +63,7 @@ export async function findBlockers(
       id === undefined ? (await store.scan('held', { namespace, stream, number, limit: 1 }))[0] : rows.get(id);
     if (row && !notesOf(row).whole && lines.isUnwanted(stream, type)) return false;
     if (row && kind === 'later') return !notesOf(row).whole && blocks(row);
-    // Skipping a transaction lets its keys go on, and not a part of the same commit.
+    // A skipped transaction still blocks its siblings, which must be handled with it.
     if (row) return kind === 'earlier' && notesOf(row).whole ? row.reason !== 'expired' : blocks(row);
     if (onTheirWay.has(id ?? '')) return true;
     // A plain producer may count from 0 or from 1, so nothing waits for a 0 that has not come.

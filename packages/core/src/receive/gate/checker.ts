@@ -5,7 +5,7 @@ import type { SubscriptionContext } from '../context.ts';
 import type { Holder } from '../held/holder.ts';
 import type { Scheduler } from '../scheduler.ts';
 import type { Outcome, Transaction } from '../transaction.ts';
-import { findBlockers } from './blockers.ts';
+import { findBlockers, labelOf } from './blockers.ts';
 import { Order, siblingsOf } from './order.ts';
 
 type Needs = Pick<
@@ -81,10 +81,15 @@ export class Checker {
     const blockers = await findBlockers(this.#context, [...awaited.values()].flat(), (id) => holder.has(id));
     const held = new Map<Transaction, Outcome>();
     const gathering: Transaction[] = [];
+    const again = new Set<Transaction>();
     for (const transaction of transactions) {
       Order.clear(transaction, blockers);
-      const blocker = this.#awaited(transaction).find(blockers.blocks);
+      const elsewhere = this.#awaited(transaction);
+      const blocker = elsewhere.find(blockers.blocks);
+      const asked = new Set(awaited.get(transaction)?.map(labelOf));
       if (blocker) held.set(transaction, { reason: 'waiting', blocker });
+      // A later sibling has left this process meanwhile, and the claim would not notice.
+      else if (elsewhere.some((each) => each.kind === 'later' && !asked.has(labelOf(each)))) again.add(transaction);
       else if (transaction.mustGather && !this.#followsSibling(transaction)) gathering.push(transaction);
     }
     const named = new Map(gathering.map((transaction) => [transaction, transaction.after.length]));
@@ -95,7 +100,8 @@ export class Checker {
     for (const transaction of transactions) {
       if (held.has(transaction)) continue;
       // Its siblings have brought predecessors of their own.
-      if (transaction.after.length > (named.get(transaction) ?? Number.POSITIVE_INFINITY)) this.check(transaction);
+      const hasMore = transaction.after.length > (named.get(transaction) ?? Number.POSITIVE_INFINITY);
+      if (hasMore || again.has(transaction)) this.check(transaction);
       else scheduler.queue(transaction);
     }
     // Last, so that those which wait for these have been queued behind them and go into the store with them.

@@ -148,8 +148,8 @@ export class Gate {
     if (transaction.mustGather) return 'gap';
     if (transaction.discarded) return 'start';
     if (expired) return 'expired';
-    // Equal content alone never drops a message.
-    // An original that was held and never acknowledged may find that its own redelivery has run before it.
+    // A message with no id is held, and never dropped, if it may be a repeat. That includes one whose process died between
+    // holding it and acknowledging it, if its redelivery has been handled since.
     const overtaken =
       row && notes.content && (done.has(redeliveryMark(notes) ?? '') || this.#entries.has(redeliveryMark(notes) ?? ''));
     const repeated = notes.redelivered ? notes.content && !this.isFirst(notes.content) : overtaken;

@@ -1,13 +1,19 @@
 import type { Path } from '../../environment/destinations.ts';
+import { controlDestination } from '../../model/names.ts';
+import { controlMessage, type Status } from '../../model/wire/control.ts';
 import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
-import { isSignalled, senderOf } from '../../model/wire/stream.ts';
+import { isExclusive, isSignalled, senderOf } from '../../model/wire/stream.ts';
 import type { Signals } from '../../ports/broker.ts';
 import type { Interval } from '../../storage/spans.ts';
 import { ensure } from '../../support/collections.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { KnownTypes } from '../types/type-record.ts';
+import type { Watch } from './watch.ts';
 
-type Needs = Pick<SubscriptionContext, 'feeds' | 'lines' | 'poller' | 'runtime' | 'subscription' | 'typeRecord'>;
+type Needs = Pick<
+  SubscriptionContext,
+  'feeds' | 'lines' | 'poller' | 'runtime' | 'subscription' | 'timing' | 'typeRecord'
+>;
 
 /** What a subscription hears from its senders. */
 export interface Hearing {
@@ -17,7 +23,7 @@ export interface Hearing {
   floor(stream: string, since: number, floor: number): void;
 }
 
-/** The receiver's side of repair on ordinary destinations: the signals that it hears from senders, and sends to them. */
+/** The receiver's side of repair: what it hears from senders, and says to them. On ordinary destinations that goes by signal. */
 export class Listener {
   readonly #context: Needs;
   readonly #hearing: Hearing;
@@ -57,6 +63,38 @@ export class Listener {
     return asked;
   }
 
+  /** Asks a stream's sender which of its numbers are from before this subscription's time. */
+  askForFloor(stream: string, watch: Watch, since: number): void {
+    const { runtime, timing } = this.#context;
+    if (isSignalled(stream)) {
+      this.follow(senderOf(stream));
+      this.tell({ kind: 'joined', stream, since });
+    } else if (
+      isExclusive(stream) &&
+      runtime.elapsed() >= (watch.askedAt ?? Number.NEGATIVE_INFINITY) + timing.settleMs
+    ) {
+      watch.askedAt = runtime.elapsed();
+      this.report(stream, watch, { upTo: 0, missing: [] });
+    }
+  }
+
+  /** On an exclusive destination: tells the sender what the subscription has, and what it lacks. */
+  report(stream: string, watch: Watch, progress: Pick<Status, 'upTo' | 'missing' | 'answers'>): void {
+    const { runtime, subscription } = this.#context;
+    const { destination, group } = subscription;
+    const status: Status = {
+      kind: 'status',
+      stream,
+      destination: destination.name,
+      lane: destination.byType ? watch.type : undefined,
+      group,
+      ...progress,
+    };
+    const message = controlMessage(runtime.uuid(), status);
+    // It is not awaited: a status that is lost is sent again after the next announcement.
+    for (const { link } of destination.receiveVia) link.publish(controlDestination(senderOf(stream)), [message]);
+  }
+
   stop(): void {
     this.#off();
     for (const stop of this.#listening.values()) stop();
@@ -65,7 +103,10 @@ export class Listener {
   #tick(): void {
     const { lines, typeRecord, subscription } = this.#context;
     const { name } = subscription.destination;
-    for (const stream of lines.doubted()) if (isSignalled(stream)) this.tell({ kind: 'ask', stream });
+    for (const stream of lines.doubted()) {
+      this.follow(senderOf(stream));
+      this.tell({ kind: 'ask', stream });
+    }
     if (this.#known === typeRecord.value) return;
     this.#known = typeRecord.value;
     for (const path of this.#paths) {

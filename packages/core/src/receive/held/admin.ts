@@ -25,7 +25,7 @@ import { untilWon } from '../../storage/records.ts';
 import { taken } from '../../storage/spans.ts';
 import { groupBy } from '../../support/collections.ts';
 import { labelOf, labelsOf } from '../gate/blockers.ts';
-import { streamsOf } from '../gate/watcher.ts';
+import { streamsOf } from '../gate/watch.ts';
 import { withType } from '../types/lines.ts';
 import { detailOf, type HeldDetail, type HeldItem, itemOf } from './view.ts';
 
@@ -207,7 +207,7 @@ export class Held {
           const present = new Set(current.flatMap((row) => labelsOf(row.transaction, row)));
           const isStuck = (row: HeldRow | undefined): boolean =>
             row !== undefined && !['waiting', 'discarded', 'expired'].includes(row.reason);
-          // A sibling stays with the earlier one that is stuck, so its keys must pass it too.
+          // The later siblings of a skipped transaction go on waiting for it, so they are marked as skipped too.
           const isCarriedByStuck = (row: HeldRow): boolean =>
             notesOf(row).blocker?.kind === 'earlier' &&
             isStuck(current.find(({ transaction }) => transaction === row.blockedBy));

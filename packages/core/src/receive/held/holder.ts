@@ -96,7 +96,8 @@ export class Holder {
     const pending = this.#pending(transaction.id);
     if (transaction.row || !pending.held?.transaction.row) pending.held = { transaction, outcome };
     pending.receipts.push(...transaction.receipts.splice(0));
-    if (transaction.row) return;
+    // After a torn commit, another replica may have taken its row for that of a duplicate, and deleted it.
+    if (transaction.row && !(outcome.unclaim && transaction.messages)) return;
     pending.fragments.push(fragmentOf(transaction));
     pending.first ??= { sender: transaction.sender, notes: transaction.notes };
   }
@@ -118,8 +119,8 @@ export class Holder {
     this.#pending(id).tombstone = tombstone;
   }
 
-  stop(): Promise<void> {
-    return this.#job.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.#job.stop(), this.#staged.stop()]);
   }
 
   #pending(id: string): Pending {

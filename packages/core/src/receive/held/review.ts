@@ -52,7 +52,7 @@ export class Review {
   async run(batch: ReadonlyMap<string, News>): Promise<void> {
     const { store } = this.#context;
     const { namespace } = this.#context.subscription;
-    // Rows first. If another replica takes one's number after this read, that changes its version too, and the write fails.
+    // Rows are read first. A replica that finishes one of them after this also changes the row, so the write below would fail.
     const rows = (await store.get('held', namespace, [...batch.keys()])).map((row) => ({
       row,
       notes: notesOf(row),
@@ -75,9 +75,12 @@ export class Review {
     const done = ranges.filter(({ kind }) => kind === 'taken');
     for (const { row, notes, commitRecord } of rows) {
       const news = this.#confirm(batch.get(row.transaction) as News, inLedger);
-      const claimed = inLedger.has(row.transaction) && !news.held?.outcome.unclaim;
+      // After a torn commit its id is in the ledger, and another copy may have taken its number, though it is not done.
+      const torn = news.held?.outcome.unclaim !== undefined;
+      const claimed = inLedger.has(row.transaction);
       if (notes.whole) this.#whole(row, news);
-      else if (claimed || covers(done, commitRecord ?? row)) this.#duplicate(row, commitRecord, news, claimed);
+      else if (!torn && (claimed || covers(done, commitRecord ?? row)))
+        this.#duplicate(row, commitRecord, news, claimed);
       else await this.#open(row, notes, commitRecord, news);
     }
     if (this.#rows.length + this.#numbers.length > 0) await store.write(this.#writes());
@@ -88,7 +91,7 @@ export class Review {
   #confirm(news: News, inLedger: ReadonlySet<string>): News {
     const ids = reliedOn(news);
     if (!news.held || ids.every((id) => inLedger.has(id))) {
-      this.#recorded.push(...ids);
+      for (const id of ids) this.#recorded.push(id);
       return news;
     }
     return { ...news, held: { transaction: news.held.transaction, outcome: { reason: 'waiting', waitMs: 0 } } };
@@ -105,7 +108,8 @@ export class Review {
   }
 
   #whole(row: HeldRow, { held, fragments }: News): void {
-    if (held?.transaction.row?.version === row.version)
+    // A torn commit must be recorded even if the row has changed hands.
+    if (held && (held.transaction.row?.version === row.version || held.outcome.unclaim))
       this.#hold(row, held.transaction.notes, held.outcome, held.transaction.commitRecord, {
         keys: keysOf(held.transaction.messages?.map(({ message }) => message) ?? [], row.keys),
       });
@@ -193,8 +197,12 @@ export class Review {
     const expiry =
       commitRecord?.expiresAt !== undefined && commitRecord.expiresAt > this.#now ? commitRecord.expiresAt : null;
     const waitMs = row.reason === 'discarded' ? 0 : outcome.waitMs;
-    const dueAt = blocker ? null : waitMs === undefined ? expiry : this.#now + waitMs;
-    this.#forget.push(...unclaim);
+    const dueAt = blocker
+      ? null
+      : waitMs === undefined
+        ? expiry
+        : Math.min(this.#now + waitMs, expiry ?? Number.POSITIVE_INFINITY);
+    for (const id of unclaim) this.#forget.push(id);
     if (commitRecord?.siblings) this.released.push(labelOf({ id: row.transaction, kind: 'later' }));
     const changes = {
       ...known,
@@ -228,7 +236,7 @@ export class Review {
     if (!quiet) this.#reports.push(() => announceHeld(this.#context, amendment.row));
   }
 
-  /** One transaction has a second number once it has crossed a bridge, or its sender's database was restored. */
+  /** Marks its number as taken, and those of its copies in other streams, such as one that came over a bridge. */
   #take(own: MaybeNumbered, copies: readonly MaybeNumbered[]): void {
     this.#numbers.push(own, ...copies.filter(({ stream }) => stream && stream !== own.stream));
   }

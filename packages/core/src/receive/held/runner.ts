@@ -1,8 +1,9 @@
 import type { HeldRow } from '../../ports/store-rows.ts';
-import { amend, isOwnVersion, newVersion, notesOf } from '../../storage/held-row.ts';
+import { amend, hasTornCommit, isOwnVersion, newVersion, notesOf } from '../../storage/held-row.ts';
 import { fallDue, lease, waitersOf, wake } from '../../storage/leases.ts';
 import { untilWon, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
+import { raceDelayMs, sleep } from '../../support/time.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { Outcomes } from '../outcomes.ts';
 import type { Scheduler } from '../scheduler.ts';
@@ -79,8 +80,8 @@ export class Runner {
   }
 
   /**
-   * Notes in their held rows that the watched ones among these are about to run, so that if this process dies, the next one
-   * knows which to suspect. Resolves to false if any of those rows has changed hands.
+   * For those that were in hand when a process died: notes in their rows that they are about to run, so that after another
+   * death it is known which were running. Resolves to false if any of those rows has changed hands.
    */
   async recordStart(transactions: readonly Transaction[]): Promise<boolean> {
     const { store, runtime, timing } = this.#context;
@@ -112,19 +113,29 @@ export class Runner {
     const { scheduler, outcomes, loader } = this.#parts;
     const inHand = this.#inHand();
     const blocked = inHand.filter((transaction) => scheduler.stateOf(transaction) === 'blocked');
-    // A long chain that fell due all at once goes back to wait in the store.
+    // Only so many leased rows wait in memory for their predecessors. The rest go back to wait in the store.
     for (const transaction of blocked.slice(MOST_ROWS)) outcomes.putAside(transaction);
     const limit = inHand.length - blocked.length > this.#limit / 2 ? 0 : this.#pace();
     const version = newVersion(this.#context);
-    const rows = await untilWon(() => this.#lease(limit, version));
-    this.#more = rows.length >= limit;
+    let [asked, tries] = [limit, 0];
+    const rows = await untilWon(async () => {
+      // Replicas read the same earliest rows. One that has lost to another asks for fewer, a little later.
+      if (tries++ > 0) await sleep(raceDelayMs(tries - 1, this.#context.runtime), undefined, this.#context.runtime);
+      if (tries > 2) asked = Math.ceil(asked / 2);
+      return this.#lease(asked, version);
+    });
+    this.#more = rows.length >= asked;
     if (limit === 0) return;
     this.#leasedAt = this.#context.runtime.elapsed();
     const transactions = rows.flatMap((row) => this.#transactionOf(row, version) ?? []);
     try {
       await loader.loadAhead(transactions, inHand);
     } catch (error) {
-      for (const transaction of transactions) outcomes.hold(transaction, { reason: 'waiting', waitMs: 0 });
+      for (const transaction of transactions)
+        outcomes.hold(transaction, {
+          reason: transaction.row?.reason === 'retrying' ? 'retrying' : 'waiting',
+          waitMs: 0,
+        });
       throw error;
     }
     if (this.#more) this.#job.wake();
@@ -177,12 +188,15 @@ export class Runner {
       holder.review(row.transaction, true);
       return undefined;
     }
+    // Its reason and error are about to change, and in a row of the first release they are all that tells of this.
+    if (hasTornCommit(row, notes)) notes.applied ??= row.error ?? '';
     const transaction = Transaction.inRow({ ...row, version }, notes, runtime.elapsed());
     const twin = scheduler.get(transaction.id) ?? holder.leased(transaction.id, row.version);
     if (twin?.row) {
       // Its lease lapsed, or an operator changed it, while this very process had it.
       twin.row = transaction.row;
-      Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled, applied: notes.applied });
+      Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled });
+      twin.notes.applied ??= notes.applied;
       return undefined;
     }
     if (twin) {

@@ -1,24 +1,33 @@
 import { type Fragment, weightOf } from '../../model/wire/fragment.ts';
 import { heldPages } from '../../storage/held-row.ts';
 import { sum } from '../../support/collections.ts';
+import { Job } from '../../support/job.ts';
 import type { SubscriptionContext } from '../context.ts';
 
-type Needs = Pick<SubscriptionContext, 'maxStagedBytes' | 'runtime' | 'store' | 'subscription' | 'timing'>;
+type Needs = Pick<SubscriptionContext, 'maxStagedBytes' | 'report' | 'runtime' | 'store' | 'subscription' | 'timing'>;
 
 /** Keeps a subscription's uncommitted parts within their bound. They are only a cache, which repair refills. */
 export class StagedBytes {
   readonly #context: Needs;
   #bytes = 0;
-  #countedAt = Number.NEGATIVE_INFINITY;
+  #countedAt: number | undefined;
+  readonly #job: Job;
 
   constructor(context: Needs) {
     this.#context = context;
+    this.#job = new Job(context, () => this.#count());
+  }
+
+  stop(): Promise<void> {
+    return this.#job.stop();
   }
 
   /** The fragments that there is room for. There is always room for committed ones. */
   async admit(fragments: readonly Fragment[]): Promise<Fragment[]> {
     const { runtime, timing, maxStagedBytes } = this.#context;
-    if (runtime.elapsed() - this.#countedAt >= timing.pollMs) await this.#count();
+    if (this.#countedAt === undefined) await this.#count();
+    // Not awaited: it reads every held row, and acknowledgements wait behind this.
+    else if (runtime.elapsed() - this.#countedAt >= timing.pollMs && !this.#job.running) this.#job.wake();
     return fragments.filter(({ uncommitted, letters }) => {
       if (!uncommitted) return true;
       const bytes = this.#bytes + sum(letters, weightOf);

@@ -21,7 +21,7 @@ const PAGE = 500;
 /** Polls between sweeps: while there are waiters, and while none are known. */
 const BUSY_POLLS = 2;
 const QUIET_POLLS = 10;
-/** However many rows there are, it leaves the store alone for this many times as long as a page took. */
+/** After each page it rests for this many times as long as the page took, up to `QUIET_POLLS`. */
 const REST = 30;
 
 /**
@@ -128,7 +128,7 @@ export class Sweeper {
     if (row.leased) return leaseMs;
     const { whole, waitMs } = notesOf(row);
     if (!whole) return row.reason === 'staged' ? stagedMs : tornMs;
-    // Without it, only a retry that an earlier release scheduled can have been meant to wait long.
+    // Rows of the first release have no `waitMs`. Of those, only a retry can be meant to wait long.
     return waitMs ?? (row.reason === 'retrying' ? Number.POSITIVE_INFINITY : 0);
   }
 }

@@ -1,7 +1,6 @@
 import type { Path } from '../../environment/destinations.ts';
 import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
-import { isSignalled, isTyped, lineOf, senderOf } from '../../model/wire/stream.ts';
-import { timeOf } from '../../ports/runtime.ts';
+import { isSignalled, isTyped, lineOf } from '../../model/wire/stream.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import type { SubscriptionBasics } from '../context.ts';
@@ -19,9 +18,12 @@ interface Doubt {
   /** A message of it that was sent. */
   readonly stream: string;
   readonly number: number;
-  readonly sentAt: number;
   /** On the monotonic clock. */
   readonly since: number;
+  /** A copy of it has come by another path than the authority, and will be ignored if it is not bound. */
+  copied?: true;
+  /** What its sender last said of whether the path that counts has confirmed it. */
+  confirmed?: boolean;
   inquiry?: Inquiry;
 }
 
@@ -32,7 +34,8 @@ export const PATIENCE = 6;
 
 /**
  * Learns which types a subscription gets from each sender. No broker tells a consumer its queue's bindings, so a line counts
- * as bound once a message of it has come, and as absent once one is known to have been sent and has not.
+ * as bound once a message of it has come, or if a declaration names its type in full. It is absent once a message of it was
+ * sent, and has not come by the end of an inquiry.
  *
  * Where one of several paths routes by type, that path is the authority: the others' copies count only if it delivers their line.
  */
@@ -47,10 +50,8 @@ export class Lines {
   /** Seen, and not yet in the record. */
   readonly #fresh = new Map<string, string>();
   readonly #doubts = new Map<string, Doubt>();
-  /** By sender: when the newest message was sent that has come by the authority. */
-  readonly #reached = new Map<string, number>();
-  /** By stream in doubt: the highest number that its sender says the authority has confirmed. */
-  readonly #confirmed = new Map<string, number>();
+  /** The last stream with all types to have been admitted since the last poll. Nearly every message is of that one. */
+  #ordinary: string | undefined;
 
   constructor(context: Needs, feeds: Feeds) {
     const { destination, source } = context.subscription;
@@ -62,7 +63,11 @@ export class Lines {
     this.#authority = (byType ?? (paths.length > 1 && routed.length === 1 ? routed[0] : undefined))?.name;
     this.#routed = routed.length > 0;
     this.#job = new Job(context, () => this.#run());
-    this.#off = context.poller.on({ when: 'tick', call: () => this.#doubts.size > 0 && this.#job.wake() });
+    const tick = (): void => {
+      this.#ordinary = undefined;
+      if (this.#doubts.size > 0) this.#job.wake();
+    };
+    this.#off = context.poller.on({ when: 'tick', call: tick });
   }
 
   /** The senders that have been seen. */
@@ -77,8 +82,9 @@ export class Lines {
    */
   admit(fragment: Fragment, path: string): boolean {
     const { stream, number, count, letters } = fragment;
-    if (!stream || number === undefined) return true;
+    if (!stream || number === undefined || stream === this.#ordinary) return true;
     const typed = isTyped(stream);
+    if (!typed) this.#ordinary = stream;
     if (!typed && this.#routed && isSignalled(stream)) this.#see(lineOf(stream), '');
     if (!typed || !letters[0]) return true;
     const type = letters[0].type ?? '';
@@ -86,14 +92,11 @@ export class Lines {
     // The earlier messages of its own type may be from before this subscription got that type.
     fragment.after &&= fragment.after.map((predecessor) => withType(predecessor, type));
     const state = this.#stateOf(line);
-    if (path === this.#authority) {
-      const sentAt = Math.max(timeOf(fragment.id) ?? 0, this.#reached.get(senderOf(stream)) ?? 0);
-      this.#reached.set(senderOf(stream), sentAt);
-      this.#see(line, type);
-    } else if (state === 'unbound') return false;
+    if (path === this.#authority || this.#namedSince(type) !== undefined) this.#see(line, type);
+    else if (state === 'unbound') return false;
     else if (!this.#authority) this.#see(line, type);
     else if (state !== 'seen') {
-      this.#doubt({ stream, number, type, id: fragment.id });
+      this.#doubt({ stream, number, type, kind: 'line' });
       if (count !== undefined) fragment.after = [...(fragment.after ?? []), { kind: 'line', stream, number, type }];
     }
     return true;
@@ -103,7 +106,13 @@ export class Lines {
   announced(stream: string, type: string | undefined, high: number, path: Path): void {
     if (!isTyped(stream)) return;
     const line = lineOf(stream, type);
-    if (path.name === this.#authority && this.#doubts.has(line)) this.#confirmed.set(stream, high);
+    const doubt = this.#doubts.get(line);
+    if (doubt?.stream === stream && path.name === (this.#authority ?? path.name))
+      doubt.confirmed ||= high >= doubt.number;
+    if (this.#stateOf(line) === 'seen' || this.#namedSince(type) === undefined) return;
+    // The sender's other lines to the same destination show that this one is meant for here too.
+    const source = lineOf(stream);
+    if (Object.keys(this.#known).some((other) => other.startsWith(source))) this.#see(line, type as string);
   }
 
   /** Notes a stream that its sender publishes straight to this subscription's queue, where no binding can be in the way. */
@@ -133,6 +142,7 @@ export class Lines {
     const { stream = '', type, kind } = predecessor;
     // It is from before the destination had a route by type.
     if (!isTyped(stream)) return true;
+    if (this.#namedSince(type) !== undefined) this.#see(lineOf(stream, type), type as string);
     const state = this.#stateOf(lineOf(stream, type));
     if (kind === 'line' ? !this.#authority || state === 'seen' || state === 'unbound' : !this.#matters(type))
       return false;
@@ -164,10 +174,13 @@ export class Lines {
   #stateOf(line: string): Line['state'] | undefined {
     if (this.#fresh.has(line)) return 'seen';
     const known = this.#known[line];
-    if (known?.state !== 'unbound' || this.#authority) return known?.state;
-    // With the old binding gone, naming a type is how a subscription starts to take it.
-    const named = this.#context.typeRecord.value.declarations.some(({ types }) => types.includes(known.type));
-    return named ? undefined : 'unbound';
+    return known && known.state !== 'seen' && this.#namedSince(known.type) !== undefined ? undefined : known?.state;
+  }
+
+  /** Since when a declaration has named the type in full, if one does. */
+  #namedSince(type: string | undefined): number | undefined {
+    const naming = this.#context.typeRecord.value.declarations.filter(({ types }) => type && types.includes(type));
+    return naming.length > 0 ? Math.min(...naming.map(({ declaredAt }) => declaredAt)) : undefined;
   }
 
   /** A type that would only be ignored is in no key's order. */
@@ -181,21 +194,16 @@ export class Lines {
     this.#job.wake();
   }
 
-  #doubt({ stream = '', number = 0, type = '', id = '' }: Predecessor): void {
-    const { runtime } = this.#context;
-    const first = (): Doubt => ({
-      stream,
-      number,
-      type,
-      sentAt: timeOf(id) ?? runtime.now(),
-      since: runtime.elapsed(),
-    });
-    if (this.#doubts.size < MOST_LINES) ensure(this.#doubts, lineOf(stream, type), first);
+  #doubt({ stream = '', number = 0, type = '', kind }: Predecessor): void {
+    if (this.#doubts.size >= MOST_LINES) return;
+    const first = (): Doubt => ({ stream, number, type, since: this.#context.runtime.elapsed() });
+    const doubt = ensure(this.#doubts, lineOf(stream, type), first);
+    if (kind === 'line') doubt.copied = true;
   }
 
   /** The streams whose senders should be asked how far they have come. */
   doubted(): string[] {
-    return Array.from(this.#doubts.values(), ({ stream }) => stream).filter((stream) => !this.#confirmed.has(stream));
+    return [...this.#doubts.values()].flatMap(({ stream, confirmed }) => (confirmed ? [] : stream));
   }
 
   async #run(): Promise<void> {
@@ -207,7 +215,6 @@ export class Lines {
       if (verdict === 'seen') this.#see(line, doubt.type);
       else if (verdict) missing.set(line, { state: verdict, type: doubt.type });
       if (verdict) this.#doubts.delete(line);
-      if (verdict) this.#confirmed.delete(doubt.stream);
     }
     const fresh = [...this.#fresh];
     if (fresh.length + missing.size === 0) return;
@@ -215,8 +222,10 @@ export class Lines {
       const now = runtime.now();
       // A line that is new beside others may just have been bound, or its first messages may just have been lost.
       const newSince = Object.keys(lines).length === 0 ? 0 : now - PATIENCE * timing.settleMs;
-      for (const [line, type] of fresh)
-        if (lines[line]?.state !== 'seen') lines[line] = { state: 'seen', type, since: lines[line] ? now : newSince };
+      for (const [line, type] of fresh) {
+        const since = this.#namedSince(type) ?? (lines[line] ? now : newSince);
+        if (lines[line]?.state !== 'seen') lines[line] = { state: 'seen', type, since };
+      }
       for (const [line, verdict] of missing) if (lines[line]?.state !== 'seen') lines[line] = verdict;
       for (const line of Object.keys(lines).slice(0, -MOST_LINES)) delete lines[line];
     });
@@ -227,18 +236,15 @@ export class Lines {
   async #judge(doubt: Doubt): Promise<Line['state'] | undefined> {
     const { runtime, timing } = this.#context;
     const waitedMs = runtime.elapsed() - doubt.since;
-    // Among several paths, a wrong verdict has messages ignored, and not just passed by their successors.
-    const several = this.#feeds.paths > 1;
-    if (!doubt.inquiry) {
-      const overtaken =
-        !this.#authority || !several || (this.#reached.get(senderOf(doubt.stream)) ?? 0) >= doubt.sentAt;
-      if (overtaken) doubt.inquiry = this.#feeds.inquire([]);
-      else if ((this.#confirmed.get(doubt.stream) ?? 0) >= doubt.number)
-        doubt.inquiry = this.#feeds.inquire([this.#authority as string]);
-    }
-    if (!doubt.inquiry) return waitedMs >= PATIENCE * timing.settleMs ? 'seen' : undefined;
-    const absent = (await doubt.inquiry.isOver()) && waitedMs >= (several ? timing.settleMs : timing.pollMs / 2);
-    return absent ? (this.#authority ? 'unbound' : 'absent') : undefined;
+    // With no word from its sender, it is taken to have been published with what named it. That is too weak to ignore a copy by.
+    const presumed = doubt.confirmed === undefined && !doubt.copied && waitedMs >= timing.settleMs;
+    if (doubt.confirmed || presumed) doubt.inquiry ??= this.#feeds.inquire(this.#authority);
+    if (doubt.copied && !doubt.confirmed) doubt.inquiry = undefined;
+    if (await doubt.inquiry?.isOver())
+      return this.#authority && (doubt.confirmed || this.#feeds.paths === 1) ? 'unbound' : 'absent';
+    // The authority will not tell, so what the other paths bring is taken.
+    const silent = doubt.inquiry?.stalled ?? true;
+    return silent && doubt.copied && waitedMs >= PATIENCE * timing.settleMs ? 'seen' : undefined;
   }
 }
 

@@ -118,17 +118,23 @@ export class Takers {
   }
 
   /**
-   * A declaration that has gone for good was replaced by a deploy if a running one takes some of the same types. If none does,
-   * it belongs to a separate `subscribe` call, and its types are held for it.
+   * A declaration that has gone for good was replaced by a deploy if a newer one that is running takes some of the same types.
+   * Otherwise it belongs to a separate `subscribe` call, or to a deploy that may come back, and its types are held for it.
    */
   #withoutReplaced(declarations: readonly Declared[]): Declared[] {
     const { runtime, timing } = this.#context;
     const now = runtime.now();
-    const running = declarations.filter(({ goneAt }) => goneAt === undefined);
+    const replaces = (next: Declared, old: Declared): boolean => {
+      const ranTogetherFromTheStart =
+        next.declaredAt - old.declaredAt < timing.settleMs && (old.goneAt ?? now) - next.declaredAt > timing.settleMs;
+      return (
+        next.goneAt === undefined && next.declaredAt >= old.declaredAt && !ranTogetherFromTheStart && overlap(next, old)
+      );
+    };
     return declarations.filter(
-      (declared) =>
-        Math.abs(now - (declared.goneAt ?? now)) < GRACE * timing.settleMs ||
-        !running.some((other) => overlap(declared, other)),
+      (old) =>
+        Math.abs(now - (old.goneAt ?? now)) < GRACE * timing.settleMs ||
+        !declarations.some((next) => replaces(next, old)),
     );
   }
 

@@ -1,0 +1,72 @@
+import type { Path } from '../../environment/destinations.ts';
+import { isSignalled, isTyped, senderOf } from '../../model/wire/stream.ts';
+import type { Interval } from '../../storage/spans.ts';
+import type { SubscriptionContext } from '../context.ts';
+import { PATIENCE } from '../types/lines.ts';
+import type { Listener } from './listener.ts';
+import type { Hole, StreamState, Watch } from './watch.ts';
+
+type Needs = Pick<SubscriptionContext, 'events' | 'feeds' | 'runtime' | 'subscription' | 'timing'>;
+
+/** Once a hole is known to be a loss: the highest number of which that is known. */
+export async function lostUpTo(
+  context: Needs,
+  listener: Listener,
+  stream: string,
+  watch: Watch,
+  hole: Hole,
+): Promise<number | undefined> {
+  const { runtime, timing, feeds } = context;
+  const lastedMs = runtime.elapsed() - hole.since;
+  if (!hole.inquiry) {
+    hole.confirmed = [...(watch.signalled ?? [])].filter(([, high]) => high >= hole.from);
+    if (isSignalled(stream) && hole.confirmed.length === 0) {
+      listener.follow(senderOf(stream));
+      listener.tell({ kind: 'ask', stream });
+      // Its sender may still be trying to publish it.
+      if (listener.works && lastedMs < PATIENCE * timing.settleMs) return undefined;
+    }
+    hole.inquiry = feeds.inquire();
+  }
+  if (!(await hole.inquiry.isOver()) || lastedMs < timing.settleMs) return undefined;
+  return hole.confirmed?.length ? Math.max(...hole.confirmed.map(([, high]) => high)) : hole.high;
+}
+
+/** The paths on which to ask for a resend now, noted in `state` for the other replicas. Repeats come ever more slowly. */
+export async function mayAsk(
+  context: Needs,
+  state: StreamState,
+  { from, confirmed = [], inquiry }: Hole,
+  lostUpTo: number,
+): Promise<Path[]> {
+  const { runtime, timing } = context;
+  if (confirmed.length > 0 && (await inquiry?.hasStrangers())) state.shared = lostUpTo;
+  const now = runtime.now();
+  const { at = 0, times = 0 } = state.asked?.from === from ? state.asked : {};
+  if (confirmed.length === 0 || Math.abs(now - at) < timing.settleMs * Math.min(times, PATIENCE)) return [];
+  state.asked = { at: now, from, times: times + 1 };
+  return confirmed.map(([path]) => path);
+}
+
+export function reportGap(context: Needs, stream: string, missing: Interval[], asked: boolean): void {
+  const { events, subscription } = context;
+  const gap = {
+    destination: subscription.destination.name,
+    group: subscription.group,
+    sender: senderOf(stream),
+    stream,
+    missing,
+  };
+  const numbers = missing
+    .slice(0, 5)
+    .map(({ from, to }) => (from === to ? from : `${from} to ${to}`))
+    .join(', ');
+  const unbound = isTyped(stream) ? ' If the queue is no longer bound to that type, call bus.forget.' : '';
+  const next = asked ? 'Its sender has been asked for them.' : 'Have the sender resend them, or skip them.';
+  events.alert(
+    'gap',
+    gap,
+    `"${gap.destination}" is missing transactions ${numbers} of stream ${stream}. ${next}${unbound}`,
+    `gap ${stream}`,
+  );
+}
