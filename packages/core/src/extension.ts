@@ -32,4 +32,10 @@ export function extend(bus: Bus): Extension {
   };
 }
 
+// Core's own rules for what users give it, so that an extension refuses the same things in the same words.
+export { describeError } from './model/errors.ts';
+export { labelSchema, nameSchema } from './model/names.ts';
+export { countSchema, durationSchema } from './model/options.ts';
+export { lookUpByType, matchesAny } from './model/patterns.ts';
+export { validate } from './model/validate.ts';
 export type { RecordSet };

@@ -17,9 +17,9 @@ const pageSchema = v.strictObject({
 });
 
 /**
- * JSON values by key, which change in the same commit as the rest of a transaction. A change commits only if no other has
- * come since the transaction read that record. Otherwise a handler runs again, and spends no attempt; `bus.transaction`
- * rejects with `CONFLICT`.
+ * JSON values by key, which change in the same commit as the rest of a transaction. If the transaction has read a record, its
+ * change commits only if no other has come since. Otherwise a handler runs again, and spends no attempt; `bus.transaction`
+ * rejects with `CONFLICT`. A change to a record that it has not read replaces whatever is there.
  */
 export class RecordSet<T> {
   readonly #host: Host;
@@ -44,18 +44,32 @@ export class RecordSet<T> {
     return text === undefined ? undefined : JSON.parse(text);
   }
 
+  /** Those that exist, in the order of these keys. */
+  getMany(keys: readonly string[]): Promise<{ key: string; value: T }[]> {
+    return this.#host.track('getMany', async () => {
+      const found = await this.#records.getMany(
+        this.#host.context.store,
+        keys.map((key) => this.#keyOf(key)),
+      );
+      return keys.flatMap((key) => {
+        const entry = found.get(this.#prefix + key);
+        return entry ? [{ key, value: entry.value }] : [];
+      });
+    });
+  }
+
   /** With `keepMs`, it is deleted after that long. */
   async put(tx: object, key: string, value: T, { keepMs }: { keepMs?: number } = {}): Promise<void> {
     const text = writeJson(value, BODY_ROOM);
-    const kept = await this.#read(tx, key);
     const dueAt =
       keepMs === undefined ? null : this.#host.context.runtime.now() + validate(durationSchema, keepMs, 'put: keepMs');
+    const kept = this.#kept(tx, key);
     kept.write = this.#records.put(this.#keyOf(key), JSON.parse(text), { dueAt, expect: kept.expect });
     kept.text = text;
   }
 
   async delete(tx: object, key: string): Promise<void> {
-    const kept = await this.#read(tx, key);
+    const kept = this.#kept(tx, key);
     kept.write = { ...this.#records.delete(this.#keyOf(key)), expect: kept.expect };
     kept.text = undefined;
   }
@@ -72,6 +86,10 @@ export class RecordSet<T> {
 
   #keyOf(key: string): string {
     return this.#prefix + validate(keySchema, key, 'The key of a record');
+  }
+
+  #kept(tx: object, key: string): KeptRecord {
+    return ensure(OpenTransaction.of(tx).records, this.#keyOf(key), () => ({ expect: undefined, text: undefined }));
   }
 
   async #read(tx: object, key: string): Promise<KeptRecord> {

@@ -1,5 +1,6 @@
 import { describeError, hasCode } from '../model/errors.ts';
 import type { Begun, OpenStore, Session } from '../ports/store.ts';
+import type { OpenTransaction } from '../send/open-transaction.ts';
 import type { Gate } from './gate/gate.ts';
 import type { Outcomes } from './outcomes.ts';
 import type { Transaction } from './transaction.ts';
@@ -8,6 +9,7 @@ import type { Transaction } from './transaction.ts';
 interface Claimed {
   readonly gate: Gate;
   readonly begun: Begun;
+  readonly open: OpenTransaction;
 }
 
 /** How often a transaction may lose its session, on a store that is otherwise well, before that counts against it. */
@@ -56,14 +58,15 @@ export class Failures {
   /** Only a rollback that goes through shows that the handler failed, and not the store under it. */
   rollBack(session: Session, transactions: readonly Transaction[], claimed: Claimed, thrown: unknown): Promise<void> {
     return session.rollback().then(
-      () => this.#failed(transactions, claimed.begun.lostRace?.(), thrown),
+      // What it threw may come of a record that was out of date, as when it inserts a row that the winner has inserted.
+      async () => this.#failed(transactions, claimed.begun.lostRace?.() || (await claimed.open.wasOvertaken()), thrown),
       (error) => this.notCommitted(transactions, claimed, error, thrown),
     );
   }
 
   async notCommitted(
     transactions: readonly Transaction[],
-    { gate, begun }: Claimed,
+    { gate, begun, open }: Claimed,
     error: unknown,
     thrown?: unknown,
   ): Promise<void> {
@@ -72,7 +75,8 @@ export class Failures {
       await this.#lostSession(transactions, error, thrown);
     else if (hasCode(error, 'COMMIT_TORN')) this.#outcomes.torn(transactions, error, gate.insertedIds());
     // A conflict is about a record that the attempt had read, and that another one has changed since.
-    else this.#failed(transactions, begun.lostRace?.() || hasCode(error, 'CONFLICT'), error);
+    else if (hasCode(error, 'CONFLICT')) this.#outcomes.lostRace(transactions, error, await open.wasOvertaken());
+    else this.#failed(transactions, begun.lostRace?.() || (await open.wasOvertaken()), error);
   }
 
   #failed(transactions: readonly Transaction[], lostRace: boolean | undefined, error: unknown): void {

@@ -111,10 +111,14 @@ export class Outcomes {
     }
   }
 
-  /** The store refused the attempt because of a concurrent transaction. That is nobody's fault, so it soon runs again. */
-  lostRace(transactions: readonly Transaction[], error: unknown): void {
+  /**
+   * The store refused the attempt because of a concurrent transaction. That is nobody's fault, so it soon runs again. If it is
+   * known to have been `overtaken` by one that committed, work is getting done, and it may lose any number of times.
+   */
+  lostRace(transactions: readonly Transaction[], error: unknown, overtaken = false): void {
     const { runtime } = this.#context;
     const [first] = transactions as [Transaction];
+    if (overtaken && transactions.length === 1) first.races = Math.min(first.races, MOST_RACES / 2);
     if (++first.races > (transactions.length > 1 ? MOST_BATCH_RACES : MOST_RACES)) {
       first.races = 0;
       this.failed(transactions, error);

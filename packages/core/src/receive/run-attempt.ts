@@ -66,7 +66,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
     attempt.open.failed(error);
     if (attempt.aborted) return failures.abandon(session, transactions, attempt.aborted);
     turn.beforeEnd(false);
-    return failures.rollBack(session, transactions, { gate, begun }, error);
+    return failures.rollBack(session, transactions, { gate, begun, open: attempt.open }, error);
   } finally {
     timeouts.delete(attempt);
   }
@@ -77,7 +77,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
     await session.commit(writes);
   } catch (error) {
     attempt.open.failed(error);
-    return failures.notCommitted(transactions, { gate, begun }, error);
+    return failures.notCommitted(transactions, { gate, begun, open: attempt.open }, error);
   }
   attempt.open.committed(context.outbox.committed);
   outcomes.committed(transactions, attempt.selection);

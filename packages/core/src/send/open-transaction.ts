@@ -1,6 +1,7 @@
 import type { Context } from '../environment/context.ts';
 import { hasCode, TxwireError } from '../model/errors.ts';
 import type { Tx } from '../model/message.ts';
+import { namespaces } from '../model/names.ts';
 import type { SendOptions } from '../model/options.ts';
 import type { Begun, Session } from '../ports/store.ts';
 import type { Reads } from '../ports/store-reads.ts';
@@ -21,8 +22,8 @@ export interface Outbox {
 }
 
 export interface KeptRecord {
-  /** The version that the transaction found. */
-  readonly expect: string | null;
+  /** The version that the transaction found, if it looked. */
+  readonly expect: string | null | undefined;
   /** As the transaction now has it. */
   text: string | undefined;
   write?: RecordWrite;
@@ -118,6 +119,18 @@ export class OpenTransaction {
   committed(onCommit: OnCommit): void {
     if (this.#draft && !this.#draft.isEmpty) onCommit(this.#draft);
     for (const callback of this.#onCommit ?? []) callback();
+  }
+
+  /** After it has failed: whether another transaction has since changed a record that this one read. In doubt, yes. */
+  async wasOvertaken(): Promise<boolean> {
+    const { store } = this.#context;
+    const read = [...(this.#records ?? [])].filter(([, { expect }]) => expect !== undefined);
+    // A store with one session runs one transaction at a time, and its next one may already be open.
+    if (read.length === 0 || store.maxSessions === 1) return false;
+    const keys = read.map(([key]) => key);
+    const found = await store.get('requests', namespaces.extensions, keys).catch(() => undefined);
+    const versions = new Map(found?.map(({ key, version }) => [key, version]));
+    return !found || read.some(([key, { expect }]) => expect !== (versions.get(key) ?? null));
   }
 
   durable(): void {
