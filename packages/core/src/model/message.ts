@@ -30,7 +30,7 @@ export interface TxRequestOptions<Bodies = Record<string, unknown>> extends Omit
   id?: string;
   /** The destination that gets the outcome, as a message of type `txwire.outcome` with the request's `key`. */
   replyTo: Name<Bodies>;
-  /** The outcome's headers. They stay in this store, and the server never sees them. */
+  /** The outcome's headers, beside any that a middleware adds to the request. They stay in this store, and the server never sees them. */
   replyHeaders?: Record<string, string>;
 }
 

@@ -76,13 +76,21 @@ export class Draft {
     return this.#messages === 0;
   }
 
-  send(name: string, body: unknown, given?: SendOptions, meta?: Meta): Promise<void> {
+  /** If there is middleware, `onHeaders` gets the headers as that leaves them. */
+  send(
+    name: string,
+    body: unknown,
+    given?: SendOptions,
+    meta?: Meta,
+    onHeaders?: (headers: Record<string, string>) => void,
+  ): Promise<void> {
     const { middleware } = this.#context;
     if (!middleware.wrapsSends) return this.#send(name, body, given, meta);
     const { headers, ...options } = validate(sendSchema, given ?? {}, 'send');
     middleware.send(
       { ...options, destination: name, body, headers: { ...headers } },
       ({ destination, body, ...changed }) => {
+        onHeaders?.(changed.headers ?? {});
         const bare = Object.keys(changed.headers ?? {}).length === 0;
         this.#send(destination, body, bare ? { ...changed, headers: undefined } : changed, meta);
       },

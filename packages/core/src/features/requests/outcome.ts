@@ -69,9 +69,15 @@ export function ask(
   // An outcome that could not be sent is refused now, while there is a caller to hear of it.
   requirePaths(destinations.named(replyTo).sendVia, 'tx.request');
   outcomeMessage(context, id, expected, {});
-  draft.send(destination, body, options, {
-    request: { id, fingerprint, destination: named, progress: true },
+  const meta = {
+    request: { id, fingerprint, destination: named, progress: true as const },
     replyTo: [replyDestination(name)],
+  };
+  draft.send(destination, body, options, meta, (headers) => {
+    // What a middleware adds, such as a tenant, is the caller's context. The outcome's handler needs that too.
+    const added = Object.entries(headers).filter(([header, value]) => options.headers?.[header] !== value);
+    expected.headers = { ...Object.fromEntries(added), ...replyHeaders };
+    outcomeMessage(context, id, expected, {});
   });
   // Always due, which tells every replica that polls to listen for responses.
   return draft.keep(expectedOf(context).put(askedKey(id, named), expected, { dueAt: 0 }));
