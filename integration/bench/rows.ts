@@ -100,6 +100,7 @@ function targets(): Row[] {
     row('optimistic/default', 'Commit to handler, 10,000 messages sent over 2 s', ahead({ exclusive: true }), over(['not exclusive', ahead({})], 5, 'toHandlerMs')),
     row('optimistic/packed', 'Commit to handler, 10,000 messages sent over 2 s', ahead({ exclusive: true }), over(['packed, none sent ahead', ahead({ exclusive: true, via: 'join' })], 5, 'toHandlerMs')),
     row('requests', 'A repeated request', tx(150_000, { ...requests, via: 'repeat' }), over(['a first request', tx(5000, requests)], 10)),
+    row('saga', 'A saga: orders of three steps, each with a row', tx(4000, { side: 'saga', workload: 'orders' }), over(['DBOS', tx(2000, { side: 'dbos', workload: 'orders' })], 3)),
     row('triggers', '100 trigger rules', triggers(100), over(['one rule', triggers(1)], 0.8)),
     growth('held rows', 'held', 5000, plain),
     growth('keys', 'keys', 5000, { ...packed, count: 150_000 }),

@@ -3,7 +3,15 @@ import { randomBytes } from 'node:crypto';
 export const BROKERS = ['rabbitmq', 'redis', 'nats', 'bullmq'] as const;
 export type BrokerName = (typeof BROKERS)[number];
 export type SideName =
-  'txwire' | 'bare' | 'textbook' | 'textbook-mysql' | 'pg-transactional-outbox' | 'pg-boss' | 'graphile-worker';
+  | 'txwire'
+  | 'bare'
+  | 'textbook'
+  | 'textbook-mysql'
+  | 'pg-transactional-outbox'
+  | 'pg-boss'
+  | 'graphile-worker'
+  | 'saga'
+  | 'dbos';
 export type OrmName = 'kysely' | 'drizzle' | 'knex' | 'typeorm' | 'prisma';
 export type WorkloadName =
   | 'drain'
@@ -16,6 +24,7 @@ export type WorkloadName =
   | 'large'
   | 'requests'
   | 'once'
+  | 'orders'
   | 'retention'
   | 'idle'
   | 'operate'
@@ -25,7 +34,7 @@ export type WorkloadName =
 export interface Trial {
   readonly side: SideName;
   readonly workload: WorkloadName;
-  /** Messages; for `idle` and `long`, seconds. */
+  /** Messages; for `orders`, orders; for `idle` and `long`, seconds. */
   readonly count: number;
   /** Default 256. */
   readonly bytes?: number;

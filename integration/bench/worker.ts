@@ -7,12 +7,14 @@ import type { Job, WorkloadName } from './trial.ts';
 import * as command from './workloads/command.ts';
 import * as flow from './workloads/flow.ts';
 import * as operation from './workloads/operation.ts';
+import * as orders from './workloads/orders.ts';
 import * as transactions from './workloads/transactions.ts';
 
 const workloads: Record<WorkloadName, (run: Run) => Promise<void>> = {
   ...command,
   ...flow,
   ...operation,
+  ...orders,
   ...transactions,
 };
 

@@ -188,7 +188,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       it('is in conflict with none of them', () => app.run('npm', 'ls', '--all'));
 
       it('loads the packages that need none of them', () =>
-        app.run('node', 'load.js', '@txwire/core', '@txwire/http', '@txwire/cli', '@txwire/testing'));
+        app.run('node', 'load.js', '@txwire/core', '@txwire/http', '@txwire/sagas', '@txwire/cli', '@txwire/testing'));
 
       // The tarball of @txwire/testing brings its own.
       if (way !== 'tarballs') {

@@ -98,7 +98,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
   }
 
   /** @internal For `extend`. */
-  static hostOf(bus: Bus): Host {
+  static hostOf<Bodies, Db>(bus: Bus<Bodies, Db>): Host {
     return bus.#engine;
   }
 

@@ -21,7 +21,7 @@ export interface Extension {
   use(middleware: Middleware): () => void;
 }
 
-export function extend(bus: Bus): Extension {
+export function extend<Bodies, Db>(bus: Bus<Bodies, Db>): Extension {
   const host = Bus.hostOf(bus);
   const { runtime, retention, middleware } = host.context;
   return {

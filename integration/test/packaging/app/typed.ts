@@ -6,13 +6,14 @@ import { dashboard } from '@txwire/cli';
 import { PermanentError, txwire } from '@txwire/core';
 import { type Broker, TxwireError } from '@txwire/core/adapter';
 import { expressIdempotency } from '@txwire/http';
+import { saga } from '@txwire/sagas';
 import { postgres } from '@txwire/store-postgres';
 import { testbed } from '@txwire/testing';
 import { connect } from 'amqplib';
 import type { Redis } from 'ioredis';
 import type { Pool } from 'pg';
 
-export const others = [dashboard, expressIdempotency, PermanentError, testbed, TxwireError, wrapProcessor];
+export const others = [dashboard, expressIdempotency, PermanentError, saga, testbed, TxwireError, wrapProcessor];
 
 export async function main(pool: Pool, ioredis: Redis) {
   const brokers: Broker[] = [rabbitmq(await connect('amqp://mq')), redis(ioredis), bullmq(ioredis)];

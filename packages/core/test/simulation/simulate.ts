@@ -35,15 +35,17 @@ export async function simulate(seed, sabotage) {
     { limitMs: 2 * RECOVERY_MS },
   );
   const history = workload.history(stuck);
-  const surprises = cluster.logged.filter(({ error }) => error && !EXPECTED.includes(error.code));
-  const anomalies = [
-    ...checkHistory(history),
-    ...surprises.map(({ name, error }) => ({ kind: 'error', subject: name, detail: error.stack })),
-  ];
+  const anomalies = [...checkHistory(history), ...surprises(cluster)];
   const fingerprint = createHash('sha256')
     .update(JSON.stringify([history, clock.elapsed(), clock.random()]))
     .digest('hex');
   return { anomalies, history, fingerprint, faults: cluster.faults, cluster };
+}
+
+export function surprises({ logged }) {
+  return logged
+    .filter(({ error }) => error && !EXPECTED.includes(error.code))
+    .map(({ name, error }) => ({ kind: 'error', subject: name, detail: error.stack }));
 }
 
 async function startServices(cluster, workload) {
@@ -151,7 +153,7 @@ async function recover(cluster, workload) {
   return unfinished;
 }
 
-function leftovers({ name, destinations, gaps }) {
+export function leftovers({ name, destinations, gaps }) {
   const amounts = Object.entries(destinations).flatMap(
     ([destination, { outbox, delayed, discarding, staged, paths }]) =>
       Object.entries({

@@ -1,0 +1,32 @@
+import type { Bus } from '@txwire/core';
+import { type Extension, extend, nameSchema, type RecordSet, validate } from '@txwire/core/extension';
+import { Instances } from './instances.ts';
+import { getInstance, type InstanceFilter, type InstanceView, listInstances } from './view.ts';
+
+/** A saga, as the replica that started last defined it. */
+export interface SagaInfo {
+  readonly name: string;
+  readonly destination: string;
+  readonly inbox: string;
+  readonly version: number;
+}
+
+export interface SagaInspector {
+  /** Every saga that has run under the bus's name. */
+  sagas(): Promise<SagaInfo[]>;
+  get(saga: string, id: string): Promise<InstanceView | undefined>;
+  list(saga: string, filter?: InstanceFilter): Promise<InstanceView[]>;
+}
+
+export const catalogueOf = (extension: Extension): RecordSet<SagaInfo> => extension.records('sagas');
+
+/** Reads sagas without their definitions. The bus needs the service's name and store, and no broker. State comes as it is stored. */
+export function inspectSagas<Bodies, Db>(bus: Bus<Bodies, Db>): SagaInspector {
+  const extension = extend(bus);
+  const instancesOf = (saga: string) => new Instances(extension, validate(nameSchema, saga, 'The name of a saga'));
+  return {
+    sagas: async () => (await catalogueOf(extension).list({ limit: 1000 })).map(({ value }) => value),
+    get: async (saga, id) => getInstance(instancesOf(saga), id),
+    list: async (saga, filter = {}) => listInstances(instancesOf(saga), extension.runtime, filter),
+  };
+}
