@@ -135,7 +135,7 @@ scenes('field cases, on the way in', (test) => {
   });
 
   test(
-    'unacknowledged entries are trimmed and the consumer restarts: the loss is reported',
+    'unacknowledged entries are trimmed and the consumer restarts: the loss is reported and repaired',
     ['redis'],
     async (scene) => {
       const actor = await startActor(scene, 'billing', 'receive');
@@ -152,9 +152,7 @@ scenes('field cases, on the way in', (test) => {
       await shop.send(scene.to, 'next');
       const losses = () => scene.events.error.filter(({ code }) => code === 'BROKER_LOST_DATA').length;
       await eventually(() => losses() > 0 && scene.events.gap.length > 0);
-      await scene.expect(['next']);
-      await shop.resend(scene.events.gap[0]);
-      await scene.expect(['next', 'freeze']);
+      await scene.expectByKey(['next', 'freeze']);
       assert.equal(losses(), 1);
     },
   );

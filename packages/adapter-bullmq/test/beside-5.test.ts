@@ -36,7 +36,7 @@ for (const release of ['bullmq', 'bullmq-last-5']) {
       name = uniqueName('queue');
       queue = bare('Queue', name, { streams: { events: { maxLen: 77 } } });
       await queue.waitUntilReady();
-      bus = open(bullmq(url, { claimAfterMs: 400 }));
+      bus = open(bullmq(url, { claimAfterMs: 5000 }));
     });
     afterEach(cleanUp);
 

@@ -50,7 +50,9 @@ export function serverCases(adapter: Adapter, keyOf: (destination: string) => st
 
   for (const limit of ['proto-max-bulk-len', 'client-query-buffer-limit']) {
     it(`refuses only the message that is over a ${limit} which it may not read`, async () => {
-      const bus = start((await privateServer(`${limit} 2mb\nrename-command CONFIG ""`)).url);
+      const { url } = await privateServer(`${limit} 2mb\nrename-command CONFIG ""`);
+      // On a busy machine, a shorter lock lapses while the large message is read.
+      const bus = start(url, { claimAfterMs: 10_000 });
       const sized = (id: string, bytes: number) =>
         message(0, { id, body: Buffer.alloc(bytes, 255), contentType: 'application/octet-stream' });
       const calls = [

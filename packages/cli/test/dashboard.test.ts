@@ -110,8 +110,10 @@ describe('the dashboard', function () {
     await button(region('Triggers'), 'Disable').click();
     await until(async () => !(await billing.triggers.list())[0].enabled);
 
-    brokers.old.drop(1, { times: 1 });
-    for (const sender of [early, early, late, late, late]) await sender.send('billing', 1);
+    // Every copy is dropped, or repair would close the gap.
+    brokers.old.drop((_, { body }) => body.includes('lost'));
+    await early.send('billing', 'lost');
+    for (const sender of [early, late, late, late]) await sender.send('billing', 1);
     await region('Destinations')
       .getByRole('row', { name: /next.*75%/ })
       .waitFor();
