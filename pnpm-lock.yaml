@@ -74,6 +74,9 @@ importers:
       commander:
         specifier: ^14.0.3
         version: 14.0.3
+      croner:
+        specifier: ^11.2.1
+        version: 11.2.1
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
