@@ -10,7 +10,8 @@ export type Setup = BrokerKind | `${BrokerKind}+${StoreKind}`;
 type Setups = readonly (Setup | readonly Setup[])[];
 type Play = (scene: Scene) => Promise<void>;
 
-const AT_ONCE = 8;
+/** More would keep a busy machine polling, and leave it no time for the work. */
+const AT_ONCE = 4;
 /** Plays every setup whose test's title matches. Mocha's --grep cannot stop tests that start ahead of their turn. */
 const CHOSEN = process.env.TXWIRE_SCENES ? new RegExp(process.env.TXWIRE_SCENES) : undefined;
 

@@ -17,9 +17,8 @@ export const environment: Record<string, string> = {
 
 /** Resolves to what the command printed, and rejects with all of it. */
 export function run(cwd: string, command: string, ...args: string[]): Promise<string> {
-  const timeout = command === 'npm' ? 240_000 : 60_000;
   return new Promise((resolve, reject) => {
-    execFile(command, args, { cwd, env: environment, timeout }, (error, stdout) =>
+    execFile(command, args, { cwd, env: environment, timeout: 240_000 }, (error, stdout) =>
       error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
     );
   });

@@ -51,7 +51,7 @@ describe('txwire demo', function () {
     it(`runs on ${broker} with a ${store} store`, async () => {
       await using bed = await testbed({ broker, store, shared: true });
       const args = ['demo', '--json', '--broker', bed.brokerUrl, '--store', await bed.storeUrl('demo')];
-      assertOutcomes(await run(args), [store, broker]);
+      assertOutcomes(await run(args, { node: [] }), [store, broker]);
     });
   }
 });

@@ -17,7 +17,7 @@ export const QUICK = { timing: { pollMs: 50, leaseMs: 1000, settleMs: 200 }, log
 /** Starts the command, with none of this machine's own TXWIRE_ settings. */
 export function start(args, { env = {}, input, cwd, node } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TXWIRE_'));
-  // Node's options are for hiding packages, and the bundle has those built in.
+  // With `node`, it runs from source: the bundle can neither lose a package nor look one up.
   const program = node ? [...FROM_SOURCE, ...node, fileURLToPath(MAIN)] : [BUNDLE];
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,
