@@ -108,6 +108,24 @@ export async function openEstate(scene: Scene, types: { shop: string[]; billing:
     return describeAnomalies(checkHistory({ transactions: await sentTo(name), subscriptions }), 10);
   }
 
+  /**
+   * A plain consumer stays behind on the old broker. It may see repeats, and knows nothing of transactions. It is promised
+   * each key's order only from a sending process that was not killed.
+   */
+  async function anomaliesOfAudit(): Promise<string> {
+    const killed = shop.processes.filter((each) => !hasSaid(each, 'closed'));
+    const transactions = (await sentTo('audit'))
+      .filter(({ sendVia }) => sendVia?.includes('old') ?? true)
+      .flatMap((whole) => whole.messages.map((message) => ({ ...whole, id: message.id, messages: [message] })))
+      .map((single, order) => {
+        const unordered = killed.some(({ pid }) => single.id.startsWith(`${pid}.`));
+        return { ...single, order: unordered ? undefined : order };
+      });
+    const effects = [...new Set(audited)].map((message) => ({ message, commit: message }));
+    const subscriptions = [{ name: 'audit', destination: to, effects }];
+    return describeAnomalies(checkHistory({ transactions, subscriptions }), 10);
+  }
+
   const printed = () => [shop, ...receivers].flatMap(({ processes }) => processes.map((each) => each.logs())).join('');
 
   /** Waits until each service has handled all that the shop has committed by now. */
@@ -150,10 +168,7 @@ export async function openEstate(scene: Scene, types: { shop: string[]; billing:
       for (const service of RECEIVERS) assert.equal(await anomaliesOf(service), '');
       assert.deepEqual(printed().match(/^gap .*/gm), null);
 
-      // A plain consumer sees repeats after a kill, and stays behind on the old broker.
-      const onOld = (await sentTo('audit')).filter(({ sendVia }) => sendVia?.includes('old') ?? true);
-      const owed = onOld.flatMap(({ messages }) => messages.map(({ id }) => id));
-      assert.deepEqual([...new Set(audited)].sort(), owed.sort());
+      assert.equal(await anomaliesOfAudit(), '');
     },
   };
 }
