@@ -33,6 +33,7 @@ export type {
   BatchOptions,
   BusOptions,
   DestinationOptions,
+  Envelope,
   Logger,
   PlainMessage,
   PlainOptions,

@@ -2,8 +2,9 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { TxwireError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { checkName, isReplyDestination } from '../model/names.ts';
-import type { DestinationOptions, PlainOptions } from '../model/options.ts';
+import type { DestinationOptions, Envelope } from '../model/options.ts';
 import { lookUpByType } from '../model/patterns.ts';
+import type { PlainReading } from '../model/wire/read.ts';
 import type { Link } from '../ports/broker.ts';
 import { ensure } from '../support/collections.ts';
 
@@ -22,7 +23,8 @@ export interface Destination {
   /** Whether any type has a schema. */
   readonly validates: boolean;
   schemaFor(type: string | undefined): StandardSchemaV1 | undefined;
-  readonly plain: PlainOptions;
+  readonly plain: PlainReading;
+  readonly envelope: Envelope | undefined;
   readonly sendVia: readonly Path[];
   readonly receiveVia: readonly Path[];
   /** Whether each type is a stream of its own. */
@@ -88,7 +90,8 @@ export class Destinations {
         flags: boundaries === 'flags',
         validates: Boolean(schema ?? schemas),
         schemaFor: (type) => ofType(type) ?? schema,
-        plain,
+        plain: { ...plain, envelope: options?.envelope },
+        envelope: options?.envelope,
         sendVia,
         receiveVia: this.via(via.receiveVia),
         byType,

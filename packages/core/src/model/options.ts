@@ -69,8 +69,18 @@ export interface DestinationOptions<Body = unknown> {
   sendVia?: readonly string[];
   receiveVia?: readonly string[];
   plain?: PlainOptions;
+  /** For producers and consumers that keep a message's type in its body. */
+  envelope?: Envelope;
   /** Accept a producer that sets only the first flag, last flag and counter. One replica reads at a time. */
   boundaries?: 'flags';
+}
+
+/** A JSON value that carries a body and its type on the wire. Schemas and handlers see only what is inside. */
+export interface Envelope {
+  /** If it throws, `send` does. */
+  wrap(body: unknown, type: string | undefined): unknown;
+  /** Gives `undefined` for a value that is no envelope. If it throws, the message is held as `unreadable`. */
+  unwrap(value: unknown): { body: unknown; type: string | undefined } | undefined;
 }
 
 /** How to read a plain producer's messages. If one of these throws, the message is held as `unreadable`. */
@@ -178,6 +188,7 @@ export const destinationSchema = v.strictObject({
   sendVia: pathsSchema,
   receiveVia: pathsSchema,
   boundaries: v.optional(v.literal('flags')),
+  envelope: v.optional(v.looseObject({ wrap: v.function(), unwrap: v.function() })),
   plain: v.optional(
     v.pipe(
       v.strictObject({

@@ -3,6 +3,7 @@ import { traceProcess } from '../environment/telemetry.ts';
 import { describeError } from '../model/errors.ts';
 import type { Message } from '../model/message.ts';
 import { decodeBody, toBytes } from '../model/wire/body.ts';
+import { bodyInside } from '../model/wire/envelope.ts';
 import type { StoredMessage } from '../model/wire/fragment.ts';
 import { plainMessage } from '../model/wire/read.ts';
 import type { Begun, Session } from '../ports/store.ts';
@@ -168,9 +169,11 @@ export class Attempt {
     const { decode } =
       message.plain || message.meta?.origin === '' ? this.#context.subscription.destination.plain : NOT_PLAIN;
     try {
-      return typeof decode === 'function'
-        ? decode(plainMessage(message, toBytes(message), id))
-        : decodeBody(message, decode, this.#countInflated);
+      const value =
+        typeof decode === 'function'
+          ? decode(plainMessage(message, toBytes(message), id))
+          : decodeBody(message, decode, this.#countInflated);
+      return bodyInside(value, message, this.#context.subscription.destination.envelope);
     } catch (error) {
       throw new Hold({ reason: 'unreadable', error: describeError(error) });
     }

@@ -6,6 +6,7 @@ import { isReplyDestination, padded } from '../model/names.ts';
 import { type SendOptions, sendSchema } from '../model/options.ts';
 import { requireFunction, validate } from '../model/validate.ts';
 import { byteLength, decodeBody } from '../model/wire/body.ts';
+import { bodyInside } from '../model/wire/envelope.ts';
 import { idSchema, type Meta, messageId, type StoredMessage, weightOf } from '../model/wire/fragment.ts';
 import { newId } from '../ports/runtime.ts';
 import type { Savepoints } from '../ports/store.ts';
@@ -105,7 +106,8 @@ export class Draft {
     const message = encodeMessage(destination, body, options);
     if (meta) message.meta = meta;
     // The receiver will check what arrives, which is not quite the value where that has a toJSON.
-    const verdict = destination.schemaFor(message.type)?.['~standard'].validate(decodeBody(message));
+    const schema = destination.schemaFor(message.type);
+    const verdict = schema?.['~standard'].validate(bodyInside(decodeBody(message), message, destination.envelope));
     if (verdict instanceof Promise) {
       // Caught here too, because its turn in the chain may come after it has rejected.
       verdict.catch(() => undefined);

@@ -22,7 +22,8 @@ const HEADER_ROOM: Room = {
 /** Makes a message of what a user sent, or says why no broker on its way could carry it. */
 export function encodeMessage(destination: Destination, body: unknown, options: SendOptions): StoredMessage {
   const room = roomFor(destination);
-  const message: StoredMessage = encodeBody(body, room.bytes < BODY_ROOM.bytes ? room : BODY_ROOM);
+  const wrapped = destination.envelope ? destination.envelope.wrap(body, options.type) : body;
+  const message: StoredMessage = encodeBody(wrapped, room.bytes < BODY_ROOM.bytes ? room : BODY_ROOM);
   const { id, key, type, native } = options;
   const headers = traceSend(destination, options.headers);
   if (id !== undefined) message.id = id;

@@ -140,12 +140,16 @@ export class Firing implements Processor {
     const { key, type, contentType, encoding } = stored;
     const declared = encoding && encodingIn(stored.headers) === undefined;
     const headers = declared ? { ...stored.headers, 'Content-Encoding': encoding } : stored.headers;
-    const copy: StoredMessage = {
-      ...encodeMessage(destination, toBytes(stored), { key, type, headers: carriable(headers) }),
-      contentType,
-      encoding,
-      foreign: stored.foreign || isFromPlain(stored) || undefined,
-    };
+    // The bytes cannot go as they are if an envelope has to come off, or to go on.
+    const copy: StoredMessage =
+      destination.envelope || this.#context.destinations.get(this.#destination).envelope
+        ? encodeMessage(destination, message.body, { key, type, headers: carriable(withoutEncoding(stored.headers)) })
+        : {
+            ...encodeMessage(destination, toBytes(stored), { key, type, headers: carriable(headers) }),
+            contentType,
+            encoding,
+            foreign: stored.foreign || isFromPlain(stored) || undefined,
+          };
     if (!forwarded) return attempt.open.draft.add(destination, copy);
     const meta = { ...stored.meta, origin: message.sender ?? '' };
     const expiresAt = transaction.overrules('expired') ? undefined : transaction.commitRecord.expiresAt;
@@ -178,4 +182,8 @@ function naming<T>(rule: CompiledRule, transaction: () => T): T {
   } catch (error) {
     throw named(rule, error);
   }
+}
+
+function withoutEncoding(headers: StoredMessage['headers']): StoredMessage['headers'] {
+  return headers && Object.fromEntries(Object.entries(headers).filter(([name]) => !/^content-encoding$/i.test(name)));
 }

@@ -4,11 +4,19 @@ import { newId, type Runtime } from '../../ports/runtime.ts';
 import { describeError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { digest, nameSchema, toLabel } from '../names.ts';
-import type { PlainMessage, PlainOptions } from '../options.ts';
+import type { Envelope, PlainMessage, PlainOptions } from '../options.ts';
 import { JSON_TYPE, toBytes } from './body.ts';
 import { type Control, readControl } from './control.ts';
 import { asCopy } from './copies.ts';
-import { type Fault, type Fragment, NO_SENDER, type StoredMessage, wholeNumberSchema } from './fragment.ts';
+import { typeInside } from './envelope.ts';
+import {
+  type Fault,
+  type Fragment,
+  isFromPlain,
+  NO_SENDER,
+  type StoredMessage,
+  wholeNumberSchema,
+} from './fragment.ts';
 import { fromPlain, HEADER, malformed, numberIn, readAs, readFragment, readJson, storedFrom } from './headers.ts';
 import { exactName, plainId } from './identity.ts';
 import { inPortions } from './oversized.ts';
@@ -27,6 +35,9 @@ export interface ReadFragment {
 
 export type Reading = { readonly reads: ReadFragment[] } | { readonly control: Control };
 
+/** How a destination reads plain producers' messages. */
+export type PlainReading = PlainOptions & { readonly envelope?: Envelope | undefined };
+
 export type Received = Pick<Delivery, 'message' | 'brokerId'>;
 
 const packSchema = v.object({
@@ -36,20 +47,20 @@ const packSchema = v.object({
 });
 
 /** Makes sense of any delivery, and never throws: what cannot be read comes back as a message with a fault. */
-export function readDelivery(delivery: Received, plain: PlainOptions, runtime: Runtime): Reading {
+export function readDelivery(delivery: Received, plain: PlainReading, runtime: Runtime): Reading {
   const { message } = delivery;
   const { headers } = message;
   if (isOversized(message)) return { reads: oversized(message, runtime) };
   try {
     const kind = headers[HEADER.kind];
     if (kind === 'control') return { control: readControl(message) };
-    if (kind === 'pack') return { reads: readPack(message, runtime) };
+    if (kind === 'pack') return { reads: readPack(message, plain, runtime) };
     if (kind !== undefined) throw malformed(`${HEADER.kind} is not one that this version knows`);
     const copy = asCopy(message);
     if (copy) return { reads: [readPlain(delivery, plain, runtime, copy)] };
     if (HEADER.id in headers || HEADER.transaction in headers) {
       if (!(HEADER.check in headers)) requireWholeBody(message);
-      return { reads: [withSender(fromPlain(message))] };
+      return { reads: [withSender(typed(fromPlain(message), plain))] };
     }
     if (hasFlags(message))
       throw malformed(`it has boundary flags and no ${HEADER.id}; set boundaries: 'flags' for the destination`);
@@ -80,11 +91,17 @@ function withSender(fragment: Fragment, sender?: string | null): ReadFragment {
   return { fragment, sender: fragment.stream ? senderOf(fragment.stream) : (sender ?? NO_SENDER) };
 }
 
-function readPack(message: WireMessage, runtime: Runtime): ReadFragment[] {
+/** A bridge passes a plain producer's message on as it came, with its type still inside. */
+function typed(fragment: Fragment, { envelope }: PlainReading): Fragment {
+  if (envelope) for (const each of fragment.letters) if (isFromPlain(each)) each.type = typeInside(each, envelope);
+  return fragment;
+}
+
+function readPack(message: WireMessage, plain: PlainReading, runtime: Runtime): ReadFragment[] {
   const { stream, sender, slices } = readAs(packSchema, readJson(message.body.toString(), 'the pack'));
   return slices.map((fragment) => {
     try {
-      return withSender(readFragment(stream ?? undefined, fragment), sender);
+      return withSender(typed(readFragment(stream ?? undefined, fragment), plain), sender);
     } catch (error) {
       return unreadable({ body: JSON.stringify(fragment) }, error, runtime);
     }
@@ -124,7 +141,7 @@ export function plainMessage(message: StoredMessage, bytes: Buffer, id: string |
 /** `copy` is for a message with headers that were copied from one of txwire's. */
 export function readPlain(
   { message, brokerId }: Received,
-  plain: PlainOptions,
+  plain: PlainReading,
   runtime: Runtime,
   copy?: { id: string | undefined },
 ): ReadFragment {
@@ -136,6 +153,7 @@ export function readPlain(
   }
   const stored = storedFrom(message);
   stored.plain = true;
+  if (plain.envelope) stored.type = typeInside(stored, plain.envelope);
   const view = plainMessage(stored, message.body, copy ? copy.id : message.id);
   const ownId = plainId(stored, view, plain, copy !== undefined);
   const id = ownId && toLabel(ownId, LIMITS.idBytes);
