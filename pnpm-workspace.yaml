@@ -20,6 +20,7 @@ overrides:
   txwire>@txwire/cli: workspace:*
   txwire>@txwire/core: workspace:*
   txwire>@txwire/http: workspace:*
+  txwire>@txwire/nestjs: workspace:*
   txwire>@txwire/sagas: workspace:*
   txwire>@txwire/sql: workspace:*
   txwire>@txwire/store-mysql: workspace:*

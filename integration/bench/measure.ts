@@ -52,8 +52,8 @@ export async function measure(
 
   function run(trial: Trial, profile?: string): Promise<Figures> {
     return servers.withJob(trial, broker, async (job) => {
-      // ORMs and other stores would leave the code that they share with later runs less optimized.
-      const key = [trial.side, trial.heavy, trial.orm, trial.store].join();
+      // ORMs, NestJS and other stores would leave the code that they share with later runs less optimized.
+      const key = [trial.side, trial.heavy, trial.orm, trial.store, trial.form === 'nestjs'].join();
       const worker = workers.get(key) ?? new Child('worker.ts');
       workers.delete(key);
       try {

@@ -92,6 +92,8 @@ function targets(): Row[] {
     row('latency/p99', 'Commit to handler at 200/s, p99', tx(600, latency), over(other('textbook', 600, latency), 1, 'p99Ms')),
     row('shape/keys', 'Drain, 1,000 keys', { ...plain, keys: 1000 }, over(asPlain, 0.8)),
     row('shape/transactions', 'Drain, 10 messages a transaction', tx(30_000, { perTransaction: 10 }), over(asPlain, 0.8)),
+    row('layers/nestjs', 'Drain, a NestJS handler', { ...plain, form: 'nestjs' }, over(asPlain, 0.9)),
+    row('layers/middleware', 'Drain, one middleware', { ...plain, middleware: true }, over(asPlain, 0.9)),
     row('shape/paths', 'Drain, on Redis too', { ...plain, secondPath: 'redis' }, over(asPlain, 0.6)),
     row('replicas/fast', 'Three replicas, keyed, 5 messages a transaction', replicas(25_000, { replicas: 3 }), over(['one replica', replicas(25_000, { replicas: 1 })], 0.6)),
     row('replicas/slow', 'Three replicas, with a 20 ms handler', replicas(9000, { ...slow, replicas: 3 }), over(['one replica', replicas(3000, { ...slow, replicas: 1 })], 2.5)),

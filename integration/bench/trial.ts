@@ -46,7 +46,9 @@ export interface Trial {
   readonly work?: 'shared-rows' | 'wait-20ms';
 
   // The rest is for txwire's side alone.
-  readonly form?: 'subscribe' | 'transactions' | 'batches' | 'stream' | 'wrapper' | 'triggers' | 'serve';
+  readonly form?: 'subscribe' | 'transactions' | 'batches' | 'stream' | 'wrapper' | 'triggers' | 'serve' | 'nestjs';
+  /** The receiving bus has one middleware, which only calls `next`. */
+  readonly middleware?: boolean;
   readonly exclusive?: boolean;
   readonly store?: 'sqlite' | 'redis' | 'mysql';
   readonly orm?: OrmName;

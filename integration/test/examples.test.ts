@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { tempFolder, testbed, until } from '@txwire/testing';
 import amqp from 'amqplib';
+import mysql from 'mysql2/promise';
 import pg from 'pg';
 
-const TSX = createRequire(import.meta.url).resolve('tsx');
+const TSX = createRequire(import.meta.url).resolve('tsx/esm');
 
 function start(file: string, env = {}, cwd?: string) {
   const path = fileURLToPath(new URL(`../../examples/${file}`, import.meta.url));
@@ -60,6 +62,53 @@ describe('examples', function () {
     using migration = start('migration/main.ts', { AMQP_URL: old.brokerUrl, NATS_URL: next.brokerUrl }, folder.path);
     assert.deepEqual(await migration.ended, [0, null]);
     assert.deepEqual(migration.output().match(/\d+(?= billed)/g), ['20', '40', '60', '80', '100']);
+  });
+
+  it('three NestJS services bill and mail each committed order', async () => {
+    const root = fileURLToPath(new URL('../..', import.meta.url));
+    const [bed, other] = await Promise.all([
+      testbed({ broker: 'rabbitmq', store: 'postgres', shared: true }),
+      testbed({ store: 'mysql', shared: true }),
+      promisify(execFile)('node_modules/.bin/tsc', ['-p', 'examples/nestjs'], { cwd: root }).catch(({ stdout }) =>
+        assert.fail(stdout),
+      ),
+    ]);
+    await using _beds = { [Symbol.asyncDispose]: () => Promise.all([bed.close(), other.close()]) };
+    const [POSTGRES_URL, MYSQL_URL] = [await bed.storeUrl('shop'), await other.storeUrl('billing')];
+    const env = { AMQP_URL: bed.brokerUrl, POSTGRES_URL, MYSQL_URL, PORT: '0' };
+    using mailer = start('nestjs/dist/mailer.js', env);
+    using billing = start('nestjs/dist/billing.js', env);
+    using shop = start('nestjs/dist/shop.js', env);
+    const services = [mailer, billing, shop];
+    const what = () => services.map((service) => service.output()).join('');
+    await until(() => services.every((service) => /is (running|at)/.test(service.output())), {
+      timeoutMs: 60_000,
+      what,
+    });
+
+    const [, url] = /is at (\S+)/.exec(shop.output());
+    const headers = { 'content-type': 'application/json' };
+    const place = async (id, cents) =>
+      (await fetch(`${url}/orders`, { method: 'POST', headers, body: JSON.stringify({ id, cents }) })).status;
+    assert.deepEqual([await place('a', 900), await place('a', 1), await place('b', 100)], [201, 409, 201]);
+    const orders = async () => (await fetch(`${url}/orders`)).json();
+    const mails = () => mailer.output().match(/(?<=for order ).*/g) ?? [];
+    await until(async () => mails().length >= 2 && (await orders()).every(({ state }) => state === 'invoiced'), {
+      what,
+    });
+    assert.equal((await fetch(`${url}/ready`)).status, 200);
+
+    for (const { child, ended } of services.toReversed()) {
+      child.kill('SIGTERM');
+      assert.deepEqual(await ended, [null, 'SIGTERM']);
+    }
+    assert.deepEqual(mails().sort(), ['a: 900 cents', 'b: 100 cents']);
+    const database = await mysql.createConnection(MYSQL_URL);
+    const [invoices] = await database.query('select * from invoices order by 1').finally(() => database.end());
+    assert.deepEqual(invoices, [
+      { order_id: 'a', cents: 900 },
+      { order_id: 'b', cents: 100 },
+    ]);
   });
 
   it('the Testcontainers test passes', async () => {

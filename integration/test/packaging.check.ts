@@ -23,8 +23,20 @@ const OLDEST = [
 ];
 const NEWEST = [
   ...tested(...CLIENTS, '@types/better-sqlite3', '@types/node', '@types/pg'),
+  ...tested('@nestjs/common', '@nestjs/core', 'rxjs'),
   ...['@opentelemetry/api@1.10.0', 'jest@30.5.2', 'typescript@5.9.3', 'vitest@4.1.12'],
 ];
+const nest = (version: string, ...names: string[]) => names.map((name) => `@nestjs/${name}@${version}`);
+const WITH_NEST = ['nestjs-cls@6.3.1', '@nestjs-cls/transactional@3.3.0', 'amqp-connection-manager@4.1.14'];
+const OLDEST_NEST = [
+  ...nest(OLDEST_CLIENTS['@nestjs/core'], 'common', 'core', 'microservices', 'terminus', 'testing'),
+  ...[...WITH_NEST, 'reflect-metadata@0.1.13', 'rxjs@7.8.2'],
+];
+const NEWEST_NEST = [
+  ...['@nestjs/microservices@12.6.3', '@nestjs/terminus@12.2.0', '@nestjs/testing@12.8.0', 'reflect-metadata@0.2.2'],
+  ...[...WITH_NEST, ...tested('esbuild')],
+];
+
 /** Each client, in a version that txwire cannot use, and the package that would load it. */
 const TOO_OLD = [
   ['amqplib', '0.8.0', 'adapter-rabbitmq'],
@@ -69,6 +81,19 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       const compilerOptions = { module, target, types: ['node'], esModuleInterop: true, ...checks };
       app.write('tsconfig.json', JSON.stringify({ compilerOptions, files }));
       assert.equal(await app.run(compiler), '');
+    }
+
+    function runsNest(release: number, packages: string[], jest: object) {
+      if (!everySetting) return;
+      it(`runs a NestJS ${release} app, compiled to CommonJS, by itself and under Jest`, async () => {
+        // Otherwise npm looks up each of Terminus's optional peers, and all of theirs. The next install takes these out.
+        await app.install('--no-save', '--legacy-peer-deps', ...packages);
+        assert.equal(await app.run(join(ROOT, 'node_modules/.bin/tsc'), '-p', 'nestjs'), '');
+        await Promise.all([
+          app.run('node', '--eval', "Object.values(require('./nestjs/scenarios.js').scenarios)[0]()"),
+          app.tool('jest', '--config', JSON.stringify(jest), 'nest.test.js'),
+        ]);
+      });
     }
 
     describe('beside the oldest clients', () => {
@@ -121,6 +146,8 @@ for (const [way, prepare] of Object.entries(WAYS)) {
         const others = readFileSync(join(app.path, 'node_modules/@txwire/core/dist/THIRD-PARTY-NOTICES'), 'utf8');
         assert.match(others, /cel-js.*Copyright/s);
       });
+
+      runsNest(10, OLDEST_NEST, { transform: {} });
     });
 
     describe('beside pg alone', () => {
@@ -174,6 +201,11 @@ for (const [way, prepare] of Object.entries(WAYS)) {
         const report = JSON.parse(await app.run('npx', '--no', 'txwire', 'demo', '--json'));
         assert.deepEqual([report.ok, report.store], [true, 'sqlite']);
         assert.ok(report.without.doubled > 0);
+      });
+
+      runsNest(12, NEWEST_NEST, {
+        transform: { '/@nestjs/.*js$': './nestjs/to-commonjs.js' },
+        transformIgnorePatterns: [],
       });
     });
 

@@ -38,17 +38,21 @@ export class Buses {
 
   /** The bus closes with the run. */
   async bus(name: string, options?: Partial<BusOptions>): Promise<Bus> {
+    const bus = await txwire(this.options(name, options));
+    this.run.defer(() => bus.close());
+    return bus;
+  }
+
+  options(name: string, options?: Partial<BusOptions>): BusOptions {
     const { exclusive, retentionMs } = this.run.trial;
-    const bus = await txwire({
+    return {
       name,
       store: this.storage.store,
       brokers: this.brokers,
       destinations: Object.fromEntries([...this.outgoing, ...this.incoming].map((one) => [one, { exclusive }])),
       retention: retentionMs ? { sentMs: retentionMs, idsMs: retentionMs } : {},
       ...options,
-    });
-    this.run.defer(() => bus.close());
-    return bus;
+    };
   }
 
   /** The arguments of `send` for message `n`. A transaction's messages share a destination and a key. */

@@ -1,4 +1,4 @@
-import type { Bus, BusOptions, Message } from '@txwire/core';
+import type { Bus, BusOptions, Message, Middleware } from '@txwire/core';
 import { Child } from '../child.ts';
 import { handlers } from '../handlers.ts';
 import type { Run } from '../run.ts';
@@ -18,7 +18,9 @@ const MISSES = [
 /** Starts the receiving bus in this process, in the trial's form. */
 export async function subscribe(buses: Buses, options?: Partial<BusOptions>): Promise<Bus> {
   const { run } = buses;
-  const bus = await buses.bus('billing', options);
+  if (run.trial.form === 'nestjs') return (await import('./nestjs.ts')).bootApp(buses, options);
+  const middleware: Middleware[] = run.trial.middleware ? [{ handle: (_message, _tx, next) => next() }] : [];
+  const bus = await buses.bus('billing', { middleware, ...options });
   const { one, many } = handlers(run, buses.storage.writer);
   const bodies = (messages: Message<Body>[]) => messages.map(({ body }) => body);
   const forms: Record<string, (name: string) => Promise<unknown>> = {

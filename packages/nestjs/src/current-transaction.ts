@@ -1,0 +1,78 @@
+// biome-ignore-all lint/suspicious/noExplicitAny: the same defaults as txwire().
+import { type Bus, type TransactionOptions, type Tx, TxwireError } from '@txwire/core';
+import { extend } from '@txwire/core/extension';
+import { adopt, type TransactionHostLike } from './cls.ts';
+import { type Scope, scopes } from './scope.ts';
+
+/**
+ * The transaction that the calling code runs in: a handler's, one of `run` or `join`, or one of `@Transactional()`.
+ * Outside any, `db`, `send`, `cancel` and `request` fail with `NOT_IN_TRANSACTION`.
+ */
+export class CurrentTransaction<Bodies extends Record<string, any> = Record<string, any>, Db = any> {
+  readonly #bus: Bus;
+  readonly #host: TransactionHostLike | undefined;
+
+  /** @internal Inject it. */
+  constructor(bus: Bus, host: TransactionHostLike | undefined) {
+    this.#bus = bus;
+    this.#host = host;
+    extend(bus).use({ handle: (_message, tx, next) => this.#enter(tx, next) });
+  }
+
+  get isActive(): boolean {
+    return this.#find() !== undefined;
+  }
+
+  get db(): Db {
+    const { db } = this.#require('db');
+    return (this.#host ? this.#host.tx : db) as Db;
+  }
+
+  /** As `tx.send`, but a message that cannot be sent is a rejection, so await it. */
+  readonly send = (async (...args: Parameters<Tx['send']>) => (await this.#require('send').tx()).send(...args)) as Tx<
+    Bodies,
+    Db
+  >['send'];
+
+  /** As `tx.cancel`. Await it. */
+  readonly cancel: Tx<Bodies, Db>['cancel'] = async (destination, id) =>
+    (await this.#require('cancel').tx()).cancel(destination, id);
+
+  /** As `tx.request`. Await it. */
+  readonly request = (async (...args: Parameters<Tx['request']>) =>
+    (await this.#require('request').tx()).request(...args)) as Tx<Bodies, Db>['request'];
+
+  /** Runs `work` in the current transaction, or else in a new one, to which the options apply. */
+  async run<T>(work: (tx: Tx<Bodies, Db>) => T, options?: TransactionOptions): Promise<Awaited<T>> {
+    const scope = this.#find();
+    if (scope) return await work((await scope.tx()) as Tx<any, any>);
+    return this.#bus.transaction((tx) => this.#enter(tx, () => work(tx as Tx<any, any>)), options);
+  }
+
+  /** As `bus.join`, and makes the app's transaction the current one while `work` runs. */
+  join<Handle, T>(handle: Handle, work: (tx: Tx<Bodies, Handle>) => T): Promise<Awaited<T>> {
+    return this.#bus.join(handle, (tx) => this.#enter(tx, () => work(tx as Tx<any, any>)));
+  }
+
+  #enter<T>(tx: Tx<any, any>, work: () => T): T | Promise<Awaited<T>> {
+    const [bus, host] = [this.#bus, this.#host];
+    const scope: Scope = { bus, db: tx.db, tx: () => tx };
+    return scopes.run(scope, () => (host ? adopt(host, scope, work) : work()));
+  }
+
+  #find(): Scope | undefined {
+    const scope = scopes.getStore();
+    // The host knows when `withoutTransaction` or a propagation mode has stepped out of it.
+    return scope?.bus === this.#bus && this.#host?.isTransactionActive() !== false ? scope : undefined;
+  }
+
+  #require(member: string): Scope {
+    const scope = this.#find();
+    if (scope) return scope;
+    throw new TxwireError(
+      'NOT_IN_TRANSACTION',
+      `CurrentTransaction.${member} was used outside a transaction. Use it in a handler, in run or join, or under ` +
+        '@Transactional() with the "transactionHost" option. For a message that stands alone, use bus.send.',
+    );
+  }
+}
