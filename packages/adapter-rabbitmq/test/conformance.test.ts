@@ -8,7 +8,9 @@ async function deleteDestination(url: string, destination: string): Promise<void
   await connection.close();
 }
 
-describe('rabbitmq, default queues', () => {
+describe('rabbitmq, default queues', function () {
+  // One check starts the server three times.
+  this.timeout(180_000);
   const broker = (url: string) => rabbitmq(url);
   const isOldest = import.meta.resolve('amqplib').includes('/amqplib@0.10.');
   const skip = isOldest ? { 'named __proto__': 'amqplib 0.10.0 drops it while it decodes' } : {};
