@@ -1,10 +1,13 @@
 import 'reflect-metadata';
-import { NestFactory } from '@nestjs/core';
+import { createRequire } from 'node:module';
 import type { Bus, BusOptions, Message } from '@txwire/core';
 import { CurrentTransaction, Subscribe, TxwireBus, TxwireModule } from '@txwire/nestjs';
 import { handlers } from '../handlers.ts';
 import type { Body } from '../trial.ts';
 import type { Buses } from './buses.ts';
+
+// tsx gives `import` and `require` a copy each of NestJS 12, and the built package requires it.
+const { NestFactory }: typeof import('@nestjs/core') = createRequire(import.meta.url)('@nestjs/core');
 
 /** The receiving bus as a NestJS app, whose handler finds its transaction through `CurrentTransaction`. */
 export async function bootApp(buses: Buses, options?: Partial<BusOptions>): Promise<Bus> {
