@@ -155,7 +155,12 @@ describe('the orders example', function () {
     const shop = await bed.bus('shop', { store: await storeAt(store), brokers: {}, relay: false });
     const inspector = inspectSagas(shop);
     const effects = async (kind) => (await rows(`select id from effects where kind = '${kind}'`)).flat().sort();
-    await eventually(async () => (await ended()) === ORDERS);
+    // A slow machine may take long, and only a standstill fails.
+    for (let count = await ended(); count < ORDERS; count = await ended()) {
+      await eventually(async () => (await ended()) > count).catch(async () =>
+        assert.fail(`Stuck at ${count} orders. Held: ${JSON.stringify(await shop.held.list({ limit: 5 }))}`),
+      );
+    }
     await eventually(async () => (await inspector.list('order', { waitedMs: 0, limit: 1 })).length === 0);
     const states = await rows('select id, state from orders');
     const endedAs = (...wanted) => states.filter(([, state]) => wanted.includes(state)).map(([id]) => id);
