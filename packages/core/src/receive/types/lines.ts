@@ -3,6 +3,7 @@ import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
 import { isSignalled, isTyped, lineOf } from '../../model/wire/stream.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
+import { SKEW_MS } from '../../support/wall-clock.ts';
 import type { SubscriptionBasics } from '../context.ts';
 import type { Feeds } from '../feeds.ts';
 import type { Inquiry } from '../inquiry.ts';
@@ -126,7 +127,9 @@ export class Lines {
   since(stream: string, type: string | undefined): number | undefined {
     if (!isTyped(stream)) return 0;
     const line = this.#known[lineOf(stream, type)];
-    return line?.state === 'seen' && this.#matters(type) ? line.since : undefined;
+    if (line?.state !== 'seen' || !this.#matters(type)) return undefined;
+    // After the clock is set back, new streams would look older than the line, and their losses like history.
+    return line.since > this.#context.runtime.now() + SKEW_MS ? 0 : line.since;
   }
 
   isNew(stream: string, type: string | undefined): boolean {
