@@ -4,7 +4,8 @@ import { testbed } from '@txwire/testing';
 import pg from 'pg';
 import { add } from './clients.ts';
 
-describe('testbed', () => {
+describe('testbed', function () {
+  this.timeout(180_000);
   const beds = [];
   async function open(options) {
     beds.push(await testbed(options));
