@@ -5,7 +5,7 @@ import { BROKER_KINDS, serverKindOf } from '../support/fleet/service.ts';
 
 const DATABASES = [
   { database: 'postgres', title: 'PostgreSQL', messages: 8000, brokers: BROKER_KINDS },
-  { database: 'mysql', title: 'MySQL', messages: 4000, brokers: ['rabbitmq', 'redis'] },
+  { database: 'mysql', title: 'MySQL', messages: 3000, brokers: BROKER_KINDS },
 ] as const;
 
 for (const { database, title, messages, brokers } of DATABASES)

@@ -51,7 +51,8 @@ scenes('a sender that grows', (test) => {
 
     let third;
     const { calls } = await costOf(async () => {
-      third = await scene.bus('shop', options);
+      // What it does at its first poll is not part of a start.
+      third = await scene.bus('shop', { ...options, timing: { pollMs: 15_000, leaseMs: 30_000 } });
       assert.equal(Object.keys((await third.stats()).destinations).length, 1002);
     });
     assert.ok(calls < 50, `A start and stats() made ${calls} calls`);

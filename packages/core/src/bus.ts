@@ -34,7 +34,7 @@ import {
   type TransactionOptions,
   transactionSchema,
 } from './model/options.ts';
-import { lookUpByType } from './model/patterns.ts';
+import { lookUpByType, patternSchema } from './model/patterns.ts';
 import { requireFunction, validate } from './model/validate.ts';
 import type { Processor } from './receive/context.ts';
 import type { Held } from './receive/held/admin.ts';
@@ -62,7 +62,7 @@ const batchesSchema = v.strictObject({
   ...subscribeSchema.entries,
   batchSize: v.optional(v.pipe(countSchema, v.maxValue(100_000)), DEFAULT_BATCH_SIZE),
 });
-const handlersSchema = v.pipe(v.record(v.string(), v.function()), v.minEntries(1, 'must have a type'));
+const handlersSchema = v.pipe(v.record(patternSchema, v.function()), v.minEntries(1, 'must have a type'));
 const serveSchema = v.omit(subscribeSchema, ['group', 'partial', 'types', 'onFailure']);
 const closeSchema = v.strictObject({
   timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 30)), CLOSE_TIMEOUT_MS),

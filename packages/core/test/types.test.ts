@@ -266,9 +266,22 @@ describe('handlers by type', () => {
     assert.deepEqual((await world.settle(2)).sort(), ['c2', 'p3']);
   });
 
-  scenario('refuse an empty map, and `types` beside it', async (world) => {
+  scenario("run each tenant's messages of a batch under that tenant, even from one transaction", async (world) => {
+    let tenant;
+    const handle = ({ headers }, _, next) => {
+      tenant = headers.tenant;
+      return next();
+    };
+    const handler = (messages, tx) => messages.map(({ body }) => tx.db.append('effects', `${tenant} ${body}`));
+    const bus = await replica(world, handler, { form: 'subscribeBatches', bus: { middleware: [{ handle }] } });
+    await bus.transaction((tx) => [...'ab'].map((name) => tx.send('events', name, { headers: { tenant: name } })));
+    assert.deepEqual(await world.settle(2), ['a a', 'b b']);
+  });
+
+  scenario('refuse an empty map, a * inside a word, and `types` beside it', async (world) => {
     const bus = await world.bus('billing');
     await assert.rejects(bus.subscribe('events', {}), /must have a type/);
+    await assert.rejects(bus.subscribe('events', record(), { types: ['order*'] }), /inside a word/);
     await assert.rejects(bus.subscribe('events', { a: record() }, { types: ['a'] }), /types/);
   });
 });

@@ -75,7 +75,8 @@ export class RetryLater extends TxwireError {
   override name = 'RetryLater';
   readonly afterMs: number;
 
-  constructor({ afterMs, cause }: { afterMs: number; cause?: unknown }) {
+  constructor(options: { afterMs: number; cause?: unknown }) {
+    const { afterMs, cause } = { ...options };
     super('RETRY_LATER', `The handler asked to run again in ${afterMs} ms.`, { cause });
     if (!(afterMs >= 0 && afterMs <= 2 ** 42))
       throw new TxwireError('INVALID_OPTION', 'RetryLater: "afterMs" must be 0 or more');

@@ -8,6 +8,7 @@ import { LIMITS } from './limits.ts';
 import type { Message, Tx } from './message.ts';
 import { type Middleware, middlewareSchema } from './middleware.ts';
 import { nameSchema } from './names.ts';
+import { patternSchema } from './patterns.ts';
 import type { BodyFormat } from './wire/body.ts';
 import { idSchema, isHeaders } from './wire/fragment.ts';
 
@@ -265,7 +266,7 @@ export const transactionSchema = v.strictObject({ isolation: v.optional(v.pickli
 export const subscribeSchema = v.strictObject({
   ...transactionSchema.entries,
   group: v.optional(nameSchema),
-  types: v.optional(v.pipe(v.array(v.string()), v.minLength(1, 'must name a type'))),
+  types: v.optional(v.pipe(v.array(patternSchema), v.minLength(1, 'must name a type'))),
   concurrency: v.optional(countSchema),
   maxAttempts: v.optional(
     v.union([countSchema, v.literal(Number.POSITIVE_INFINITY)], 'must be a whole number of 1 or more'),

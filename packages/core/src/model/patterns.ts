@@ -1,3 +1,5 @@
+import * as v from 'valibot';
+
 /** Types are words joined by dots. In a pattern, as on a topic exchange, `*` is one word, and `#` is any number or none. */
 export function matchesType(pattern: string, type: string): boolean {
   if (pattern === type || pattern === '#') return true;
@@ -17,6 +19,12 @@ export function matchesType(pattern: string, type: string): boolean {
 }
 
 export const isPattern = (text: string): boolean => /(^|\.)[*#](\.|$)/.test(text);
+
+/** `order*` would match only itself, and have every other type ignored. */
+export const patternSchema = v.pipe(
+  v.string(),
+  v.regex(/^(?!.*([^.]\*|\*[^.]))/s, 'has a * inside a word. In a pattern it stands for a whole word, as in "order.*"'),
+);
 
 /** Finds the value for a type: under its own name, or else under the first pattern that it fits. */
 export function lookUpByType<T>(values: Readonly<Record<string, T>>): (type: string | undefined) => T | undefined {

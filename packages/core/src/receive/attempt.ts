@@ -102,16 +102,15 @@ export class Attempt {
     return this.#validate(messages.map((positioned) => this.#message(transaction, positioned)));
   }
 
-  /** A batch as one call; or, under middleware, as a call for each run of transactions that have the same headers. */
+  /** A batch as one call; or, under middleware, as a call for each run of messages that have the same headers. */
   callsFor(messages: Message[]): Message[][] {
-    if (!this.#context.middleware.wrapsHandlers) return messages.length > 0 ? [messages] : [];
+    const { middleware, subscription } = this.#context;
+    if (!middleware.wrapsHandlers || subscription.batchSize === 0) return messages.length > 0 ? [messages] : [];
     const calls: Message[][] = [];
     const carried = ({ headers: { traceparent: _, tracestate: __, ...rest } }: Message): string => JSON.stringify(rest);
     for (const message of messages) {
       const call = calls.at(-1) ?? [];
-      const [first, last] = [call[0], call.at(-1)];
-      if (first && (last?.transaction.id === message.transaction.id || carried(first) === carried(message)))
-        call.push(message);
+      if (call[0] && carried(call[0]) === carried(message)) call.push(message);
       else calls.push([message]);
     }
     return calls;

@@ -1,15 +1,17 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
-import { TxwireError } from '../../model/errors.ts';
+import type { Path } from '../../environment/destinations.ts';
+import { describeError, TxwireError } from '../../model/errors.ts';
 import { namespaces } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
+import type { Runtime } from '../../ports/runtime.ts';
 import { delayedOf, moveDue } from '../../send/delayed.ts';
 import { readRoutes } from '../../send/routes.ts';
 import { type Dispatch, dispatchesOf, withDispatches } from '../../send/sent.ts';
 import { anyDue } from '../../storage/reads.ts';
 import type { Entry } from '../../storage/records.ts';
 import { paged, sum } from '../../support/collections.ts';
-import { aborted, backoff, sleep, withDeadline } from '../../support/time.ts';
+import { aborted, backoff, sleep, withDeadline, within } from '../../support/time.ts';
 import type { Host } from '../host.ts';
 import { schedulesOf, type Ticker } from '../schedules/ticker.ts';
 
@@ -28,6 +30,7 @@ const OUTBOX_BYTES = 4 * 1024 * 1024;
 /** One place where messages wait, and a look at whether those that were there at the first look have all gone on. */
 interface Stop {
   readonly trouble: string;
+  readonly path?: string;
   isClear(): Promise<boolean>;
 }
 
@@ -40,10 +43,12 @@ export async function flush(host: Host, ticker: Ticker, options: { timeoutMs?: n
   const { runtime } = context;
   const { timeoutMs } = validate(flushSchema, options, 'flush');
   let trouble = 'The store has not answered.';
+  let path: Path | undefined;
   await withDeadline(timeoutMs, runtime, async (deadline) => {
     const follow = async (): Promise<boolean> => {
       for await (const stop of stopsOf(host, ticker)) {
         trouble = stop.trouble;
+        path = context.destinations.paths.find(({ name }) => name === stop.path);
         for (let looks = 1; !(await stop.isClear()); looks++) {
           await sleep(backoff(looks, 4, 250, runtime), deadline, runtime);
           if (deadline.aborted) return false;
@@ -53,7 +58,7 @@ export async function flush(host: Host, ticker: Ticker, options: { timeoutMs?: n
       return true;
     };
     if (await Promise.race([follow(), aborted(deadline).then(() => false)])) return;
-    const cause = `${trouble} ${relay.stuck() ?? ''}`.trim();
+    const cause = `${trouble} ${relay.stuck() ?? (await whyAway(path, runtime))}`.trim();
     throw new TxwireError('UNPUBLISHED', `Not everything was published in ${timeoutMs} ms. ${cause}`);
   });
 }
@@ -81,6 +86,7 @@ async function* stopsOf({ context, relay }: Host, ticker: Ticker): AsyncGenerato
     for await (const page of paged<Entry<Dispatch>>(PAGE, (last, limit) => records.page(store, last?.key, limit)))
       for (const { key, value } of page) if (!value.resend) keys.push(key);
     stops.push({
+      path,
       trouble: `Path "${path}" has not confirmed messages to "${destination}".`,
       async isClear() {
         while (keys.length > 0 && (await records.getMany(store, keys.slice(0, PAGE))).size === 0) keys.splice(0, PAGE);
@@ -89,6 +95,18 @@ async function* stopsOf({ context, relay }: Host, ticker: Ticker): AsyncGenerato
     });
   }
   yield* stops;
+}
+
+/** A broker that is away says why at once. */
+function whyAway(path: Path | undefined, runtime: Runtime): Promise<string> | string {
+  return path
+    ? within(
+        250,
+        path.link.ping().then(() => '', describeError),
+        () => 'Its broker does not answer.',
+        runtime,
+      )
+    : '';
 }
 
 function outboxStop({ store, runtime, name: sender }: Needs): Stop {

@@ -123,7 +123,7 @@ async function numbered(context: Context, { destination, key, segment, transacti
   const progress =
     pending.length > 0
       ? `Not yet confirmed on ${list(pending)}; the relay keeps trying.`
-      : `Confirmed on ${list(paths)}. The receiver's store has the rest.`;
+      : `Confirmed on ${list(paths)}. Each receiver's store has the rest, unless a route dropped it as unwanted.`;
   return {
     state: 'numbered',
     destination,

@@ -4,7 +4,15 @@ import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
 import type { RecordWrite } from '../../ports/store-writes.ts';
 import type { StreamEnd } from '../../send/hooks.ts';
 import { resendingMs, resendWrites, select } from '../../send/resend.ts';
-import { firstNumberSince, oldestDispatchAt, readSegmentKey, segmentsFrom, segmentsOf } from '../../send/sent.ts';
+import {
+  dispatchesOf,
+  firstNumberSince,
+  oldestDispatchAt,
+  readSegmentKey,
+  segmentsFrom,
+  segmentsOf,
+  withDispatches,
+} from '../../send/sent.ts';
 import { type Entry, type Records, won } from '../../storage/records.ts';
 import { ensure, groupBy, paged } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
@@ -111,25 +119,32 @@ export class Signaller {
   }
 
   async #announce(streams: readonly Entry<StreamEnd>[]): Promise<void> {
-    const { destinations, runtime, name } = this.#context;
-    for (const [destination, ends] of groupBy(streams, ({ value }) => value.destination)) {
-      for (const path of destinations.get(destination).sendVia) {
-        const { signals } = path.link;
-        const own = ends.filter(({ value }) => value.paths?.includes(path.name));
-        if (!signals || own.length === 0) continue;
-        const unsentSince = await oldestDispatchAt(this.#context, destination, path.name);
-        const streams = own.map(({ key: stream, value }) => {
-          const high = this.#progress.published(stream, value, path.name, unsentSince)?.high ?? 0;
-          return { stream, type: value.lane, high, at: value.at };
-        });
-        const text = JSON.stringify({ kind: 'sent', now: runtime.now(), streams } satisfies Signal);
-        this.#listen(path, topics.toSender(name));
-        signals.send(topics.fromSender(name), text);
-        // Behind a route, the same name may mean another place to a receiver.
-        if (path.link.isRouted(destination)) continue;
-        this.#listen(path, topics.toSendersTo(destination));
-        signals.send(topics.fromSendersTo(destination), text);
-      }
+    const { store, destinations, runtime, name } = this.#context;
+    const routes = [...groupBy(streams, ({ value }) => value.destination)].flatMap(([destination, all]) =>
+      destinations.get(destination).sendVia.flatMap((path) => {
+        const ends = all.filter(({ value }) => value.paths?.includes(path.name));
+        return path.link.signals && ends.length > 0 ? { destination, path, signals: path.link.signals, ends } : [];
+      }),
+    );
+    const behind = await withDispatches(store, routes, ({ destination, path }) =>
+      dispatchesOf(this.#context, destination, path.name),
+    );
+    for (const route of routes) {
+      const { destination, path, signals, ends } = route;
+      const unsentSince = behind.includes(route)
+        ? await oldestDispatchAt(this.#context, destination, path.name)
+        : Number.POSITIVE_INFINITY;
+      const streams = ends.map(({ key: stream, value }) => {
+        const high = this.#progress.published(stream, value, path.name, unsentSince)?.high ?? 0;
+        return { stream, type: value.lane, high, at: value.at };
+      });
+      const text = JSON.stringify({ kind: 'sent', now: runtime.now(), streams } satisfies Signal);
+      this.#listen(path, topics.toSender(name));
+      signals.send(topics.fromSender(name), text);
+      // Behind a route, the same name may mean another place to a receiver.
+      if (path.link.isRouted(destination)) continue;
+      this.#listen(path, topics.toSendersTo(destination));
+      signals.send(topics.fromSendersTo(destination), text);
     }
   }
 
