@@ -1,12 +1,12 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: the same defaults as txwire().
 import { type Bus, type TransactionOptions, type Tx, TxwireError } from '@txwire/core';
-import { extend } from '@txwire/core/extension';
-import { adopt, type TransactionHostLike } from './cls.ts';
+import type { TransactionHostLike } from './cls.ts';
+import { enter } from './enter.ts';
 import { type Scope, scopes } from './scope.ts';
 
 /**
- * The transaction that the calling code runs in: a handler's, one of `run` or `join`, or one of `@Transactional()`.
- * Outside any, `db`, `send`, `cancel` and `request` fail with `NOT_IN_TRANSACTION`.
+ * The transaction that the calling code runs in: a handler's, one of `run`, `join`, `bus.transaction` or `bus.once`, or
+ * one of `@Transactional()`. Outside any, `db`, `send`, `cancel` and `request` fail with `NOT_IN_TRANSACTION`.
  */
 export class CurrentTransaction<Bodies extends Record<string, any> = Record<string, any>, Db = any> {
   readonly #bus: Bus;
@@ -16,7 +16,6 @@ export class CurrentTransaction<Bodies extends Record<string, any> = Record<stri
   constructor(bus: Bus, host: TransactionHostLike | undefined) {
     this.#bus = bus;
     this.#host = host;
-    extend(bus).use({ handle: (_message, tx, next) => this.#enter(tx, next) });
   }
 
   get isActive(): boolean {
@@ -46,24 +45,26 @@ export class CurrentTransaction<Bodies extends Record<string, any> = Record<stri
   async run<T>(work: (tx: Tx<Bodies, Db>) => T, options?: TransactionOptions): Promise<Awaited<T>> {
     const scope = this.#find();
     if (scope) return await work((await scope.tx()) as Tx<any, any>);
-    return this.#bus.transaction((tx) => this.#enter(tx, () => work(tx as Tx<any, any>)), options);
+    const last = scopes.getStore();
+    // What is left of a failed callback, such as a route that timed out, must not commit: its retry would do it again.
+    if (last?.bus === this.#bus && last.state === 'failed')
+      throw new TxwireError(
+        'TRANSACTION_CLOSED',
+        'CurrentTransaction.run was called by work whose transaction has failed. To commit all the same, use bus.transaction.',
+      );
+    return this.#bus.transaction(work as (tx: Tx<any, any>) => T, options);
   }
 
   /** As `bus.join`, and makes the app's transaction the current one while `work` runs. */
   join<Handle, T>(handle: Handle, work: (tx: Tx<Bodies, Handle>) => T): Promise<Awaited<T>> {
-    return this.#bus.join(handle, (tx) => this.#enter(tx, () => work(tx as Tx<any, any>)));
-  }
-
-  #enter<T>(tx: Tx<any, any>, work: () => T): T | Promise<Awaited<T>> {
-    const [bus, host] = [this.#bus, this.#host];
-    const scope: Scope = { bus, db: tx.db, tx: () => tx };
-    return scopes.run(scope, () => (host ? adopt(host, scope, work) : work()));
+    return this.#bus.join(handle, (tx) => enter(this.#bus, this.#host, tx, () => work(tx as Tx<any, any>)));
   }
 
   #find(): Scope | undefined {
     const scope = scopes.getStore();
+    if (scope?.bus !== this.#bus || scope.state !== 'open') return undefined;
     // The host knows when `withoutTransaction` or a propagation mode has stepped out of it.
-    return scope?.bus === this.#bus && this.#host?.isTransactionActive() !== false ? scope : undefined;
+    return this.#host?.isTransactionActive() === false ? undefined : scope;
   }
 
   #require(member: string): Scope {

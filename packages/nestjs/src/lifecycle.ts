@@ -1,8 +1,9 @@
 import type { DynamicModule } from '@nestjs/common';
 import { type DiscoveryService, type ModuleRef, ModulesContainer } from '@nestjs/core';
-import { type Bus, type Subscription, TxwireError } from '@txwire/core';
+import { type Bus, TxwireError } from '@txwire/core';
 import { findHandlers } from './discovery.ts';
 import { plan } from './plan.ts';
+import type { Subscribers } from './subscribers.ts';
 import type { TxwireModuleOptions } from './tokens.ts';
 
 /** Starts and stops the app's handlers and its bus. */
@@ -11,13 +12,20 @@ export class Lifecycle {
   readonly #options: TxwireModuleOptions;
   readonly #discovery: DiscoveryService;
   readonly #moduleRef: ModuleRef;
-  readonly #subscriptions: Subscription[] = [];
+  readonly #subscribers: Subscribers;
 
-  constructor(bus: Bus, options: TxwireModuleOptions, discovery: DiscoveryService, moduleRef: ModuleRef) {
+  constructor(
+    bus: Bus,
+    options: TxwireModuleOptions,
+    discovery: DiscoveryService,
+    moduleRef: ModuleRef,
+    subscribers: Subscribers,
+  ) {
     this.#bus = bus;
     this.#options = options;
     this.#discovery = discovery;
     this.#moduleRef = moduleRef;
+    this.#subscribers = subscribers;
   }
 
   async start(): Promise<void> {
@@ -27,7 +35,7 @@ export class Lifecycle {
         throw new TxwireError('INVALID_OPTION', 'TxwireModule is imported twice. It is global: import it once.');
       const starts = plan(findHandlers(this.#discovery, this.#moduleRef));
       if (this.#options.handlers === false) return;
-      await Promise.all(starts.map(async (start) => this.#subscriptions.push(await start(this.#bus))));
+      await Promise.all(starts.map((start) => start(this.#bus)));
     } catch (error) {
       // An app that fails to boot is seldom closed, and its first handlers must not run on without it.
       await Promise.all(all.map(({ instance }) => instance.close()));
@@ -35,9 +43,8 @@ export class Lifecycle {
     }
   }
 
-  async drain(): Promise<void> {
-    const timeoutMs = this.#options.closeTimeoutMs;
-    await Promise.all(this.#subscriptions.splice(0).map((subscription) => subscription.close({ timeoutMs })));
+  drain(): Promise<void> {
+    return this.#subscribers.drain(this.#options.closeTimeoutMs);
   }
 
   close(): Promise<void> {

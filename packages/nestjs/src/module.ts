@@ -4,8 +4,10 @@ import { type Bus, type Logger as BusLogger, TxwireError, txwire } from '@txwire
 import { introduce } from './cls.ts';
 import { CurrentTransaction } from './current-transaction.ts';
 import { hasTransactionHost } from './discovery.ts';
+import { enterEachTransaction } from './enter.ts';
 import { TxwireHealthIndicator } from './health.ts';
 import { Lifecycle, outermostModules } from './lifecycle.ts';
+import { Subscribers } from './subscribers.ts';
 import { GIVEN_OPTIONS, OPTIONS, OVERRIDE, type Override, TxwireBus, type TxwireModuleOptions } from './tokens.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: a module's type does not carry the bodies.
@@ -46,7 +48,8 @@ const PROVIDERS: Provider[] = [
       return override ? override(options) : options;
     },
   },
-  { provide: TxwireBus, inject: [OPTIONS], useFactory: open },
+  Subscribers,
+  { provide: TxwireBus, inject: [OPTIONS, Subscribers], useFactory: open },
   {
     provide: CurrentTransaction,
     inject: [TxwireBus, OPTIONS],
@@ -56,7 +59,7 @@ const PROVIDERS: Provider[] = [
   { provide: TxwireHealthIndicator, inject: [TxwireBus], useFactory: (bus: Bus) => new TxwireHealthIndicator(bus) },
   {
     provide: Lifecycle,
-    inject: [TxwireBus, OPTIONS, DiscoveryService, ModuleRef],
+    inject: [TxwireBus, OPTIONS, DiscoveryService, ModuleRef, Subscribers],
     useFactory: (...parts: ConstructorParameters<typeof Lifecycle>) => new Lifecycle(...parts),
   },
 ];
@@ -76,10 +79,16 @@ function check(options: TxwireModuleOptions, discovery: DiscoveryService): void 
   }
 }
 
-async function open({ handlers, closeTimeoutMs, transactionHost, ...options }: TxwireModuleOptions): Promise<Bus> {
+async function open(
+  { handlers, closeTimeoutMs, transactionHost, ...options }: TxwireModuleOptions,
+  subscribers: Subscribers,
+): Promise<Bus> {
   const bus = await txwire({ ...options, logger: options.logger ?? nestLogger() });
   try {
     if (transactionHost) await introduce(transactionHost, bus);
+    // Here, since a provider's factory may use the bus as soon as it is injected.
+    enterEachTransaction(bus, transactionHost || undefined);
+    subscribers.watch(bus);
     return bus;
   } catch (error) {
     await bus.close();

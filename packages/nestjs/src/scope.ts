@@ -6,9 +6,23 @@ export interface Scope {
   readonly bus: Bus;
   readonly db: unknown;
   tx(): Tx | Promise<Tx>;
+  /** Timers and unawaited work still find the scope after its callback has finished or failed. */
+  state: 'open' | 'finished' | 'failed';
 }
 
 export const scopes = new AsyncLocalStorage<Scope>();
+
+/** Runs `work` in the scope, which ends with it. */
+export async function runIn<T>(scope: Scope, work: () => T): Promise<Awaited<T>> {
+  try {
+    const result = await scopes.run(scope, work);
+    scope.state = 'finished';
+    return result;
+  } catch (error) {
+    scope.state = 'failed';
+    throw error;
+  }
+}
 
 /**
  * Runs `work` in a transaction that the app opened. The bus joins it at the first send, so one that sends nothing costs
@@ -17,9 +31,9 @@ export const scopes = new AsyncLocalStorage<Scope>();
 export async function joiningOnDemand<T>(bus: Bus, db: unknown, work: () => Promise<T>): Promise<T> {
   let opening: Promise<Tx> | undefined;
   let joined: Promise<unknown> | undefined;
-  let ended = false;
   const tx = (): Promise<Tx> => {
-    if (ended) throw new TxwireError('TRANSACTION_CLOSED', 'The transaction has ended. Await each send inside it.');
+    if (scope.state !== 'open')
+      throw new TxwireError('TRANSACTION_CLOSED', 'The transaction has ended. Await each send inside it.');
     opening ??= new Promise((resolve, reject) => {
       joined = bus.join(db, (open) => {
         resolve(open);
@@ -29,13 +43,8 @@ export async function joiningOnDemand<T>(bus: Bus, db: unknown, work: () => Prom
     });
     return opening;
   };
-  const working = scopes.run({ bus, db, tx }, async () => {
-    try {
-      return await work();
-    } finally {
-      ended = true;
-    }
-  });
+  const scope: Scope = { bus, db, tx, state: 'open' };
+  const working = runIn(scope, work);
   // The join must have ended, either way, before the app commits or rolls back.
   await working.catch(() => undefined);
   await joined?.catch(() => undefined);

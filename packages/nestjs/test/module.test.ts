@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { setTimeout as delay } from 'node:timers/promises';
 import { Body, Controller, Inject, Injectable, Scope, UseGuards } from '@nestjs/common';
 import { REQUEST } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
@@ -15,6 +17,7 @@ import {
   TxwireBus,
   TxwireHealthIndicator,
   TxwireModule,
+  withTxwire,
 } from '@txwire/nestjs';
 import { TxwireTester, TxwireTestingModule } from '@txwire/nestjs/testing';
 import { memoryStore, until } from '@txwire/testing';
@@ -23,6 +26,20 @@ import { decorate } from './support.ts';
 
 const unreachable = { system: 'none', open: () => assert.fail("The app's own broker was opened.") };
 const quiet = { log() {}, warn() {}, error() {} };
+
+/** As much of nestjs-cls's host as the module uses. */
+function hostOf(adapter) {
+  const { wrapWithTransaction } = adapter.optionsFactory();
+  const context = new AsyncLocalStorage<{ tx?: unknown }>();
+  return {
+    get tx() {
+      return context.getStore()?.tx;
+    },
+    isTransactionActive: () => context.getStore()?.tx !== undefined,
+    withTransaction: (_propagation, options, work) =>
+      context.run({}, () => wrapWithTransaction(options, work, (tx) => Object.assign(context.getStore(), { tx }))),
+  };
+}
 
 describe('TxwireModule', () => {
   const apps = [];
@@ -226,6 +243,57 @@ describe('TxwireModule', () => {
       assert.deepEqual(receipts.map(({ body }) => body).sort(), [1, 2, 3, 4]);
     });
 
+    for (const [call, open] of Object.entries({
+      transaction: (bus, work) => bus.transaction(work),
+      once: (bus, work) => bus.once('a', {}, work),
+    })) {
+      it(`is that of bus.${call}, and the host's too`, async () => {
+        const transactionHost = hostOf(withTxwire({ optionsFactory: () => ({ wrapWithTransaction: assert.fail }) }));
+        const { bus, current, store } = await boot({}, { transactionHost });
+        const work = (fails) => async () => {
+          await current.run((tx) => tx.db.append('effects', 'run'));
+          transactionHost.tx.append('effects', 'host');
+          if (fails) throw new Error('undo');
+        };
+        await assert.rejects(open(bus, work(true)), /undo/);
+        await open(bus, work(false));
+        assert.deepEqual(store.committed('effects'), ['run', 'host']);
+        await assert.rejects(open(bus, 'work'), { code: 'INVALID_OPTION' });
+      });
+    }
+
+    it('is over for work that outlives its handler', async () => {
+      const { bus, current, store, tester } = await boot({});
+      let release, late;
+      await bus.subscribe('orders', () => {
+        late = new Promise((resolve) => (release = resolve)).then(async () => {
+          assert.equal(current.isActive, false);
+          await assert.rejects(current.send('receipts', 1), { code: 'NOT_IN_TRANSACTION' });
+          await current.run(() => current.db.append('effects', 'late'));
+        });
+      });
+      await tester.bus.send('orders', 1);
+      await tester.settled();
+      release();
+      await late;
+      assert.deepEqual(store.committed('effects'), ['late']);
+    });
+
+    it('commits nothing for work that outlives a failed callback', async () => {
+      const { bus, current, store } = await boot({});
+      let release, late;
+      const failing = bus.once('a', {}, () => {
+        late = new Promise((resolve) => (release = resolve)).then(() =>
+          current.run(() => current.db.append('effects', current.isActive)),
+        );
+        throw new Error('undo');
+      });
+      await assert.rejects(failing, /undo/);
+      release();
+      await assert.rejects(late, { code: 'TRANSACTION_CLOSED' });
+      assert.deepEqual(store.committed('effects'), []);
+    });
+
     it('makes a request whose outcome a method gets', async () => {
       const { current, store, tester } = await boot({ providers: [recording({ outcome: Subscribe('answers') })] });
       await tester.bus.serve('double', ({ body }) => body * 2);
@@ -257,6 +325,45 @@ describe('TxwireModule', () => {
         ['commit'],
       );
     });
+  });
+
+  describe('at shutdown', () => {
+    const send = (bus) => bus.send('orders', 1);
+    for (const [what, start, feed] of [
+      ['subscribe', (bus, work) => bus.subscribe('orders', work), send],
+      ['subscribeTransactions', (bus, work) => bus.subscribeTransactions('orders', work), send],
+      ['subscribeBatches', (bus, work) => bus.subscribeBatches('orders', work), send],
+      [
+        'an outside processor',
+        (bus, work) => bus.serve('orders', { dispatch: work, query: assert.fail, deadlineMs: 5000 }),
+        (bus) => bus.transaction((tx) => tx.request('orders', 1, { replyTo: 'answers' })),
+      ],
+    ]) {
+      it(`drains ${what}, started by a factory, before any provider is destroyed`, async () => {
+        const events = [];
+        const work = async () => {
+          events.push('started');
+          await delay(30);
+          events.push('finished');
+        };
+        const useFactory = async (bus) => {
+          const subscription = await start(bus, work);
+          return {
+            async onModuleDestroy() {
+              events.push('destroyed');
+              await subscription.close();
+              await bus.send('receipts', 'still open');
+              await assert.rejects(start(bus, work), { code: 'CLOSED', message: /shutting down/ });
+            },
+          };
+        };
+        const { app, bus } = await boot({ providers: [{ provide: 'own', inject: [TxwireBus], useFactory }] });
+        await feed(bus);
+        await until(() => events.length > 0);
+        await app.close();
+        assert.deepEqual(events, ['started', 'finished', 'destroyed']);
+      });
+    }
   });
 
   it("is ready but not healthy while a message has failed, and says so in Nest's log", async () => {
