@@ -11,7 +11,8 @@ const README = readFileSync(new URL('../../README.md', import.meta.url), 'utf8')
 describe('the README', () => {
   it('names the oldest version of each client that txwire accepts', () => {
     const rows = [...README.matchAll(/^\| `@txwire\/\S+` \| `(\S+)` \| (\S+) \|/gm)];
-    const { testcontainers, ...clients } = OLDEST_CLIENTS;
+    // NestJS's own packages bring the last two.
+    const { testcontainers, '@nestjs/common': _, rxjs, ...clients } = OLDEST_CLIENTS;
     assert.deepEqual(Object.fromEntries(rows.map(([, client, oldest]) => [client, oldest])), clients);
   });
 

@@ -126,7 +126,11 @@ export class Guard implements ProxyHandler<PoolConnection> {
 
   #objection(sql: string, values: unknown, { refused, calls }: Effects): string | undefined {
     const { connection, backslashEscapes } = this.#link;
-    if (refused) return `tx.db refuses ${refused}, which could end the transaction: ${OWN_ENDING}`;
+    if (refused) {
+      const isDdl = /^(CREATE|ALTER|DROP|RENAME|TRUNCATE)\b/.test(refused);
+      const advice = isDdl ? 'MySQL commits before DDL. Run it on a connection of your own' : OWN_ENDING;
+      return `tx.db refuses ${refused}, which could end the transaction: ${advice}`;
+    }
     if (calls && !this.#allowsCalls)
       return `tx.db refuses CALL, as a procedure could end the transaction. Give mysql() the option "procedures: true"`;
     if (backslashEscapes || values === undefined || connection.config.queryFormat) return undefined;
