@@ -239,9 +239,45 @@ describe('an outside processor that answers later', () => {
     const { shop, billing } = await accepting(world);
     await shows(world, [billing], 'outside');
     await billing.held.discard((await world.held(billing, 'waiting'))[0].id);
-    await assert.rejects(shop.request('charge', 1, patient), { code: 'DISCARDED', message: /may have carried it out/ });
+    const doubt = { code: 'DISCARDED', message: /may have carried it out/, inDoubt: true };
+    await assert.rejects(shop.request('charge', 1, patient), doubt);
     assert.equal(await billing.requests.respond('charge', id, paid), false);
+    const outcomes = await world.plainConsumer('orders');
+    await shop.transaction((tx) => tx.request('charge', 1, { id, replyTo: 'orders' }));
+    await world.until(() => outcomes.length > 0);
+    assert.equal(JSON.parse(outcomes[0].body).error.inDoubt, true);
   });
+
+  for (const [form, result] of Object.entries({ dispatch: 'paid', respond: ACCEPTED })) {
+    scenario(`a success from ${form} that is discarded before its commit is in doubt`, async (world) => {
+      const { shop, billing } = await accepting(world, { dispatch: () => result, commit: failing }, { maxAttempts: 1 });
+      await world.pass(5 * SECOND);
+      if (result === ACCEPTED) await billing.requests.respond('charge', id, paid);
+      await billing.held.discard((await world.held(billing, 'failed'))[0].id);
+      const doubt = { code: 'DISCARDED', message: /had carried it out/, inDoubt: true };
+      await assert.rejects(shop.request('charge', 1, patient), doubt);
+    });
+  }
+
+  for (const action of ['retry', 'discard']) {
+    scenario(`a refusal of what came by send leaves nothing behind after a ${action}`, async (world) => {
+      const { billing, shop } = await start(world, {
+        deadlineMs: 600 * SECOND,
+        dispatch: () => ACCEPTED,
+        query: () => ({ state: 'processed', result: 'paid' }),
+      });
+      await shop.send('charge', 1, { id });
+      await world.held(billing, 'waiting');
+      await billing.requests.respond('charge', id, { ok: false, error: { message: 'Declined' } });
+      const [row] = await world.held(billing, 'failed');
+      assert.equal(row.error, 'Declined');
+      await billing.held[action](row.id);
+      await world.pass(5 * SECOND);
+      const { state, response, error } = await billing.requests.status(id, 'charge');
+      assert.deepEqual([state, response ?? error.code], ['responded', action === 'retry' ? 'paid' : 'DISCARDED']);
+      assert.deepEqual(await billing.held.list(), []);
+    });
+  }
 
   scenario('bad answers are refused', async (world) => {
     const { billing } = await accepting(world);

@@ -42,6 +42,8 @@ const BRAND = Symbol.for('txwire.error');
 export class TxwireError extends Error {
   override name = 'TxwireError';
   readonly code: ErrorCode;
+  /** Set on the error of a request that may have been carried out all the same. */
+  declare readonly inDoubt?: true;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(redact(message), options);

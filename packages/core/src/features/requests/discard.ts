@@ -6,8 +6,16 @@ import type { RecordWrite, Writes } from '../../ports/store-writes.ts';
 import { ownerOf } from '../../receive/owners.ts';
 import { Draft } from '../../send/draft.ts';
 import { readRoutes } from '../../send/routes.ts';
-import { hasCaller, type Incoming, incomingOf, reply, soleMessages } from './incoming.ts';
-import { keepUntil, type RequestRecord, type Response, responseFor, servedOf } from './record.ts';
+import { type Notes, notesOf } from '../../storage/held-row.ts';
+import type { Entry } from '../../storage/records.ts';
+import { hasCaller, type Incoming, incomingOf, reply, requestId, soleMessages } from './incoming.ts';
+import { uncommittedAnswer } from './outside.ts';
+import { keepUntil, type RequestRecord, type Response, requestKey, responseFor, servedOf } from './record.ts';
+
+export interface Unserved extends Incoming {
+  /** Those of its held row. */
+  readonly notes?: Notes;
+}
 
 /**
  * Gives requests that will never be served their final error, or else the response that another copy has had. Resolves to the
@@ -16,7 +24,7 @@ import { keepUntil, type RequestRecord, type Response, responseFor, servedOf } f
 export async function endUnserved(
   context: Context,
   { reads, draft }: { reads: Reads; draft: Draft },
-  requests: readonly Incoming[],
+  requests: readonly Unserved[],
   cause: string,
 ): Promise<RecordWrite[]> {
   const served = servedOf(context);
@@ -26,7 +34,7 @@ export async function endUnserved(
     const { key, id, fingerprint } = incoming;
     let record = ended.get(key) ?? stored.get(key)?.value;
     if (!record || (!record.response && record.fingerprint === fingerprint)) {
-      record = { fingerprint, response: record?.answer ?? discarded(cause, record !== undefined) };
+      record = { fingerprint, response: endingOf(incoming, stored.get(key), cause) };
       ended.set(key, record);
     }
     reply(context, draft, incoming, { response: responseFor(record, id, fingerprint) });
@@ -34,9 +42,42 @@ export async function endUnserved(
   return [...ended].map(([key, record]) => served.replace(key, stored.get(key), record, keepUntil(context)));
 }
 
-function discarded(cause: string, dispatched: boolean): Response {
-  const doubt = dispatched ? ' It had been dispatched to the outside processor, which may have carried it out.' : '';
-  return { error: { code: 'PERMANENT', discarded: true, message: cause + doubt } };
+/** An outside processor's refusal stands. Its success does not, since a successful response says that `commit` has run. */
+function endingOf({ notes = {} }: Unserved, dispatch: Entry<RequestRecord> | undefined, cause: string): Response {
+  if (!dispatch) return discarded(cause);
+  const answer = uncommittedAnswer(dispatch, notes);
+  if (answer?.error) return answer;
+  return discarded(
+    cause,
+    answer
+      ? 'The outside processor had carried it out, and the server had not committed that.'
+      : 'It had been dispatched to the outside processor, which may have carried it out.',
+  );
+}
+
+function discarded(cause: string, doubt?: string): Response {
+  const said = doubt ? { message: `${cause} ${doubt}`, inDoubt: true as const } : { message: cause };
+  return { error: { code: 'PERMANENT', discarded: true, ...said } };
+}
+
+/** The requests among these rows: those with a caller, and those with none that went to an outside processor. */
+async function requestsIn(context: Context, rows: readonly HeldRow[]): Promise<Unserved[]> {
+  const requests: Unserved[] = [];
+  const others: { row: HeldRow; id: string; key: string }[] = [];
+  for await (const [row, message] of soleMessages(context.store, rows)) {
+    const id = requestId(row.transaction, message);
+    if (message.meta?.request && hasCaller(message))
+      requests.push({ ...incomingOf(row.destination, row.transaction, message), notes: notesOf(row) });
+    else others.push({ row, id, key: requestKey(row.destination, id) });
+  }
+  const dispatches = await servedOf(context).getMany(context.store, [...new Set(others.map(({ key }) => key))]);
+  for (const { row, id, key } of others) {
+    const dispatch = dispatches.get(key)?.value;
+    if (dispatch?.transaction !== row.transaction) continue;
+    const { fingerprint } = dispatch;
+    requests.push({ destination: row.destination, id, key, fingerprint, meta: undefined, notes: notesOf(row) });
+  }
+  return requests;
 }
 
 /** The writes that end the requests among these rows of one namespace, which an operator is discarding. */
@@ -45,10 +86,7 @@ export async function endDiscarded(operator: Context, rows: readonly HeldRow[]):
   const [first] = rows;
   // A group has only a copy, and the destination's own subscription still answers.
   if (!first || groupOf(first.namespace) !== undefined) return {};
-  const requests: Incoming[] = [];
-  for await (const [row, message] of soleMessages(store, rows))
-    if (message.meta?.request && hasCaller(message))
-      requests.push(incomingOf(row.destination, row.transaction, message));
+  const requests = await requestsIn(operator, rows);
   if (requests.length === 0) return {};
   // Any bus on the store can discard, so the replies go to the outbox of the one whose rows these are.
   const unsendable = first.namespace === namespaces.unsendable(first.sender);

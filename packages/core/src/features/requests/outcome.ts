@@ -26,7 +26,7 @@ export type RequestOutcome<Value = unknown> = { readonly destination: string; re
       /** Set if the response was bytes, which JSON cannot carry as they are. */
       readonly encoding?: 'base64';
     }
-  | { readonly ok: false; readonly error: { readonly code: string; readonly message: string } }
+  | { readonly ok: false; readonly error: { readonly code: string; readonly message: string; readonly inDoubt?: true } }
 );
 
 /** What stage one keeps of a `tx.request` until its outcome is sent. */

@@ -4,10 +4,12 @@ import { describeError, PermanentError, RetryLater, TxwireError } from '../../mo
 import type { Message, Tx } from '../../model/message.ts';
 import { durationSchema, timeoutSchema } from '../../model/options.ts';
 import { Detour, Hold } from '../../receive/transaction.ts';
-import { untilWon, won } from '../../storage/records.ts';
+import type { Notes } from '../../storage/held-row.ts';
+import { type Entry, untilWon, won } from '../../storage/records.ts';
 import { Semaphore } from '../../support/semaphore.ts';
 import { aborted, withDeadline } from '../../support/time.ts';
-import { type Response, refusalOf, replay, responseOf, servedOf } from './record.ts';
+import { hasCaller } from './incoming.ts';
+import { type RequestRecord, type Response, refusalOf, replay, responseOf, servedOf } from './record.ts';
 import { EXPIRED, type Responder, type Serving } from './server.ts';
 
 type Needs = Pick<Context, 'retention' | 'runtime' | 'store' | 'timing'>;
@@ -46,6 +48,14 @@ interface Memo {
   readonly version: string | undefined;
   readonly response?: Response;
   readonly queryAt?: number;
+}
+
+/** What the processor has answered, through `respond` or to an earlier attempt, and no commit has made the response yet. */
+export function uncommittedAnswer(record: Entry<RequestRecord> | undefined, notes: Notes): Response | undefined {
+  const memo = notes.memo as Memo | undefined;
+  // "Expired" holds only while nobody else has dispatched it since that was decided.
+  const outdated = memo?.response?.error?.code === 'EXPIRED' && memo.version !== record?.version;
+  return record?.value.answer ?? (outdated ? undefined : memo?.response);
 }
 
 const members = {
@@ -123,6 +133,14 @@ export function outside(context: Needs, processor: OutsideProcessor, concurrency
     reporter.tell(incoming, { state: 'outside' });
   }
 
+  /** With no caller, a refusal fails one attempt and is not the response. It leaves the record, so that a retry asks again. */
+  async function takeRefusal({ transaction }: Serving, record: Entry<RequestRecord>): Promise<void> {
+    const { answer, ...rest } = record.value;
+    const write = records.replace(record.key, record, { acceptedAt: runtime.now(), ...rest, queryAt: 0 });
+    if (await won(store.write({ records: [write] })))
+      transaction.notes.memo = { response: answer, version: write.version };
+  }
+
   async function step(serving: Serving): Promise<Response | undefined> {
     const { request, incoming, record, expired, reporter } = serving;
     if (record) {
@@ -148,10 +166,8 @@ export function outside(context: Needs, processor: OutsideProcessor, concurrency
   return async (serving) => {
     const { request, incoming, record, transaction, attempt, reporter } = serving;
     const memo = transaction.notes.memo as Memo | undefined;
-    // "Expired" holds only while nobody else has dispatched it since that was decided.
-    const remembered =
-      memo?.response?.error?.code === 'EXPIRED' && memo.version !== record?.version ? undefined : memo?.response;
-    const response = record?.value.answer ?? remembered;
+    if (record?.value.answer?.error && !hasCaller(incoming)) throw new Detour(() => takeRefusal(serving, record));
+    const response = uncommittedAnswer(record, transaction.notes);
     if (response) {
       if (!response.error)
         await attempt.invoke([request], () => processor.commit?.(request, replay(response), attempt.open.tx));

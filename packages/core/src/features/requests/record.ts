@@ -18,6 +18,8 @@ const responseSchema = v.object({
       message: v.string(),
       /** A mark and not a code, since a caller refuses a response whose code it does not know. */
       discarded: v.optional(v.literal(true)),
+      /** The request may have been carried out all the same. */
+      inDoubt: v.optional(v.literal(true)),
     }),
   ),
 });
@@ -113,13 +115,13 @@ export function notReady(id: string): TxwireError {
   );
 }
 
-export function errorOf({ code, message, discarded }: NonNullable<Response['error']>) {
-  return { code: discarded ? ('DISCARDED' as const) : code, message };
+export function errorOf({ code, message, discarded, inDoubt }: NonNullable<Response['error']>) {
+  return { code: discarded ? ('DISCARDED' as const) : code, message, ...(inDoubt && { inDoubt }) };
 }
 
 /** Returns the stored value, or throws the stored error. */
 export function replay({ value, error }: Response): unknown {
   if (!error) return value && decodeBody(value);
-  const { code, message } = errorOf(error);
-  throw code === 'PERMANENT' ? new PermanentError(message) : new TxwireError(code, message);
+  const { code, message, ...doubt } = errorOf(error);
+  throw Object.assign(code === 'PERMANENT' ? new PermanentError(message) : new TxwireError(code, message), doubt);
 }

@@ -25,7 +25,7 @@ export type RequestStatus =
   | {
       readonly state: 'responded';
       readonly response?: unknown;
-      readonly error?: { readonly code: string; readonly message: string };
+      readonly error?: { readonly code: string; readonly message: string; readonly inDoubt?: true };
     };
 
 type Known = Pick<RequestRecord, 'response' | 'progress'>;
