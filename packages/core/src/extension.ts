@@ -4,6 +4,7 @@ import { type Middleware, middlewareSchema } from './model/middleware.ts';
 import { checkName } from './model/names.ts';
 import type { Retention } from './model/options.ts';
 import { validate } from './model/validate.ts';
+import { decodeBody, encodeBody } from './model/wire/body.ts';
 import type { Runtime } from './ports/runtime.ts';
 
 /**
@@ -31,6 +32,9 @@ export function extend<Bodies, Db>(bus: Bus<Bodies, Db>): Extension {
     use: (added) => middleware.add(validate(middlewareSchema, added, 'use: the middleware')),
   };
 }
+
+/** A body as it would be sent now, which later changes to the original do not reach. It throws if that cannot be sent. */
+export const copyBody = (body: unknown): unknown => decodeBody(encodeBody(body));
 
 // Core's own rules for what users give it, so that an extension refuses the same things in the same words.
 export { describeError } from './model/errors.ts';

@@ -1,4 +1,4 @@
-import { type Message, PermanentError } from '@txwire/core';
+import { type Message, PermanentError, RetryLater } from '@txwire/core';
 
 const MOST_TRANSACTIONS = 10_000;
 
@@ -15,9 +15,7 @@ export class Blame {
 
   set({ transaction, attempt }: Message, step: string): void {
     this.#byTransaction.set(transaction.id, { step, attempt });
-    if (this.#byTransaction.size <= MOST_TRANSACTIONS) return;
-    const [oldest] = this.#byTransaction.keys();
-    this.#byTransaction.delete(oldest as string);
+    trim(this.#byTransaction);
   }
 
   clear({ transaction }: Message): void {
@@ -29,4 +27,27 @@ export class Blame {
     const found = this.#byTransaction.get(transaction.id);
     return found && found.attempt >= attempt - 1 ? found.step : undefined;
   }
+}
+
+/** Remembers the early messages whose steps did not finish, so that the start which ran them can commit without them. */
+export class Suspects {
+  readonly #marks = new Set<string>();
+
+  has({ transaction }: Message, token: string): boolean {
+    return this.#marks.has(`${transaction.id} ${token}`);
+  }
+
+  /** If the step fails, the start runs again and spends no attempt. One that hangs stays a suspect too. */
+  async watch({ transaction }: Message, token: string, step: () => Promise<void>): Promise<void> {
+    const mark = `${transaction.id} ${token}`;
+    trim(this.#marks.add(mark));
+    await step().catch((cause) => {
+      throw new RetryLater({ afterMs: 0, cause });
+    });
+    this.#marks.delete(mark);
+  }
+}
+
+function trim(memory: Map<string, unknown> | Set<string>): void {
+  if (memory.size > MOST_TRANSACTIONS) memory.delete(memory.keys().next().value as string);
 }

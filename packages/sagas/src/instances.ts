@@ -1,4 +1,4 @@
-import { LIMITS, PermanentError, type Tx, TxwireError } from '@txwire/core';
+import { LIMITS, type Message, PermanentError, type Tx, TxwireError } from '@txwire/core';
 import { type Extension, labelSchema, type RecordSet } from '@txwire/core/extension';
 
 export const idSchema = labelSchema(LIMITS.idBytes);
@@ -25,6 +25,8 @@ export interface Stored {
     readonly destination: string;
     readonly id: string;
     readonly sentAt: number;
+    /** The instance was aborted. The outcome's step still runs, but nothing waits for it. */
+    readonly abandoned?: true;
   }[];
   /** Each message is kept under its token. The timer ends their wait. */
   early?: Timer & { readonly messages: { readonly token: string; readonly id: string; readonly type?: string }[] };
@@ -40,7 +42,8 @@ export interface Loaded {
   place: string | undefined;
 }
 
-export const isWaiting = ({ status, requests }: Stored): boolean => status !== 'completed' || requests.length > 0;
+export const isWaiting = ({ status, requests }: Stored): boolean =>
+  status !== 'completed' || requests.some(({ abandoned }) => !abandoned);
 
 /** Sorts by time. It is coarse, so that steps in quick succession need not move an instance in the index. */
 export const placeOf = (id: string, updatedAt: number): string =>
@@ -59,9 +62,9 @@ export class Instances {
     this.waiting = extension.records(`saga.waiting/${name}`);
   }
 
-  /** From here on, a change to it commits only if no other transaction has changed it. */
-  async load(tx: Tx, id: string): Promise<Loaded> {
-    const stored = await this.byId.get(id, tx);
+  /** From here on, a change to it commits only if no other transaction has changed it. A step gives its `message`. */
+  async load(tx: Tx, id: string, message?: Message): Promise<Loaded> {
+    const stored = await (message ? this.byId.getInTurn(id, tx, message) : this.byId.get(id, tx));
     if (stored) return { id, stored, place: isWaiting(stored) ? placeOf(id, stored.updatedAt) : undefined };
     const now = this.#extension.runtime.now();
     const blank: Stored = { status: 'unstarted', createdAt: now, updatedAt: now, timeouts: [], requests: [] };

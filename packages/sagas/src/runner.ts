@@ -1,16 +1,14 @@
 import { type Message, OUTCOME_TYPE, type RequestOutcome, RetryLater, type Tx } from '@txwire/core';
 import { describeError, type Extension, lookUpByType, matchesAny } from '@txwire/core/extension';
 import * as v from 'valibot';
-import { Blame, NO_STEP_FAILED, Refusal } from './blame.ts';
+import { Blame, NO_STEP_FAILED, Refusal, Suspects } from './blame.ts';
 import type { Cause, Definition, Instance } from './definition.ts';
 import { EarlyMessages } from './early.ts';
 import { ADDRESS, type Address, Inbox, STRAY, type Stray, TIMER } from './inbox.ts';
 import { type Instances, idSchema, type Loaded } from './instances.ts';
 import { restore } from './kept-message.ts';
+import { NewerVersions } from './newer.ts';
 import { runStep, type StepContext } from './step.ts';
-
-/** How long to leave an instance to the replicas that know its version. */
-const NEWER_MS = 1000;
 
 /** The handling of one message that a subscription gave. */
 interface Call {
@@ -27,7 +25,7 @@ export interface Handlers {
   onFailure(messages: Message[], error: Error, tx: Tx): Promise<'discard' | undefined>;
 }
 
-/** Finds the instance and the step for each message. Every path that acts on an instance saves it, which is what locks it. */
+/** Finds the instance and the step for each message. Every path that acts on an instance saves it, so only one of two commits. */
 export class Runner {
   readonly destination = this.#handlers((call) => this.#onMessage(call));
   readonly inbox = this.#handlers((call) => this.#onInbox(call));
@@ -37,6 +35,8 @@ export class Runner {
   readonly #early: EarlyMessages;
   readonly #stepFor: (type: string | undefined) => Definition['on'][string] | undefined;
   readonly #blame = new Blame();
+  readonly #suspects = new Suspects();
+  readonly #newer: NewerVersions;
 
   constructor(extension: Extension, definition: Definition, instances: Instances) {
     const { runtime } = extension;
@@ -46,6 +46,24 @@ export class Runner {
     this.#instances = instances;
     this.#early = new EarlyMessages(extension, definition, inbox);
     this.#stepFor = lookUpByType(definition.on);
+    this.#newer = new NewerVersions(runtime);
+  }
+
+  /** Completes an instance with no step, and leaves its state alone. Returns whether it was waiting for anything. */
+  async abort(tx: Tx, id: string): Promise<boolean> {
+    const instance = await this.#instances.load(tx, id);
+    const { stored, place } = instance;
+    if (place === undefined) return false;
+    if (stored.status === 'unstarted') {
+      await this.#stopWaiting(tx, instance);
+      return true;
+    }
+    for (const timer of stored.timeouts) this.#context.inbox.cancelTimer(tx, timer);
+    stored.status = 'completed';
+    stored.timeouts = [];
+    stored.requests = stored.requests.map((request) => ({ ...request, abandoned: true }));
+    await this.#instances.save(tx, instance);
+    return true;
   }
 
   #handlers(route: Route): Handlers {
@@ -76,7 +94,7 @@ export class Runner {
 
   async #onMessage(call: Call): Promise<void> {
     const { given: message, tx } = call;
-    const instance = await this.#load(tx, this.#correlate(message));
+    const instance = await this.#load(call, this.#correlate(message));
     if (instance.stored.status !== 'unstarted') return this.#deliver(call, instance, message, message.id);
     if (matchesAny(this.#definition.startedBy, message.type)) return this.#start(call, instance);
     await this.#early.add(tx, instance, message);
@@ -88,12 +106,18 @@ export class Runner {
     // With early messages, a start is several steps, and any of them may be the one that failed.
     const call = { given, tx, failed: failed?.isGuess && tokens.length > 0 ? undefined : failed };
     await this.#deliver(call, instance, given, given.id);
+    let astray = false;
     for (const token of tokens) {
       const kept = await this.#early.take(tx, token);
       const message = restore(kept);
-      // One that has no step is held by itself, and not with the start.
-      if (this.#messageStep(instance, message)) await this.#deliver(call, instance, message, message.id);
-      else this.#context.inbox.sendStray(tx, { instance: instance.id, message: kept });
+      const deliver = () => this.#deliver(call, instance, message, message.id);
+      // Those behind one that failed go with it, to keep their order.
+      astray ||= this.#suspects.has(given, token);
+      // One that has no step, or whose step fails with nothing to compensate it, is held apart from the start.
+      if (astray || !this.#messageStep(instance, message))
+        this.#context.inbox.sendStray(tx, { instance: instance.id, message: kept });
+      else if (this.#definition.onFailure && instance.stored.status !== 'completed') await deliver();
+      else await this.#suspects.watch(given, token, deliver);
     }
   }
 
@@ -125,7 +149,7 @@ export class Runner {
 
   async #onTimer(call: Call, { instance: id, token }: Address): Promise<void> {
     const { given, tx } = call;
-    const instance = await this.#load(tx, id);
+    const instance = await this.#load(call, id);
     const { stored } = instance;
     if (stored.early?.token === token) return this.#stopWaiting(tx, instance);
     const timer = stored.timeouts.find((each) => each.token === token);
@@ -140,7 +164,7 @@ export class Runner {
 
   async #onOutcome(call: Call, { instance: id, token }: Address, outcome: RequestOutcome): Promise<void> {
     const { given, tx } = call;
-    const instance = await this.#load(tx, id);
+    const instance = await this.#load(call, id);
     const { stored } = instance;
     const request = stored.requests.find((each) => each.token === token);
     if (!request) throw new Refusal(`Saga "${this.#definition.name}" expects no such outcome for "${id}".`);
@@ -159,7 +183,7 @@ export class Runner {
   }
 
   async #onStray(call: Call, stray: Stray): Promise<void> {
-    const instance = await this.#load(call.tx, stray.instance);
+    const instance = await this.#load(call, stray.instance);
     if (instance.stored.status !== 'unstarted')
       return this.#deliver(call, instance, restore(stray.message), call.given.id);
     throw new Refusal(
@@ -188,13 +212,13 @@ export class Runner {
     if (!failed) this.#blame.clear(given);
   }
 
-  async #load(tx: Tx, id: string): Promise<Loaded> {
-    const instance = await this.#instances.load(tx, id);
+  async #load({ given, tx }: Call, id: string): Promise<Loaded> {
+    const instance = await this.#instances.load(tx, id, given);
     const { name, version } = this.#definition;
     const { version: found = version } = instance.stored;
     if (found <= version) return instance;
     const message = `Saga "${name}" has "${id}" at version ${found}, and this replica knows only ${version}.`;
-    throw Object.assign(new RetryLater({ afterMs: NEWER_MS }), { message });
+    throw this.#newer.errorFor(given, message);
   }
 
   #correlate(message: Message): string {

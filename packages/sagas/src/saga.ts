@@ -1,4 +1,4 @@
-import type { Bus, Subscription } from '@txwire/core';
+import { type Bus, type Subscription, TxwireError } from '@txwire/core';
 import { extend, nameSchema, validate } from '@txwire/core/extension';
 import {
   type Definition,
@@ -8,18 +8,24 @@ import {
   type SagaOptions,
 } from './definition.ts';
 import { catalogueOf } from './inspect.ts';
-import { Instances } from './instances.ts';
+import { Instances, idSchema } from './instances.ts';
 import { reserve } from './reserve.ts';
 import { type Handlers, Runner } from './runner.ts';
 import { upgraded } from './step.ts';
 import { getInstance, type InstanceFilter, type InstanceView, listInstances } from './view.ts';
 
 const NOT_FOR_INBOX = ['group', 'types', 'partial', 'rateLimit'];
+const ABORT_TRIES = 20;
 
 export interface Saga<State = unknown> extends AsyncDisposable {
   /** Nothing, if there is none, or it completed longer ago than `retention.idsMs`. */
   get(id: string): Promise<InstanceView<State> | undefined>;
   list(filter?: InstanceFilter): Promise<InstanceView<State>[]>;
+  /**
+   * Completes an instance with no step and no compensation. It clears its timeouts, and waits for no outcome. Resolves to false
+   * if there is no such instance, or it was waiting for nothing.
+   */
+  abort(id: string): Promise<boolean>;
   /** Lets running steps finish, and runs no more in this process. Instances and their timeouts stay in the store. */
   close(): Promise<void>;
 }
@@ -79,6 +85,16 @@ export async function saga(bus: Bus, given: object, options: SagaOptions = {}): 
     },
     async list(filter = {}) {
       return (await listInstances(instances, extension.runtime, filter)).map((view) => upgraded(definition, view));
+    },
+    async abort(id) {
+      validate(idSchema, id, 'abort: the id');
+      for (let tries = 1; ; tries++) {
+        try {
+          return await bus.transaction((tx) => runner.abort(tx, id));
+        } catch (error) {
+          if (!(error instanceof TxwireError && error.code === 'CONFLICT' && tries < ABORT_TRIES)) throw error;
+        }
+      }
     },
     close,
     [Symbol.asyncDispose]: close,

@@ -1,5 +1,6 @@
+import { AsyncResource } from 'node:async_hooks';
 import { type Runtime, type Tx, TxwireError } from '@txwire/core';
-import { validate } from '@txwire/core/extension';
+import { copyBody, validate } from '@txwire/core/extension';
 import * as v from 'valibot';
 import type { Definition, Instance, RequestOptions } from './definition.ts';
 import { ADDRESS, type Address, type Inbox } from './inbox.ts';
@@ -34,6 +35,8 @@ export async function runStep(
   const isNew = stored.status === 'unstarted';
   /** The timeouts that it set, with their times, or cleared. Only the last word on each counts. */
   const changes = new Map<string, number | undefined>();
+  /** Its requests are made after it ends, so that a rollback to a savepoint cannot leave the instance waiting for one. */
+  const requests: (() => unknown)[] = [];
   let completed = stored.status === 'completed';
   let ended = false;
 
@@ -67,7 +70,10 @@ export async function runStep(
       const token = runtime.uuid();
       const requestId = options.id ?? token;
       const replyHeaders = { [ADDRESS]: JSON.stringify({ instance: id, token } satisfies Address) };
-      tx.request(destination, body, { ...options, id: requestId, replyTo: inbox.name, replyHeaders });
+      const copy = copyBody(body);
+      const settings = { ...structuredClone(options), id: requestId, replyTo: inbox.name, replyHeaders };
+      // Middleware sees the context that the step has now.
+      requests.push(AsyncResource.bind(() => tx.request(destination, copy, settings)));
       stored.requests.push({ token, name, destination, id: requestId, sentAt: runtime.now() });
     },
     complete() {
@@ -82,6 +88,7 @@ export async function runStep(
     ended = true;
   }
 
+  for (const request of requests) request();
   Object.assign(stored, { status: completed ? 'completed' : 'running', state: it.state, version: definition.version });
   const outdated = stored.timeouts.filter(({ name }) => completed || changes.has(name));
   for (const timer of outdated) inbox.cancelTimer(tx, timer);

@@ -109,7 +109,7 @@ function viewOf(id: string, stored: Stored): InstanceView {
     createdAt,
     updatedAt,
     timeouts: timeouts.map(({ name, dueAt }) => ({ name, dueAt })).sort((a, b) => a.dueAt - b.dueAt),
-    requests: requests.map(({ token: _, ...request }) => request),
+    requests: requests.flatMap(({ token: _, abandoned, ...request }) => (abandoned ? [] : request)),
     early: early?.messages.map(({ id, type }) => ({ id, type })) ?? [],
     failure,
   };

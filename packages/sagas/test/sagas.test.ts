@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { PermanentError, txwire } from '@txwire/core';
+import { memoryBroker, PermanentError, txwire } from '@txwire/core';
 import { inspectSagas, saga } from '@txwire/sagas';
 import { DAY, range, SECOND, scenario } from '../../core/test/support/world.ts';
+import { sqlite } from '../../store-sqlite/src/index.ts';
+import { temporaryFile } from '../../store-sqlite/test/support.ts';
+import { until } from '../../testing/src/until.ts';
 
 const HOUR = 3600 * SECOND;
 const note = (it, tx, what) => tx.db.append('effects', `${it.id} ${what}`);
@@ -164,6 +167,43 @@ describe('a saga', () => {
     assert.deepEqual(await world.settle(3), ['a placed', 'a item 11', 'a item 12']);
   });
 
+  scenario('backs off from newer state that no replica knows, and holds the message after an hour', async (world) => {
+    const timing = { pollMs: 5 * SECOND, leaseMs: 15 * SECOND };
+    const { bus, orders, send } = await start(world, { version: 2, upgrade: (state) => state }, {}, { timing });
+    await send('placed', 'a');
+    await world.settle(1);
+    await orders.close();
+    let tries = 0;
+    const correlate = ({ body }) => ++tries && body.order;
+    await saga(bus, order({ correlate, onFailure: (it, _, tx) => note(it, tx, 'undone') }));
+    await send('item.book', 'a');
+    await world.pass(HOUR - 60 * SECOND);
+    assert.deepEqual(await bus.held.list({ reason: 'failed' }), []);
+    assert.match((await world.held(bus, 'failed'))[0].error, /version 2.*in an hour/);
+    assert.ok(tries < 100, `${tries} tries`);
+    assert.deepEqual(world.effects(), ['a placed']);
+  });
+
+  for (const fails of [false, true])
+    scenario(
+      `gives a slow step a turn among quick ones, which ends when it ${fails ? 'fails' : 'commits'}`,
+      async (world) => {
+        let runs = 0;
+        const unpaid = async (it, tx) => {
+          await world.pass(2 * SECOND);
+          if (++runs > 5 && fails) throw new PermanentError('It cannot be released.');
+          note(it, tx, 'unpaid');
+        };
+        const { bus, send } = await start(world, { timeouts: { unpaid } }, { maxAttempts: 1 });
+        await start(world, { timeouts: { unpaid } }, { maxAttempts: 1 });
+        await send('placed', 'a', { unpaidMs: SECOND });
+        for (const _ of range(80)) await send('item.book', 'a').then(() => world.pass(500));
+        assert.equal(world.effects().includes('a unpaid'), !fails);
+        assert.equal((await world.settle(fails ? 81 : 82)).at(-1), 'a item 80');
+        assert.deepEqual([runs, (await bus.held.list()).length], [6, Number(fails)]);
+      },
+    );
+
   scenario('refuses a bad definition, and leaves nothing running', async (world) => {
     const bus = await world.bus('billing');
     for (const [changes, cause, options] of [
@@ -248,6 +288,31 @@ describe("a message before a saga's start", () => {
     assert.deepEqual(await world.settle(2), ['a placed', 'a paid']);
   });
 
+  for (const [how, fail] of Object.entries({
+    throws: () => Promise.reject(new PermanentError('It is broken.')),
+    hangs: () => new Promise(() => {}),
+  }))
+    scenario(`is held with those behind it, and not with the start, if its step ${how}`, async (world) => {
+      let broken = true;
+      const on = { odd: (it, _, tx) => (broken ? fail() : note(it, tx, 'odd')) };
+      const { bus, send } = await start(world, { on }, { maxAttempts: how === 'hangs' ? 2 : 1, timeoutMs: SECOND });
+      for (const type of ['item.book', 'odd', 'paid', 'placed']) await send(type, 'a');
+      const [held] = await world.held(bus, 'failed');
+      assert.deepEqual([held.destination, world.effects()], ['billing.saga.order', ['a placed', 'a item 1']]);
+      broken = false;
+      await bus.held.retry(held.id);
+      assert.deepEqual((await world.settle(4)).slice(2), ['a odd', 'a paid']);
+    });
+
+  scenario('is held if its instance is aborted', async (world) => {
+    const { bus, orders, send } = await start(world);
+    await send('paid', 'a');
+    await world.until(() => orders.get('a'));
+    assert.equal(await orders.abort('a'), true);
+    await world.held(bus, 'failed');
+    assert.deepEqual([await orders.list(), await bus.delayed.list()], [[], []]);
+  });
+
   scenario('is held by itself if the instance completes before its turn', async (world) => {
     const { bus, send } = await start(world);
     for (const type of ['closed', 'paid', 'placed']) await send(type, 'a');
@@ -325,6 +390,48 @@ describe("a saga's request", () => {
     const [{ status, requests }] = await orders.list({ waitedMs: 60 * SECOND });
     assert.deepEqual([status, requests[0].name, requests[0].id], ['completed', 'charged', 'c1']);
     await serve(world);
+    assert.deepEqual(await world.settle(2), ['a placed', 'a visa, late']);
+    await world.until(async () => !(await orders.get('a')));
+  });
+
+  scenario('has the body that it was given, though the step changes that later', async (world) => {
+    const card = (it, { body }) => {
+      it.request('charged', 'charges', body);
+      body.card = 'changed';
+    };
+    const { send } = await start(world, { ...charging, on: { card } });
+    await serve(world);
+    for (const type of ['placed', 'card']) await send(type, 'a', { card: 'visa' });
+    assert.deepEqual(await world.settle(2), ['a placed', 'a visa']);
+  });
+
+  it('is made though its step rolls back to a savepoint from before it', async () => {
+    const file = temporaryFile();
+    using _ = { [Symbol.dispose]: () => file.remove() };
+    await using bus = await txwire({ name: 'billing', store: sqlite(file.path), broker: memoryBroker() });
+    const placed = (it, _, { db }) => {
+      db.exec('savepoint a');
+      it.request('charged', 'charges', 1);
+      db.exec('rollback to savepoint a');
+    };
+    const orders = await saga(bus, order({ on: { placed }, outcomes: { charged: (it) => it.complete() } }));
+    await bus.serve('charges', () => 'paid');
+    await bus.send('orders', { order: 'a' }, { type: 'placed' });
+    await until(async () => (await orders.get('a'))?.status === 'completed');
+  });
+
+  scenario('is no longer waited for after an abort, though an outcome that comes still runs', async (world) => {
+    const { bus, orders, send } = await start(world, charging, {}, { retention: { idsMs: 90 * SECOND } });
+    await send('placed', 'a', { unpaidMs: HOUR });
+    for (const card of ['visa', 'poison']) await send('card', 'a', { card });
+    await world.settle(1);
+    assert.deepEqual((await Promise.all(['a', 'a', 'b'].map(orders.abort))).sort(), [false, false, true]);
+    await assert.rejects(orders.abort(''), /abort: the id/);
+    const { status, requests } = await orders.get('a');
+    const waiting = await orders.list({ waitedMs: 0 });
+    assert.deepEqual([status, requests, waiting, await bus.delayed.list()], ['completed', [], [], []]);
+    await serve(world);
+    await bus.held.discard((await world.held(bus, 'failed'))[0].id);
     assert.deepEqual(await world.settle(2), ['a placed', 'a visa, late']);
     await world.until(async () => !(await orders.get('a')));
   });

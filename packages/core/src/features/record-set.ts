@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { LIMITS } from '../model/limits.ts';
+import type { Message } from '../model/message.ts';
 import { labelSchema, namespaces } from '../model/names.ts';
 import { countSchema, durationSchema } from '../model/options.ts';
 import { validate } from '../model/validate.ts';
@@ -9,6 +10,7 @@ import { type KeptRecord, OpenTransaction } from '../send/open-transaction.ts';
 import { Records } from '../storage/records.ts';
 import { ensure } from '../support/collections.ts';
 import type { Host } from './host.ts';
+import { Turns, turnKeyOf } from './turns.ts';
 
 const keySchema = labelSchema(LIMITS.keyBytes);
 const pageSchema = v.strictObject({
@@ -25,12 +27,14 @@ export class RecordSet<T> {
   readonly #host: Host;
   readonly #prefix: string;
   readonly #records: Records<T>;
+  readonly #turns: Turns;
 
   /** @internal */
   constructor(host: Host, name: string) {
     this.#host = host;
     this.#prefix = `${host.context.name} ${name} `;
     this.#records = new Records(host.context.runtime, 'requests', namespaces.extensions);
+    this.#turns = new Turns(host.context);
   }
 
   /** With `tx`, it sees that transaction's own changes. */
@@ -42,6 +46,23 @@ export class RecordSet<T> {
       );
     const { text } = await this.#read(tx, key);
     return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  /**
+   * As `get`, for the handler of `message`, which cannot then lose for ever to quicker ones. After it has lost a few races, this
+   * throws `RetryLater` in the other handlers until it has had its turn. Use it for only one set in a transaction.
+   */
+  async getInTurn(key: string, tx: object, message: Pick<Message, 'transaction'>): Promise<T | undefined> {
+    const open = OpenTransaction.of(tx);
+    const name = this.#keyOf(key);
+    if (!open.records.has(name)) {
+      const { table, namespace } = this.#records;
+      const rows = await open.reads.get(table, namespace, [name, turnKeyOf(name)]);
+      const [found, turn] = [name, turnKeyOf(name)].map((wanted) => rows.find((row) => row.key === wanted));
+      this.#turns.enter(open, message.transaction.id, name, turn?.value);
+      ensure(open.records, name, () => ({ expect: found?.version ?? null, text: found?.value }));
+    }
+    return this.get(key, tx);
   }
 
   /** Those that exist, in the order of these keys. */

@@ -44,6 +44,8 @@ export class OpenTransaction {
   /** Core's own writes. */
   #writes: Writes = {};
   #onCommit: (() => void)[] | undefined;
+  /** Called after it has rolled back, if another transaction has changed a record that it read. */
+  onOvertaken: (() => Promise<void>) | undefined;
 
   /** For a transaction that txwire began, and will end. */
   static owned(
@@ -130,7 +132,10 @@ export class OpenTransaction {
     const keys = read.map(([key]) => key);
     const found = await store.get('requests', namespaces.extensions, keys).catch(() => undefined);
     const versions = new Map(found?.map(({ key, version }) => [key, version]));
-    return !found || read.some(([key, { expect }]) => expect !== (versions.get(key) ?? null));
+    if (!found) return true;
+    const overtaken = read.some(([key, { expect }]) => expect !== (versions.get(key) ?? null));
+    if (overtaken) await this.onOvertaken?.().catch(this.#context.report);
+    return overtaken;
   }
 
   durable(): void {
