@@ -1,10 +1,13 @@
-import { type Bus, PermanentError, type Tx } from '@txwire/core';
+import { type Bus, PermanentError, type RequestOutcome, type Tx } from '@txwire/core';
 import { type Instance, saga } from '@txwire/sagas';
 import type { ClientBase } from 'pg';
 import type { Bodies } from './shapes.ts';
 
 type Order = Instance<{ item: string; reserved: boolean }, Bodies, never, never>;
 type Step = Tx<Bodies, ClientBase>;
+
+/** A charge in doubt is refunded too. `refunds` gives back whatever was charged under the order's id, which may be nothing. */
+const mayHavePaid = (outcome: RequestOutcome) => outcome.ok || outcome.error.inDoubt;
 
 /** Reserves, waits for a card, charges it and ships. An order that cannot get that far is undone. */
 export function orderFlow(bus: Bus<Bodies, ClientBase>) {
@@ -43,15 +46,16 @@ export function orderFlow(bus: Bus<Bodies, ClientBase>) {
     outcomes: {
       async charged(it, outcome, tx) {
         // The order may have timed out while the provider was at work.
-        if (it.completed) return outcome.ok && tx.send('refunds', { order: it.id });
-        if (!outcome.ok) return cancel(it, tx, 'declined');
+        if (it.completed) return mayHavePaid(outcome) && tx.send('refunds', { order: it.id });
+        if (!mayHavePaid(outcome)) return cancel(it, tx, 'declined');
+        if (!outcome.ok) throw new PermanentError('The charge is in doubt.');
         if (!it.state.address) throw new PermanentError('There is no address to ship to.');
         tx.send('shipping', { order: it.id, item: it.state.item, address: it.state.address });
         await end(it, tx, 'shipped');
       },
     },
     async onFailure(it, failure, tx) {
-      if (failure.kind === 'outcome' && failure.outcome.ok) tx.send('refunds', { order: it.id });
+      if (failure.kind === 'outcome' && mayHavePaid(failure.outcome)) tx.send('refunds', { order: it.id });
       await cancel(it, tx, 'failed');
     },
     onLate() {}, // A card that comes after the end is not charged.

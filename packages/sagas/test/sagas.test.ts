@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { memoryBroker, PermanentError, txwire } from '@txwire/core';
 import { inspectSagas, saga } from '@txwire/sagas';
+import { orderFlow } from '../../../examples/orders/flow.ts';
 import { DAY, range, SECOND, scenario } from '../../core/test/support/world.ts';
 import { sqlite } from '../../store-sqlite/src/index.ts';
 import { temporaryFile } from '../../store-sqlite/test/support.ts';
@@ -552,6 +553,33 @@ describe("a saga's step that fails for good", () => {
     assert.deepEqual(await world.settle(3), ['a placed', 'a item 1', 'a undone with 1']);
     await nothingHeld(bus);
   });
+});
+
+describe('the orders example', () => {
+  for (const late of [false, true])
+    scenario(`refunds a charge that is in doubt${late ? ', after the order has timed out' : ''}`, async (world) => {
+      const query = async () => ({ rowCount: 1 });
+      const handle = (_, tx, next) => Object.assign(tx.db, { query }) && next();
+      const bus = await world.bus('billing', { middleware: [{ handle }] });
+      await orderFlow(bus);
+      for (const to of ['refunds', 'emails'])
+        await bus.subscribe(to, ({ body }, tx) => tx.db.append('effects', body.state ?? 'refund'));
+      const bank = await world.bus('bank');
+      const lost = () => Promise.reject(new Error('The answer was lost.'));
+      await bank.serve('charges', { deadlineMs: SECOND, dispatch: lost, query: lost }, { maxAttempts: 1 });
+      const body = {
+        order: 'a',
+        item: 'lamp',
+        cents: 9,
+        address: 'Main',
+        card: 'visa',
+        payWithinMs: late ? SECOND : DAY,
+      };
+      for (const type of ['placed', 'card']) await bus.send('orders', body, { type, key: 'a' });
+      await world.pass(10 * SECOND);
+      await bank.held.discard((await world.held(bank, 'failed'))[0].id);
+      assert.deepEqual((await world.settle(2)).toSorted(), [late ? 'timed out' : 'failed', 'refund'].sort());
+    });
 });
 
 describe('inspecting sagas', () => {
