@@ -78,6 +78,42 @@ describe('flush', () => {
     await Promise.all(traffic);
   });
 
+  scenario('is not held up by an outbox that others keep full', async (world) => {
+    const store = await world.store('shop').open({ onError: assert.ifError });
+    const script = await world.bus('shop', { relay: false });
+    const fill = () =>
+      Promise.all(range(5).map(() => script.transaction((tx) => tx.send('other', 'x'.repeat(900_000)))));
+    const take = async () => {
+      const rows = await store.scan('outbox', { sender: 'shop', dueBy: world.clock.now(), limit: 100 });
+      await fill();
+      await store.write({ dequeue: { sender: 'shop', positions: rows.map(({ position }) => position) } });
+    };
+    await fill();
+    let flushed = false;
+    const flushing = script.flush().then(() => {
+      flushed = true;
+    });
+    await world.pass(SECOND);
+    assert.equal(flushed, false);
+    await take();
+    await flushing;
+  });
+
+  scenario('follows a full outbox to its end', async (world) => {
+    const script = await world.bus('shop', { relay: false });
+    const seen = await world.plainConsumer('orders');
+    for (const n of range(500)) await script.transaction((tx) => tx.send('orders', n));
+    const flushing = script.flush();
+    await world.pass(SECOND);
+    await Promise.all([flushing, world.bus('shop')]);
+    await world.pass(SECOND);
+    assert.equal(seen.length, 500);
+    const marker = { sender: 'shop', destination: 'orders', dueAt: 0, createdAt: 0, messages: 0, payload: '[\t]' };
+    const store = await world.store('shop').open({ onError: assert.ifError });
+    await store.write({ enqueue: [marker] });
+    await script.flush();
+  });
+
   scenario('refuses bad options', async (world) => {
     const shop = await world.bus('shop');
     for (const options of [{ timeoutMs: 0 }, { timeout: 1 }, 5])

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { PermanentError } from '@txwire/core';
+import { namespaces } from '../src/model/names.ts';
 import { simulateSchedules } from './simulation/schedules.ts';
 import { overriding } from './support/process.ts';
 import { DAY, range, SECOND, scenario } from './support/world.ts';
@@ -185,6 +186,23 @@ describe('schedules', () => {
     ])
       await assert.rejects(schedules.put({ ...minutely, ...change }), error);
     assert.deepEqual(await schedules.list(), before);
+  });
+
+  scenario('in a time zone that this Node lacks are reported once, and hold up nothing', async (world) => {
+    const ticks = await watch(world);
+    const shop = await world.bus('shop');
+    const errors = [];
+    shop.on('error', (error) => errors.push(error));
+    await shop.schedules.put(minutely);
+    const store = await world.store('shop').open({ onError: assert.ifError });
+    const rows = { table: 'state', namespace: namespaces.schedules('shop') };
+    const [stored] = await store.get(rows.table, rows.namespace, ['report']);
+    const value = stored.value.replace('UTC', 'Mars/Olympus');
+    const records = range(101).map((n) => ({ ...stored, ...rows, op: 'put', key: `mars${n}`, value, dueAt: 1 }));
+    await store.write({ records });
+    await world.pass(2 * MINUTE + 5 * SECOND);
+    await shop.flush();
+    assert.deepEqual([ticks(), errors.length], [minutes(1, 2), 101]);
   });
 
   scenario('cost an idle bus no query', async (world) => {

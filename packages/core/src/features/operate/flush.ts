@@ -5,6 +5,7 @@ import { describeError, TxwireError } from '../../model/errors.ts';
 import { namespaces } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
 import type { Runtime } from '../../ports/runtime.ts';
+import type { OutboxRow } from '../../ports/store-rows.ts';
 import { delayedOf, moveDue } from '../../send/delayed.ts';
 import { readRoutes } from '../../send/routes.ts';
 import { type Dispatch, dispatchesOf, withDispatches } from '../../send/sent.ts';
@@ -26,6 +27,8 @@ const flushSchema = v.strictObject({
 
 const PAGE = 500;
 const OUTBOX_BYTES = 4 * 1024 * 1024;
+/** An outbox row of no transactions, which the relay takes in its turn. No other payload has an unescaped tab. */
+const MARKER = '[\t]';
 
 /** One place where messages wait, and a look at whether those that were there at the first look have all gone on. */
 interface Stop {
@@ -67,8 +70,10 @@ export async function flush(host: Host, ticker: Ticker, options: { timeoutMs?: n
 async function* stopsOf({ context, relay }: Host, ticker: Ticker): AsyncGenerator<Stop> {
   const { store, runtime } = context;
   const start = runtime.now();
-  const noneDue = async (): Promise<boolean> =>
-    !(await anyDue(store, [delayedOf(context), schedulesOf(context)], start)).includes(true);
+  const noneDue = async (): Promise<boolean> => {
+    const [delayed, ticks] = await anyDue(store, [delayedOf(context), schedulesOf(context)], start);
+    return !delayed && !(ticks && (await ticker.due(start)).length > 0);
+  };
   if (!(await noneDue())) {
     yield {
       trouble: 'Delayed messages or ticks are due, and have not reached the outbox.',
@@ -111,12 +116,22 @@ function whyAway(path: Path | undefined, runtime: Runtime): Promise<string> | st
 
 function outboxStop({ store, runtime, name: sender }: Needs): Stop {
   let awaited: Set<string> | undefined;
+  let search: string | undefined;
   return {
     trouble: 'Messages are still in the outbox. A bus of this name with a relay must be running to take them.',
     async isClear() {
-      const rows = await store.scan('outbox', { sender, dueBy: runtime.now(), limit: PAGE, maxBytes: OUTBOX_BYTES });
-      // Only a look that saw the whole outbox tells anything.
-      if (rows.length === PAGE || sum(rows, ({ payload }) => Buffer.byteLength(payload)) >= OUTBOX_BYTES) return false;
+      const now = runtime.now();
+      const rows = await store.scan('outbox', { sender, dueBy: now, limit: PAGE, maxBytes: OUTBOX_BYTES, search });
+      // Only a look that saw all the rows tells anything. Where there are too many, a marker behind them stands for them.
+      if (rows.length === PAGE || sum(rows, ({ payload }) => Buffer.byteLength(payload)) >= OUTBOX_BYTES) {
+        if (search) return false;
+        const { destination } = rows[0] as OutboxRow;
+        await store.write({
+          enqueue: [{ sender, destination, dueAt: 0, createdAt: now, messages: 0, payload: MARKER }],
+        });
+        [search, awaited] = [MARKER, undefined];
+        return false;
+      }
       const first = awaited ?? new Set(rows.map(({ position }) => position));
       awaited = first;
       return !rows.some(({ position }) => first.has(position));

@@ -4,6 +4,7 @@ import { LIMITS } from '../../model/limits.ts';
 import { namespaces, toLabel } from '../../model/names.ts';
 import { type StoredMessage, weightOf } from '../../model/wire/fragment.ts';
 import { newId } from '../../ports/runtime.ts';
+import type { StoredRecord } from '../../ports/store-rows.ts';
 import { Draft } from '../../send/draft.ts';
 import type { OnCommit } from '../../send/open-transaction.ts';
 import { type Entry, Records, won } from '../../storage/records.ts';
@@ -39,6 +40,8 @@ export class Ticker {
   readonly #onCommit: OnCommit;
   readonly #records: Records<ScheduleRecord>;
   readonly #job: Job;
+  /** The versions of the due schedules that this process cannot run, by name. They stay due, for a replica that can. */
+  readonly #unrunnable = new Map<string, string>();
 
   constructor(context: Needs, onCommit: OnCommit) {
     this.#context = context;
@@ -57,18 +60,24 @@ export class Ticker {
     return this.#job.stop();
   }
 
-  /** Sends some of the ticks that are due by then, and says whether there were any that could be. */
+  /** Sends some of the ticks that are due by then, and says whether another round may find more. */
   async round(dueBy: number): Promise<boolean> {
     const { store } = this.#context;
-    const outlines = await this.#records.outlines(store, { dueBy, limit: ROUND_SCHEDULES });
+    const outlines = await this.due(dueBy);
     const keys = upTo(outlines, MOST_WEIGHT, ({ size }) => size).map(({ key }) => key);
-    let any = false;
-    for (const schedule of (await this.#records.getMany(store, keys)).values())
-      any = (await this.send(schedule, dueBy)) || any;
-    return any;
+    for (const schedule of (await this.#records.getMany(store, keys)).values()) await this.send(schedule, dueBy);
+    return keys.length > 0;
   }
 
-  /** The same for one schedule, as it was read. */
+  /** A round's worth of the schedules that are due by then, less those that this process has found it cannot run. */
+  async due(dueBy: number): Promise<StoredRecord[]> {
+    const unrunnable = this.#unrunnable;
+    const limit = ROUND_SCHEDULES + unrunnable.size;
+    const outlines = await this.#records.outlines(this.#context.store, { dueBy, limit });
+    return outlines.filter(({ key, version }) => unrunnable.get(key) !== version).slice(0, ROUND_SCHEDULES);
+  }
+
+  /** Sends the due ticks of one schedule, as it was read, and says whether there were any that could be. */
   async send(schedule: Entry<ScheduleRecord>, dueBy: number): Promise<boolean> {
     const { store, destinations, runtime } = this.#context;
     const { key: name, value, version, size } = schedule;
@@ -89,12 +98,13 @@ export class Ticker {
   }
 
   /** This replica's Node may not know a time zone that another's does. The other schedules go on. */
-  #timetableOf({ key, value }: Entry<ScheduleRecord>): Timetable | undefined {
+  #timetableOf({ key, value, version }: Entry<ScheduleRecord>): Timetable | undefined {
     try {
       return new Timetable(value);
     } catch (cause) {
       const message = `The schedule "${key}" cannot run here. ${describeError(cause)}`;
-      this.#context.report(new TxwireError('INVALID_OPTION', message, { cause }));
+      if (!this.#unrunnable.has(key)) this.#context.report(new TxwireError('INVALID_OPTION', message, { cause }));
+      this.#unrunnable.set(key, version);
       return undefined;
     }
   }
