@@ -19,6 +19,7 @@ import { type OutsideProcessor, outside, outsideSchema } from './features/reques
 import { type LateAnswer, respond } from './features/requests/respond.ts';
 import { inTransaction, Server } from './features/requests/server.ts';
 import type { RequestStatus } from './features/requests/status.ts';
+import { endingRequests } from './features/requests/unserved.ts';
 import { Schedules } from './features/schedules/schedules.ts';
 import { behindTriggers } from './features/triggers/front.ts';
 import { Triggers } from './features/triggers/triggers.ts';
@@ -367,6 +368,6 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
       ...form,
     });
     await own(context, subscription);
-    return subscriptions.start(subscription, behindTriggers(context));
+    return subscriptions.start(endingRequests(context, subscription), behindTriggers(context));
   }
 }

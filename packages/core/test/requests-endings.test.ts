@@ -119,6 +119,44 @@ describe('every request ends', () => {
     assert.equal(await shop.request('charge', 1, patient), 'paid');
   });
 
+  for (const form of ['subscribe', 'subscribeBatches']) {
+    scenario(`one that ${form} handles, ignores or finds expired`, async (world) => {
+      const [shop, billing] = [await world.bus('shop'), await world.bus('billing')];
+      await dispatch(shop, { ttlMs: SECOND, type: 'card' });
+      await world.pass(5 * SECOND);
+      await billing[form]('charge', (_, tx) => tx.db.append('effects', 1), { types: ['card'] });
+      await assert.rejects(shop.request('charge', 1, { ...patient, type: 'card' }), { code: 'EXPIRED' });
+      const handled = { code: 'DISCARDED', message: /Use serve/, inDoubt: true };
+      await assert.rejects(shop.request('charge', 2, { type: 'card' }), handled);
+      const ignored = await shop.request('charge', 3, { type: 'cash' }).catch((error) => error);
+      assert.deepEqual([ignored.code, ignored.inDoubt], ['DISCARDED', undefined]);
+      assert.deepEqual([await world.settle(1), await billing.held.list()], [[1], []]);
+    });
+  }
+
+  scenario('a subscriber on one of two paths leaves it to the server on the other', async (world) => {
+    const far = world.newBroker();
+    await (await world.bus('audit', { broker: far })).subscribe('charge', () => {});
+    await (await world.bus('billing')).serve('charge', () => world.pass(5 * SECOND).then(() => 'paid'));
+    const shop = await world.bus('shop', { brokers: { near: world.broker, far } });
+    assert.equal(await shop.request('charge', 1, patient), 'paid');
+  });
+
+  scenario('an expired tx.request that no server reads, in doubt', async (world) => {
+    const shop = await world.bus('shop');
+    const outcomes = await world.plainConsumer('orders');
+    await shop.transaction((tx) => tx.request('charge', 1, { id, replyTo: 'orders', ttlMs: SECOND }));
+    await shop.transaction((tx) => tx.request('charge', 2, { replyTo: 'orders' }));
+    await world.pass(60 * SECOND);
+    assert.equal(outcomes.length, 0);
+    await shop.close();
+    world.clock.step(8 * DAY);
+    await Promise.all([world.bus('shop'), world.bus('shop')]);
+    await world.pass(60 * SECOND);
+    const ends = outcomes.map(({ body }) => JSON.parse(body)).map(({ id, error }) => [id, error.code, error.inDoubt]);
+    assert.deepEqual(ends, [[id, 'EXPIRED', true]]);
+  });
+
   scenario('one that the broker refuses, once it is discarded', async (world) => {
     const shop = await world.bus('shop', { broker: world.newBroker({ routes: { charge: {} } }) });
     await dispatch(shop);

@@ -20,7 +20,8 @@ import { GroupReader } from '../../storage/group-reader.ts';
 import { type Records, won } from '../../storage/records.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
-import { ask, type Expected, expectedOf, hasToken, sendOutcome } from './outcome.ts';
+import { Lapser } from './lapser.ts';
+import { ask, type Expected, expectedOf, hasToken, requestMeta, sendOutcome } from './outcome.ts';
 import {
   askedKey,
   fingerprintOf,
@@ -62,6 +63,7 @@ export class Caller {
   readonly #waiters = new Map<string, Set<Waiter>>();
   readonly #looker: Job;
   #adopter: Job | undefined;
+  #lapser: Lapser | undefined;
   #listening: Promise<unknown> | undefined;
   #quietLooks = 0;
   #stopped = false;
@@ -96,7 +98,7 @@ export class Caller {
   };
 
   async request(destination: string, body: unknown, given: RequestOptions): Promise<unknown> {
-    const { runtime, destinations, name } = this.#context;
+    const { runtime, destinations } = this.#context;
     const { id = newId(runtime), timeoutMs, ...options } = validate(requestSchema, given, 'request');
     const key = askedKey(id, destinations.named(destination).name);
     // Taken before the first await, since the caller may go on to change its object.
@@ -115,10 +117,7 @@ export class Caller {
       await this.#listen();
       if (same) return response();
       const draft = new Draft(this.#context);
-      draft.send(destination, decodeBody(content), options, {
-        request: { id, fingerprint, destination, progress: true },
-        replyTo: [replyDestination(name)],
-      });
+      draft.send(destination, decodeBody(content), options, requestMeta(this.#context, id, fingerprint, destination));
       const { enqueue } = await draft.finish();
       const dueAt = keepUntil(this.#context, runtime.now() + (options.ttlMs ?? 0));
       if (!(await won(this.#writer.write(enqueue, this.#records.replace(key, record, { fingerprint }, dueAt)))))
@@ -141,11 +140,12 @@ export class Caller {
     this.#stopped = true;
     for (const key of this.#waiters.keys()) this.#tell(key, closed());
     void this.#adopter?.stop();
-    await this.#looker.stop();
+    await Promise.all([this.#looker.stop(), this.#lapser?.stop()]);
   }
 
   #listen(): Promise<unknown> {
     const destination = this.#context.destinations.get(replyDestination(this.#context.name));
+    this.#lapser ??= new Lapser(this.#context, this.#onCommit);
     this.#listening ??= this.#subscriptions
       .start(
         subscriptionOf(

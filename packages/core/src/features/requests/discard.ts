@@ -12,9 +12,15 @@ import { hasCaller, type Incoming, incomingOf, reply, requestId, soleMessages } 
 import { uncommittedAnswer } from './outside.ts';
 import { keepUntil, type RequestRecord, type Response, requestKey, responseFor, servedOf } from './record.ts';
 
+const HANDLED = 'Its handler has run.';
+
 export interface Unserved extends Incoming {
   /** Those of its held row. */
   readonly notes?: Notes;
+  /** In place of `DISCARDED`, unless it has been dispatched. */
+  readonly ending?: Response;
+  /** A handler that gives no response has had it. */
+  readonly handled?: boolean;
 }
 
 /**
@@ -37,14 +43,21 @@ export async function endUnserved(
       record = { fingerprint, response: endingOf(incoming, stored.get(key), cause) };
       ended.set(key, record);
     }
-    reply(context, draft, incoming, { response: responseFor(record, id, fingerprint) });
+    // An earlier copy's response may say that it never ran, which is no longer so.
+    const response = incoming.handled ? discarded(cause, HANDLED) : responseFor(record, id, fingerprint);
+    reply(context, draft, incoming, { response });
   }
   return [...ended].map(([key, record]) => served.replace(key, stored.get(key), record, keepUntil(context)));
 }
 
 /** An outside processor's refusal stands. Its success does not, since a successful response says that `commit` has run. */
-function endingOf({ notes = {} }: Unserved, dispatch: Entry<RequestRecord> | undefined, cause: string): Response {
-  if (!dispatch) return discarded(cause);
+function endingOf(
+  { notes = {}, ending, handled }: Unserved,
+  dispatch: Entry<RequestRecord> | undefined,
+  cause: string,
+): Response {
+  if (handled) return discarded(cause, HANDLED);
+  if (!dispatch) return ending ?? discarded(cause);
   const answer = uncommittedAnswer(dispatch, notes);
   if (answer?.error) return answer;
   return discarded(

@@ -6,7 +6,7 @@ import { namespaces, replyDestination } from '../../model/names.ts';
 import { sendSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import { encodeBody } from '../../model/wire/body.ts';
-import type { StoredMessage } from '../../model/wire/fragment.ts';
+import type { Meta, StoredMessage } from '../../model/wire/fragment.ts';
 import { newId } from '../../ports/runtime.ts';
 import type { Draft } from '../../send/draft.ts';
 import { encodeMessage } from '../../send/encode.ts';
@@ -33,6 +33,7 @@ export type RequestOutcome<Value = unknown> = { readonly destination: string; re
 export interface Expected extends RequestRecord {
   destination: string;
   replyTo: string;
+  expiresAt?: number | undefined;
   key?: string | undefined;
   headers?: Record<string, string> | undefined;
 }
@@ -46,6 +47,13 @@ export const expectedOf = ({ runtime, name }: Needs): Records<Expected> =>
  */
 export const withToken = (destination: string, token: string): string => `${destination} ${token}`;
 export const hasToken = (destination: string): boolean => destination.includes(' ');
+export const withoutToken = (destination: string): string => destination.split(' ', 1)[0] as string;
+
+/** What makes a message a request. Its `destination` may have a token. */
+export function requestMeta({ destinations, name }: Needs, id: string, fingerprint: string, destination: string): Meta {
+  const onePath = destinations.named(withoutToken(destination)).sendVia.length === 1 || undefined;
+  return { request: { id, fingerprint, destination, progress: true, onePath }, replyTo: [replyDestination(name)] };
+}
 
 const optionsSchema = v.strictObject({
   ...v.omit(sendSchema, ['delayMs', 'at']).entries,
@@ -61,18 +69,16 @@ export function ask(
   body: unknown,
   given: TxRequestOptions,
 ): Promise<void> {
-  const { runtime, destinations, name } = context;
+  const { runtime, destinations } = context;
   const { id = newId(runtime), replyTo, replyHeaders, ...options } = validate(optionsSchema, given, 'tx.request');
   const named = withToken(destinations.named(destination).name, runtime.uuid());
   const fingerprint = fingerprintOf(encodeBody(body), options.type);
-  const expected = { fingerprint, destination, replyTo, key: options.key, headers: replyHeaders };
+  const expiresAt = options.ttlMs === undefined ? undefined : runtime.now() + options.ttlMs;
+  const expected = { fingerprint, destination, replyTo, expiresAt, key: options.key, headers: replyHeaders };
   // An outcome that could not be sent is refused now, while there is a caller to hear of it.
   requirePaths(destinations.named(replyTo).sendVia, 'tx.request');
   outcomeMessage(context, id, expected, {});
-  const meta = {
-    request: { id, fingerprint, destination: named, progress: true as const },
-    replyTo: [replyDestination(name)],
-  };
+  const meta = requestMeta(context, id, fingerprint, named);
   draft.send(destination, body, options, meta, (headers) => {
     // What a middleware adds, such as a tenant, is the caller's context. The outcome's handler needs that too.
     const added = Object.entries(headers).filter(([header, value]) => options.headers?.[header] !== value);

@@ -72,6 +72,7 @@ export const requestKey = (destination: string, id: string): string => `${destin
 
 /** The id comes first, so that it can be found without its destination. An id has no control characters. */
 export const askedKey = (id: string, destination: string): string => `${id}\t${destination}`;
+export const idInAskedKey = (key: string): string => key.slice(0, key.indexOf('\t'));
 
 export function keepUntil({ runtime, retention }: Needs, expiresAt = 0): number {
   return Math.max(runtime.now() + retention.idsMs, expiresAt);

@@ -64,7 +64,9 @@ export interface Fault {
 export interface Meta {
   /** The first sender, once a bridge has taken its place. Empty for a plain producer. */
   origin?: string | undefined;
-  request?: { id: string; fingerprint: string; destination: string; progress?: true | undefined } | undefined;
+  request?:
+    | { id: string; fingerprint: string; destination: string; progress?: true | undefined; onePath?: true | undefined }
+    | undefined;
   /** The way back for a response. Each bridge adds its own stop at the end. */
   replyTo?: string[] | undefined;
 }
@@ -217,7 +219,13 @@ const messageSchema = v.object({
     v.object({
       origin: v.optional(v.string()),
       request: v.optional(
-        v.object({ id: idSchema, fingerprint: idSchema, destination: idSchema, progress: v.optional(v.literal(true)) }),
+        v.object({
+          id: idSchema,
+          fingerprint: idSchema,
+          destination: idSchema,
+          progress: v.optional(v.literal(true)),
+          onePath: v.optional(v.literal(true)),
+        }),
       ),
       replyTo: v.optional(v.pipe(v.array(replyToSchema), v.maxLength(16))),
     }),

@@ -1,0 +1,48 @@
+import type { Context } from '../../environment/context.ts';
+import type { Attempt } from '../../receive/attempt.ts';
+import type { Processor } from '../../receive/context.ts';
+import type { SubscriptionSettings } from '../../receive/settings.ts';
+import type { Positioned, Transaction } from '../../receive/transaction.ts';
+import { takes } from '../../receive/types/takers.ts';
+import { endUnserved, type Unserved } from './discard.ts';
+import { incomingOf } from './incoming.ts';
+import { withoutToken } from './outcome.ts';
+import { EXPIRED, Server } from './server.ts';
+
+/** Has a destination's own subscription end the requests that it takes and cannot answer, as it is not a server. */
+export function endingRequests(context: Context, subscription: SubscriptionSettings): SubscriptionSettings {
+  const { processor, group, source, declaration } = subscription;
+  if (group !== undefined || source !== 'broker' || processor instanceof Server) return subscription;
+  const destination = subscription.destination.name;
+  const cause = `"${destination}" is read by subscribe, which gives no response. Use serve.`;
+
+  /** A copy that came by one of several paths, over a bridge or by way of another destination may have a server elsewhere. */
+  const isOnlyCopy = ({ messages }: Transaction): boolean => {
+    const meta = messages?.length === 1 ? messages[0]?.message.meta : undefined;
+    if (!meta?.request?.onePath) return false;
+    return meta.replyTo?.length === 1 && withoutToken(meta.request.destination) === destination;
+  };
+
+  async function runAndEnd(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
+    const now = context.runtime.now();
+    const isExpired = (transaction: Transaction): boolean => isOnlyCopy(transaction) && transaction.isExpired(now);
+    const requests = transactions.filter(isOnlyCopy).map((transaction): Unserved => {
+      const [{ message }] = transaction.messages as [Positioned];
+      const incoming = incomingOf(destination, transaction.id, message);
+      if (isExpired(transaction)) return { ...incoming, ending: EXPIRED };
+      return { ...incoming, handled: !declaration || takes(declaration, message.type) };
+    });
+    const live = transactions.filter((transaction) => !isExpired(transaction));
+    if (live.length > 0) await processor.run(live, attempt);
+    // Otherwise it stays held, for a replica that takes its type.
+    if (!attempt.selection.remains)
+      attempt.open.add({ records: await endUnserved(context, attempt.open, requests, cause) });
+  }
+
+  const ending: Processor = {
+    takesExpired: isOnlyCopy,
+    run: (transactions, attempt) =>
+      transactions.some(isOnlyCopy) ? runAndEnd(transactions, attempt) : processor.run(transactions, attempt),
+  };
+  return { ...subscription, processor: ending };
+}
