@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { memoryBroker, PermanentError, txwire } from '@txwire/core';
 import { faulty, memoryStore, settled, until } from '@txwire/testing';
+import { withoutSignals } from './support/process.ts';
 
 /** Checks the text format, and returns the samples by their names and labels. */
 function samplesIn(text) {
@@ -21,7 +22,7 @@ function samplesIn(text) {
 }
 
 describe('bus.metrics', () => {
-  const broker = faulty(memoryBroker());
+  const broker = faulty(withoutSignals(memoryBroker()));
   const store = memoryStore();
   const common = { timing: { pollMs: 20, leaseMs: 1000, settleMs: 50 }, logger: { warn() {}, error() {} } };
   const labels = 'bus="billing",destination="billing"';

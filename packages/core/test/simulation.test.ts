@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { simulate } from './simulation/simulate.ts';
-import { overriding } from './support/process.ts';
+import { overriding, withoutSignals } from './support/process.ts';
 import { range } from './support/world.ts';
 
 const SEEDS = 200;
@@ -60,7 +60,6 @@ const amended = (change) => (begun) => (begun === 'busy' ? begun : { ...begun, .
 
 describe('the simulation, with one mechanism broken', () => {
   const ackFirst = (link) => ({
-    signals: undefined,
     consume: (options) =>
       link.consume({
         ...options,
@@ -82,7 +81,11 @@ describe('the simulation, with one mechanism broken', () => {
       ),
   });
   const breakages = [
-    ['acknowledging before the commit', ['lost'], { broker: onLink(ackFirst), lossless: true }],
+    [
+      'acknowledging before the commit',
+      ['lost'],
+      { broker: (broker) => onLink(ackFirst)(withoutSignals(broker)), lossless: true },
+    ],
     [
       'skipping the claim',
       ['duplicated'],

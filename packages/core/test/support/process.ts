@@ -145,3 +145,9 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
 
   return self;
 }
+
+/** A broker that does not permit signals, so that nothing is repaired on an ordinary destination. */
+export const withoutSignals = (broker) => ({
+  system: broker.system,
+  open: (context) => overriding(broker.open(context), { signals: { send() {}, listen: () => () => {} } }),
+});

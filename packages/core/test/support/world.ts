@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { bridge, memoryBroker, txwire } from '@txwire/core';
 import { faulty, memoryStore, virtualClock } from '@txwire/testing';
-import { overriding, simulatedProcess } from './process.ts';
+import { simulatedProcess, withoutSignals } from './process.ts';
 
 export const SECOND = 1000;
 export const DAY = 24 * 3600 * SECOND;
@@ -40,10 +40,7 @@ class World {
 
   newBroker(options = {}) {
     const server = memoryBroker({ runtime: this.clock, ...options });
-    const open = (context) => {
-      const link = server.open(context);
-      return this.signals ? link : overriding(link, { signals: { send() {}, listen: () => () => {} } });
-    };
+    const open = (context) => (this.signals ? server : withoutSignals(server)).open(context);
     const broker = faulty({ system: server.system, open }, { runtime: this.clock });
     this.servers.set(broker, server);
     return broker;
