@@ -14,7 +14,7 @@ export interface SagaInfo {
 export interface SagaInspector {
   /** Every saga that has run under the bus's name. */
   sagas(): Promise<SagaInfo[]>;
-  get(saga: string, id: string): Promise<InstanceView | undefined>;
+  get(saga: string, id: string | number): Promise<InstanceView | undefined>;
   list(saga: string, filter?: InstanceFilter): Promise<InstanceView[]>;
 }
 

@@ -1,7 +1,13 @@
 import { LIMITS, type Message, PermanentError, type Tx, TxwireError } from '@txwire/core';
 import { type Extension, labelSchema, type RecordSet } from '@txwire/core/extension';
+import * as v from 'valibot';
 
-export const idSchema = labelSchema(LIMITS.idBytes);
+/** A whole number is the same id as its digits. */
+export const idSchema = v.pipe(
+  v.unknown(),
+  v.transform((id) => (Number.isSafeInteger(id) ? String(id) : id) as string),
+  labelSchema(LIMITS.idBytes),
+);
 
 /** A delayed message counts only while its instance has its token, since cancelling it races with its delivery. */
 export interface Timer {

@@ -231,7 +231,7 @@ export class Runner {
       throw refusal(describeError(error), error);
     }
     if (given === undefined || given === null) throw refusal(`correlate returned ${given}.`);
-    const id = v.safeParse(idSchema, Number.isSafeInteger(given) ? String(given) : given);
+    const id = v.safeParse(idSchema, given);
     if (id.success) return id.output;
     throw refusal(`an id that is not a whole number ${id.issues[0].message}.`);
   }

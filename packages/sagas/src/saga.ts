@@ -19,13 +19,13 @@ const ABORT_TRIES = 20;
 
 export interface Saga<State = unknown> extends AsyncDisposable {
   /** Nothing, if there is none, or it completed longer ago than `retention.idsMs`. */
-  get(id: string): Promise<InstanceView<State> | undefined>;
+  get(id: string | number): Promise<InstanceView<State> | undefined>;
   list(filter?: InstanceFilter): Promise<InstanceView<State>[]>;
   /**
    * Completes an instance with no step and no compensation. It clears its timeouts, and waits for no outcome. Resolves to false
    * if there is no such instance, or it was waiting for nothing.
    */
-  abort(id: string): Promise<boolean>;
+  abort(id: string | number): Promise<boolean>;
   /** Lets running steps finish, and runs no more in this process. Instances and their timeouts stay in the store. */
   close(): Promise<void>;
 }
@@ -86,8 +86,8 @@ export async function saga(bus: Bus, given: object, options: SagaOptions = {}): 
     async list(filter = {}) {
       return (await listInstances(instances, extension.runtime, filter)).map((view) => upgraded(definition, view));
     },
-    async abort(id) {
-      validate(idSchema, id, 'abort: the id');
+    async abort(given) {
+      const id = validate(idSchema, given, 'abort: the id');
       for (let tries = 1; ; tries++) {
         try {
           return await bus.transaction((tx) => runner.abort(tx, id));

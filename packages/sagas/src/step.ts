@@ -57,7 +57,7 @@ export async function runStep(
     setTimeout(name, when) {
       check('setTimeout', 'timeouts', name);
       if (completed) throw new TxwireError('INVALID_OPTION', 'setTimeout: the instance has completed.');
-      const { afterMs = 0, at } = validate(whenSchema, when, 'setTimeout');
+      const { afterMs = 0, at } = validate(whenSchema, when, 'setTimeout: its { afterMs } or { at }');
       changes.set(name, at ? at.getTime() : runtime.now() + Math.ceil(afterMs));
     },
     clearTimeout(name) {

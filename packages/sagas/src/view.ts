@@ -42,13 +42,19 @@ const filterSchema = v.strictObject({
   status: v.optional(v.picklist(['unstarted', 'running', 'completed'])),
   waitedMs: v.optional(v.pipe(v.number(), v.minValue(0))),
   limit: v.optional(v.pipe(countSchema, v.maxValue(10_000)), 100),
-  after: v.optional(v.object({ id: idSchema, updatedAt: v.pipe(v.number(), v.minValue(0), v.finite()) })),
+  after: v.optional(
+    v.object(
+      { id: idSchema, updatedAt: v.pipe(v.number(), v.minValue(0), v.finite()) },
+      'must be the last instance of the page before',
+    ),
+  ),
 });
 
 const PAGE = 100;
 
-export async function getInstance(instances: Instances, id: string): Promise<InstanceView | undefined> {
-  const stored = await instances.byId.get(validate(idSchema, id, 'get: the id'));
+export async function getInstance(instances: Instances, given: string | number): Promise<InstanceView | undefined> {
+  const id = validate(idSchema, given, 'get: the id');
+  const stored = await instances.byId.get(id);
   return stored && viewOf(id, stored);
 }
 
