@@ -102,6 +102,12 @@ describe('a saga', () => {
     await nothingHeld(bus);
   });
 
+  scenario('takes a whole number for the same id as its digits', async (world) => {
+    const { orders, shop } = await start(world);
+    await shop.send('orders', { order: 10 }, { type: 'placed' });
+    assert.equal((await world.until(() => orders.get(10))).id, '10');
+  });
+
   scenario('holds what it cannot correlate, with the cause, and compensates nothing', async (world) => {
     const { bus, shop } = await start(world, { onFailure: (it, _, tx) => note(it, tx, 'undone') });
     for (const body of [null, {}, { order: 'a\n' }, { order: 1.5 }]) {

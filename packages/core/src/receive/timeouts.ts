@@ -16,6 +16,8 @@ export class Timeouts {
   readonly #attempts = new Roster<Attempt>();
   #cancel: (() => void) | undefined;
   #beatAt = 0;
+  /** How many attempts have been in progress since the last beat. */
+  #recent = 0;
   closed = false;
 
   constructor(context: Needs, onStall: () => void) {
@@ -30,6 +32,7 @@ export class Timeouts {
 
   add(attempt: Attempt): void {
     this.#attempts.add(attempt);
+    this.#recent++;
     if (!this.#cancel) this.#beatIn(this.#context.subscription.timeoutMs);
   }
 
@@ -58,10 +61,11 @@ export class Timeouts {
     const now = runtime.elapsed();
     const attempts = [...this.#attempts];
     if (this.stalled) {
-      // There is no telling which of them blocked the loop, so each is charged an equal part.
-      for (const attempt of attempts) attempt.deadline += (now - this.#beatAt) * (1 - 1 / attempts.length);
+      // There is no telling which of them blocked the loop, so each is charged an equal part, those that have ended too.
+      for (const attempt of attempts) attempt.deadline += (now - this.#beatAt) * (1 - 1 / this.#recent);
       this.#onStall();
     }
+    this.#recent = attempts.length;
     let next = Number.POSITIVE_INFINITY;
     for (const attempt of attempts) {
       if (attempt.deadline > now) next = Math.min(next, attempt.deadline);

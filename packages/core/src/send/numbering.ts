@@ -149,7 +149,10 @@ export class Numbering {
     for (const run of runs) {
       const id = `${run.exclusive} ${streamIdOf(run.destination, run.type)}`;
       const counter = ensure(counters, id, () => this.#counterFor(id, run));
-      for (const { sent } of run.items) [sent.stream, sent.number] = [counter.stream, ++counter.last];
+      for (const { sent } of run.items) {
+        sent.stream = counter.stream;
+        sent.number = ++counter.last;
+      }
     }
     return counters;
   }
@@ -192,8 +195,9 @@ export class Numbering {
         run.exclusive &&
         type === undefined &&
         transactions.every((each) => isOneFragment(each) && each.letters.every(isPackable));
-      // A segment names its stream once.
-      const slices = transactions.map((each) => ({ ...each, stream: undefined }));
+      // A segment names its stream once. A sibling that another one carries is in that one's segment too, and keeps its own there.
+      const slices = transactions.map((each) => (each.carried ? { ...each } : each));
+      for (const each of slices) each.stream = undefined;
       const segment: Segment = { pack: pack || undefined, stream, lane: type, paths, slices };
       const last = transactions.at(-1) as SentTransaction;
       const size = sum(transactions, ({ count }) => count);

@@ -10,9 +10,8 @@ import { type Head, headKey, type SentTransaction } from './sent.ts';
 const PACKED_ACROSS = 1000;
 
 /** A key's head says which transaction had it last, whatever its type. Where types are streams, each has a head of its own too. */
-export function headKeysOf({ drafted: { lane: type }, keys }: Item): string[] {
-  const own = keys.map((key) => headKey(type, key));
-  return type === undefined ? own : own.concat(keys.map((key) => headKey(undefined, key)));
+export function headKeysOf({ drafted: { lane: type }, keys, headKeys }: Item): readonly string[] {
+  return type === undefined ? headKeys : headKeys.concat(keys.map((key) => headKey(type, key)));
 }
 
 /**
@@ -20,31 +19,37 @@ export function headKeysOf({ drafted: { lane: type }, keys }: Item): string[] {
  * in the outbox's order. Heads from before `keptSince` are forgotten.
  */
 export function namePredecessors(heads: Heads, item: Item, keptSince: number): void {
-  const { destination, drafted, sent, keys, family } = item;
+  const { destination, drafted, sent, keys, headKeys, family } = item;
   if (family.length > 1) nameSiblings(item);
   if (keys.length === 0) return;
   const self = numberedOf(sent);
   const type = isTyped(self.stream) ? (drafted.lane ?? '') : undefined;
-  const after = new Map<string, Numbered>();
-  const isKept = ({ id }: Typed): boolean => (timeOf(id) ?? keptSince) >= keptSince;
+  const after: Numbered[] = [];
   const acrossByKey: [string, Typed[]][] = [];
-  for (const key of keys) {
+  for (const [index, key] of keys.entries()) {
     const head: Head = type === undefined ? self : { ...self, type };
-    const last = heads.swap(destination, headKey(undefined, key), head);
+    const last = heads.swap(destination, headKeys[index] as string, head);
+    // With no route by type, now or before, a key has one chain.
+    if (type === undefined && drafted.lane === undefined && last?.type === undefined) {
+      if (last && last.id !== self.id) after.push(last);
+      continue;
+    }
     const ofOwnType =
       drafted.lane === undefined ? undefined : heads.swap(destination, headKey(drafted.lane, key), self);
     const byType = last && (last.type !== undefined || drafted.lane !== undefined);
+    const isKept = ({ id }: Typed): boolean => (timeOf(id) ?? keptSince) >= keptSince;
     const earlier = byType
       ? [{ ...numberedOf(last), type: last.type ?? '' }, ...(last.others ?? []).filter(isKept)]
       : [];
     const previous = ofOwnType ?? (byType ? earlier.find((each) => each.type === type) : last);
-    if (previous && previous.id !== self.id) after.set(previous.id, numberedOf(previous));
+    if (previous && previous.id !== self.id) after.push(numberedOf(previous));
     const others = earlier.filter((each) => each.type !== type);
     if (type !== undefined && others.length > 0) head.others = others.slice(0, LIMITS.types - 1);
     const across = others.filter(({ id }) => !sent.siblings?.some((sibling) => sibling.id === id));
     if (across.length > 0) acrossByKey.push([key, across]);
   }
-  if (after.size > 0) sent.after = [...after.values()];
+  if (after.length > 0)
+    sent.after = after.length > 1 ? [...new Map(after.map((each) => [each.id, each])).values()] : after;
   if (acrossByKey.length > 0) placeAcross(sent, acrossByKey);
 }
 

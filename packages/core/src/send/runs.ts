@@ -1,6 +1,6 @@
 import type { OutboxRow } from '../ports/store-rows.ts';
 import { ensure } from '../support/collections.ts';
-import { type OutboxTransaction, type SentTransaction, transactionsIn } from './sent.ts';
+import { headKey, type OutboxTransaction, type SentTransaction, transactionsIn } from './sent.ts';
 
 /** One transaction of a round. */
 export interface Item {
@@ -9,6 +9,8 @@ export interface Item {
   /** The same as it will be kept. Numbering fills it in. */
   readonly sent: SentTransaction;
   readonly keys: readonly string[];
+  /** For each key, the name of the head that covers all types. */
+  readonly headKeys: readonly string[];
   readonly length: number;
   /** Itself, with any siblings. */
   readonly family: readonly Item[];
@@ -38,9 +40,11 @@ export function itemsIn(rows: readonly OutboxRow[]): Item[] {
     let family: Item[] = [];
     for (const drafted of transactions) {
       const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = drafted;
-      const sent = { id, number: 0, count, from, letters, expiresAt, chunks, ahead, derivedIds };
+      const sent = { id, stream: undefined, number: 0, count, from, letters, expiresAt, chunks, ahead, derivedIds };
       if (family.length >= (family[0]?.drafted.family?.size ?? 1)) family = [];
-      const item = { destination, drafted, sent, keys: keysOf(drafted), length, family };
+      const keys = keysOf(drafted);
+      const headKeys = keys.length > 0 ? keys.map((key) => headKey(undefined, key)) : keys;
+      const item = { destination, drafted, sent, keys, headKeys, length, family };
       family.push(item);
       items.push(item);
     }

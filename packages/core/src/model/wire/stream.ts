@@ -22,7 +22,13 @@ const OWN_EPOCH = /@\d+-[\da-f]{12}(?:-([dt])(\w{6}))?(?:-x)?$/;
 /** Whether txwire named it. Any other is that of a producer in another language. */
 export const isOpenedByTxwire = (stream: string | undefined): boolean => stream !== undefined && OWN_EPOCH.test(stream);
 
-export const isTyped = (stream: string): boolean => OWN_EPOCH.exec(stream)?.[1] === 't';
+let lastAsked = { stream: '', typed: false };
+
+export function isTyped(stream: string): boolean {
+  // It is asked for each message, and those come in runs of one stream.
+  if (stream !== lastAsked.stream) lastAsked = { stream, typed: OWN_EPOCH.exec(stream)?.[1] === 't' };
+  return lastAsked.typed;
+}
 
 /** Whether its sender announces it by signal. The first release's streams have no tag, and are not announced. */
 export const isSignalled = (stream: string): boolean =>
