@@ -32,6 +32,8 @@ const FIRST_PAGE = 8;
 const MAX_RESENT_SEGMENTS = 5000;
 /** Requests past these wait for the receiver to ask again. */
 const MAX_WAITING = 1000;
+/** A quiet stream's next announcement comes after this many times as long as it has been quiet. */
+const BACKING_OFF = 12;
 
 /**
  * Repair on ordinary destinations, where nothing but the user's messages may enter the queue. It tells receivers by signal how
@@ -77,10 +79,13 @@ export class Signaller {
   }
 
   async #review(): Promise<void> {
-    const { store, runtime } = this.#context;
+    const { store, runtime, timing } = this.#context;
     const due = await this.#records.due(store, runtime.now(), PAGE);
-    await this.#announce(due);
-    const putOff = await this.#putOff(due, (quietMs) => quietMs);
+    const unconfirmed = await this.#announce(due);
+    // A receiver that starts or reconnects asks, so these only make up for a lost signal, once all is confirmed.
+    const putOff = await this.#putOff(due, (quietMs, stream) =>
+      unconfirmed.has(stream) ? Math.min(quietMs, 5 * timing.pollMs) : BACKING_OFF * quietMs,
+    );
     if (due.length === PAGE && putOff) this.#announcer.wakeIn(10);
     if (!this.#everything) return;
     this.#everything = false;
@@ -101,7 +106,10 @@ export class Signaller {
   }
 
   /** Sets when each quiet stream is next announced, or deletes it with its segments' time. Says whether there was any. */
-  async #putOff(streams: readonly Entry<StreamEnd>[], pauseMs: (quietMs: number) => number): Promise<boolean> {
+  async #putOff(
+    streams: readonly Entry<StreamEnd>[],
+    pauseMs: (quietMs: number, stream: string) => number,
+  ): Promise<boolean> {
     const { store, runtime, timing, retention, poller } = this.#context;
     const now = runtime.now();
     // A busy stream stays due. Writing to it would only collide with the next round of numbering.
@@ -111,14 +119,16 @@ export class Signaller {
       if (leftMs <= 0) return this.#records.delete(key, version);
       return this.#records.touch(
         key,
-        now + Math.min(leftMs, pauseMs(Math.max(timing.pollMs, now - value.at))),
+        now + Math.min(leftMs, pauseMs(Math.max(timing.pollMs, now - value.at), key)),
         version,
       );
     });
     return records.length > 0 && won(store.write({ records }));
   }
 
-  async #announce(streams: readonly Entry<StreamEnd>[]): Promise<void> {
+  /** Resolves to those that some path has yet to confirm in full. */
+  async #announce(streams: readonly Entry<StreamEnd>[]): Promise<Set<string>> {
+    const unconfirmed = new Set<string>();
     const { store, destinations, runtime, name } = this.#context;
     const routes = [...groupBy(streams, ({ value }) => value.destination)].flatMap(([destination, all]) =>
       destinations.get(destination).sendVia.flatMap((path) => {
@@ -136,6 +146,7 @@ export class Signaller {
         : Number.POSITIVE_INFINITY;
       const streams = ends.map(({ key: stream, value }) => {
         const high = this.#progress.published(stream, value, path.name, unsentSince)?.high ?? 0;
+        if (high < value.high) unconfirmed.add(stream);
         return { stream, type: value.lane, high, at: value.at };
       });
       const text = JSON.stringify({ kind: 'sent', now: runtime.now(), streams } satisfies Signal);
@@ -146,6 +157,7 @@ export class Signaller {
       this.#listen(path, topics.toSendersTo(destination));
       signals.send(topics.fromSendersTo(destination), text);
     }
+    return unconfirmed;
   }
 
   #listen(path: Path, topic: string): void {
