@@ -41,6 +41,8 @@ scenes('a sender that grows', (test) => {
     const sendTo = (count) => shop.transaction((tx) => upTo(count).map((number) => tx.send(`to-${number}`, 1)));
     await assert.rejects(sendTo(100_000), { code: 'INVALID_NAME', message: /"to-1000".*1,000 destinations/ });
     await sendTo(1000);
+    // On a busy machine `close` would leave some unpublished, which the next start would then work on.
+    await shop.flush({ timeoutMs: 120_000 });
     await shop.close();
 
     const listed = { 'to-1000': {}, 'to-1001': {} };
