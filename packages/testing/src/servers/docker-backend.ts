@@ -9,6 +9,8 @@ import type { Command, Instance, Plan, Recipe } from './types.ts';
 
 const SEED = '/txwire-seed';
 const DIR = '/tmp/txwire';
+/** The server waits for this file. One that ended before Testcontainers had seen its ports would give only a timeout. */
+const GO = '/txwire-go';
 const STARTING = 'txwire: starting';
 
 async function loadTestcontainers() {
@@ -28,7 +30,7 @@ export async function requireImage(image: string): Promise<void> {
   await client.image.pull(ImageName.fromString(image));
 }
 
-/** Runs a server in a container. The image needs only `sh` and the server's programs on its PATH. */
+/** Runs a server in a container. The image needs only `sh`, `cp`, `mkdir`, `sleep` and the server's programs on its PATH. */
 export async function dockerInstance(
   recipe: Recipe,
   planAt: (dir: string, host: string) => Plan,
@@ -75,6 +77,7 @@ export async function dockerInstance(
       .start();
     // Testcontainers' own reaper does this too, unless it is turned off.
     current = { started, cancelCleanup: atExit('docker rm --force --volumes "$1"', [started.getId()]) };
+    await started.copyContentToContainer([{ content: 'go', target: GO, mode: 0o644 }]);
   }
 
   async function allLogs(): Promise<string[]> {
@@ -122,6 +125,7 @@ export async function dockerInstance(
 function bootScript({ setup = ['mkdir', '-p', `${DIR}/data`], command }: Plan): string {
   const quote = (words: Command) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ');
   return `exec 2>&1; set -e; echo '${STARTING}'; umask 077
+    until [ -e ${GO} ]; do sleep 0.05; done
     if [ ! -d ${DIR} ]; then cp -R ${SEED} ${DIR}; ${quote(setup)}; fi
     cd ${DIR}; exec ${quote(command)}`;
 }
