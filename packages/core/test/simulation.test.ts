@@ -26,6 +26,10 @@ describe('the simulation', () => {
     assert.deepEqual((await simulate(2951)).anomalies, []);
   });
 
+  it('announces a stream that was unconfirmed when the clock was set back', async () => {
+    assert.deepEqual((await simulate(2302)).anomalies, []);
+  });
+
   it('replays a seed exactly', async () => {
     const fingerprints = async () => Promise.all(range(6, 1).map(async (seed) => (await simulate(seed)).fingerprint));
     const first = await fingerprints();

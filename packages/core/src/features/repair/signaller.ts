@@ -91,7 +91,14 @@ export class Signaller {
     this.#everything = false;
     try {
       const pages = paged<Entry<StreamEnd>>(PAGE, (last, limit) => this.#records.page(store, last?.key, limit));
-      for await (const page of pages) await this.#announce(page);
+      for await (const page of pages) {
+        const behind = await this.#announce(page);
+        // Once the clock has been set back, these would not fall due again for as long.
+        const farOff = page.filter(
+          ({ key, dueAt }) => behind.has(key) && (dueAt ?? 0) > runtime.now() + 5 * timing.pollMs,
+        );
+        await this.#putOff(farOff, () => timing.pollMs);
+      }
     } catch (error) {
       this.#everything = true;
       throw error;
