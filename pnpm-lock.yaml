@@ -492,6 +492,9 @@ importers:
       '@txwire/core':
         specifier: workspace:*
         version: link:../core
+      '@txwire/sagas':
+        specifier: workspace:*
+        version: link:../sagas
       '@txwire/store-mysql':
         specifier: workspace:*
         version: link:../store-mysql
@@ -513,6 +516,9 @@ importers:
       bullmq:
         specifier: ^6.9.0
         version: 6.9.0(ioredis@6.2.0)(pg@8.23.1)
+      express:
+        specifier: ^5.3.0
+        version: 5.3.0
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
