@@ -31,6 +31,7 @@ export type ErrorCode =
   | 'ID_REUSED'
   | 'EXPIRED'
   | 'DISCARDED'
+  | 'UNANSWERED'
   | 'UNKNOWN_REQUEST'
   | 'UNPUBLISHED'
   | 'INTERNAL';

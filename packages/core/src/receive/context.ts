@@ -19,6 +19,8 @@ export interface Processor {
   /** Whether it answers this transaction itself if it has expired. */
   takesExpired?(transaction: Transaction): boolean;
   run(transactions: readonly Transaction[], attempt: Attempt): Promise<void>;
+  /** Adds to the commit in which `onFailure` discards this transaction. */
+  onDiscard?(transaction: Transaction, attempt: Attempt): Promise<void>;
   /** Ids to claim beside a transaction's own, so that no two workers have the same one open. */
   locks?(transaction: Transaction): string[];
 }

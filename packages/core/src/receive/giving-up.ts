@@ -26,7 +26,7 @@ export async function callOnFailure(
   transaction: Transaction,
   attempt: Attempt,
 ): Promise<void> {
-  const { onFailure } = context.subscription;
+  const { onFailure, processor } = context.subscription;
   const { selection } = attempt;
   const givingUp = transaction.notes.givingUp as NonNullable<Notes['givingUp']>;
   const failed = { reason: 'failed', error: givingUp.error } as const;
@@ -35,6 +35,7 @@ export async function callOnFailure(
   const error = context.lastErrors.get(givingUp);
   const verdict =
     messages.length > 0 && (await attempt.invoke(messages, () => onFailure(messages, error, attempt.open.tx)));
-  if (verdict === 'discard') selection.discard(transaction);
-  else selection.fail(failed, givingUp.id);
+  if (verdict !== 'discard') return selection.fail(failed, givingUp.id);
+  selection.discard(transaction);
+  await processor.onDiscard?.(transaction, attempt);
 }
