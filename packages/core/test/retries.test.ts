@@ -136,6 +136,20 @@ describe('rateLimit', () => {
     assert.deepEqual([greedy.length, busiest(greedy, 10 * SECOND)], [12, 2]);
   });
 
+  for (const byKey of [false, true]) {
+    scenario(`spends nothing on duplicates${byKey ? ', by key' : ''}`, async (world) => {
+      const rateLimit = { max: 2, perMs: 600 * SECOND, byKey };
+      const { shop } = await world.pair({}, { handler: timed(world), rateLimit });
+      const send = (id) => shop.send('billing', 0, { id, key: 'k' });
+      await send('first');
+      await world.settle(1);
+      await shop.resend({ destination: 'billing', since: new Date(0) });
+      await world.pass(5 * SECOND);
+      for (const id of ['first', 'first', 'first', 'second', 'third']) await send(id);
+      assert.equal((await world.settle(2)).length, 2);
+    });
+  }
+
   scenario('lets a transaction of more than `max` messages run when the window is free', async (world) => {
     const { shop } = await world.pair({}, { handler: timed(world), rateLimit: { max: 2, perMs: SECOND } });
     await shop.transaction((tx) => range(5).map((n) => tx.send('billing', n)));

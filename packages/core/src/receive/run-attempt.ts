@@ -6,6 +6,7 @@ import type { SubscriptionContext } from './context.ts';
 import type { Failures } from './failures.ts';
 import { Gate } from './gate/gate.ts';
 import type { Outcomes } from './outcomes.ts';
+import type { Selection } from './selection.ts';
 import type { Settler } from './settler.ts';
 import type { Timeouts } from './timeouts.ts';
 import type { Transaction } from './transaction.ts';
@@ -17,6 +18,7 @@ export interface Turn {
   readonly transactions: readonly Transaction[];
   /** Asked once the claim is made, which may have been before it was known whether they are to run. */
   mayRun?: (() => boolean | Promise<boolean>) | undefined;
+  readonly onChosen?: Selection['onChosen'];
   /** Whether a handler that started now would hold up other open transactions. */
   mustYield(): boolean;
   /** Called just before the commit or rollback, so that the next claim can share its round trip. Not if the session is lost. */
@@ -58,6 +60,7 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
 
   // 2. Run the handler inside that transaction.
   const attempt = new Attempt(context, session, begun, gate);
+  attempt.selection.onChosen = turn.onChosen;
   let writes: Writes;
   try {
     timeouts.add(attempt);

@@ -44,6 +44,8 @@ export class Selection {
   progress: Progress = {};
   /** Set if that transaction is to stay held after the commit. */
   remains: Outcome | undefined;
+  /** Told of the messages that the handler is given. */
+  onChosen: ((messages: readonly Positioned[]) => void) | undefined;
   readonly #context: SubscriptionContext;
   readonly #reads: Reads;
   readonly #gate: Gate;
@@ -185,6 +187,7 @@ export class Selection {
       return false;
     });
     this.handled += chosen.length;
+    this.onChosen?.(chosen);
     return chosen;
   }
 

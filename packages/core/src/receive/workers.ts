@@ -9,7 +9,7 @@ import { Failures } from './failures.ts';
 import type { Loader } from './held/loader.ts';
 import type { Runner } from './held/runner.ts';
 import type { Outcomes } from './outcomes.ts';
-import { RateLimiter } from './rate-limiter.ts';
+import { type Permits, RateLimiter } from './rate-limiter.ts';
 import { type AttemptParts, runAttempt, type Turn } from './run-attempt.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Settler } from './settler.ts';
@@ -67,7 +67,7 @@ export class Workers {
     this.#context = context;
     this.#parts = { ...parts, failures, timeouts: new Timeouts(context, this.#stalled) };
     this.#limit = subscription.concurrency;
-    this.#limiter = subscription.rateLimit && new RateLimiter(context, subscription.rateLimit);
+    this.#limiter = subscription.rateLimit && new RateLimiter(context, subscription.rateLimit, this.#endRest);
     this.#sessions = sessions.forSubscription(subscription.processor.brief ?? false);
   }
 
@@ -223,10 +223,12 @@ export class Workers {
     const { loader, runner, outcomes } = this.#parts;
     const unload = await loader.makeRoom(turn.transactions);
     let transactions = turn.transactions;
+    let permits: Permits | undefined;
     try {
       if (await runner.recordStart(transactions)) {
         transactions = await loader.loadForAttempt(transactions);
-        if (this.#limiter) transactions = this.#permitted(transactions, await this.#limiter.admit(transactions));
+        permits = await this.#limiter?.admit(transactions);
+        if (permits) transactions = this.#permitted(transactions, permits.waits);
       } else {
         outcomes.changedHands(transactions);
         transactions = [];
@@ -235,10 +237,17 @@ export class Workers {
       unload();
       return this.#outage(transactions, error);
     }
-    if (transactions.length > 0)
-      return runAttempt(this.#context, this.#parts, { ...turn, transactions }).finally(unload);
-    unload();
-    turn.beforeEnd(false);
+    const beforeEnd = (commits: boolean): void => {
+      permits?.returnUnused();
+      turn.beforeEnd(commits);
+    };
+    const prepared = { ...turn, transactions, beforeEnd, onChosen: permits?.use };
+    if (transactions.length > 0) await runAttempt(this.#context, this.#parts, prepared).finally(unload);
+    else {
+      unload();
+      turn.beforeEnd(false);
+    }
+    permits?.returnUnused();
   }
 
   /** A key that is over its limit waits in the store. One limit for all stops the workers, and leaves the backlog in the broker. */
@@ -257,12 +266,16 @@ export class Workers {
   #rest(waitMs: number): void {
     if (this.#cancelRest || this.#stopped) return;
     this.#pauses++;
-    this.#cancelRest = this.#context.runtime.after(Math.min(waitMs, 2 ** 30), () => {
-      this.#cancelRest = undefined;
-      this.#pauses--;
-      this.wake();
-    });
+    this.#cancelRest = this.#context.runtime.after(Math.min(waitMs, 2 ** 30), this.#endRest);
   }
+
+  readonly #endRest = (): void => {
+    if (!this.#cancelRest) return;
+    this.#cancelRest();
+    this.#cancelRest = undefined;
+    this.#pauses--;
+    this.wake();
+  };
 
   #recoverFromStall(stallsBefore: number): void {
     const { concurrency } = this.#context.subscription;
