@@ -1,6 +1,6 @@
 import type { Context } from './environment/context.ts';
 import { Counters } from './environment/counters.ts';
-import { Destinations } from './environment/destinations.ts';
+import { Destinations, type Path } from './environment/destinations.ts';
 import { Events } from './environment/events.ts';
 import { Nesting } from './environment/nesting.ts';
 import { Poller } from './environment/poller.ts';
@@ -78,11 +78,16 @@ export class Engine implements Host {
     const { report } = events;
     const store = await given.store.open({ onError: report });
     let engine: Engine | undefined;
-    const linkContext = { name, onError: report, onConnect: () => engine?.relay.reconnected() };
-    const paths = [];
+    const paths: Path[] = [];
     try {
       for (const [path, broker] of Object.entries(given.brokers ?? (given.broker ? { default: given.broker } : {}))) {
-        paths.push({ name: path, system: broker.system, link: broker.open(linkContext) });
+        let connectedAt = runtime.elapsed();
+        const onConnect = (): void => {
+          connectedAt = runtime.elapsed();
+          engine?.relay.reconnected();
+        };
+        const link = broker.open({ name, onError: report, onConnect });
+        paths.push({ name: path, system: broker.system, link, connectedAt: () => connectedAt });
       }
       const destinations = new Destinations(paths, options.destinations ?? {}, replies);
       const poller = new Poller({ store, runtime, report, pollMs: timing.pollMs });

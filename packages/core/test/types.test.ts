@@ -131,10 +131,101 @@ describe('a route by type', () => {
 
   scenario('repairs the very first message of a type that the handlers name', async (world) => {
     topic(world);
-    await replica(world, { 'order.created': record(), 'order.paid': record() });
-    world.broker.drop(containing('c1'), { times: 1 });
-    await send(await world.bus('shop'), 'c1', 'p1');
+    const handlers = { 'order.created': record(), 'order.paid': record() };
+    await (await replica(world, handlers)).close();
+    const shop = await world.bus('shop');
+    await send(shop, 'c1');
+    await world.pass(60 * SECOND);
+    world.wipe();
+    await send(shop, 'p1');
+    await replica(world, handlers);
     assert.deepEqual(await world.settle(2), ['c1', 'p1']);
+  });
+
+  for (const exclusive of [false, true]) {
+    const destinations = { events: { exclusive } };
+    const on = exclusive ? 'an exclusive destination' : 'an ordinary one';
+
+    scenario(`neither waits for nor fetches a type that is named and not bound, on ${on}`, async (world) => {
+      topic(world);
+      await replica(world, { 'order.paid': record(), 'stock.moved': record() });
+      const shop = await world.bus('shop', { destinations });
+      await send(shop, 's1', 'p1');
+      await world.until(() => world.effects().length === 1, 12 * SECOND);
+      await send(shop, 's1+', 'p1+');
+      await world.until(() => world.effects().length === 2, 100);
+      assert.deepEqual([await world.settle(2), (await shop.stats()).destinations.events.resent], [['p1', 'p1+'], 0]);
+      assert.ok(world.logged.every((message) => /taken not to be bound/.test(message)));
+    });
+
+    scenario(`repairs the lost first messages of a type that no handler names, on ${on}`, async (world) => {
+      topic(world);
+      const billing = await replica(world);
+      const shop = await world.bus('shop', { destinations });
+      await send(shop, 'c1');
+      await world.settle(1);
+      await billing.close();
+      await send(shop, 'p2', 'p3');
+      await world.pass(600 * SECOND);
+      world.wipe();
+      await send(shop, 'p2+');
+      await replica(world);
+      assert.deepEqual(
+        (await world.settle(4)).filter((body) => keyOf(body) === '2'),
+        ['p2', 'p2+'],
+      );
+    });
+  }
+
+  scenario('gives a newly bound type no history, though the subscription was down for some of it', async (world) => {
+    const types = ['order.*'];
+    world.broker = world.newBroker({ routes: { events: { types, unwanted: 'drop' } } });
+    const billing = await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 'c1', 's2');
+    await world.settle(1);
+    await billing.close();
+    await send(shop, 's3');
+    await world.pass(600 * SECOND);
+    types.push('stock.*');
+    await send(shop, 's4');
+    await replica(world);
+    assert.deepEqual([await world.settle(2), world.logged], [['c1', 's4'], []]);
+  });
+
+  scenario('learns by itself that a type has been unbound, and that it is bound again', async (world) => {
+    const types = ['order.paid', 'order.created'];
+    world.broker = world.newBroker({ routes: { events: { types, unwanted: 'drop' } } });
+    await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 'c1', 'p1');
+    await world.settle(2);
+    types.pop();
+    for (const n of range(45)) await send(shop, `c2 ${n}`).then(() => world.pass(SECOND));
+    const before = world.effects().length;
+    assert.match(world.logged.at(-1), /"order.created" that shop sends, so it is taken not to be bound/);
+    await send(shop, 'c1+', 'p1+');
+    await world.until(() => world.effects().at(-1) === 'p1+', 100);
+    await world.pass(10 * SECOND);
+    types.push('order.created');
+    await send(shop, 'c1!');
+    assert.deepEqual((await world.settle(before + 2)).slice(before), ['p1+', 'c1!']);
+  });
+
+  scenario('does not take one purge after another for an unbinding', async (world) => {
+    topic(world);
+    let billing = await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 'c1');
+    for (const n of range(5, 1)) {
+      await world.settle(n);
+      await billing.close();
+      await send(shop, `c1 ${n}`);
+      await world.pass(SECOND);
+      world.wipe();
+      billing = await replica(world);
+    }
+    await world.settle(6);
   });
 
   scenario('takes a new type from a second path while the route is out of reach', async (world) => {
@@ -276,6 +367,13 @@ describe('handlers by type', () => {
     const bus = await replica(world, handler, { form: 'subscribeBatches', bus: { middleware: [{ handle }] } });
     await bus.transaction((tx) => [...'ab'].map((name) => tx.send('events', name, { headers: { tenant: name } })));
     assert.deepEqual(await world.settle(2), ['a a', 'b b']);
+  });
+
+  scenario("never run a transaction of several tenants' messages under the first one", async (world) => {
+    const handle = ({ headers }, tx, next) => next().then(() => tx.db.append('effects', headers));
+    const bus = await replica(world, () => {}, { form: 'subscribeTransactions', bus: { middleware: [{ handle }] } });
+    await bus.transaction((tx) => [...'ab'].map((tenant) => tx.send('events', 1, { headers: { tenant, app: 'x' } })));
+    assert.deepEqual(await world.settle(1), [{ app: 'x' }]);
   });
 
   scenario('refuse an empty map, a * inside a word, and `types` beside it', async (world) => {

@@ -13,6 +13,8 @@ export interface Path {
   readonly name: string;
   readonly system: string;
   readonly link: Link;
+  /** When the link last connected, on the monotonic clock. */
+  readonly connectedAt: () => number;
 }
 
 /** A destination's settings, with the defaults filled in. */

@@ -88,6 +88,11 @@ export class Events {
     this.emit(name, event);
   }
 
+  /** For what is worth a line in the log, and is no failure. */
+  warn(fields: object, message: string): void {
+    this.#log(this.#logger ?? standardError, 'warn', message, fields, message);
+  }
+
   readonly report = (thrown: unknown): void => {
     this.alert('error', asError(thrown), describeError(thrown));
   };

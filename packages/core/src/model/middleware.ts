@@ -16,8 +16,8 @@ export interface Middleware<T = Tx<any, any>> {
   /** Runs inside the call that sends, in its async context. It must call `next` or throw before it returns or awaits. */
   send?(message: OutgoingMessage, next: (message?: OutgoingMessage) => void): unknown;
   /**
-   * Runs around each call of a handler, inside its transaction. For a call with several messages, `message` is the first. If it
-   * does not call `next`, a lone message counts as handled, and several fail. It can replace the handler's error, and cannot swallow it.
+   * Runs around each call of a handler, inside its transaction. For a call with several messages, `message` is the first, with
+   * only the headers that all of them share. If it does not call `next`, a lone message counts as handled, and several fail. It can replace the handler's error, and cannot swallow it.
    */
   handle?(message: Message, tx: T, next: () => Promise<unknown>): unknown;
 }
@@ -92,7 +92,7 @@ export class MiddlewareChain {
       running.catch(() => undefined);
       return running;
     };
-    const own = await first.handle?.(messages[0] as Message, tx, next);
+    const own = await first.handle?.(standInFor(messages), tx, next);
     if (!running && messages.length > 1)
       throw new TxwireError(
         'INVALID_OPTION',
@@ -101,6 +101,15 @@ export class MiddlewareChain {
     // Awaited here too, or a middleware that forgot to would commit half of the handler's work.
     return (running ? await running : own) as Awaited<T>;
   }
+}
+
+/** One message's tenant, say, must not be taken for that of the others. */
+function standInFor(messages: readonly Message[]): Message {
+  const first = messages[0] as Message;
+  if (messages.length === 1) return first;
+  const all = Object.entries(first.headers);
+  const shared = all.filter(([name, value]) => messages.every(({ headers }) => headers[name] === value));
+  return shared.length === all.length ? first : { ...first, headers: Object.fromEntries(shared) };
 }
 
 export const middlewareSchema = v.custom<Middleware>((given) => {

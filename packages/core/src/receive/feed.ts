@@ -31,6 +31,8 @@ export class Feed {
   #window: number;
   #unacknowledged = 0;
   #delivered = 0;
+  #servedSince = Number.POSITIVE_INFINITY;
+  #filledAt = Number.NEGATIVE_INFINITY;
   #sample: ReturnType<typeof blankSample>;
   /** For one delivery. */
   #typical = { messages: 1, bytes: 1 };
@@ -49,6 +51,20 @@ export class Feed {
       subscription.maxPrefetch ?? MOST_DELIVERIES,
     );
     this.consumer = path.link.consume({ ...queue, prefetch: this.#window, onDelivery: this.#deliver });
+    const served = (): void => {
+      this.#servedSince = context.runtime.elapsed();
+    };
+    this.consumer.ready.then(served, served);
+  }
+
+  /** Since when it has been reading its queue without a break, on the monotonic clock. */
+  get attendedSince(): number {
+    return Math.max(this.#servedSince, this.path.connectedAt());
+  }
+
+  /** When its prefetch was last used up, which leaves messages waiting in the broker. */
+  get filledAt(): number {
+    return this.#unacknowledged >= this.#window ? Number.POSITIVE_INFINITY : this.#filledAt;
   }
 
   /** Whether some deliveries wait unread. */
@@ -76,6 +92,7 @@ export class Feed {
   /** Call this now and then: handlers that have turned slow acknowledge too little to prompt a resize. */
   review(): void {
     const { runtime } = this.#context;
+    if (this.consumer.refusal) this.#servedSince = runtime.elapsed();
     if (this.#unacknowledged === 0) this.#sample = blankSample(runtime.elapsed());
     else if (this.full && runtime.elapsed() - this.#sample.since > 10 * WINDOW_MS) this.#resize();
   }
@@ -109,7 +126,7 @@ export class Feed {
   }
 
   #acknowledged(bytes: number): void {
-    this.#unacknowledged--;
+    if (this.#unacknowledged-- >= this.#window) this.#filledAt = this.#context.runtime.elapsed();
     this.#readBytes -= bytes;
     if (++this.#sample.acks >= this.#window) this.#resize();
     // Not at once: whatever is acknowledging has yet to finish its own bookkeeping.

@@ -44,6 +44,19 @@ export class Feeds {
     return this.#all.some(({ behind }) => behind);
   }
 
+  /**
+   * Whether a message that was published then, on the monotonic clock, found its queue being read. A broker loses messages when it
+   * fails, and an operator can purge those that wait. So one that found a reader, and has not come, was not routed here.
+   */
+  attended(sentAt: number): boolean {
+    return this.#own.length > 0 && this.#own.every(({ attendedSince }) => attendedSince <= sentAt);
+  }
+
+  /** Whether, besides, it did not have to wait in its queue. */
+  hadRoom(sentAt: number): boolean {
+    return this.attended(sentAt) && this.#own.every(({ filledAt }) => filledAt < sentAt);
+  }
+
   get #all(): Feed[] {
     return [...this.#own, ...this.#inboxes.values()];
   }
@@ -71,7 +84,8 @@ export class Feeds {
     const { name, report, subscription } = this.#context;
     if (this.#stopped) return undefined;
     const queue = { destination: inboxOf(name, subscription.namespace), group: undefined, sole: false };
-    const { consumer } = ensure(this.#inboxes, path, () => new Feed(this.#context, path, queue, this.#onDelivery));
+    const onDelivery = (receipt: Receipt): number => this.#onDelivery(Object.assign(receipt, { repaired: true }));
+    const { consumer } = ensure(this.#inboxes, path, () => new Feed(this.#context, path, queue, onDelivery));
     try {
       await consumer.ready;
       return queue.destination;

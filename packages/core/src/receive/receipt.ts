@@ -5,6 +5,8 @@ import { invariant } from '../support/invariant.ts';
 export class Receipt {
   readonly path: string;
   readonly delivery: Delivery;
+  /** It came by the subscription's inbox, and so says nothing of its queue's bindings. */
+  repaired = false;
   readonly #onAck: (() => void) | undefined;
   #pending = 1;
 

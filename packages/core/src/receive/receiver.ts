@@ -184,15 +184,18 @@ export class Receiver {
   }
 
   #control(control: Control, receipt: Receipt): void {
-    if (control.kind === 'announce') this.#watcher?.announced(control);
-    else if (control.kind === 'rollback') this.#holder.rollBack(control.transaction, receipt.share());
+    if (control.kind === 'rollback') this.#holder.rollBack(control.transaction, receipt.share());
+    if (control.kind !== 'announce') return;
+    const { type } = receipt.delivery.message;
+    this.#context.lines.reached(control.stream, type, receipt.path);
+    this.#watcher?.announced(control, type);
   }
 
   #route(delivered: DeliveredFragment): void {
     const { read, receipt } = delivered;
     const { fragment, sender } = read;
     const { lines, counters, subscription } = this.#context;
-    if (!lines.admit(fragment, receipt.path)) {
+    if (!lines.admit(fragment, receipt)) {
       counters.of(subscription.destination.name).ignored += fragment.letters.length;
       receipt.settle();
       return;

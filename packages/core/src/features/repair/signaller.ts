@@ -152,9 +152,9 @@ export class Signaller {
         ? await oldestDispatchAt(this.#context, destination, path.name)
         : Number.POSITIVE_INFINITY;
       const streams = ends.map(({ key: stream, value }) => {
-        const high = this.#progress.published(stream, value, path.name, unsentSince)?.high ?? 0;
+        const { high = 0, at = 0 } = this.#progress.published(stream, value, path.name, unsentSince) ?? {};
         if (high < value.high) unconfirmed.add(stream);
-        return { stream, type: value.lane, high, at: value.at };
+        return { stream, type: value.lane, high, at };
       });
       const text = JSON.stringify({ kind: 'sent', now: runtime.now(), streams } satisfies Signal);
       this.#listen(path, topics.toSender(name));

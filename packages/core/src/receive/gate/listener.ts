@@ -6,7 +6,9 @@ import { isExclusive, isSignalled, senderOf } from '../../model/wire/stream.ts';
 import type { Signals } from '../../ports/broker.ts';
 import type { Interval } from '../../storage/spans.ts';
 import { ensure } from '../../support/collections.ts';
+import { SKEW_MS } from '../../support/wall-clock.ts';
 import type { SubscriptionContext } from '../context.ts';
+import type { Sent } from '../types/lines.ts';
 import type { KnownTypes } from '../types/type-record.ts';
 import type { Watch } from './watch.ts';
 
@@ -17,8 +19,7 @@ type Needs = Pick<
 
 /** What a subscription hears from its senders. */
 export interface Hearing {
-  /** A path has confirmed the stream up to `high`. */
-  sent(stream: string, type: string | undefined, high: number, path: Path): void;
+  sent(sent: Sent, path: Path): void;
   /** The stream's numbers up to `floor` were given before `since`. */
   floor(stream: string, since: number, floor: number): void;
 }
@@ -133,13 +134,16 @@ export class Listener {
   }
 
   #hear(signal: Signal | undefined, path: Path, direct: boolean): void {
-    const { lines } = this.#context;
+    const { lines, runtime } = this.#context;
     if (signal?.kind === 'floor') this.#hearing.floor(signal.stream, signal.since, signal.floor);
     if (signal?.kind !== 'sent') return;
-    for (const { stream, type, high } of signal.streams) {
+    for (const { stream, type, high, at } of signal.streams) {
+      // By its age, since the two clocks differ. That is unknown if the sender's has been set back.
+      const sentAt = at <= signal.now + SKEW_MS ? runtime.elapsed() - (signal.now - at) : Number.NEGATIVE_INFINITY;
+      const sent = { stream, type, high, sentAt };
       if (direct) lines.direct(stream, type);
-      lines.announced(stream, type, high, path);
-      if (direct || lines.hasSeen(stream, type)) this.#hearing.sent(stream, type, high, path);
+      lines.announced(sent, path);
+      if (direct || lines.hasSeen(stream, type)) this.#hearing.sent(sent, path);
     }
   }
 }

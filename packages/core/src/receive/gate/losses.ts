@@ -1,8 +1,8 @@
 import type { Path } from '../../environment/destinations.ts';
-import { isSignalled, isTyped, senderOf } from '../../model/wire/stream.ts';
+import { isSignalled, senderOf } from '../../model/wire/stream.ts';
 import type { Interval } from '../../storage/spans.ts';
 import type { SubscriptionContext } from '../context.ts';
-import { PATIENCE } from '../types/lines.ts';
+import { PATIENCE } from '../types/verdicts.ts';
 import type { Listener } from './listener.ts';
 import type { Hole, StreamState, Watch } from './watch.ts';
 
@@ -19,7 +19,7 @@ export async function lostUpTo(
   const { runtime, timing, feeds } = context;
   const lastedMs = runtime.elapsed() - hole.since;
   if (!hole.inquiry) {
-    hole.confirmed = [...(watch.signalled ?? [])].filter(([, high]) => high >= hole.from);
+    hole.confirmed = [...(watch.signalled ?? [])].filter(([, { high }]) => high >= hole.from);
     if (isSignalled(stream) && hole.confirmed.length === 0) {
       listener.follow(senderOf(stream));
       listener.tell({ kind: 'ask', stream });
@@ -29,7 +29,7 @@ export async function lostUpTo(
     hole.inquiry = feeds.inquire();
   }
   if (!(await hole.inquiry.isOver()) || lastedMs < timing.settleMs) return undefined;
-  return hole.confirmed?.length ? Math.max(...hole.confirmed.map(([, high]) => high)) : hole.high;
+  return hole.confirmed?.length ? Math.max(...hole.confirmed.map(([, { high }]) => high)) : hole.high;
 }
 
 /** The paths on which to ask for a resend now, noted in `state` for the other replicas. Repeats come ever more slowly. */
@@ -61,12 +61,11 @@ export function reportGap(context: Needs, stream: string, missing: Interval[], a
     .slice(0, 5)
     .map(({ from, to }) => (from === to ? from : `${from} to ${to}`))
     .join(', ');
-  const unbound = isTyped(stream) ? ' If the queue is no longer bound to that type, call bus.forget.' : '';
   const next = asked ? 'Its sender has been asked for them.' : 'Have the sender resend them, or skip them.';
   events.alert(
     'gap',
     gap,
-    `"${gap.destination}" is missing transactions ${numbers} of stream ${stream}. ${next}${unbound}`,
+    `"${gap.destination}" is missing transactions ${numbers} of stream ${stream}. ${next}`,
     `gap ${stream}`,
   );
 }

@@ -5,6 +5,7 @@ import type { Announcement } from '../../model/wire/control.ts';
 import { Records } from '../../storage/records.ts';
 import type { Interval } from '../../storage/spans.ts';
 import type { Inquiry } from '../inquiry.ts';
+import type { Sent } from '../types/lines.ts';
 
 /** What the replicas of a subscription tell each other about a stream. */
 export interface StreamState {
@@ -35,7 +36,7 @@ export interface Hole {
   readonly at: number | undefined;
   inquiry?: Inquiry;
   /** The paths that had confirmed it when the inquiry began, and how far. */
-  confirmed?: [Path, number][];
+  confirmed?: [Path, Sent][];
 }
 
 /** What this process has lately seen of a stream. */
@@ -51,12 +52,13 @@ export interface Watch {
   /** The lowest missing number, and how things stood when it was first found missing. */
   hole?: Hole | undefined;
   /** For each path, how far its sender has signalled that it is confirmed there. */
-  signalled?: Map<Path, number>;
+  signalled?: Map<Path, Sent>;
   /** Something has come since the last look. */
   fresh: boolean;
 }
 
-export const signalledHigh = ({ signalled }: Watch): number => Math.max(0, ...(signalled?.values() ?? []));
+export const signalledHigh = ({ signalled }: Watch): number =>
+  Math.max(0, ...Array.from(signalled?.values() ?? [], ({ high }) => high));
 
 export const streamsOf = ({ runtime }: Context, namespace: string): Records<StreamState> =>
   new Records(runtime, 'state', namespaces.streams(namespace));

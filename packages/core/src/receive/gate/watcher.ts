@@ -46,11 +46,11 @@ export class Watcher {
     this.#job = new Job(context, () => this.#run());
     this.#id = context.runtime.uuid();
     this.#listener = new Listener(context, {
-      sent: (stream, type, high, path) => {
-        const watch = this.#watch(stream);
-        watch.type ??= type;
+      sent: (sent, path) => {
+        const watch = this.#watch(sent.stream);
+        watch.type ??= sent.type;
         watch.signalled ??= new Map();
-        watch.signalled.set(path, Math.max(high, watch.signalled.get(path) ?? 0));
+        if (sent.high >= (watch.signalled.get(path)?.high ?? 0)) watch.signalled.set(path, sent);
       },
       floor: (stream, since, floor) => {
         const watch = this.#watches.get(stream);
@@ -98,8 +98,9 @@ export class Watcher {
     if (sentSinceJoining) watch.lowest = Math.min(watch.lowest ?? number, number);
   }
 
-  announced(announcement: Announcement): void {
+  announced(announcement: Announcement, type: string | undefined): void {
     const watch = this.#watch(announcement.stream);
+    watch.type ??= type;
     watch.floor ??= announcement.floor;
     // With no time, it only answers a question about the floor.
     if (announcement.at === 0) return;
@@ -222,6 +223,8 @@ export class Watcher {
     const lasting = hole !== undefined && watch.hole?.from === hole.from ? watch.hole : undefined;
     const lost = lasting && (await lostUpTo(this.#context, this.#listener, stream, watch, lasting));
     const gap = lost ? holesUpTo(lost) : undefined;
+    const latest = lasting?.confirmed?.find(([, sent]) => sent.high === gap?.at(-1)?.to && sent.high === lost)?.[1];
+    if (latest && !(await this.#context.lines.missed(stream, watch.type, latest.sentAt))) return false;
     if (!lasting || gap) watch.hole = hole && { from: hole.from, since: elapsed, high, at: watch.announcement?.at };
     if (lasting || history === undefined) state.high = high;
     const reported = state.missing?.at(-1)?.to ?? 0;

@@ -1,17 +1,39 @@
 import type { Path } from '../../environment/destinations.ts';
 import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
-import { isSignalled, isTyped, lineOf } from '../../model/wire/stream.ts';
+import { isExclusive, isSignalled, isTyped, lineOf, senderOf } from '../../model/wire/stream.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
 import type { SubscriptionBasics } from '../context.ts';
 import type { Feeds } from '../feeds.ts';
 import type { Inquiry } from '../inquiry.ts';
+import type { Receipt } from '../receipt.ts';
 import type { Transaction } from '../transaction.ts';
 import { isWanted } from './takers.ts';
 import type { KnownTypes, Line } from './type-record.ts';
+import {
+  forgetOldest,
+  MOST_LINES,
+  namedSince,
+  PATIENCE,
+  recordHeard,
+  recordMissed,
+  recordSeen,
+  sourceOf,
+} from './verdicts.ts';
 
-type Needs = Pick<SubscriptionBasics, 'poller' | 'report' | 'runtime' | 'subscription' | 'timing' | 'typeRecord'>;
+type Needs = Pick<
+  SubscriptionBasics,
+  'events' | 'poller' | 'report' | 'runtime' | 'subscription' | 'timing' | 'typeRecord'
+>;
+
+/** What a sender has signalled of one stream. */
+export interface Sent {
+  readonly stream: string;
+  readonly type: string | undefined;
+  readonly high: number;
+  readonly sentAt: number;
+}
 
 /** A line that something waits to have decided. */
 interface Doubt {
@@ -28,15 +50,10 @@ interface Doubt {
   inquiry?: Inquiry;
 }
 
-/** The oldest are forgotten past this many, and learned again if they are still in use. */
-const MOST_LINES = 5000;
-/** How many `settleMs` to wait for word from a sender, and how far back a new line is taken to have been bound. */
-export const PATIENCE = 6;
-
 /**
  * Learns which types a subscription gets from each sender. No broker tells a consumer its queue's bindings, so a line counts
  * as bound once a message of it has come, or if a declaration names its type in full. It is absent once a message of it was
- * sent, and has not come by the end of an inquiry.
+ * sent, and has not come by the end of an inquiry; or, if it counted as bound, once its messages keep missing an attended queue.
  *
  * Where one of several paths routes by type, that path is the authority: the others' copies count only if it delivers their line.
  */
@@ -49,7 +66,9 @@ export class Lines {
   readonly #job: Job;
   readonly #off: () => void;
   /** Seen, and not yet in the record. */
-  readonly #fresh = new Map<string, string>();
+  readonly #fresh = new Map<string, { type: string; came: boolean }>();
+  /** The same for lines that senders have signalled: whether each is passing an attended queue. */
+  readonly #heard = new Map<string, boolean>();
   readonly #doubts = new Map<string, Doubt>();
   /** The last stream with all types to have been admitted since the last poll. Nearly every message is of that one. */
   #ordinary: string | undefined;
@@ -81,7 +100,7 @@ export class Lines {
    * Learns from a fragment that has just come, and has it wait if it is not yet known to be wanted. Says whether to take it:
    * a copy that the authority's bindings would have kept out is left as if it had never come.
    */
-  admit(fragment: Fragment, path: string): boolean {
+  admit(fragment: Fragment, { path, repaired }: Receipt): boolean {
     const { stream, number, count, letters } = fragment;
     if (!stream || number === undefined || stream === this.#ordinary) return true;
     const typed = isTyped(stream);
@@ -93,9 +112,10 @@ export class Lines {
     // The earlier messages of its own type may be from before this subscription got that type.
     fragment.after &&= fragment.after.map((predecessor) => withType(predecessor, type));
     const state = this.#stateOf(line);
-    if (path === this.#authority || this.#namedSince(type) !== undefined) this.#see(line, type);
+    if (repaired) return true;
+    if (path === this.#authority) this.#see(line, type);
     else if (state === 'unbound') return false;
-    else if (!this.#authority) this.#see(line, type);
+    else if (!this.#authority || this.#isNamed(stream, type)) this.#see(line, type);
     else if (state !== 'seen') {
       this.#doubt({ stream, number, type, kind: 'line' });
       if (count !== undefined) fragment.after = [...(fragment.after ?? []), { kind: 'line', stream, number, type }];
@@ -103,17 +123,43 @@ export class Lines {
     return true;
   }
 
-  /** Learns from a sender's word that a path has confirmed a stream up to `high`. */
-  announced(stream: string, type: string | undefined, high: number, path: Path): void {
+  /** Learns from a sender's word that a path has confirmed a stream up to `high`, which was sent at `sentAt` on the monotonic clock. */
+  announced({ stream, type, high, sentAt }: Sent, path: Path): void {
     if (!isTyped(stream)) return;
     const line = lineOf(stream, type);
     const doubt = this.#doubts.get(line);
-    if (doubt?.stream === stream && path.name === (this.#authority ?? path.name))
-      doubt.confirmed ||= high >= doubt.number;
-    if (this.#stateOf(line) === 'seen' || this.#namedSince(type) === undefined) return;
+    const counts = path.name === (this.#authority ?? path.name);
+    if (doubt?.stream === stream && counts) doubt.confirmed ||= high >= doubt.number;
     // The sender's other lines to the same destination show that this one is meant for here too.
-    const source = lineOf(stream);
-    if (Object.keys(this.#known).some((other) => other.startsWith(source))) this.#see(line, type as string);
+    const source = sourceOf(line);
+    const { lines, heardSince, passedBy } = this.#context.typeRecord.value;
+    if (!(source in heardSince || Object.keys(lines).some((other) => other.startsWith(source)))) return;
+    this.#expect(stream, type);
+    const passing = counts && high > 0 && this.#stateOf(line) !== 'seen' && this.#feeds.attended(sentAt);
+    if (source in heardSince && (!passing || passedBy.includes(line))) return;
+    this.#heard.set(line, passing || this.#heard.get(line) === true);
+    this.#job.wake();
+  }
+
+  /** An exclusive stream's announcement has come through the queue, as its messages would. */
+  reached(stream: string, type: string | undefined, path: string): void {
+    if (isTyped(stream) && path === (this.#authority ?? path)) this.#see(lineOf(stream, type), type ?? '');
+  }
+
+  /** Learns that a stream's latest message, which was sent at `sentAt`, has not come. Says whether it is still owed. */
+  async missed(stream: string, type: string | undefined, sentAt: number): Promise<boolean> {
+    const { events, runtime, subscription, typeRecord } = this.#context;
+    const line = lineOf(stream, type);
+    if (!isTyped(stream) || this.#fresh.has(line) || !this.#feeds.hadRoom(sentAt)) return true;
+    const [now, state] = [runtime.now(), this.#authority ? ('unbound' as const) : ('absent' as const)];
+    await typeRecord.change((known) => recordMissed(known, line, state, now - (runtime.elapsed() - sentAt), now));
+    if (this.#stateOf(line) === 'seen') return true;
+    const [destination, sender] = [subscription.destination.name, senderOf(stream)];
+    events.warn(
+      { destination, group: subscription.group, sender, type },
+      `The queue of "${destination}" does not get the type "${type}" that ${sender} sends, so it is taken not to be bound to it.`,
+    );
+    return false;
   }
 
   /** Notes a stream that its sender publishes straight to this subscription's queue, where no binding can be in the way. */
@@ -145,7 +191,7 @@ export class Lines {
     const { stream = '', type, kind } = predecessor;
     // It is from before the destination had a route by type.
     if (!isTyped(stream)) return true;
-    if (this.#namedSince(type) !== undefined) this.#see(lineOf(stream, type), type as string);
+    this.#expect(stream, type);
     const state = this.#stateOf(lineOf(stream, type));
     if (kind === 'line' ? !this.#authority || state === 'seen' || state === 'unbound' : !this.#matters(type))
       return false;
@@ -177,13 +223,20 @@ export class Lines {
   #stateOf(line: string): Line['state'] | undefined {
     if (this.#fresh.has(line)) return 'seen';
     const known = this.#known[line];
-    return known && known.state !== 'seen' && this.#namedSince(known.type) !== undefined ? undefined : known?.state;
+    if (!known || known.state === 'seen') return known?.state;
+    // A deploy that names a type is likely to bind it too.
+    return (namedSince(this.#context.typeRecord.value, known.type) ?? 0) > known.at ? undefined : known.state;
   }
 
-  /** Since when a declaration has named the type in full, if one does. */
-  #namedSince(type: string | undefined): number | undefined {
-    const naming = this.#context.typeRecord.value.declarations.filter(({ types }) => type && types.includes(type));
-    return naming.length > 0 ? Math.min(...naming.map(({ declaredAt }) => declaredAt)) : undefined;
+  /** An exclusive stream needs no such guess, since its announcements come wherever its messages do. */
+  #isNamed(stream: string, type: string | undefined): boolean {
+    return !isExclusive(stream) && namedSince(this.#context.typeRecord.value, type) !== undefined;
+  }
+
+  /** A type that is named in full counts as bound until it shows otherwise. */
+  #expect(stream: string, type: string | undefined): void {
+    const line = lineOf(stream, type);
+    if (this.#stateOf(line) === undefined && this.#isNamed(stream, type)) this.#see(line, type as string, false);
   }
 
   /** A type that would only be ignored is in no key's order. */
@@ -191,9 +244,10 @@ export class Lines {
     return isWanted(this.#context.typeRecord.value.declarations, type);
   }
 
-  #see(line: string, type: string): void {
-    if (this.#known[line]?.state === 'seen' || this.#fresh.has(line)) return;
-    this.#fresh.set(line, type);
+  #see(line: string, type: string, came = true): void {
+    const known = this.#known[line];
+    if ((known?.state === 'seen' && !known.missed) || this.#fresh.get(line)?.came) return;
+    this.#fresh.set(line, { type, came });
     this.#job.wake();
   }
 
@@ -215,24 +269,21 @@ export class Lines {
     for (const [line, doubt] of this.#doubts) {
       const state = this.#stateOf(line);
       const verdict = state === 'seen' || state === 'unbound' ? state : await this.#judge(doubt);
-      if (verdict === 'seen') this.#see(line, doubt.type);
-      else if (verdict) missing.set(line, { state: verdict, type: doubt.type });
+      if (verdict === 'seen' && state !== 'seen') this.#see(line, doubt.type);
+      if (verdict && verdict !== 'seen') missing.set(line, { state: verdict, type: doubt.type, at: runtime.now() });
       if (verdict) this.#doubts.delete(line);
     }
-    const fresh = [...this.#fresh];
-    if (fresh.length + missing.size === 0) return;
-    await typeRecord.change(({ lines }) => {
+    const [fresh, heard] = [[...this.#fresh], [...this.#heard]];
+    if (fresh.length + heard.length + missing.size === 0) return;
+    await typeRecord.change((known) => {
       const now = runtime.now();
-      // A line that is new beside others may just have been bound, or its first messages may just have been lost.
-      const newSince = Object.keys(lines).length === 0 ? 0 : now - PATIENCE * timing.settleMs;
-      for (const [line, type] of fresh) {
-        const since = this.#namedSince(type) ?? (lines[line] ? now : newSince);
-        if (lines[line]?.state !== 'seen') lines[line] = { state: 'seen', type, since };
-      }
-      for (const [line, verdict] of missing) if (lines[line]?.state !== 'seen') lines[line] = verdict;
-      for (const line of Object.keys(lines).slice(0, -MOST_LINES)) delete lines[line];
+      for (const [line, sighting] of fresh) recordSeen(known, line, sighting, now, timing);
+      for (const [line, passing] of heard) recordHeard(known, line, passing, now);
+      for (const [line, verdict] of missing) if (known.lines[line]?.state !== 'seen') known.lines[line] = verdict;
+      forgetOldest(known);
     });
-    for (const [line] of fresh) this.#fresh.delete(line);
+    for (const [line, sighting] of fresh) if (this.#fresh.get(line) === sighting) this.#fresh.delete(line);
+    this.#heard.clear();
   }
 
   /** Nothing while it is too early to say. */

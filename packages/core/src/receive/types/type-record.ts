@@ -24,18 +24,30 @@ export interface Declared extends Declaration {
 
 /** What a subscription has learned of one line. */
 export type Line =
-  /** It comes. What was sent on it after `since` is owed to the subscription. */
-  | { readonly state: 'seen'; readonly type: string; readonly since: number }
-  /** A message of it was sent, and did not come. If a route is known to be the reason, it is `unbound`. */
-  | { readonly state: 'absent' | 'unbound'; readonly type: string };
+  /** It comes, or a declaration names its type. What was sent on it after `since` is owed to the subscription. */
+  | { readonly state: 'seen'; readonly type: string; readonly since: number; missed?: Missed | undefined }
+  /** As of `at`, its messages were sent and did not come. If a route is known to be the reason, it is `unbound`. */
+  | { readonly state: 'absent' | 'unbound'; readonly type: string; readonly at: number };
+
+/** How often in a row a line's latest message has not come, though its queue had a reader with room; and when that was last found. */
+export interface Missed {
+  readonly times: number;
+  readonly at: number;
+}
 
 export interface KnownTypes {
   declarations: Declared[];
   lines: Record<string, Line>;
+  /** For each sender that signals, since when a loss of its messages can be told from a type that is not bound. */
+  heardSince: Record<string, number>;
+  /** The lines that had a message while their queue was being read, and were not seen then. */
+  passedBy: string[];
+  /** When the first line was seen. */
+  firstSeenAt?: number;
 }
 
 const recordsOf = ({ runtime }: Needs): Records<KnownTypes> => new Records(runtime, 'state', namespaces.types);
-const blank = (): KnownTypes => ({ declarations: [], lines: {} });
+const blank = (): KnownTypes => ({ declarations: [], lines: {}, heardSince: {}, passedBy: [] });
 
 /** Has a subscription learn afresh which types it gets, and which its replicas take. */
 export function forgetTypes(context: Needs, namespace: string): Promise<void> {
