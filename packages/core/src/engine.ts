@@ -5,15 +5,18 @@ import { Events } from './environment/events.ts';
 import { Nesting } from './environment/nesting.ts';
 import { Poller } from './environment/poller.ts';
 import { Sessions } from './environment/sessions.ts';
+import { expiringRecords } from './features/expiring.ts';
 import type { Host } from './features/host.ts';
 import type { Symptoms } from './features/operate/health.ts';
 import { Statistician } from './features/operate/stats.ts';
 import { Announcer } from './features/repair/announcer.ts';
+import { Watcher } from './features/repair/watcher.ts';
 import { Caller } from './features/requests/caller.ts';
 import { endDiscarded } from './features/requests/discard.ts';
 import { Once } from './features/requests/once.ts';
 import { Reporter } from './features/requests/progress.ts';
 import { Ticker } from './features/schedules/ticker.ts';
+import { StagedBytes } from './features/staging/staged-bytes.ts';
 import { Stager } from './features/staging/stager.ts';
 import { hasCode, TxwireError } from './model/errors.ts';
 import { MiddlewareChain } from './model/middleware.ts';
@@ -138,7 +141,10 @@ export class Engine implements Host {
       (...what) => new Stager(context, ...what),
       (...what) => this.caller.ask(...what),
     );
-    this.subscriptions = new Subscriptions(context, this.sender);
+    this.subscriptions = new Subscriptions(context, this.sender, {
+      watchStreams: (...what) => new Watcher(...what),
+      boundAhead: (subscription) => new StagedBytes(subscription),
+    });
     this.caller = new Caller(context, this.subscriptions, this.relay.committed);
     if (relay) this.caller.adopt();
     this.reporter = new Reporter(context, this.relay.committed);
@@ -152,7 +158,7 @@ export class Engine implements Host {
         : this.subscriptions.wake(namespace);
     this.held = new Held(context, this.enter, wake, (rows) => endDiscarded(context, rows));
     this.services.add(this.caller).add(this.reporter).add(this.ticker);
-    if (relay) this.services.add(startPruning(context));
+    if (relay) this.services.add(startPruning(context, expiringRecords(context)));
   }
 
   readonly enter = (call: string): void => {

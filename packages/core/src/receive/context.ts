@@ -4,6 +4,7 @@ import type { Outbox } from '../send/open-transaction.ts';
 import type { Attempt } from './attempt.ts';
 import type { Feeds } from './feeds.ts';
 import type { LastErrors } from './giving-up.ts';
+import type { ReceiveHooks } from './hooks.ts';
 import type { Registration } from './registration.ts';
 import type { Replicas } from './replicas.ts';
 import type { SubscriptionSettings } from './settings.ts';
@@ -25,12 +26,17 @@ export interface Processor {
   locks?(transaction: Transaction): string[];
 }
 
-/** What a subscription has from `subscribe` to `close`, besides what the bus has. */
-export interface SubscriptionBasics extends Context {
-  readonly subscription: SubscriptionSettings;
-  readonly registration: Registration;
+/** What all the subscriptions of a bus share. */
+export interface ReceiveContext extends Context {
   readonly outbox: Outbox;
   readonly replicas: Replicas;
+  readonly hooks: ReceiveHooks;
+}
+
+/** What a subscription has from `subscribe` to `close`, besides that. */
+export interface SubscriptionBasics extends ReceiveContext {
+  readonly subscription: SubscriptionSettings;
+  readonly registration: Registration;
   readonly typeRecord: TypeRecord;
   /** txwire's own subscriptions take every type, and have none. */
   readonly takers: Takers | undefined;

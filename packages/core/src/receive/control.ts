@@ -1,17 +1,14 @@
-import type { Context } from '../environment/context.ts';
 import { TxwireError } from '../model/errors.ts';
 import type { Delivery } from '../ports/broker.ts';
-import type { Outbox } from '../send/open-transaction.ts';
 import { Job } from '../support/job.ts';
 import { Semaphore } from '../support/semaphore.ts';
 import { aborted, withDeadline } from '../support/time.ts';
-import type { SubscriptionBasics } from './context.ts';
+import type { ReceiveContext, SubscriptionBasics } from './context.ts';
 import { needsSoleConsumer } from './feeds.ts';
 import { Lease } from './lease.ts';
 import { Receipt } from './receipt.ts';
 import { Receiver } from './receiver.ts';
 import { Registration } from './registration.ts';
-import type { Replicas } from './replicas.ts';
 import type { SubscriptionSettings } from './settings.ts';
 import { Takers } from './types/takers.ts';
 import { TypeRecord } from './types/type-record.ts';
@@ -34,14 +31,14 @@ export class SubscriptionControl {
   #lease: Lease | undefined;
   #closed = false;
 
-  constructor(context: Context, outbox: Outbox, replicas: Replicas, subscription: SubscriptionSettings) {
+  constructor(context: ReceiveContext, subscription: SubscriptionSettings) {
     this.subscription = subscription;
     const { namespace, declaration } = subscription;
     const typeRecord = new TypeRecord(context, namespace);
-    const takers = declaration && new Takers({ ...context, replicas }, namespace, declaration, typeRecord);
+    const takers = declaration && new Takers(context, namespace, declaration, typeRecord);
     const registration = new Registration(context, subscription);
-    this.#context = { ...context, outbox, replicas, subscription, registration, typeRecord, takers };
-    this.#leave = replicas.add(() => ({
+    this.#context = { ...context, subscription, registration, typeRecord, takers };
+    this.#leave = context.replicas.add(() => ({
       namespace,
       declaration: declaration?.id,
       consuming: this.#receiver !== undefined,

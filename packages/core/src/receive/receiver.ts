@@ -13,12 +13,12 @@ import { countDuplicate, type SubscriptionBasics, type SubscriptionContext } fro
 import { Feeds } from './feeds.ts';
 import { Checker } from './gate/checker.ts';
 import { Order } from './gate/order.ts';
-import { type InHand, Watcher } from './gate/watcher.ts';
 import { LastErrors } from './giving-up.ts';
 import { Holder } from './held/holder.ts';
 import { Loader, type LoaderParts } from './held/loader.ts';
 import { Runner } from './held/runner.ts';
 import { Sweeper } from './held/sweeper.ts';
+import type { InHand, StreamWatcher } from './hooks.ts';
 import { Outcomes } from './outcomes.ts';
 import { Receipt } from './receipt.ts';
 import { Scheduler } from './scheduler.ts';
@@ -45,7 +45,7 @@ export class Receiver {
   readonly #runner: Runner;
   readonly #sweeper: Sweeper;
   readonly #assembler: Assembler;
-  readonly #watcher: Watcher | undefined;
+  readonly #watcher: StreamWatcher | undefined;
   readonly #flags: FlagReader | undefined;
   readonly #refresher: Job;
   readonly #checker: Checker;
@@ -88,7 +88,9 @@ export class Receiver {
     this.#checker = checker;
     this.#runner = runner;
     this.#workers = new Workers(context, { scheduler, outcomes, settler, loader, runner, breaker });
-    this.#watcher = seesStreams ? new Watcher(context, this.#inHand, () => this.#sweeper.soon()) : undefined;
+    this.#watcher = seesStreams
+      ? context.hooks.watchStreams(context, this.#inHand, () => this.#sweeper.soon())
+      : undefined;
     this.#sweeper = new Sweeper(
       context,
       this.#watcher,

@@ -3,7 +3,9 @@ import { TxwireError } from '../model/errors.ts';
 import type { Outbox } from '../send/open-transaction.ts';
 import { sum } from '../support/collections.ts';
 import { withDeadline } from '../support/time.ts';
+import type { ReceiveContext } from './context.ts';
 import { type Received, SubscriptionControl } from './control.ts';
+import type { ReceiveHooks } from './hooks.ts';
 import { Replicas } from './replicas.ts';
 import type { SubscriptionSettings } from './settings.ts';
 
@@ -44,16 +46,12 @@ interface Running {
 
 /** The subscriptions of one bus. */
 export class Subscriptions {
-  readonly #context: Context;
-  readonly #outbox: Outbox;
-  readonly #replicas: Replicas;
+  readonly #context: ReceiveContext;
   readonly #running = new Set<Running>();
   #closed = false;
 
-  constructor(context: Context, outbox: Outbox) {
-    this.#context = context;
-    this.#outbox = outbox;
-    this.#replicas = new Replicas(context);
+  constructor(context: Context, outbox: Outbox, hooks: ReceiveHooks) {
+    this.#context = { ...context, outbox, hooks, replicas: new Replicas(context) };
   }
 
   async start(subscription: SubscriptionSettings, putInFront?: PutInFront): Promise<Subscription & Intake> {
@@ -62,7 +60,7 @@ export class Subscriptions {
     const running: Running = { controls: [] };
     let paused = false;
     const add = (added: SubscriptionSettings): SubscriptionControl => {
-      const control = new SubscriptionControl(this.#context, this.#outbox, this.#replicas, added);
+      const control = new SubscriptionControl(this.#context, added);
       control.setPaused('user', paused);
       running.controls.push(control);
       return control;
@@ -126,7 +124,7 @@ export class Subscriptions {
   async close(deadline: AbortSignal): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#running].map((running) => this.#close(running, deadline)));
-    await this.#replicas.stop();
+    await this.#context.replicas.stop();
   }
 
   #controls(): SubscriptionControl[] {

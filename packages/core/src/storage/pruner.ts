@@ -7,25 +7,15 @@ import { anyDue } from './reads.ts';
 import { Records, won } from './records.ts';
 import { taken } from './spans.ts';
 
-type Needs = Pick<Context, 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store'>;
+type Needs = Pick<Context, 'poller' | 'report' | 'retention' | 'runtime' | 'store'>;
 
 const BATCH = 1000;
 /** Leaves the store to traffic between batches. */
 const PAUSE_MS = 5;
 
-/** Deletes ledger rows and stored responses whose time is over, in small batches. */
-export function startPruning(context: Needs): { stop(): Promise<void> } {
-  const { store, runtime, name, poller } = context;
-  const expiring = [
-    new Records(runtime, 'requests', namespaces.asked(name)),
-    new Records(runtime, 'requests', namespaces.once(name)),
-    new Records(runtime, 'requests', namespaces.served),
-    new Records(runtime, 'requests', namespaces.extensions),
-    new Records(runtime, 'requests', namespaces.passedOver),
-    new Records(runtime, 'state', namespaces.replicas),
-    new Records(runtime, 'state', namespaces.rates),
-    new Records(runtime, 'state', namespaces.counters(name)),
-  ];
+/** Deletes the ledger rows whose time is over, and these records once they fall due, in small batches. */
+export function startPruning(context: Needs, expiring: readonly Records<unknown>[]): { stop(): Promise<void> } {
+  const { store, runtime, poller } = context;
   const sets: RowSet[] = [{ table: 'ledger', namespace: '' }, ...expiring];
   const jobs = sets.map((set) => {
     const batch = (): Promise<number> => (set instanceof Records ? deleteDue(context, set) : foldLedger(context));

@@ -8,10 +8,10 @@ import { ensure, sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import type { SubscriptionContext } from '../context.ts';
 import { findBlockers, labelOf } from '../gate/blockers.ts';
+import type { AheadBound } from '../hooks.ts';
 import type { Receipt } from '../receipt.ts';
 import type { Outcome, Transaction } from '../transaction.ts';
 import { type News, Review } from './review.ts';
-import { StagedBytes } from './staged-bytes.ts';
 import { fragmentOf, stagingOf } from './staging.ts';
 
 interface Pending extends News {
@@ -45,7 +45,7 @@ function* inGroups(fragments: readonly Fragment[]): Generator<Fragment[]> {
 export class Holder {
   readonly #context: SubscriptionContext;
   readonly #onDue: (dueAt: number) => void;
-  readonly #staged: StagedBytes;
+  readonly #staged: AheadBound;
   readonly #job: Job;
   #waiting = new Map<string, Pending>();
   #writing = new Map<string, Pending>();
@@ -53,7 +53,7 @@ export class Holder {
   constructor(context: SubscriptionContext, onDue: (dueAt: number) => void) {
     this.#context = context;
     this.#onDue = onDue;
-    this.#staged = new StagedBytes(context);
+    this.#staged = context.hooks.boundAhead(context);
     this.#job = new Job(context, () => this.#run());
   }
 

@@ -6,7 +6,7 @@ import { fallDue, wake } from '../../storage/leases.ts';
 import { Job } from '../../support/job.ts';
 import type { SubscriptionContext } from '../context.ts';
 import { blocks, labelsOf } from '../gate/blockers.ts';
-import type { Watcher } from '../gate/watcher.ts';
+import type { StreamWatcher } from '../hooks.ts';
 import { isWanted, takes } from '../types/takers.ts';
 
 type Needs = Pick<
@@ -31,7 +31,7 @@ const REST = 30;
  */
 export class Sweeper {
   readonly #context: Needs;
-  readonly #watcher: Watcher | undefined;
+  readonly #watcher: StreamWatcher | undefined;
   readonly #wake: (predecessors: readonly Predecessor[]) => Promise<unknown>;
   readonly #onDue: () => void;
   readonly #job: Job;
@@ -43,7 +43,7 @@ export class Sweeper {
   /** `wake` wakes the waiters of those predecessors that no longer block. */
   constructor(
     context: Needs,
-    watcher: Watcher | undefined,
+    watcher: StreamWatcher | undefined,
     wake: (predecessors: readonly Predecessor[]) => Promise<unknown>,
     onDue: () => void,
   ) {

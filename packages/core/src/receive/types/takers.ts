@@ -1,10 +1,12 @@
-import type { Context } from '../../environment/context.ts';
 import { digest } from '../../model/names.ts';
 import { matchesAny } from '../../model/patterns.ts';
 import { Job } from '../../support/job.ts';
-import { isAlive, type Replicas } from '../replicas.ts';
+import type { ReceiveContext } from '../context.ts';
+import { isAlive } from '../replicas.ts';
 import { Hold, type Outcome } from '../transaction.ts';
 import type { Declaration, Declared, KnownTypes, TypeRecord } from './type-record.ts';
+
+type Needs = Pick<ReceiveContext, 'poller' | 'replicas' | 'report' | 'runtime' | 'timing'>;
 
 /** How many `settleMs` a declaration counts after its last replica has gone, since that may only be restarting. */
 const GRACE = 6;
@@ -39,14 +41,14 @@ export interface Handover {
 
 /** Keeps the record of which types a subscription's replicas take, and decides from it who handles what. */
 export class Takers {
-  readonly #context: Context & { replicas: Replicas };
+  readonly #context: Needs;
   readonly #namespace: string;
   readonly #own: Declaration;
   readonly #record: TypeRecord;
   readonly #job: Job;
   #off: (() => void) | undefined;
 
-  constructor(context: Context & { replicas: Replicas }, namespace: string, own: Declaration, record: TypeRecord) {
+  constructor(context: Needs, namespace: string, own: Declaration, record: TypeRecord) {
     this.#context = context;
     this.#namespace = namespace;
     this.#own = own;

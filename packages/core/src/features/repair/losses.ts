@@ -1,10 +1,10 @@
 import type { Path } from '../../environment/destinations.ts';
 import { isSignalled, senderOf } from '../../model/wire/stream.ts';
+import type { SubscriptionContext } from '../../receive/context.ts';
+import type { Hole, StreamState, Watch } from '../../receive/gate/watch.ts';
+import { PATIENCE } from '../../receive/types/verdicts.ts';
 import type { Interval } from '../../storage/spans.ts';
-import type { SubscriptionContext } from '../context.ts';
-import { PATIENCE } from '../types/verdicts.ts';
 import type { Listener } from './listener.ts';
-import type { Hole, StreamState, Watch } from './watch.ts';
 
 type Needs = Pick<SubscriptionContext, 'events' | 'feeds' | 'runtime' | 'subscription' | 'timing'>;
 

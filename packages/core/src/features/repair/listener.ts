@@ -4,13 +4,13 @@ import { controlMessage, type Status } from '../../model/wire/control.ts';
 import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
 import { isExclusive, isSignalled, senderOf } from '../../model/wire/stream.ts';
 import type { Signals } from '../../ports/broker.ts';
+import type { SubscriptionContext } from '../../receive/context.ts';
+import type { Watch } from '../../receive/gate/watch.ts';
+import type { Sent } from '../../receive/types/lines.ts';
+import type { KnownTypes } from '../../receive/types/type-record.ts';
 import type { Interval } from '../../storage/spans.ts';
 import { ensure } from '../../support/collections.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
-import type { SubscriptionContext } from '../context.ts';
-import type { Sent } from '../types/lines.ts';
-import type { KnownTypes } from '../types/type-record.ts';
-import type { Watch } from './watch.ts';
 
 type Needs = Pick<
   SubscriptionContext,

@@ -1,13 +1,14 @@
 import { type Fragment, weightOf } from '../../model/wire/fragment.ts';
+import type { SubscriptionContext } from '../../receive/context.ts';
+import type { AheadBound } from '../../receive/hooks.ts';
 import { heldPages } from '../../storage/held-row.ts';
 import { sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
-import type { SubscriptionContext } from '../context.ts';
 
 type Needs = Pick<SubscriptionContext, 'maxStagedBytes' | 'report' | 'runtime' | 'store' | 'subscription' | 'timing'>;
 
 /** Keeps a subscription's uncommitted parts within their bound. They are only a cache, which repair refills. */
-export class StagedBytes {
+export class StagedBytes implements AheadBound {
   readonly #context: Needs;
   #bytes = 0;
   #countedAt: number | undefined;
@@ -22,7 +23,6 @@ export class StagedBytes {
     return this.#job.stop();
   }
 
-  /** The fragments that there is room for. There is always room for committed ones. */
   async admit(fragments: readonly Fragment[]): Promise<Fragment[]> {
     const { runtime, timing, maxStagedBytes } = this.#context;
     if (this.#countedAt === undefined) await this.#count();

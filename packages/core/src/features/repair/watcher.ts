@@ -4,27 +4,22 @@ import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
 import { isExclusive, isTyped, openedAt, streamSchema } from '../../model/wire/stream.ts';
 import { timeOf } from '../../ports/runtime.ts';
 import type { Range } from '../../ports/store-rows.ts';
+import type { SubscriptionContext } from '../../receive/context.ts';
+import { type StreamState, signalledHigh, streamsOf, type Watch } from '../../receive/gate/watch.ts';
+import type { InHand, StreamWatcher } from '../../receive/hooks.ts';
 import { type Entry, type Records, won } from '../../storage/records.ts';
 import { type Interval, spansOf, subtract } from '../../storage/spans.ts';
 import { ensure, groupBy } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
-import type { SubscriptionContext } from '../context.ts';
 import { historyOf } from './late-joiner.ts';
 import { Listener } from './listener.ts';
 import { lostUpTo, mayAsk, reportGap } from './losses.ts';
-import { type StreamState, signalledHigh, streamsOf, type Watch } from './watch.ts';
-
-export interface InHand {
-  readonly stream?: string | undefined;
-  readonly number?: number | undefined;
-  readonly arrivedAt?: number | undefined;
-}
 
 const RANGES = 10 * MAX_MISSING;
 
 /** Watches each stream's numbers: it records where a late joiner starts, reports gaps, and answers announcements. */
-export class Watcher {
+export class Watcher implements StreamWatcher {
   readonly #context: SubscriptionContext;
   readonly #inHand: () => Iterable<InHand>;
   readonly #onWaived: () => void;
@@ -83,7 +78,6 @@ export class Watcher {
     if (across) for (const predecessor of across) this.mention(predecessor, stream);
   }
 
-  /** Notes a transaction that another one says came before it. */
   mention(predecessor: Predecessor, by: string | undefined, typeOfBy?: string): void {
     const { stream, number, id, type = typeOfBy } = predecessor;
     if (!stream || number === undefined) return;
