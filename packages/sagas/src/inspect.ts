@@ -1,4 +1,4 @@
-import type { Bus } from '@txwire/core';
+import { type Bus, TxwireError } from '@txwire/core';
 import { type Extension, extend, nameSchema, type RecordSet, validate } from '@txwire/core/extension';
 import { Instances } from './instances.ts';
 import { getInstance, type InstanceFilter, type InstanceView, listInstances } from './view.ts';
@@ -23,10 +23,16 @@ export const catalogueOf = (extension: Extension): RecordSet<SagaInfo> => extens
 /** Reads sagas without their definitions. The bus needs the service's name and store, and no broker. State comes as it is stored. */
 export function inspectSagas<Bodies, Db>(bus: Bus<Bodies, Db>): SagaInspector {
   const extension = extend(bus);
-  const instancesOf = (saga: string) => new Instances(extension, validate(nameSchema, saga, 'The name of a saga'));
+  const catalogue = catalogueOf(extension);
+  const sagas = async () => (await catalogue.list({ limit: 1000 })).map(({ value }) => value);
+  async function instancesOf(saga: string): Promise<Instances> {
+    if (await catalogue.get(validate(nameSchema, saga, 'The name of a saga'))) return new Instances(extension, saga);
+    const known = (await sagas()).map(({ name }) => `"${name}"`).join(', ') || 'none';
+    throw new TxwireError('INVALID_OPTION', `"${bus.name}" has run no saga "${saga}" on this store. It has ${known}.`);
+  }
   return {
-    sagas: async () => (await catalogueOf(extension).list({ limit: 1000 })).map(({ value }) => value),
-    get: async (saga, id) => getInstance(instancesOf(saga), id),
-    list: async (saga, filter = {}) => listInstances(instancesOf(saga), extension.runtime, filter),
+    sagas,
+    get: async (saga, id) => getInstance(await instancesOf(saga), id),
+    list: async (saga, filter = {}) => listInstances(await instancesOf(saga), extension.runtime, filter),
   };
 }
