@@ -61,6 +61,46 @@ scenes('a saga', (test) => {
   });
 });
 
+// SQLite runs one step at a time, so none can lose a race there.
+describe('a slow step of a saga', function () {
+  this.timeout(120_000);
+
+  for (const store of ['postgres', 'mysql', 'redis'] as const) {
+    it(`gets a turn among quick ones [${store}]`, async () => {
+      await using bed = await testbed({ store, shared: true });
+      const open = (name) => bed.bus(name, { timing: TIMING });
+      const [shop, ...replicas] = [await open('shop'), await open('billing'), await open('billing')];
+      const steps = async () => (await inspectSagas(replicas[0]).get('order', 'a'))?.state ?? [];
+      let [runs, putOff] = [0, false];
+      const definition = {
+        name: 'order',
+        destination: 'orders',
+        correlate: () => 'a',
+        startedBy: ['slow', 'quick'],
+        initial: () => [],
+        on: {
+          quick: (it) => it.state.push('quick'),
+          async slow(it) {
+            const run = ++runs;
+            await shop.send('orders', 0, { type: 'quick' });
+            await eventually(async () => putOff || (await steps()).length === run);
+            it.state.push('slow');
+          },
+        },
+      };
+      for (const bus of replicas) {
+        bus.on('held', ({ error }) => {
+          putOff ||= /kept losing races/.test(error);
+        });
+        await saga(bus, definition, { maxAttempts: 1 });
+      }
+      await shop.send('orders', 0, { type: 'slow' });
+      await eventually(async () => (await steps()).length >= 7);
+      assert.deepEqual(await steps(), [...range(5).map(() => 'quick'), 'slow', 'quick']);
+    });
+  }
+});
+
 /** It charges again for an id that it has seen, loses a request in twenty, and loses an answer in twenty. */
 async function flakyProvider() {
   const charges: string[] = [];
