@@ -83,6 +83,7 @@ describe('requests.status', () => {
 
 describe('every request ends', () => {
   const discarded = { code: 'DISCARDED', message: 'An operator discarded the request.' };
+  const unanswered = { code: 'UNANSWERED', inDoubt: true };
 
   scenario('one that any bus on the store discards, for every caller', async (world) => {
     const { shop, billing } = await start(world, failing, { maxAttempts: 1 });
@@ -142,19 +143,147 @@ describe('every request ends', () => {
     assert.equal(await shop.request('charge', 1, patient), 'paid');
   });
 
-  scenario('an expired tx.request that no server reads, in doubt', async (world) => {
+  scenario("one that a subscriber's onFailure discards", async (world) => {
+    const [shop, billing] = [await world.bus('shop'), await world.bus('billing')];
+    const onFailure = ([{ body }], _, tx) => {
+      tx.db.append('effects', body);
+      return body === 1 ? 'discard' : undefined;
+    };
+    await billing.subscribe('charge', failing, { maxAttempts: 1, onFailure });
+    await assert.rejects(shop.request('charge', 1), { code: 'DISCARDED', message: /Use serve/, inDoubt: true });
+    await assert.rejects(shop.request('charge', 2, { id }), { code: 'NOT_READY' });
+    await billing.held.discard((await world.held(billing, 'failed'))[0].id);
+    await assert.rejects(shop.request('charge', 2, { id }), { code: 'DISCARDED', inDoubt: true });
+    assert.deepEqual(world.effects(), [1, 2]);
+  });
+
+  scenario('one that expires unread, until a server tells the truth', async (world) => {
+    const shop = await world.bus('shop');
+    const startedAt = world.clock.now();
+    await assert.rejects(shop.request('charge', 1, { id, ttlMs: SECOND, timeoutMs: 100 * SECOND }), unanswered);
+    assert.equal(Math.round((world.clock.now() - startedAt) / SECOND), 61);
+    await assert.rejects(shop.request('charge', 1, { id, timeoutMs: 0 }), unanswered);
+    assert.equal((await shop.requests.status(id)).error.code, 'UNANSWERED');
+    await start(world, failing);
+    await world.pass(5 * SECOND);
+    await assert.rejects(shop.request('charge', 1, { id }), { code: 'EXPIRED' });
+  });
+
+  scenario("one with no expiry, of which only a group's copy was read, after the retention time", async (world) => {
+    const retention = { idsMs: 200 * SECOND };
+    const [shop, audit] = [await world.bus('shop', { retention }), await world.bus('audit')];
+    await audit.subscribe('charge', failing, { group: 'audit', maxAttempts: 1 });
+    await dispatch(shop);
+    await audit.held.discard((await world.held(audit, 'failed'))[0].id);
+    await world.pass(190 * SECOND);
+    await dispatch(shop);
+    await world.pass(100 * SECOND);
+    await assert.rejects(shop.request('charge', 1, { id }), unanswered);
+  });
+
+  scenario('but none lapses while it runs, waits outside, or has a response in the queue', async (world) => {
+    const slow = () => world.pass(100 * SECOND).then(() => 'paid');
+    const { shop, billing } = await start(world, slow, { timeoutMs: 200 * SECOND });
+    await billing.serve('payout', { deadlineMs: 600 * SECOND, dispatch: () => ACCEPTED, query: failing });
+    await billing.serve('quick', () => 'done');
+    const options = { id, ttlMs: SECOND, timeoutMs: 0 };
+    const script = await world.bus('script');
+    await assert.rejects(script.request('quick', 1, options), { code: 'NOT_READY' });
+    world.broker.delay(containing('done'), { delayMs: 5 * SECOND });
+    await script.close();
+    await assert.rejects(shop.request('payout', 1, options), { code: 'NOT_READY' });
+    assert.equal(await shop.request('charge', 1, { ...options, ...patient }), 'paid');
+    await assert.rejects(shop.request('payout', 1, options), { code: 'NOT_READY' });
+    assert.equal(await (await world.bus('script')).request('quick', 1, { id }), 'done');
+  });
+
+  scenario('a tx.request that no server reads, once, after the retention time', async (world) => {
     const shop = await world.bus('shop');
     const outcomes = await world.plainConsumer('orders');
     await shop.transaction((tx) => tx.request('charge', 1, { id, replyTo: 'orders', ttlMs: SECOND }));
-    await shop.transaction((tx) => tx.request('charge', 2, { replyTo: 'orders' }));
-    await world.pass(60 * SECOND);
+    await shop.transaction((tx) => tx.request('charge', 2, { id: 'p2', replyTo: 'orders' }));
+    await shop.transaction((tx) => tx.request('refund', 3, { id: 'p3', replyTo: 'orders' }));
+    await world.pass(100 * SECOND);
     assert.equal(outcomes.length, 0);
     await shop.close();
     world.clock.step(8 * DAY);
-    await Promise.all([world.bus('shop'), world.bus('shop')]);
+    const [replica] = await Promise.all([world.bus('shop'), world.bus('shop')]);
+    await world.pass(10 * SECOND);
+    await (await world.bus('billing')).serve('refund', () => 'refunded');
     await world.pass(60 * SECOND);
-    const ends = outcomes.map(({ body }) => JSON.parse(body)).map(({ id, error }) => [id, error.code, error.inDoubt]);
-    assert.deepEqual(ends, [[id, 'EXPIRED', true]]);
+    await start(world, () => 'paid');
+    await world.until(async () => (await replica.requests.status('p2')).response === 'paid');
+    await world.pass(10 * SECOND);
+    const ends = outcomes.map(({ body }) => JSON.parse(body)).map(({ id, error }) => [id, error?.code, error?.inDoubt]);
+    assert.deepEqual(ends.sort(), [
+      [id, 'UNANSWERED', true],
+      ['p2', 'UNANSWERED', true],
+      ['p3', undefined, undefined],
+    ]);
+  });
+
+  scenario('one that expires while it is held as unreadable', async (world) => {
+    const schema = { '~standard': { version: 1, vendor: 'test', validate: () => ({ issues: [{ message: 'No' }] }) } };
+    const billing = await world.bus('billing', { destinations: { charge: { schema } } });
+    await billing.serve('charge', failing);
+    const shop = await world.bus('shop');
+    await dispatch(shop, { ttlMs: 10 * SECOND });
+    await world.held(billing, 'unreadable');
+    await assert.rejects(shop.request('charge', 1, { id }), { code: 'EXPIRED' });
+  });
+
+  for (const form of ['serve', 'subscribe']) {
+    scenario(`one that expires at ${form}, in a held row too large to be read ahead`, async (world) => {
+      const [shop, billing] = [await world.bus('shop'), await world.bus('billing')];
+      await billing[form]('charge', failing, { maxAttempts: 1 });
+      await assert.rejects(shop.request('charge', 'x'.repeat(9 * 2 ** 20), { ttlMs: 5 * SECOND }), { code: 'EXPIRED' });
+    });
+  }
+
+  scenario('one whose response the broker refuses, once that is discarded', async (world) => {
+    const open = (context) => {
+      const link = world.broker.open(context);
+      const publish = link.publish.bind(link);
+      const refused = { outcome: 'refused', error: new Error('It is too large.') };
+      link.publish = async (to, messages) =>
+        messages.some(({ body }) => body.includes('huge')) ? messages.map(() => refused) : publish(to, messages);
+      return link;
+    };
+    const [shop, billing] = [
+      await world.bus('shop'),
+      await world.bus('billing', { broker: { ...world.broker, open } }),
+    ];
+    await billing.serve('charge', () => 'huge');
+    const outcomes = await world.plainConsumer('orders');
+    await dispatch(shop);
+    await shop.transaction((tx) => tx.request('charge', 1, { id, replyTo: 'orders' }));
+    await world.held(billing, 'unsendable', 2);
+    await billing.held.discard({ reason: 'unsendable' });
+    const doubt = { code: 'DISCARDED', message: /discarded the response/, inDoubt: true };
+    await assert.rejects(shop.request('charge', 1, { id }), doubt);
+    await world.until(() => outcomes.length > 0);
+    assert.equal(JSON.parse(outcomes[0].body).error.inDoubt, true);
+  });
+
+  scenario('one that is discarded as unsendable on one of two paths, unless a server has it', async (world) => {
+    const far = world.newBroker({ routes: { charge: {}, refund: {} } });
+    await (await world.bus('billing')).serve('refund', () => world.pass(100 * SECOND), { timeoutMs: 200 * SECOND });
+    const shop = await world.bus('shop', { brokers: { near: world.broker, far } });
+    await dispatch(shop);
+    const refund = shop.request('refund', 1, patient);
+    await world.held(shop, 'unsendable', 2);
+    await shop.held.discard({ reason: 'unsendable' });
+    await assert.rejects(shop.request('charge', 1, { id, timeoutMs: 70 * SECOND }), unanswered);
+    await refund;
+  });
+
+  scenario('one that is discarded at a bridge, in doubt', async (world) => {
+    const to = { broker: world.newBroker({ routes: { charge: {} } }) };
+    const bridge = await world.bridge({ from: { broker: world.broker, destination: 'charge' }, to });
+    const shop = await world.bus('shop');
+    await dispatch(shop);
+    await bridge.held.discard((await world.held(bridge, 'unsendable'))[0].id);
+    await assert.rejects(shop.request('charge', 1, { id }), { code: 'DISCARDED', inDoubt: true });
   });
 
   scenario('one that the broker refuses, once it is discarded', async (world) => {

@@ -391,7 +391,7 @@ describe("a saga's request", () => {
   scenario('keeps a completed instance until its outcome has run', async (world) => {
     const { orders, send } = await start(world, charging, {}, { retention: { idsMs: 30 * SECOND } });
     await send('placed', 'a');
-    await send('card', 'a', { card: 'visa', options: { id: 'c1' } });
+    await send('card', 'a', { card: 'visa', options: { id: 'c1', ttlMs: DAY } });
     await send('closed', 'a');
     await world.pass(90 * SECOND);
     const [{ status, requests }] = await orders.list({ waitedMs: 60 * SECOND });
@@ -618,6 +618,8 @@ describe('inspecting sagas', () => {
     assert.deepEqual(await listed({ waitedMs: 0, after: first.at(-1) }), ['102', 'early', '101']);
     assert.deepEqual(await listed({ waitedMs: 5 * SECOND, after: first.at(-1) }), ['102']);
     await assert.rejects(inspector.list('order', { state: 'running' }), /"state" is not a known option/);
+    for (const call of [() => inspector.list('ordre'), () => inspector.get('ordre', '101')])
+      await assert.rejects(call, { code: 'INVALID_OPTION', message: /no saga "ordre".*It has "order"/ });
     await bus.close();
   });
 });

@@ -24,15 +24,20 @@ import { Lapser } from './lapser.ts';
 import { ask, type Expected, expectedOf, hasToken, requestMeta, sendOutcome } from './outcome.ts';
 import {
   askedKey,
+  askedOf,
   fingerprintOf,
+  GRACE_MS,
+  hasLapsed,
   keepUntil,
   notReady,
+  type Progress,
   type RequestRecord,
   replay,
   replySchema,
-  requestsOf,
   responseFor,
   reused,
+  toThrow,
+  UNANSWERED,
 } from './record.ts';
 import { findAsked, findServed, type RequestStatus, statusOf } from './status.ts';
 
@@ -48,6 +53,8 @@ const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs', 'at']).
 
 /** How often waiting callers look for a response that another replica has stored. */
 const LOOK_MS = 25;
+/** How long a process listens before it tells of a lapse, since the response may have been waiting in the queue. */
+const CATCH_UP_MS = 5000;
 
 type Waiter = (outcome: RequestRecord | Error) => void;
 
@@ -65,6 +72,8 @@ export class Caller {
   #adopter: Job | undefined;
   #lapser: Lapser | undefined;
   #listening: Promise<unknown> | undefined;
+  /** On the monotonic clock. */
+  #caughtUpAt = 0;
   #quietLooks = 0;
   #stopped = false;
 
@@ -72,7 +81,7 @@ export class Caller {
     this.#context = context;
     this.#subscriptions = subscriptions;
     this.#onCommit = onCommit;
-    this.#records = requestsOf(context, namespaces.asked(context.name));
+    this.#records = askedOf(context);
     this.#expected = expectedOf(context);
     this.#reader = new GroupReader(context, this.#records);
     this.#writer = new GroupWriter(context);
@@ -106,8 +115,10 @@ export class Caller {
     if (options.headers) options.headers = { ...options.headers };
     const fingerprint = fingerprintOf(content, options.type);
     const deadline = runtime.elapsed() + timeoutMs;
-    const response = async (): Promise<unknown> =>
-      replay(responseFor(await this.#wait(key, id, deadline), id, fingerprint));
+    const response = async (record: RequestRecord): Promise<unknown> => {
+      const silence = (): Error => (hasLapsed(record, runtime.now()) ? toThrow(UNANSWERED) : notReady(id));
+      return replay(responseFor(await this.#wait(key, deadline, silence), id, fingerprint));
+    };
     for (;;) {
       const record = await this.#reader.get(key);
       const same = record?.value.fingerprint === fingerprint;
@@ -115,15 +126,16 @@ export class Caller {
       // Where the server itself refused the id, this record is of the reuse, and the first content may still be asked for.
       if (record && !same && record.value.response?.error?.code !== 'ID_REUSED') return replay(reused(id));
       await this.#listen();
-      if (same) return response();
+      if (same) return response(record.value);
       const draft = new Draft(this.#context);
       draft.send(destination, decodeBody(content), options, requestMeta(this.#context, id, fingerprint, destination));
       const { enqueue } = await draft.finish();
-      const dueAt = keepUntil(this.#context, runtime.now() + (options.ttlMs ?? 0));
-      if (!(await won(this.#writer.write(enqueue, this.#records.replace(key, record, { fingerprint }, dueAt)))))
-        continue;
+      const { idsMs } = this.#context.retention;
+      const lapsesAt = runtime.now() + (options.ttlMs === undefined ? idsMs : options.ttlMs + GRACE_MS);
+      const write = this.#records.replace(key, record, { fingerprint, lapsesAt }, lapsesAt + idsMs);
+      if (!(await won(this.#writer.write(enqueue, write)))) continue;
       this.#onCommit(draft);
-      return response();
+      return response({ fingerprint });
     }
   }
 
@@ -133,7 +145,7 @@ export class Caller {
     if (destination !== undefined) checkName(destination, 'destination');
     const asked = await findAsked(this.#context, id, destination);
     if (asked && !asked.response && this.#context.destinations.paths.length > 0) await this.#listen();
-    return statusOf(asked ?? (await findServed(this.#context, id, destination)));
+    return statusOf(asked ?? (await findServed(this.#context, id, destination)), this.#context.runtime.now());
   }
 
   async stop(): Promise<void> {
@@ -157,6 +169,9 @@ export class Caller {
           },
         ),
       )
+      .then(() => {
+        this.#caughtUpAt = this.#context.runtime.elapsed() + CATCH_UP_MS;
+      })
       .catch((error) => {
         this.#listening = undefined;
         throw error;
@@ -169,11 +184,13 @@ export class Caller {
       if (v.is(replySchema, body)) return { ...body, key: askedKey(body.id, body.destination) };
       throw new Hold({ reason: 'unreadable', error: 'It is on a reply destination, and is not a response.' });
     });
-    const keys = (token: boolean): string[] => [
-      ...new Set(replies.filter(({ destination }) => hasToken(destination) === token).map(({ key }) => key)),
-    ];
-    const known = await this.#records.getMany(attempt.reads, keys(false));
-    const expected = await this.#expected.getMany(attempt.reads, keys(true));
+    const keys = (among: typeof replies): string[] => [...new Set(among.map(({ key }) => key))];
+    const expected = await this.#expected.getMany(
+      attempt.reads,
+      keys(replies.filter(({ destination }) => hasToken(destination))),
+    );
+    // A `tx.request` that has lapsed is among these, so that its status comes to show a late response.
+    const known = await this.#records.getMany(attempt.reads, keys(replies.filter(({ key }) => !expected.has(key))));
     // By key, since a response takes the place of a notice that came in the same batch.
     const writes = new Map<string, RecordWrite[]>();
     const answered = new Map<string, RequestRecord>();
@@ -183,12 +200,19 @@ export class Caller {
       if (answered.has(key) || waiting?.value.response) continue;
       if (progress) {
         if (!waiting || progress.since <= (waiting.value.progress?.since ?? 0)) continue;
-        waiting.value.progress = progress;
+        const lapsesAt = this.#lapseAfter(progress, waiting.value.lapsesAt);
+        Object.assign(waiting.value, { progress, lapsesAt });
+        const dueAt = call ? call.dueAt : (lapsesAt ?? this.#context.runtime.now()) + this.#context.retention.idsMs;
         const records: Records<RequestRecord> = call ? this.#expected : this.#records;
-        writes.set(key, [records.replace(key, waiting, waiting.value, waiting.dueAt)]);
+        writes.set(key, [records.replace(key, waiting, waiting.value, dueAt)]);
       } else if (waiting ? waiting.value.fingerprint === fingerprint : !hasToken(destination)) {
         const value = { fingerprint, response };
-        const write = this.#records.replace(key, record, value, keepUntil(this.#context, record?.dueAt ?? 0));
+        const write = this.#records.replace(
+          key,
+          record,
+          value,
+          keepUntil(this.#context, record?.value.lapsesAt ?? record?.dueAt ?? 0),
+        );
         writes.set(key, call ? [write, this.#expected.delete(key, call.version)] : [write]);
         if (call) sendOutcome(this.#context, attempt.open.draft, id, call.value, response);
         answered.set(key, value);
@@ -200,10 +224,16 @@ export class Caller {
     });
   }
 
-  #wait(key: string, id: string, deadline: number): Promise<RequestRecord> {
+  /** A request that has started is past expiring, and an outside processor may take as long as it likes. */
+  #lapseAfter({ state }: Progress, lapsesAt: number | undefined): number | undefined {
+    if (state === 'outside') return undefined;
+    return state === 'running' || lapsesAt === undefined ? keepUntil(this.#context, lapsesAt) : lapsesAt;
+  }
+
+  #wait(key: string, deadline: number, silence: () => Error): Promise<RequestRecord> {
     const timeoutMs = deadline - this.#context.runtime.elapsed();
     if (this.#stopped) throw closed();
-    if (timeoutMs <= 0) throw notReady(id);
+    if (timeoutMs <= 0) throw silence();
     return new Promise((resolve, reject) => {
       const waiters = ensure(this.#waiters, key, () => new Set<Waiter>());
       const waiter: Waiter = (outcome) => {
@@ -213,7 +243,7 @@ export class Caller {
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const cancel = this.#context.runtime.after(timeoutMs, () => waiter(notReady(id)));
+      const cancel = this.#context.runtime.after(timeoutMs, () => waiter(silence()));
       waiters.add(waiter);
       this.#quietLooks = 0;
       this.#looker.wakeIn(LOOK_MS);
@@ -225,10 +255,11 @@ export class Caller {
   }
 
   async #look(): Promise<void> {
-    for (const { key, value } of (
-      await this.#records.getMany(this.#context.store, [...this.#waiters.keys()])
-    ).values()) {
+    const { store, runtime } = this.#context;
+    for (const { key, value } of (await this.#records.getMany(store, [...this.#waiters.keys()])).values()) {
       if (value.response) this.#tell(key, value);
+      else if (hasLapsed(value, runtime.now()) && runtime.elapsed() >= this.#caughtUpAt)
+        this.#tell(key, toThrow(UNANSWERED));
     }
     if (this.#waiters.size > 0) this.#looker.wakeIn(Math.min(LOOK_MS + 5 * ++this.#quietLooks, 10 * LOOK_MS));
   }

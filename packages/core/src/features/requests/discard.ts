@@ -1,76 +1,88 @@
+import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
-import { groupOf, namespaces } from '../../model/names.ts';
-import type { Reads } from '../../ports/store-reads.ts';
+import { groupOf, isReplyDestination, namespaces, replyDestination } from '../../model/names.ts';
+import { decodeBody } from '../../model/wire/body.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../../ports/store-writes.ts';
 import { ownerOf } from '../../receive/owners.ts';
 import { Draft } from '../../send/draft.ts';
-import { readRoutes } from '../../send/routes.ts';
-import { type Notes, notesOf } from '../../storage/held-row.ts';
-import type { Entry } from '../../storage/records.ts';
-import { hasCaller, type Incoming, incomingOf, reply, requestId, soleMessages } from './incoming.ts';
-import { uncommittedAnswer } from './outside.ts';
-import { keepUntil, type RequestRecord, type Response, requestKey, responseFor, servedOf } from './record.ts';
+import { notesOf } from '../../storage/held-row.ts';
+import type { Records } from '../../storage/records.ts';
+import { discarded, endUnserved, type Unserved } from './ending.ts';
+import { hasCaller, incomingOf, reply, requestId, soleMessages } from './incoming.ts';
+import { expectedOf, hasToken } from './outcome.ts';
+import { serversOf } from './progress.ts';
+import { askedKey, askedOf, GRACE_MS, type RequestRecord, replySchema, requestKey, servedOf } from './record.ts';
 
-const HANDLED = 'Its handler has run.';
+const CAUSE = 'An operator discarded the request.';
+const ELSEWHERE = discarded(CAUSE, 'That was not at its server, which may get another copy.');
+const NO_RESPONSE = discarded('An operator discarded the response.', 'The request may have been carried out.');
 
-export interface Unserved extends Incoming {
-  /** Those of its held row. */
-  readonly notes?: Notes;
-  /** In place of `DISCARDED`, unless it has been dispatched. */
-  readonly ending?: Response;
-  /** A handler that gives no response has had it. */
-  readonly handled?: boolean;
+/** The writes that end the requests among these rows of one namespace, which an operator is discarding. */
+export async function endDiscarded(operator: Context, rows: readonly HeldRow[]): Promise<Writes> {
+  const [first] = rows;
+  // A group has only a copy. The destination's own subscription still answers, or else the request lapses.
+  if (!first || groupOf(first.namespace) !== undefined) return {};
+  // Any bus on the store can discard, so the replies go to the outbox of the one whose rows these are.
+  const unsendable = first.namespace === namespaces.unsendable(first.sender);
+  const name = unsendable ? first.sender : await ownerOf(operator, first.destination);
+  const context = { ...operator, name: name ?? operator.name };
+  const draft = new Draft(context);
+  const records = await (unsendable ? endUnsent : endReceived)(context, draft, rows);
+  return { records, enqueue: (await draft.finish()).enqueue };
 }
 
-/**
- * Gives requests that will never be served their final error, or else the response that another copy has had. Resolves to the
- * records that must commit with the replies. A handler that is still running cannot commit after them.
- */
-export async function endUnserved(
-  context: Context,
-  { reads, draft }: { reads: Reads; draft: Draft },
-  requests: readonly Unserved[],
-  cause: string,
-): Promise<RecordWrite[]> {
-  const served = servedOf(context);
-  const stored = await served.getMany(reads, [...new Set(requests.map(({ key }) => key))]);
-  const ended = new Map<string, RequestRecord>();
-  for (const incoming of requests) {
-    const { key, id, fingerprint } = incoming;
-    let record = ended.get(key) ?? stored.get(key)?.value;
-    if (!record || (!record.response && record.fingerprint === fingerprint)) {
-      record = { fingerprint, response: endingOf(incoming, stored.get(key), cause) };
-      ended.set(key, record);
-    }
-    // An earlier copy's response may say that it never ran, which is no longer so.
-    const response = incoming.handled ? discarded(cause, HANDLED) : responseFor(record, id, fingerprint);
-    reply(context, draft, incoming, { response });
+async function endReceived(context: Context, draft: Draft, rows: readonly HeldRow[]): Promise<RecordWrite[]> {
+  const { store } = context;
+  const requests = await requestsIn(context, rows);
+  // Neither a bridge nor a subscriber can know whether a server has another copy.
+  const ending = requests[0] && !(await serversOf(context).get(store, requests[0].destination)) ? ELSEWHERE : undefined;
+  const ended = requests.map((request) => ({ ...request, ending }));
+  return endUnserved(context, { reads: store, draft }, ended, CAUSE);
+}
+
+async function endUnsent(context: Context, draft: Draft, rows: readonly HeldRow[]): Promise<RecordWrite[]> {
+  const isReply = ({ destination }: HeldRow): boolean => isReplyDestination(destination);
+  await replaceResponses(context, draft, rows.filter(isReply));
+  const ended: Unserved[] = [];
+  const records: RecordWrite[] = [];
+  for (const request of await requestsIn(
+    context,
+    rows.filter((row) => !isReply(row)),
+  )) {
+    const { request: asked, replyTo = [] } = request.meta ?? {};
+    const [own, last] = [replyDestination(context.name), replyTo.at(-1)];
+    // A bridge has added itself to the way back, and listens for that only on the far side.
+    if (replyTo.length > 1 && last === own)
+      ended.push({ ...request, meta: { ...request.meta, replyTo: replyTo.slice(0, -1) }, ending: ELSEWHERE });
+    // A trigger has forwarded it.
+    else if (last !== own) ended.push({ ...request, ending: ELSEWHERE });
+    else if (asked && !asked.onePath) records.push(...(await hastenLapse(context, asked)));
+    else ended.push(request);
   }
-  return [...ended].map(([key, record]) => served.replace(key, stored.get(key), record, keepUntil(context)));
+  return [...records, ...(await endUnserved(context, { reads: context.store, draft }, ended, CAUSE))];
 }
 
-/** An outside processor's refusal stands. Its success does not, since a successful response says that `commit` has run. */
-function endingOf(
-  { notes = {}, ending, handled }: Unserved,
-  dispatch: Entry<RequestRecord> | undefined,
-  cause: string,
-): Response {
-  if (handled) return discarded(cause, HANDLED);
-  if (!dispatch) return ending ?? discarded(cause);
-  const answer = uncommittedAnswer(dispatch, notes);
-  if (answer?.error) return answer;
-  return discarded(
-    cause,
-    answer
-      ? 'The outside processor had carried it out, and the server had not committed that.'
-      : 'It had been dispatched to the outside processor, which may have carried it out.',
-  );
+/** What one path refused, another may have delivered. Its server gets a little longer to say so. */
+async function hastenLapse(
+  context: Context,
+  { id, destination }: { id: string; destination: string },
+): Promise<RecordWrite[]> {
+  const records: Records<RequestRecord> = hasToken(destination) ? expectedOf(context) : askedOf(context);
+  const record = await records.get(context.store, askedKey(id, destination));
+  if (!record || record.value.response || record.value.progress) return [];
+  const lapsesAt = Math.min(context.runtime.now() + GRACE_MS, record.value.lapsesAt ?? Number.POSITIVE_INFINITY);
+  return [records.replace(record.key, record, { ...record.value, lapsesAt }, record.dueAt)];
 }
 
-function discarded(cause: string, doubt?: string): Response {
-  const said = doubt ? { message: `${cause} ${doubt}`, inDoubt: true as const } : { message: cause };
-  return { error: { code: 'PERMANENT', discarded: true, ...said } };
+/** A short error may pass where the response did not. If that is refused and discarded too, the request lapses. */
+async function replaceResponses(context: Context, draft: Draft, rows: readonly HeldRow[]): Promise<void> {
+  for await (const [row, message] of soleMessages(context.store, rows)) {
+    const body = decodeBody(message);
+    if (!v.is(replySchema, body) || body.progress || body.response.error?.discarded) continue;
+    const replyTo = [...(message.meta?.replyTo ?? []), row.destination];
+    reply(context, draft, { ...body, meta: { replyTo } }, { response: NO_RESPONSE });
+  }
 }
 
 /** The requests among these rows: those with a caller, and those with none that went to an outside processor. */
@@ -91,24 +103,4 @@ async function requestsIn(context: Context, rows: readonly HeldRow[]): Promise<U
     requests.push({ destination: row.destination, id, key, fingerprint, meta: undefined, notes: notesOf(row) });
   }
   return requests;
-}
-
-/** The writes that end the requests among these rows of one namespace, which an operator is discarding. */
-export async function endDiscarded(operator: Context, rows: readonly HeldRow[]): Promise<Writes> {
-  const { store } = operator;
-  const [first] = rows;
-  // A group has only a copy, and the destination's own subscription still answers.
-  if (!first || groupOf(first.namespace) !== undefined) return {};
-  const requests = await requestsIn(operator, rows);
-  if (requests.length === 0) return {};
-  // Any bus on the store can discard, so the replies go to the outbox of the one whose rows these are.
-  const unsendable = first.namespace === namespaces.unsendable(first.sender);
-  const name = unsendable ? first.sender : await ownerOf(operator, first.destination);
-  const context = { ...operator, name: name ?? operator.name };
-  // What one path refused, another may have delivered.
-  const routes = new Map(unsendable ? await readRoutes(context) : []);
-  const lost = requests.filter(({ destination }) => (routes.get(destination)?.length ?? 0) <= 1);
-  const draft = new Draft(context);
-  const records = await endUnserved(context, { reads: store, draft }, lost, 'An operator discarded the request.');
-  return { records, enqueue: (await draft.finish()).enqueue };
 }

@@ -52,7 +52,7 @@ export async function* soleMessages(reads: Reads, rows: readonly HeldRow[]): Asy
 export function reply(
   context: Pick<Context, 'destinations'>,
   draft: Draft,
-  incoming: Incoming,
+  incoming: Omit<Incoming, 'key'>,
   news: Partial<Reply>,
 ): void {
   const { id, fingerprint, meta } = incoming;

@@ -11,9 +11,9 @@ import { newId } from '../../ports/runtime.ts';
 import type { Draft } from '../../send/draft.ts';
 import { encodeMessage } from '../../send/encode.ts';
 import { Records } from '../../storage/records.ts';
-import { askedKey, errorOf, fingerprintOf, type RequestRecord, type Response, replay } from './record.ts';
+import { askedKey, errorOf, fingerprintOf, type RequestRecord, type Response, replay, UNANSWERED } from './record.ts';
 
-type Needs = Pick<Context, 'destinations' | 'name' | 'runtime'>;
+type Needs = Pick<Context, 'destinations' | 'name' | 'retention' | 'runtime'>;
 
 /** The type of the message that tells how a `tx.request` ended. */
 export const OUTCOME_TYPE = 'txwire.outcome';
@@ -33,7 +33,6 @@ export type RequestOutcome<Value = unknown> = { readonly destination: string; re
 export interface Expected extends RequestRecord {
   destination: string;
   replyTo: string;
-  expiresAt?: number | undefined;
   key?: string | undefined;
   headers?: Record<string, string> | undefined;
 }
@@ -73,8 +72,9 @@ export function ask(
   const { id = newId(runtime), replyTo, replyHeaders, ...options } = validate(optionsSchema, given, 'tx.request');
   const named = withToken(destinations.named(destination).name, runtime.uuid());
   const fingerprint = fingerprintOf(encodeBody(body), options.type);
-  const expiresAt = options.ttlMs === undefined ? undefined : runtime.now() + options.ttlMs;
-  const expected = { fingerprint, destination, replyTo, expiresAt, key: options.key, headers: replyHeaders };
+  // An outcome cannot be taken back. Any sooner, it would take the place of the true one from a server that was only away.
+  const lapsesAt = runtime.now() + (options.ttlMs ?? 0) + context.retention.idsMs;
+  const expected = { fingerprint, destination, replyTo, lapsesAt, key: options.key, headers: replyHeaders };
   // An outcome that could not be sent is refused now, while there is a caller to hear of it.
   requirePaths(destinations.named(replyTo).sendVia, 'tx.request');
   outcomeMessage(context, id, expected, {});
@@ -89,20 +89,21 @@ export function ask(
   return draft.keep(expectedOf(context).put(askedKey(id, named), expected, { dueAt: 0 }));
 }
 
-/** Each outcome is a transaction of its own, so one that fails in its handler holds up no other. */
-export function sendOutcome(context: Needs, draft: Draft, id: string, expected: Expected, response: Response): void {
+/** Each outcome is a transaction of its own, so one that fails in its handler holds up no other. With no `response`, it has lapsed. */
+export function sendOutcome(context: Needs, draft: Draft, id: string, expected: Expected, response?: Response): void {
   draft.add(context.destinations.get(expected.replyTo), outcomeMessage(context, id, expected, response), {
     transaction: newId(context.runtime),
   });
 }
 
-function outcomeMessage(context: Needs, id: string, expected: Expected, response: Response): StoredMessage {
+function outcomeMessage(context: Needs, id: string, expected: Expected, response?: Response): StoredMessage {
   const { destination, replyTo, key, headers } = expected;
   const outcome: RequestOutcome = { destination, id, ...resultOf(response) };
   return encodeMessage(context.destinations.get(replyTo), outcome, { type: OUTCOME_TYPE, key, headers });
 }
 
-function resultOf(response: Response) {
+function resultOf(response: Response | undefined) {
+  if (!response) return { ok: false, error: UNANSWERED } as const;
   if (response.error) return { ok: false, error: errorOf(response.error) } as const;
   const value = replay(response);
   return Buffer.isBuffer(value)

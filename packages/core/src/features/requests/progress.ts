@@ -18,6 +18,9 @@ export const progressOf = ({ runtime }: Context): Records<Progress> =>
   new Records(runtime, 'requests', namespaces.served);
 export const progressKey = (requestKey: string): string => `(progress) ${requestKey}`;
 
+/** The destinations that are served from this store, by name. */
+export const serversOf = ({ runtime }: Context): Records<true> => new Records(runtime, 'state', namespaces.served);
+
 /** A notice has the shape of a response to other content, which a caller that knows no notices passes over. */
 const NOTICE = { fingerprint: 'none', response: {} };
 const BATCH = 200;
@@ -31,6 +34,8 @@ export class Reporter {
   readonly #onCommit: OnCommit;
   readonly #job: Job;
   readonly #served = new Set<string>();
+  /** Those of them that the store has yet to know of. */
+  readonly #unrecorded = new Map<string, string>();
   readonly #busy = new Set<{ incoming: Incoming; stage: Stage; from: number }>();
   /** The latest that is still to be written for each request. */
   readonly #news = new Map<string, { incoming: Incoming; stage: Stage }>();
@@ -51,6 +56,8 @@ export class Reporter {
 
   follow(destination: string): void {
     this.#served.add(destination);
+    this.#unrecorded.set(destination, destination);
+    this.#job.wake();
   }
 
   tell(incoming: Incoming, stage: Stage): void {
@@ -83,9 +90,12 @@ export class Reporter {
   }
 
   async #run(): Promise<void> {
+    await takeBatch(this.#unrecorded, (names) =>
+      this.#context.store.write({ records: names.map((name) => serversOf(this.#context).put(name, true)) }),
+    );
     await takeBatch(this.#held, (events) => this.#readHeld(events));
     await takeBatch(this.#news, (news) => untilWon(() => this.#write(news)));
-    if (this.#held.size + this.#news.size > 0) this.#job.wake();
+    if (this.#unrecorded.size + this.#held.size + this.#news.size > 0) this.#job.wake();
   }
 
   async #readHeld(events: readonly HeldEvent[]): Promise<void> {

@@ -61,12 +61,17 @@ export interface RequestRecord {
   answer?: Response | undefined;
   /** In stage one: the last notice from stage two. */
   progress?: Progress | undefined;
+  /** In stage one: from when it counts as unanswered, unless a response has come. */
+  lapsesAt?: number | undefined;
 }
 
 export const requestsOf = ({ runtime }: Needs, namespace: string): Records<RequestRecord> =>
   new Records(runtime, 'requests', namespace);
 
 export const servedOf = (context: Needs): Records<RequestRecord> => requestsOf(context, namespaces.served);
+
+export const askedOf = (context: Needs & Pick<Context, 'name'>): Records<RequestRecord> =>
+  requestsOf(context, namespaces.asked(context.name));
 
 export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
 
@@ -116,6 +121,19 @@ export function notReady(id: string): TxwireError {
   );
 }
 
+/** How long the response to a request that started at its last moment may take to come, or the notice that it is running. */
+export const GRACE_MS = 60_000;
+
+export const hasLapsed = ({ response, lapsesAt }: Partial<RequestRecord>, now: number): boolean =>
+  !response && lapsesAt !== undefined && lapsesAt <= now;
+
+/** Silence does not show that a request never ran: its response may be what was lost. So this is never stored as the response. */
+export const UNANSWERED = {
+  code: 'UNANSWERED',
+  message: 'No server has answered the request in time. Whether it is carried out is unknown.',
+  inDoubt: true,
+} as const;
+
 export function errorOf({ code, message, discarded, inDoubt }: NonNullable<Response['error']>) {
   return { code: discarded ? ('DISCARDED' as const) : code, message, ...(inDoubt && { inDoubt }) };
 }
@@ -123,6 +141,9 @@ export function errorOf({ code, message, discarded, inDoubt }: NonNullable<Respo
 /** Returns the stored value, or throws the stored error. */
 export function replay({ value, error }: Response): unknown {
   if (!error) return value && decodeBody(value);
-  const { code, message, ...doubt } = errorOf(error);
-  throw Object.assign(code === 'PERMANENT' ? new PermanentError(message) : new TxwireError(code, message), doubt);
+  throw toThrow(errorOf(error));
+}
+
+export function toThrow({ code, message, ...doubt }: ReturnType<typeof errorOf> | typeof UNANSWERED): TxwireError {
+  return Object.assign(code === 'PERMANENT' ? new PermanentError(message) : new TxwireError(code, message), doubt);
 }

@@ -87,14 +87,18 @@ export class Server implements Processor {
   async #serve(transaction: Transaction, positioned: Positioned, attempt: Attempt): Promise<void> {
     const incoming = incomingOf(this.#destination, transaction.id, positioned.message);
     const { id, key, fingerprint } = incoming;
-    const [message] = (await attempt.decode(transaction, [positioned])) as [Message];
     const record = await this.#records.get(attempt.reads, key);
     let response = record && record.value.fingerprint !== fingerprint ? reused(id) : record?.value.response;
     if (!response) {
       const expired = transaction.isExpired(this.#context.runtime.now());
-      const request = { ...message, id };
       const reporter = this.#reporter;
-      response = await this.#respond({ request, incoming, record, expired, transaction, attempt, reporter });
+      // It ends even if its body cannot be read. A memo may be a refusal, which says more.
+      if (expired && !record && !transaction.notes.memo) response = EXPIRED;
+      else {
+        const [message] = (await attempt.decode(transaction, [positioned])) as [Message];
+        const request = { ...message, id };
+        response = await this.#respond({ request, incoming, record, expired, transaction, attempt, reporter });
+      }
       const dueAt = keepUntil(this.#context, transaction.commitRecord.expiresAt);
       attempt.open.add({ records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] });
     }

@@ -1,10 +1,19 @@
 import type { Context } from '../../environment/context.ts';
-import { namespaces } from '../../model/names.ts';
 import type { HeldReason } from '../../model/reasons.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
 import { expectedOf, withToken } from './outcome.ts';
 import { progressKey, progressOf } from './progress.ts';
-import { askedKey, errorOf, type RequestRecord, replay, requestKey, requestsOf, servedOf } from './record.ts';
+import {
+  askedKey,
+  askedOf,
+  errorOf,
+  hasLapsed,
+  type RequestRecord,
+  replay,
+  requestKey,
+  servedOf,
+  UNANSWERED,
+} from './record.ts';
 
 export interface RequestProgress {
   /** Its handler is running; it waits at the outside processor; or the server holds it. */
@@ -28,10 +37,11 @@ export type RequestStatus =
       readonly error?: { readonly code: string; readonly message: string; readonly inDoubt?: true };
     };
 
-type Known = Pick<RequestRecord, 'response' | 'progress'>;
+type Known = Pick<RequestRecord, 'response' | 'progress' | 'lapsesAt'>;
 
-export function statusOf(known: Known | undefined): RequestStatus {
+export function statusOf(known: Known | undefined, now: number): RequestStatus {
   if (!known) return { state: 'unknown' };
+  if (hasLapsed(known, now)) return { state: 'responded', error: { ...UNANSWERED } };
   const { response, progress } = known;
   if (!response) return { state: 'dispatched', ...(progress && { progress: progress as RequestProgress }) };
   return response.error
@@ -41,8 +51,8 @@ export function statusOf(known: Known | undefined): RequestStatus {
 
 /** What stage one knows. Without a `destination`, it tells of the first that has the id. */
 export async function findAsked(context: Context, id: string, destination?: string): Promise<Known | undefined> {
-  const { store, name } = context;
-  const asked = requestsOf(context, namespaces.asked(name));
+  const { store } = context;
+  const asked = askedOf(context);
   const direct = destination === undefined ? undefined : await asked.get(store, askedKey(id, destination));
   if (direct) return direct.value;
   const prefix = askedKey(id, destination === undefined ? '' : withToken(destination, ''));

@@ -1,11 +1,12 @@
 import type { Context } from '../../environment/context.ts';
+import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { Attempt } from '../../receive/attempt.ts';
 import type { Processor } from '../../receive/context.ts';
 import type { SubscriptionSettings } from '../../receive/settings.ts';
 import type { Positioned, Transaction } from '../../receive/transaction.ts';
 import { takes } from '../../receive/types/takers.ts';
-import { endUnserved, type Unserved } from './discard.ts';
-import { incomingOf } from './incoming.ts';
+import { endUnserved, type Unserved } from './ending.ts';
+import { type Incoming, incomingOf } from './incoming.ts';
 import { withoutToken } from './outcome.ts';
 import { EXPIRED, Server } from './server.ts';
 
@@ -23,14 +24,17 @@ export function endingRequests(context: Context, subscription: SubscriptionSetti
     return meta.replyTo?.length === 1 && withoutToken(meta.request.destination) === destination;
   };
 
+  const messageOf = ({ messages }: Transaction): StoredMessage => (messages as [Positioned])[0].message;
+  const requestIn = (transaction: Transaction): Incoming =>
+    incomingOf(destination, transaction.id, messageOf(transaction));
+
   async function runAndEnd(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
     const now = context.runtime.now();
     const isExpired = (transaction: Transaction): boolean => isOnlyCopy(transaction) && transaction.isExpired(now);
     const requests = transactions.filter(isOnlyCopy).map((transaction): Unserved => {
-      const [{ message }] = transaction.messages as [Positioned];
-      const incoming = incomingOf(destination, transaction.id, message);
+      const incoming = requestIn(transaction);
       if (isExpired(transaction)) return { ...incoming, ending: EXPIRED };
-      return { ...incoming, handled: !declaration || takes(declaration, message.type) };
+      return { ...incoming, handled: !declaration || takes(declaration, messageOf(transaction).type) };
     });
     const live = transactions.filter((transaction) => !isExpired(transaction));
     if (live.length > 0) await processor.run(live, attempt);
@@ -41,6 +45,10 @@ export function endingRequests(context: Context, subscription: SubscriptionSetti
 
   const ending: Processor = {
     takesExpired: isOnlyCopy,
+    async onDiscard(transaction, { open }) {
+      if (!isOnlyCopy(transaction)) return;
+      open.add({ records: await endUnserved(context, open, [{ ...requestIn(transaction), handled: true }], cause) });
+    },
     run: (transactions, attempt) =>
       transactions.some(isOnlyCopy) ? runAndEnd(transactions, attempt) : processor.run(transactions, attempt),
   };

@@ -10,7 +10,7 @@ import type { Attempt } from '../../receive/attempt.ts';
 import type { Processor } from '../../receive/context.ts';
 import type { Positioned, Transaction } from '../../receive/transaction.ts';
 import { carriable, encodeMessage } from '../../send/encode.ts';
-import { endUnserved } from '../requests/discard.ts';
+import { endUnserved } from '../requests/ending.ts';
 import { incomingOf, isAwaited } from '../requests/incoming.ts';
 import { factsOf } from './cel.ts';
 import type { CompiledRule } from './compile.ts';
