@@ -22,8 +22,8 @@ describe("a store's sessions", () => {
 
   for (const [maxSessions, alone] of [
     [3, 1],
-    [4, 2],
-    [6, 4],
+    [4, 1],
+    [6, 3],
     [7, 4],
     [8, 5],
     [19, 16],
@@ -47,6 +47,53 @@ describe("a store's sessions", () => {
       await handlesAtOnce(world, bus);
     });
   }
+
+  for (const maxSessions of [4, 5, 6, 7]) {
+    scenario(
+      `let calls inside handlers and inside the app's calls finish together, on ${maxSessions}`,
+      async (world) => {
+        world.store('billing', { maxSessions });
+        const bus = await world.bus('billing');
+        const nest = async () => {
+          await world.pass(SECOND);
+          await bus.transaction((tx) => tx.db.append('effects', 1));
+        };
+        for (const n of range(maxSessions)) await bus.subscribe(`to${n}`, nest, { maxAttempts: 1 });
+        await Promise.all(range(20).map((n) => bus.send(`to${n % maxSessions}`, n)));
+        await world.pass(SECOND / 2);
+        await Promise.all(range(20).map(() => bus.transaction(nest)));
+        await world.until(() => world.effects().length === 40);
+        assert.deepEqual(world.logged, []);
+      },
+    );
+  }
+
+  scenario('end such a wait with its cause, where there are too few to prevent it', async (world) => {
+    const bus = await busWith(world, 'shop', () => ({ maxSessions: 3, timeoutMs: 3 * SECOND }));
+    await crowd(world, bus, ['first', 'second']);
+    await assert.rejects(
+      bus.transaction(() => bus.transaction(() => {})),
+      { code: 'STORE_UNAVAILABLE', message: /in 3000 ms: all 3 of the store's sessions .* larger pool/ },
+    );
+  });
+
+  scenario('go first to a subscription that was made while slow handlers had them all', async (world) => {
+    world.store('billing', { maxSessions: 4 });
+    const bus = await world.bus('billing');
+    await crowd(world, bus, ['first', 'second']);
+    await bus.subscribe('quick', record());
+    await bus.send('quick', 1);
+    await world.until(() => world.effects().length === 1, 20 * SECOND);
+  });
+
+  scenario("are not all taken by the app's slow calls while a subscription has none", async (world) => {
+    const bus = await world.bus('billing');
+    await bus.subscribe('quick', record());
+    const slow = range(40).map(() => bus.transaction(() => world.pass(20 * SECOND)));
+    await world.pass(SECOND);
+    await handlesAtOnce(world, bus);
+    await Promise.all(slow);
+  });
 
   /** A bus on the shop's store, with these members of the open store replaced. */
   async function busWith(world, name, overrides) {

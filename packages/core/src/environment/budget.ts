@@ -1,6 +1,8 @@
 /** One subscription, or the app's calls of one depth taken together. */
 export class Share {
   held = 0;
+  /** The turn at which it last took a place, or gave one back. */
+  servedAt = 0;
   readonly waiting = new Set<Waiter>();
   /** It never waits for another session while it has one, so it may borrow from the reserve. */
   readonly brief: boolean;
@@ -37,6 +39,7 @@ export interface Ticket {
  *
  * A place cannot be taken back from a slow handler. So a subscription that has one gets another only if that leaves some
  * common places: one for a subscription that is yet to be made, and one for each that has none, up to a fifth of all.
+ * Nor can one be taken back from the app's calls, which have no time limit, so they leave one while no subscription has any.
  */
 export class Budget {
   readonly #max: number;
@@ -57,7 +60,7 @@ export class Budget {
 
   constructor(max: number) {
     this.#max = max;
-    this.#reserveSize = max < 7 ? Math.min(1, max - 1) : 2;
+    this.#reserveSize = max < 4 ? Math.min(1, max - 1) : 2;
     this.#common = max - this.#reserveSize;
     this.#calls = Array.from({ length: this.#reserveSize + 1 }, () => new Share());
     this.#reserve = new Set(this.#calls.slice(0, -1));
@@ -111,18 +114,22 @@ export class Budget {
     let best: Share | undefined;
     for (const share of this.#asking) {
       if (!this.#mayTakeCommon(share) && !this.#reserveFor(share)) continue;
-      if (!best || (share.held - best.held || firstIn(share).turn - firstIn(best).turn) < 0) best = share;
+      if (!best || (share.held - best.held || turnOf(share) - turnOf(best)) < 0) best = share;
     }
     return best;
   }
 
   #mayTakeCommon(share: Share): boolean {
     const depth = this.#calls.indexOf(share);
-    // Where the reserve is a single place, a common one has to be left for the calls inside that one.
-    if (depth >= 0) return this.#common > (depth === 0 && this.#reserveSize === 1 ? 1 : 0);
+    if (depth >= 0) return this.#common > (depth < this.#reserveSize && this.#lastIsWanted ? 1 : 0);
     const forCalls = Math.max(this.#reserveSize, Math.floor(this.#max / 8));
     const forOthers = 1 + Math.min(this.#idle.size, Math.floor(this.#max / 5));
     return this.#common > 0 && (share.held === 0 || this.#handlers < this.#max - forCalls - forOthers);
+  }
+
+  /** Whether calls that have a reserve must leave the last common place: to handlers, or to the calls inside a reserve of one. */
+  get #lastIsWanted(): boolean {
+    return this.#reserveSize === 1 || (this.#idle.size > 0 && this.#idle.size === this.#subscriptions.size);
   }
 
   /** The depth of calls whose reserved place it may take, if there is one and that is free. */
@@ -135,6 +142,7 @@ export class Budget {
     const owner = this.#mayTakeCommon(share) ? undefined : this.#reserveFor(share);
     const count = (step: 1 | -1): void => {
       share.held += step;
+      share.servedAt = this.#turns++;
       if (!this.#calls.includes(share)) this.#handlers += step;
       if (share.held > 0) this.#idle.delete(share);
       else if (this.#subscriptions.has(share)) this.#idle.add(share);
@@ -157,3 +165,6 @@ export class Budget {
 }
 
 const firstIn = ({ waiting }: Share): Waiter => waiting.values().next().value as Waiter;
+
+/** A share that has had a place goes to the back of the line. Otherwise all of its old waiters would come before a newer share. */
+const turnOf = (share: Share): number => Math.max(firstIn(share).turn, share.servedAt);
