@@ -180,6 +180,29 @@ for (const [name, adapt] of Object.entries(ADAPTERS)) {
       await expectOnly('a');
     });
 
+    for (const ending of ['finished', 'failed']) {
+      it(`refuses work through the host that outlives a callback which ${ending}, unless it asks to stand apart`, async () => {
+        let end, late;
+        const once = app.get(TxwireBus).once(ending, {}, () => {
+          late = new Promise((resolve) => (end = resolve)).then(async () => {
+            const add = async () => orm.add(host.tx, 'late');
+            for (const work of [
+              add,
+              () => host.withTransaction(add),
+              () => host.withTransaction(Propagation.Nested, add),
+            ])
+              await assert.rejects(work, { code: 'TRANSACTION_CLOSED', message: /host\.tx/ });
+            await host.withTransaction(Propagation.RequiresNew, () => note('apart'));
+          });
+          if (ending === 'failed') throw new Error('undo');
+        });
+        await (ending === 'failed' ? assert.rejects(once, /undo/) : once);
+        end();
+        await late;
+        await expectOnly('apart');
+      });
+    }
+
     it('refuses a host that is left out, or whose adapter is not wrapped', async () => {
       const options = { name: 'other', store: memoryStore() };
       await assert.rejects(

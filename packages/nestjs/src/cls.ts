@@ -22,6 +22,22 @@ export interface TransactionalAdapterLike {
 /** Among a transaction's options, it tells the adapter to take over a scope's transaction, and open none. */
 const ADOPT = Symbol('txwire: adopt');
 
+/** What `host.tx` is for work that outlives an adopted transaction. */
+const ENDED = new Proxy(
+  {},
+  {
+    get(_target, property) {
+      // Promises and loggers look for these on any value.
+      if (typeof property === 'symbol' || property === 'then') return undefined;
+      throw new TxwireError(
+        'TRANSACTION_CLOSED',
+        'host.tx was used after its transaction ended. Await all work inside the callback. To commit apart, use ' +
+          'bus.transaction or Propagation.RequiresNew.',
+      );
+    },
+  },
+);
+
 /**
  * Makes an adapter of @nestjs-cls/transactional share transactions with txwire, and returns it. `@Transactional()` then
  * continues a handler's transaction, and `CurrentTransaction` sends inside those that `@Transactional()` opens.
@@ -39,7 +55,10 @@ export function withTxwire<Adapter extends TransactionalAdapterLike>(adapter: Ad
       if (adopted) {
         bus = adopted.bus;
         setTx(adopted.db);
-        return work();
+        await work();
+        setTx(ENDED);
+        // If this settled, the host would forget the transaction, and let late work commit by itself.
+        return new Promise(() => {});
       }
       let db: unknown;
       return own.wrapWithTransaction(
@@ -63,9 +82,12 @@ export function withTxwire<Adapter extends TransactionalAdapterLike>(adapter: Ad
   return adapter;
 }
 
-/** Runs `work` with the scope's transaction as the host's. */
+/** Runs `work` with the scope's transaction as the host's. The outcome goes around the host, whose call never ends. */
 export function adopt<T>(host: TransactionHostLike, scope: Scope, work: () => T): Promise<Awaited<T>> {
-  return host.withTransaction('REQUIRES_NEW', { [ADOPT]: scope }, async () => work());
+  const run = async (): Promise<Awaited<T>> => await work();
+  return new Promise((resolve, reject) => {
+    host.withTransaction('REQUIRES_NEW', { [ADOPT]: scope }, () => run().then(resolve, reject)).catch(reject);
+  });
 }
 
 /** Tells the host's adapter which bus is its own, and checks that `withTxwire` has wrapped it. */
