@@ -18,6 +18,10 @@ export class QueueConsumer extends PullLoop<ConsumerHost> {
   readonly #guard = new SilenceGuard();
   #starting: Promise<void> | undefined;
   #session: Session | undefined;
+  /** Whether the server has given this start a channel, so that only the queue is yet to answer. */
+  #hasChannel = false;
+  /** Kept through the reconnects that follow: the server ends the connection of a consumer that it cannot start. */
+  #unanswered: Error | undefined;
 
   constructor(host: ConsumerHost, queue: string, options: ConsumeOptions) {
     super(host, options);
@@ -26,6 +30,10 @@ export class QueueConsumer extends PullLoop<ConsumerHost> {
 
   get outstanding(): number {
     return this.#session?.unacknowledged ?? 0;
+  }
+
+  override get refusal(): Error | undefined {
+    return super.refusal ?? (this.host.connection.down ? undefined : this.#unanswered);
   }
 
   override resize(prefetch: number): void {
@@ -41,9 +49,11 @@ export class QueueConsumer extends PullLoop<ConsumerHost> {
       throw error;
     });
     await within(this.host.timeoutMs, this.#starting, () => {
-      throw unavailable(`has not started a consumer of "${this.queue}" yet`);
+      if (!this.#hasChannel) throw unavailable(`has not started a consumer of "${this.queue}" yet`);
+      this.#unanswered = unavailable(`answers, but its queue "${this.queue}" does not. It may have no leader`);
+      throw this.#unanswered;
     });
-    this.#starting = undefined;
+    this.#starting = this.#unanswered = undefined;
     this.served();
   }
 
@@ -68,9 +78,11 @@ export class QueueConsumer extends PullLoop<ConsumerHost> {
     const { connection, topology } = this.host;
     const { destination, group } = this.options;
     let session: Session | undefined;
+    this.#hasChannel = false;
     try {
       await topology.declare(connection, destination, group);
       const channel = await connection.lastingChannel();
+      this.#hasChannel = true;
       session = new Session(channel, {
         queue: this.queue,
         consume: this.#guard.consumeOptions(channel),

@@ -131,6 +131,19 @@ max_message_size = ${MAX_MESSAGE_BYTES}`,
     await insist(link, name, message('d'));
   });
 
+  it('has a refusal while the server answers and its quorum queue does not, as when that has no leader', async () => {
+    const name = uniqueName('leaderless');
+    const channel = await (await bareConnection(server.url)).createChannel();
+    await channel.assertQueue(name, { arguments: { 'x-queue-type': 'quorum' } });
+    await server.ctl(['eval', `sys:suspend('%2F_${name}').`]);
+    const { consumer, texts } = listen(open(rabbitmq(server.url, { timeoutMs: 1500 })).link, name);
+    assert.match((await until(() => consumer.refusal)).message, /no leader/);
+    await server.ctl(['eval', `sys:resume('%2F_${name}').`]);
+    channel.sendToQueue(name, Buffer.from('back'));
+    assert.deepEqual(await texts(1), ['back']);
+    await until(() => !consumer.refusal);
+  });
+
   it('keeps what it confirmed through a crash, in quorum queues that another bus has only just created', async () => {
     const name = uniqueName('young');
     const [creator, other] = [0, 1].map(() => open(rabbitmq(server.url, { queueType: 'quorum' })).link);
