@@ -157,6 +157,18 @@ describe('redis', () => {
       assert.deepEqual([holder.bodies(), rival.bodies()], [[1], []]);
     });
 
+    it('stay with a plain consumer, which cannot renew them, for ten minutes', async () => {
+      const bus = start();
+      await bus.send(name, 1, 2, 3);
+      await bare.xgroup('CREATE', name, 'txwire', '0');
+      const [[slow], [dead], [ours]] = await readAs('txwire');
+      await bare.xclaim(name, 'txwire', 'plain', 0, slow, 'IDLE', 9 * 60_000);
+      await bare.xclaim(name, 'txwire', 'plain', 0, dead, 'IDLE', 10 * 60_000);
+      await bare.xclaim(name, 'txwire', 'txwire:billing:dead', 0, ours);
+      assert.deepEqual(await (await bus.listen(name)).received(2), [2, 3]);
+      assert.equal((await bare.xpending(name, 'txwire', '-', '+', 9, 'plain')).length, 1);
+    });
+
     it('count as redelivered when their group is moved back', async () => {
       const bus = start();
       await bus.send(name, 1);

@@ -8,6 +8,8 @@ import { KEEP, LAST_DELIVERED, OPEN } from './scripts.ts';
 
 const START = '0-0';
 const MAX_READ = 1000;
+/** A plain consumer does not renew its entries, so only a long silence shows that it is not still working on them. */
+const PLAIN_SILENCE_MS = 600_000;
 
 export interface StreamFeedOptions {
   readonly stream: Stream;
@@ -78,14 +80,15 @@ export class StreamFeed implements Feed<Entry> {
 
   async keep(client: RedisClient, inHand: readonly string[], closing = false): Promise<Upkeep> {
     const { stream, group, claimAfterMs } = this.#options;
-    const args = [stream.key, group, this.#consumer, claimAfterMs, Number(closing), ...inHand];
+    const idleMs = Math.max(claimAfterMs, PLAIN_SILENCE_MS);
+    const args = [stream.key, group, this.#consumer, claimAfterMs, idleMs, Number(closing), ...inHand];
     const [claimable, revoked, deleted] = (await client.call('eval', [KEEP, 1, ...args])) as [
       number,
       string[],
       string[],
     ];
     this.#reportDeleted(deleted);
-    if (claimable) this.#claim ??= { idleMs: claimAfterMs, cursor: START };
+    if (claimable) this.#claim ??= { idleMs, cursor: START };
     return { revoked, waiting: claimable > 0 };
   }
 

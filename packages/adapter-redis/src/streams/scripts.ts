@@ -74,26 +74,35 @@ redis.call('XGROUP', 'CREATE', key, group, '0', 'MKSTREAM')
 return 1`;
 
 /**
- * ARGV: the group, the consumer, claimAfterMs, whether it is closing, then the ids that it holds. Renews those, and
- * makes its other entries look abandoned. Returns whether any entry can be claimed, the held ids that another consumer
- * has now, and the pending ids that turned out to be deleted.
+ * ARGV: the group, the consumer, claimAfterMs, the idle time of an abandoned entry, whether it is closing, then the ids
+ * that it holds. Renews those. Its other entries, and those of txwire's silent consumers, are made to look abandoned.
+ * Returns whether any entry can be claimed, the held ids that another consumer has now, and the pending ids that turned
+ * out to be deleted.
  */
 export const KEEP = `
 local key, group, consumer = KEYS[1], ARGV[1], ARGV[2]
 local held, revoked, deleted = {}, {}, {}
-for i = 5, #ARGV do held[ARGV[i]] = true end
+for i = 6, #ARGV do held[ARGV[i]] = true end
+local function assign(id, owner, ...)
+  if #redis.call('XCLAIM', key, group, owner, 0, id, 'JUSTID', ...) == 0 then deleted[#deleted + 1] = id end
+end
 for _, pending in ipairs(redis.call('XPENDING', key, group, '-', '+', 1000000, consumer)) do
-  local id, claimed = pending[1]
-  if held[id] then claimed = redis.call('XCLAIM', key, group, consumer, 0, id, 'JUSTID')
-  else claimed = redis.call('XCLAIM', key, group, '${RETURNED}', 0, id, 'TIME', 1, 'JUSTID') end
-  if #claimed == 0 then deleted[#deleted + 1] = id end
+  local id = pending[1]
+  if held[id] then assign(id, consumer) else assign(id, '${RETURNED}', 'TIME', 1) end
   held[id] = nil
+end
+for _, owner in ipairs(redis.call('XPENDING', key, group)[4] or {}) do
+  if owner[1] ~= '${RETURNED}' and owner[1]:find('^txwire:') then
+    for _, pending in ipairs(redis.call('XPENDING', key, group, 'IDLE', ARGV[3], '-', '+', 1000000, owner[1])) do
+      assign(pending[1], '${RETURNED}', 'TIME', 1)
+    end
+  end
 end
 for id in pairs(held) do
   if #redis.call('XPENDING', key, group, id, id, 1) > 0 then revoked[#revoked + 1] = id end
 end
-if ARGV[4] == '1' then redis.call('XGROUP', 'DELCONSUMER', key, group, consumer) end
-return { #redis.call('XPENDING', key, group, 'IDLE', ARGV[3], '-', '+', 1), revoked, deleted }`;
+if ARGV[5] == '1' then redis.call('XGROUP', 'DELCONSUMER', key, group, consumer) end
+return { #redis.call('XPENDING', key, group, 'IDLE', ARGV[4], '-', '+', 1), revoked, deleted }`;
 
 /** ARGV: the group. Returns the id of the last entry that it was given. */
 export const LAST_DELIVERED = `${PRELUDE}
