@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { PrismaPg } from '@prisma/adapter-pg';
-import { txwire } from '@txwire/core';
-import { postgres, prisma, typeorm } from '@txwire/store-postgres';
+import { memoryBroker, txwire } from '@txwire/core';
+import { knex, postgres, prisma, typeorm } from '@txwire/store-postgres';
 import { sharedServer, uniqueName } from '@txwire/testing';
+import connectKnex from 'knex';
+import pg from 'pg';
 import { DataSource } from 'typeorm';
 import { cleanups } from '../../../packages/store-postgres/test/support.ts';
 import { ORMS, prismaClient } from './orm-fixtures.ts';
@@ -42,6 +44,23 @@ describe('PostgreSQL store with ORMs: start-up', () => {
     const dataSource = await new DataSource({ type: 'postgres', url, isolationLevel: 'SERIALIZABLE' }).initialize();
     later(() => dataSource.destroy());
     await assert.rejects(open(typeorm(dataSource)), { code: 'INVALID_OPTION', message: /isolation: 'serializable'/ });
+  });
+
+  it("gives tx.db Knex's searchPath, for that transaction alone", async () => {
+    const [schema, tenant] = [uniqueName('s'), uniqueName('Tenant A')];
+    const db = connectKnex({ client: 'pg', connection: url, searchPath: [tenant, 'public'] });
+    const pool = new pg.Pool({ connectionString: url, max: 3 });
+    later(() => Promise.all([db.destroy(), pool.end()]));
+    await db.raw('create schema ??', [tenant]);
+    await using bus = await txwire({
+      name: 'shop',
+      store: postgres(pool, { schema, orm: knex(db) }),
+      broker: memoryBroker(),
+    });
+    const pathOf = async (handle) => (await handle.raw('select current_schemas(false)::text[] as path')).rows[0].path;
+    const path = await bus.transaction((tx) => tx.send('billing', 1).then(() => pathOf(tx.db)));
+    assert.deepEqual([path, await pathOf(db)], Array(2).fill([tenant, 'public']));
+    assert.deepEqual(await pathOf({ raw: (sql) => pool.query(sql) }), ['public']);
   });
 
   it('refuses a PrismaClient that was given another adapter', async () => {

@@ -14,8 +14,11 @@ export function knex<Tx, Client>(driver: Driver<Client>, db: KnexLike<Tx>): Orm<
     'knex',
     `pass a Knex instance with client: '${driver.knexClient}'`,
   );
-  const wrap: Wrap<Tx, Client> = async (client) =>
-    checkNested(driver, await db.transactionProvider({ connection: lend(driver.pooled(client)) })(), client);
+  const searchPath = searchPathOf(db);
+  const wrap: Wrap<Tx, Client> = async (client) => {
+    if (searchPath) await driver.recognise(client)?.(`set local search_path to ${searchPath}`, []);
+    return checkNested(driver, await db.transactionProvider({ connection: lend(driver.pooled(client)) })(), client);
+  };
   return {
     store: driver.store,
     openForTxwire: () =>
@@ -28,6 +31,12 @@ export function knex<Tx, Client>(driver: Driver<Client>, db: KnexLike<Tx>): Orm<
         expectShape(/^begin;?$/i.test(connection.skipped), 'Knex', 'its transaction does not start with a bare BEGIN');
       }),
   };
+}
+
+/** Knex sets it only on the connections that it makes, and only where the database has such a thing. */
+function searchPathOf(db: object): string {
+  const schemas: string[] = [Object(db).client.searchPath ?? []].flat();
+  return schemas.map((schema) => `"${schema.replaceAll('"', '""')}"`).join(', ');
 }
 
 /** Knex starts with a BEGIN, which has already been done. */
