@@ -10,6 +10,7 @@ export * from './ports/store.ts';
 export type * from './ports/store-reads.ts';
 export * from './ports/store-rows.ts';
 export type * from './ports/store-writes.ts';
+export { causeOf } from './storage/held-cause.ts';
 export { matchesHeld } from './storage/held-row.ts';
 export { union } from './storage/spans.ts';
 export { Bell } from './support/bell.ts';

@@ -7,8 +7,10 @@ import { type Blocked, blockedKeys } from './features/operate/blocked.ts';
 import { type DelayedFilter, type DelayedMessage, listDelayed } from './features/operate/delayed.ts';
 import { flush } from './features/operate/flush.ts';
 import { checkHealth, type Diagnosis, diagnose, type Health } from './features/operate/health.ts';
+import type { Held } from './features/operate/held.ts';
 import { type MetricsOptions, metrics } from './features/operate/metrics.ts';
 import { type ResendOptions, resend } from './features/operate/resend.ts';
+import { type Roster, readRoster } from './features/operate/roster.ts';
 import type { Stats } from './features/operate/stats.ts';
 import { type TailedMessage, type TailOptions, tail } from './features/operate/tail.ts';
 import { type Trace, traceMessage } from './features/operate/trace.ts';
@@ -38,7 +40,6 @@ import {
 import { lookUpByType, patternSchema } from './model/patterns.ts';
 import { requireFunction, validate } from './model/validate.ts';
 import type { Processor } from './receive/context.ts';
-import type { Held } from './receive/held/admin.ts';
 import { disown, own } from './receive/owners.ts';
 import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
 import { DEFAULT_BATCH_SIZE, type Form, type Settings, subscriptionOf } from './receive/settings.ts';
@@ -280,9 +281,14 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     return this.#engine.track('metrics', () => metrics(context, () => statistician.gather(), options));
   }
 
-  /** The keys that wait, each with what blocks it. It reads the `limit` (default 500) that have waited longest. */
-  blocked(options: { limit?: number } = {}): Promise<Blocked> {
+  /** The keys that wait, each with what blocks it: `limit` (default 100) of them, those with most waiting first. */
+  blocked(options: { limit?: number; offset?: number } = {}): Promise<Blocked> {
     return this.#engine.track('blocked', () => blockedKeys(this.#engine.context, options));
+  }
+
+  /** Which replicas on the store are alive, and which subscriptions and triggers nobody is running. */
+  replicas(): Promise<Roster> {
+    return this.#engine.track('replicas', () => readRoster(this.#engine.context));
   }
 
   /** Where a message is now and why, as far as this bus's store knows. Takes a message's, transaction's or held row's id. */

@@ -8,6 +8,8 @@ import { Sessions } from './environment/sessions.ts';
 import { expiringRecords } from './features/expiring.ts';
 import type { Host } from './features/host.ts';
 import type { Symptoms } from './features/operate/health.ts';
+import { Held } from './features/operate/held.ts';
+import type { Operator } from './features/operate/held-changes.ts';
 import { Statistician } from './features/operate/stats.ts';
 import { Announcer } from './features/repair/announcer.ts';
 import { Watcher } from './features/repair/watcher.ts';
@@ -24,7 +26,6 @@ import { checkName, namespaces } from './model/names.ts';
 import { type BusOptions, busSchema, type DestinationOptions } from './model/options.ts';
 import { validate } from './model/validate.ts';
 import { systemRuntime } from './ports/runtime.ts';
-import { Held } from './receive/held/admin.ts';
 import { Subscriptions } from './receive/subscriptions.ts';
 import { Relay } from './send/relay.ts';
 import { Sender } from './send/sender.ts';
@@ -57,6 +58,7 @@ export class Engine implements Host {
   readonly reporter: Reporter;
   readonly once: Once;
   readonly ticker: Ticker;
+  readonly operator: Operator;
   readonly held: Held;
   readonly statistician: Statistician;
   readonly services = new Set<{ stop(): Promise<void> }>();
@@ -156,7 +158,8 @@ export class Engine implements Host {
       namespace === namespaces.unsendable(context.name)
         ? this.relay.wakeUnsendable()
         : this.subscriptions.wake(namespace);
-    this.held = new Held(context, this.enter, wake, (rows) => endDiscarded(context, rows));
+    this.operator = { context, wake, onDiscard: (rows) => endDiscarded(context, rows) };
+    this.held = new Held(this.operator, this.enter);
     this.services.add(this.caller).add(this.reporter).add(this.ticker);
     if (relay) this.services.add(startPruning(context, expiringRecords(context)));
   }

@@ -105,7 +105,7 @@ describe('looking for messages', () => {
         keys.map(({ key, waiting, cause }) => [key, waiting, cause.id]),
         [['k', 60, failed.held.id]],
       );
-      assert.deepEqual([complete, (await billing.blocked({ limit: 10 })).complete], [true, false]);
+      assert.equal(complete, true);
 
       broken = false;
       await billing.held.retry(failed.held.id);

@@ -13,7 +13,7 @@ import type {
 } from '@txwire/core/adapter';
 import { RECORD_TABLES } from '@txwire/core/adapter';
 import { literal, type Row, type Sql, textOrNull } from './sql.ts';
-import { held } from './tables/held.ts';
+import { causes, held } from './tables/held.ts';
 import { ledger } from './tables/ledger.ts';
 import { outbox } from './tables/outbox.ts';
 import { parts } from './tables/parts.ts';
@@ -26,6 +26,7 @@ const TABLES = {
   outbox,
   ledger,
   held,
+  causes,
   parts,
   ...(Object.fromEntries(RECORD_TABLES.map((table) => [table, records(table)])) as Record<
     RecordTable,

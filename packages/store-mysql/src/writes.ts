@@ -2,7 +2,7 @@ import type { Writes } from '@txwire/core/adapter';
 import type { Sql } from './sql.ts';
 import { writeHeld } from './tables/held.ts';
 import { expectRecorded, forget } from './tables/ledger.ts';
-import { dequeue, enqueue } from './tables/outbox.ts';
+import { dequeue, enqueue, rewrite } from './tables/outbox.ts';
 import { insertParts } from './tables/parts.ts';
 import { Pieces } from './tables/pieces.ts';
 import { addRanges } from './tables/ranges.ts';
@@ -16,6 +16,7 @@ export async function applyWrites(sql: Sql, writes: Writes): Promise<void> {
   for (const { table, namespace } of writes.clear ?? []) await clear(sql, table, namespace);
   if (writes.enqueue) await enqueue(sql, writes.enqueue, pieces);
   if (writes.dequeue) await dequeue(sql, writes.dequeue);
+  for (const row of writes.rewrite ?? []) await rewrite(sql, row, pieces);
   if (writes.forget) await forget(sql, writes.forget);
   if (writes.ranges) await addRanges(sql, writes.ranges);
   if (writes.held) await writeHeld(sql, writes.held, pieces);

@@ -10,7 +10,7 @@ import type {
   Table,
   Tallies,
 } from '@txwire/core/adapter';
-import { countHeld, getHeld, scanHeld } from './operations/held-reads.ts';
+import { countCauses, countHeld, getHeld, scanHeld } from './operations/held-reads.ts';
 import { getLedger, scanLedger } from './operations/ledger.ts';
 import { countOutbox, scanOutbox } from './operations/outbox.ts';
 import { scanParts } from './operations/parts.ts';
@@ -39,6 +39,7 @@ const COUNT: { [T in keyof Tallies]: (where: Tallies[T]['where']) => Query<Talli
   ...forRecordTables((table) => countRecords.bind(null, table)),
   outbox: countOutbox,
   held: countHeld,
+  causes: countCauses,
 };
 
 /** The port's reads, for the store and its sessions, which differ only in the connection that they ask. */

@@ -56,7 +56,8 @@ describe('PostgreSQL store: setting up', () => {
     await store.write(messages('kept'));
     await sql(
       url,
-      `delete from "${schema}".migrations where version > 1; alter table "${schema}".migrations drop breaking; drop function "${schema}".scan_outbox`,
+      `delete from "${schema}".migrations where version > 1; alter table "${schema}".migrations drop breaking; drop function "${schema}".scan_outbox;
+      drop function "${schema}".give_cause cascade; alter table "${schema}".held drop cause`,
     );
     await assert.rejects(postgres(url, { schema, migrate: 'verify' }).open(context), { message: /at version 1/ });
     assert.deepEqual(await (await openStore(later, url, { schema })).payloads(), ['kept']);
@@ -83,7 +84,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, '5f803f7f5c954d5c', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, 'e3bf0d91f0d09322', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {

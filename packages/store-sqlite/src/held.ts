@@ -1,4 +1,12 @@
-import type { HeldPut, HeldRow, HeldWhere, HeldWrite, Scans, Tallies } from '@txwire/core/adapter';
+import {
+  causeOf,
+  type HeldPut,
+  type HeldRow,
+  type HeldWhere,
+  type HeldWrite,
+  type Scans,
+  type Tallies,
+} from '@txwire/core/adapter';
 import { conflict } from './failures.ts';
 import { dropParts } from './parts.ts';
 import { IN_LIST, LIMIT, type Sql } from './sql.ts';
@@ -8,7 +16,8 @@ const SELECT = `select id, scope as namespace, transaction_id as "transaction", 
   created_at as createdAt, parts, bytes, version, reason, due_at as dueAt, leased, blocked_by as blockedBy, stream, number,
   error, seal as commitRecord, keys, detail from txwire_held`;
 /** The columns that can change. */
-const STATE = 'parts, bytes, version, reason, due_at, leased, blocked_by, stream, number, error, seal, keys, detail';
+const STATE =
+  'parts, bytes, version, reason, due_at, leased, blocked_by, stream, number, error, seal, keys, detail, cause';
 const STATE_VALUES = STATE.replace(/\w+/g, '?');
 
 const CONDITIONS: Record<keyof HeldWhere, string> = {
@@ -18,12 +27,11 @@ const CONDITIONS: Record<keyof HeldWhere, string> = {
   destination: 'destination = @destination',
   sender: 'sender = @sender',
   key: 'exists (select 1 from json_each(keys) where value = @key)',
-  // The plus stops SQLite from using txwire_held_tally here, which would make it sort all rows for each page.
+  // The plus stops SQLite from using an index by reason here, which would make it sort all rows for each page.
   reasons: '+reason in (select value from json_each(@reasons))',
   stream: 'stream = @stream',
   number: 'number = @number',
-  search: `(instr(transaction_id, @search) or instr(error, @search)
-    or exists (select 1 from json_each(keys) where instr(value, @search)))`,
+  cause: 'cause = @cause',
 };
 
 function select(sql: Sql, clauses: string, ...values: unknown[]): HeldRow[] {
@@ -51,18 +59,32 @@ export const held = {
       .filter(([field]) => scan[field as keyof HeldWhere] !== undefined)
       .map(([, condition]) => condition);
     if (scan.after !== undefined) conditions.push(scan.reverse ? 'id < @after' : 'id > @after');
+    const [reason, ...others] = scan.reasons ?? [];
+    const named = scan.id !== undefined || (namespace !== undefined && scan.transaction !== undefined);
     // Left to itself, the planner prefers the index that saves it the sort, and walks the whole namespace.
-    const index = namespace !== undefined && scan.stream !== undefined ? 'indexed by txwire_held_number' : '';
+    let index = namespace !== undefined && scan.stream !== undefined ? 'indexed by txwire_held_number' : '';
+    if (!index && !named && reason !== undefined && others.length === 0) {
+      conditions.push('reason = @reason');
+      index = `indexed by ${scan.cause === undefined ? 'txwire_held_reason' : 'txwire_held_cause'}`;
+    }
     const clauses = `${index} where ${conditions.join(' and ') || 'true'} order by id ${scan.reverse ? 'desc' : ''}`;
-    return select(sql, `${clauses} ${LIMIT}`, { ...scan, reasons: JSON.stringify(scan.reasons) }, limit);
+    return select(sql, `${clauses} ${LIMIT}`, { ...scan, reason, reasons: JSON.stringify(scan.reasons) }, limit);
   },
 
   count(sql: Sql): Tallies['held']['tally'][] {
     return sql.all(
       `select scope as namespace, destination, reason, count(*) as rows, sum(parts) as size, sum(bytes) as bytes,
          min(created_at) as oldestAt
-       from txwire_held group by reason, scope, destination`,
+       from txwire_held indexed by txwire_held_tally group by reason, scope, destination`,
     );
+  },
+};
+
+export const causes = {
+  count(sql: Sql, { reasons, offset, limit }: Tallies['causes']['where']): Tallies['causes']['tally'][] {
+    const query = `select reason, cause, count(*) as rows from txwire_held indexed by txwire_held_cause
+      where reason ${IN_LIST} group by reason, cause order by rows desc, cause ${LIMIT} offset ?`;
+    return sql.all(query, JSON.stringify(reasons), limit, offset);
   },
 };
 
@@ -101,6 +123,7 @@ function put(sql: Sql, write: HeldPut): void {
     commitRecord,
     keys,
     detail,
+    causeOf(row),
   ];
   const key = [row.namespace, row.transaction];
   const insert = `insert into txwire_held (scope, transaction_id, id, destination, sender, created_at, ${STATE})
@@ -111,5 +134,5 @@ function put(sql: Sql, write: HeldPut): void {
       ? sql.run(insert, key, row.id, row.destination, row.sender, row.createdAt, state)
       : sql.run(update, state, key, expect);
   if (changed === 0) throw conflict('A held row');
-  if (write.dropParts) dropParts(sql, row.id);
+  if (write.dropParts) dropParts(sql, row.id, write.dropParts);
 }

@@ -1,4 +1,4 @@
-import type { NewOutboxRow, OutboxRow, Scans, Tallies } from '@txwire/core/adapter';
+import type { NewOutboxRow, OutboxRewrite, OutboxRow, Scans, Tallies } from '@txwire/core/adapter';
 import type { Sql } from './sql.ts';
 
 type OutboxTally = Tallies['outbox']['tally'];
@@ -28,4 +28,9 @@ export function enqueue(sql: Sql, row: NewOutboxRow): void {
 
 export function dequeue(sql: Sql, sender: string, position: string): void {
   sql.run('delete from txwire_outbox where position = ? and sender = ?', position, sender);
+}
+
+export function rewrite(sql: Sql, row: OutboxRewrite): void {
+  const change = 'messages = @messages, payload = @payload';
+  sql.run(`update txwire_outbox set ${change} where position = @position and sender = @sender`, { ...row });
 }

@@ -1,5 +1,5 @@
 import type { Part, Scans } from '@txwire/core/adapter';
-import type { Sql } from './sql.ts';
+import { IN_LIST, type Sql } from './sql.ts';
 
 export const parts = {
   scan(sql: Sql, scan: Scans['parts']): Part[] {
@@ -13,6 +13,7 @@ export function insertPart(sql: Sql, { heldId, position, payload }: Part): void 
   sql.run('insert into txwire_parts values (?, ?, ?)', heldId, position, payload);
 }
 
-export function dropParts(sql: Sql, heldId: string): void {
-  sql.run('delete from txwire_parts where held_id = ?', heldId);
+export function dropParts(sql: Sql, heldId: string, which: true | readonly number[] = true): void {
+  if (which === true) sql.run('delete from txwire_parts where held_id = ?', heldId);
+  else sql.run(`delete from txwire_parts where held_id = ? and position ${IN_LIST}`, heldId, JSON.stringify(which));
 }

@@ -1,5 +1,5 @@
 import type { Reads, RecordTable, RowSet, Rows, Scans, Table, Tallies } from '@txwire/core/adapter';
-import { held } from './held.ts';
+import { causes, held } from './held.ts';
 import { ledger } from './ledger.ts';
 import { outbox } from './outbox.ts';
 import { parts } from './parts.ts';
@@ -11,6 +11,7 @@ const TABLES = {
   outbox,
   ledger,
   held,
+  causes,
   parts,
   sent: records('sent'),
   dispatch: records('dispatch'),

@@ -94,9 +94,29 @@ const MIGRATIONS: readonly Migration[] = [
   },
 ];
 
+const EXACT_CAUSE = `update txwire_held set cause = scope || ' ' || reason || ' ' || destination || ' ' ||
+  substr(iif(reason = 'waiting', sender || keys, coalesce(error, '')), 1, 300)`;
+
+/**
+ * Not a migration, since the first release refuses any newer schema, and can run on this. It gives its rows no cause, so they
+ * get one from their exact error. A cause always changes with the reason.
+ */
+const CAUSES = `
+  alter table txwire_held add cause text not null default '';
+  ${EXACT_CAUSE};
+  create index txwire_held_reason on txwire_held (reason, id);
+  create index txwire_held_cause on txwire_held (reason, cause, id);
+  create trigger txwire_held_inserted after insert on txwire_held when new.cause = ''
+    begin ${EXACT_CAUSE} where id = new.id; end;
+  create trigger txwire_held_changed after update of reason on txwire_held when new.reason <> old.reason and new.cause = old.cause
+    begin ${EXACT_CAUSE} where id = new.id; end;`;
+
+const hasCauses = (db: Database): boolean =>
+  db.prepare(`select 1 from sqlite_schema where name = 'txwire_held_cause'`).get() !== undefined;
+
 /** Brings the schema up to date. Takes the write lock only if there is something to do. */
 export function migrate(db: Database): void {
-  if (appliedMigrations(db) >= MIGRATIONS.length) return;
+  if (appliedMigrations(db) >= MIGRATIONS.length && hasCauses(db)) return;
   db.transaction(() => {
     db.exec('create table if not exists txwire_migrations (number integer primary key) strict');
     // Another process may have migrated before this one got the lock.
@@ -106,6 +126,7 @@ export function migrate(db: Database): void {
       const columns = breaking ? '(number) values (?)' : '(number, breaking) values (?, 0)';
       db.prepare(`insert into txwire_migrations ${columns}`).run(applied + index + 1);
     }
+    if (!hasCauses(db)) db.exec(CAUSES);
   }).immediate();
 }
 

@@ -2,7 +2,7 @@ import type { Writes } from '@txwire/core/adapter';
 import { conflict } from './failures.ts';
 import { writeHeld } from './held.ts';
 import { allRecorded, forget } from './ledger.ts';
-import { dequeue, enqueue } from './outbox.ts';
+import { dequeue, enqueue, rewrite } from './outbox.ts';
 import { insertPart } from './parts.ts';
 import { addRange } from './ranges.ts';
 import { clear, writeRecord } from './records.ts';
@@ -16,6 +16,7 @@ export function applyWrites(sql: Sql, writes: Writes): void {
   for (const { table, namespace } of writes.clear ?? []) clear(sql, table, namespace);
   for (const row of writes.enqueue ?? []) enqueue(sql, row);
   if (sent) for (const position of sent.positions) dequeue(sql, sent.sender, position);
+  for (const row of writes.rewrite ?? []) rewrite(sql, row);
   for (const { namespace, id } of writes.forget ?? []) forget(sql, namespace, id);
   for (const range of writes.ranges ?? []) addRange(sql, range);
   for (const write of writes.held ?? []) writeHeld(sql, write);

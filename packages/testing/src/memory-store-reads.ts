@@ -1,4 +1,5 @@
 import {
+  causeOf,
   type HeldRow,
   matchesHeld,
   type Range,
@@ -19,7 +20,8 @@ export function reads(read: <T>(answer: (data: Data) => T) => Promise<T>): Reads
   return {
     get: (table, namespace, keys) => copy((data) => get(data, table, namespace, keys)),
     scan: (table, scan) => copy((data) => scanOf(data, table, scan as AnyScan)),
-    count: (table, where) => copy((data) => count(data, table, where)),
+    count: (table, where) =>
+      copy((data) => (table === 'causes' ? causes(data, where) : count(data, table as Table, where))),
     ranges: (namespace, spans, limit) =>
       copy((data) =>
         spans.flatMap((span) =>
@@ -114,7 +116,18 @@ function visible(row: AnyRow | undefined): AnyRow | undefined {
     : { position: String(row.position), destination: row.destination, payload: row.payload };
 }
 
-function count(data: Data, table: keyof Tallies, where: AnyRow): AnyRow[] {
+function causes(data: Data, { reasons, offset, limit }: AnyRow): Tallies['causes']['tally'][] {
+  const tallies = new Map<string, Tallies['causes']['tally']>();
+  for (const row of data.rows('held').filter(({ reason }) => reasons.includes(reason))) {
+    const cause = causeOf(row);
+    tallies.set(cause, { reason: row.reason, cause, rows: (tallies.get(cause)?.rows ?? 0) + 1 });
+  }
+  return [...tallies.values()]
+    .sort((a, b) => b.rows - a.rows || byBytes(a.cause, b.cause))
+    .slice(offset, offset + limit);
+}
+
+function count(data: Data, table: Table, where: AnyRow): AnyRow[] {
   const tallies = new Map<string, AnyRow>();
   for (const row of rowsOf(data, { table, namespace: where.sender ?? where.namespace })) {
     const { namespace, destination, reason, dueAt, createdAt } = row;

@@ -23,6 +23,10 @@ export function applyWrites(data: Data, writes: Writes): void {
   }
   if (dequeue)
     for (const position of dequeue.positions) data.set('outbox', dequeue.sender, Number(position), undefined);
+  for (const { sender, position, messages, payload } of writes.rewrite ?? []) {
+    const row = data.get('outbox', sender, Number(position));
+    if (row) data.set('outbox', sender, Number(position), { ...row, messages, payload });
+  }
   for (const { namespace, id } of writes.forget ?? []) data.set('ledger', namespace, id, undefined);
   for (const range of writes.ranges ?? []) addRange(data, range);
   for (const write of writes.held ?? []) writeHeld(data, write);
@@ -60,6 +64,8 @@ function writeHeld(data: Data, write: HeldWrite): void {
   }
   expect(write.expect === undefined || write.expect === (before?.version ?? null), 'A held row');
   data.set('held', namespace, transaction, write.op === 'put' ? structuredClone(write.row) : undefined);
-  if (!before || (write.op === 'put' && !write.dropParts)) return;
-  for (const { position } of data.rows('parts', before.id)) data.set('parts', before.id, position, undefined);
+  const dropped = write.op !== 'put' || write.dropParts;
+  if (!before || !dropped) return;
+  const positions = dropped === true ? data.rows('parts', before.id).map(({ position }) => position) : dropped;
+  for (const position of positions) data.set('parts', before.id, position, undefined);
 }

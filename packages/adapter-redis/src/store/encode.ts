@@ -1,4 +1,13 @@
-import type { HeldRow, HeldWrite, LedgerEntry, RecordWrite, Span, Table, Writes } from '@txwire/core/adapter';
+import {
+  causeOf,
+  type HeldRow,
+  type HeldWrite,
+  type LedgerEntry,
+  type RecordWrite,
+  type Span,
+  type Table,
+  type Writes,
+} from '@txwire/core/adapter';
 import type { Blobs } from './runner.ts';
 
 // Converts to and from the JSON that the scripts use. Nulls are left out, because Lua reads a JSON null as true.
@@ -24,6 +33,7 @@ export function encodeWrites(writes: Writes, blobs: Blobs): object {
       facts: JSON.stringify([destination, messages, createdAt, dueAt]),
       payload: blobs.add(payload),
     })),
+    rewrite: writes.rewrite?.map((row) => ({ ...row, payload: blobs.add(row.payload) })),
     forget: writes.forget?.map(({ namespace, id }) => `${namespace}\0${id}`),
     held: writes.held?.map(encodeHeldWrite),
     parts: writes.parts?.map(({ heldId, position, payload }) => ({
@@ -73,6 +83,7 @@ function encodeHeld(row: HeldRow): object {
     parts: String(row.parts),
     bytes: String(row.bytes),
     detail: row.detail,
+    cause: causeOf(row),
   };
 }
 
@@ -81,7 +92,7 @@ export function numberOrNull(text: string | undefined): number | null {
 }
 
 export function decodeHeld(json: string): HeldRow {
-  const { scope, seal = null, ...row } = JSON.parse(json);
+  const { scope, seal = null, cause: _, ...row } = JSON.parse(json);
   return {
     ...{ error: null, blockedBy: null, stream: null },
     ...row,

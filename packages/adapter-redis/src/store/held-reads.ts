@@ -4,10 +4,12 @@ import { type Asker, PAGE_ROWS } from './runner.ts';
 
 type Listing = Exclude<Scans['held'], { dueBy: number } | { blockedBy: readonly string[] }>;
 type HeldTally = Tallies['held']['tally'];
+type CauseTally = Tallies['causes']['tally'];
 
 /** A stretch of an index, with bounds as ZRANGE BYLEX takes them. */
 interface Stretch {
-  readonly index: 'order' | 'numbers';
+  readonly index: 'order' | 'numbers' | 'reason' | 'cause';
+  /** For the last two, a reason. */
   readonly namespace?: string | undefined;
   readonly low: string;
   readonly high: string;
@@ -32,17 +34,44 @@ export const held = {
   },
 
   async count(runner: Asker): Promise<HeldTally[]> {
-    const tallies = new Map<string, HeldTally>();
-    for await (const row of walk(runner, EVERY_ROW)) {
-      const { namespace, destination, reason, createdAt } = row;
-      const name = [namespace, destination, reason].join('\0');
-      const { rows = 0, size = 0, bytes = 0, oldestAt = createdAt } = tallies.get(name) ?? {};
-      const sums = { rows: rows + 1, size: size + row.parts, bytes: bytes + row.bytes };
-      tallies.set(name, { namespace, destination, reason, ...sums, oldestAt: Math.min(oldestAt, createdAt) });
-    }
-    return [...tallies.values()];
+    await checkGroups(runner);
+    return (await runner.ask<[string, string, string][]>('heldSums', {})).map(([name, sums, oldestAt]) => {
+      const [namespace, destination, reason] = JSON.parse(name);
+      const [rows, size, bytes] = JSON.parse(sums).map(Number);
+      return { namespace, destination, reason, rows, size, bytes, oldestAt: Number(oldestAt) };
+    });
   },
 };
+
+export const causes = {
+  async count(runner: Asker, { reasons, offset, limit }: Tallies['causes']['where']): Promise<CauseTally[]> {
+    await checkGroups(runner);
+    const lists = await runner.ask<string[][]>('heldSizes', { reasons, limit: offset + limit });
+    const tallies = reasons.flatMap((reason, at) =>
+      (lists[at] ?? []).flatMap((cause, index, list) =>
+        index % 2 ? [] : { reason, cause, rows: -Number(list[index + 1]) },
+      ),
+    );
+    return tallies.sort((a, b) => b.rows - a.rows || (a.cause < b.cause ? -1 : 1)).slice(offset, offset + limit);
+  },
+};
+
+const cursors = new WeakMap<Asker, string>();
+
+/**
+ * The first release keeps no counts, and may have written before this one or beside it. So each use of them checks another
+ * stretch of the rows, and checks them all if there are more or fewer than were counted.
+ */
+async function checkGroups(runner: Asker): Promise<void> {
+  const check = (of: 'rows' | 'entries', cursor: string) =>
+    runner.ask<[string, 1 | null]>('checkGroups', { of, cursor, limit: PAGE_ROWS });
+  const [next, even] = await check('rows', cursors.get(runner) ?? '0');
+  cursors.set(runner, next);
+  for (const of of even ? [] : (['rows', 'entries'] as const)) {
+    let [cursor] = await check(of, '0');
+    while (cursor !== '0') [cursor] = await check(of, cursor);
+  }
+}
 
 async function* walk(runner: Asker, stretch: Stretch, firstLimit = PAGE_ROWS): AsyncGenerator<HeldRow> {
   for (let rest = stretch, limit = Math.min(firstLimit, PAGE_ROWS); ; limit = PAGE_ROWS) {
@@ -78,11 +107,22 @@ async function sortIntoPage(candidates: AsyncIterable<HeldRow> | HeldRow[], list
 }
 
 async function walkInOrder(runner: Asker, listing: Listing): Promise<HeldRow[]> {
-  const { namespace, after, limit, reverse } = listing;
-  const start = after === undefined ? {} : { [reverse ? 'high' : 'low']: `(${after}` };
+  const { namespace, reasons, cause, after, limit, reverse } = listing;
+  let [stretch, where, stem]: [Stretch, HeldWhere, string] = [{ ...EVERY_ROW, namespace }, listing, ''];
+  if (reasons?.length === 1) {
+    // A later page, or a cause, comes of an earlier read that has checked.
+    if (after === undefined && cause === undefined) await checkGroups(runner);
+    stretch = { ...EVERY_ROW, index: 'reason', namespace: reasons[0] };
+    if (cause !== undefined) {
+      stem = `${cause}\0`;
+      stretch = { ...stretch, index: 'cause', low: `[${stem}`, high: `(${cause}\x01` };
+      where = { ...listing, cause: undefined };
+    }
+  }
+  const start = after === undefined ? {} : { [reverse ? 'high' : 'low']: `(${stem}${after}` };
   const rows: HeldRow[] = [];
-  for await (const row of walk(runner, { ...EVERY_ROW, namespace, reverse, ...start }, limit)) {
-    if (matchesHeld(row, listing) && rows.push(row) >= limit) break;
+  for await (const row of walk(runner, { ...stretch, reverse, ...start }, limit)) {
+    if (matchesHeld(row, where) && rows.push(row) >= limit) break;
   }
   return rows;
 }

@@ -11,7 +11,7 @@ import type {
   Tally,
 } from '@txwire/core/adapter';
 import { decodeRanges, groupOf, numberOrNull } from './encode.ts';
-import { held } from './held-reads.ts';
+import { causes, held } from './held-reads.ts';
 import { outbox } from './outbox-reads.ts';
 import type { Asker } from './runner.ts';
 
@@ -55,6 +55,7 @@ async function scanParts(runner: Asker, scan: Scans['parts']): Promise<Part[]> {
 const TABLES = {
   outbox,
   held,
+  causes,
   parts: { scan: scanParts },
   ledger: {
     get: (runner: Asker, namespace: string, ids: readonly string[]) => readLedger(runner, 'ledger', { namespace, ids }),

@@ -2,6 +2,7 @@ import { CLAIMS } from './lua/claims.ts';
 import { COMMIT, USER_COMMANDS } from './lua/commit.ts';
 import { COMMON, FORMAT, ONCE } from './lua/common.ts';
 import { HELD, HELD_WRITES } from './lua/held.ts';
+import { HELD_GROUPS } from './lua/held-groups.ts';
 import { LEDGER } from './lua/ledger.ts';
 import { OUTBOX } from './lua/outbox.ts';
 import { RECORDS } from './lua/records.ts';
@@ -18,7 +19,7 @@ function reader(libraries: string[], main: string): string {
 function committer(flags: '' | 'allow-oom'): string {
   return script(
     flags,
-    [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_WRITES, USER_COMMANDS, COMMIT],
+    [ONCE, OUTBOX, RECORDS, LEDGER, CLAIMS, HELD, HELD_GROUPS, HELD_WRITES, USER_COMMANDS, COMMIT],
     'return once(input.ticket, function() return commit(input.claim, input.commands, input.writes) end)',
   );
 }
@@ -77,6 +78,7 @@ export const SCRIPTS = {
     [ONCE, LEDGER, CLAIMS],
     `return once(input.ticket, function() return { releaseClaims(input.claim) and 'ok' or 'lapsed' } end)`,
   ),
+  checkGroups: script('allow-oom', [HELD, HELD_GROUPS], 'return checkGroups(input)'),
 
   outbox: reader([OUTBOX], 'return readOutbox(input)'),
   records: reader([RECORDS], 'return readRecords(input)'),
@@ -91,6 +93,11 @@ export const SCRIPTS = {
   held: reader([HELD], 'return readHeld(input.namespace, input.transactions)'),
   heldIndex: reader([HELD], 'return readIndex(input)'),
   heldDue: reader([HELD], `return rowsOf(dueMembers(heldKey('due', input.namespace), input.dueBy, input.limit))`),
+  heldSums: reader([HELD, HELD_GROUPS], 'return readSums()'),
+  heldSizes: reader(
+    [HELD, HELD_GROUPS],
+    'return map(input.reasons, function(reason) return readSizes(reason, input.limit) end)',
+  ),
   waiters: reader([HELD], 'return readWaiters(input)'),
   parts: reader([HELD], 'return map(input.heldIds, function(id) return readParts(id, input) end)'),
   poll: reader([OUTBOX, RECORDS, LEDGER, HELD], POLL),

@@ -1,3 +1,4 @@
+import { detailsOf } from '../model/error-detail.ts';
 import { asError, describeError } from '../model/errors.ts';
 import type { Logger } from '../model/options.ts';
 import type { HeldReason } from '../model/reasons.ts';
@@ -39,8 +40,19 @@ export interface BusEvents {
 
 const REPEAT_MS = 10_000;
 
+const MOST_THROWN = 1000;
+
+/** Unlike the error as Node would print it, this has no credentials, and none of the properties in which drivers put rows. */
+const traceOf = (thrown: unknown): string =>
+  detailsOf(thrown)
+    .flatMap(({ name, message, stack }, index) => [
+      ...(index > 0 ? [`\n  Caused by ${name}: ${message}`] : []),
+      ...(stack?.split('\n').map((frame) => `\n    ${frame}`) ?? []),
+    ])
+    .join('');
+
 const standardError: Logger = {
-  warn: (_, message) => console.error(`txwire: ${message}`),
+  warn: (fields, message) => console.error(`txwire: ${message}${'err' in fields ? traceOf(fields.err) : ''}`),
   error: (_, message) => console.error(`txwire: ${message}`),
 };
 
@@ -49,6 +61,7 @@ export class Events {
   readonly #listeners = new Map<keyof BusEvents, Set<(event: never) => unknown>>();
   readonly #loggedAt = new Map<string, number>();
   readonly #observers: ((event: HeldEvent) => void)[] = [];
+  readonly #thrown = new Map<string, unknown>();
   readonly #logger: Logger | undefined;
   readonly #runtime: Runtime;
 
@@ -81,16 +94,35 @@ export class Events {
   }
 
   /** Emits what someone must look at, and logs it too. `topic` keeps a flood of the same thing to a line every 10 s. */
-  alert<E extends keyof BusEvents>(name: E, event: BusEvents[E], message: string, topic = message): void {
+  alert<E extends keyof BusEvents>(
+    name: E,
+    event: BusEvents[E],
+    message: string,
+    topic = message,
+    err: unknown = undefined,
+  ): void {
     const logger = this.#logger ?? (this.#listeners.get(name)?.size ? undefined : standardError);
-    if (logger)
-      this.#log(logger, name === 'error' ? 'error' : 'warn', topic, name === 'error' ? { err: event } : event, message);
+    const fields = name === 'error' ? { err: event } : err === undefined ? event : { ...event, err };
+    if (logger) this.#log(logger, name === 'error' ? 'error' : 'warn', topic, fields, message);
     this.emit(name, event);
   }
 
   /** For what is worth a line in the log, and is no failure. */
   warn(fields: object, message: string): void {
     this.#log(this.#logger ?? standardError, 'warn', message, fields, message);
+  }
+
+  /** Keeps what a handler threw until its transaction is held, so that the logger gets the error itself. */
+  keepThrown(namespace: string, transaction: string, thrown: unknown): void {
+    this.#thrown.set(`${namespace}\n${transaction}`, thrown);
+    if (this.#thrown.size > MOST_THROWN) this.#thrown.delete(this.#thrown.keys().next().value as string);
+  }
+
+  takeThrown(namespace: string, transaction: string): unknown {
+    const key = `${namespace}\n${transaction}`;
+    const thrown = this.#thrown.get(key);
+    this.#thrown.delete(key);
+    return thrown;
   }
 
   readonly report = (thrown: unknown): void => {

@@ -53,8 +53,8 @@ export interface HeldWhere {
   readonly key?: string | undefined;
   /** Any of these. */
   readonly reasons?: readonly string[] | undefined;
-  /** Literal, case-sensitive text within the row's `transaction`, `error` or one of its `keys`. */
-  readonly search?: string | undefined;
+  /** What `causeOf` gave for the row when it was put. */
+  readonly cause?: string | undefined;
 }
 
 /** The scans of each table. Unless it says otherwise, an index must answer each. Records are in order of `key`. */
@@ -63,7 +63,10 @@ export interface Scans extends Record<RecordTable, { readonly namespace: string 
   outbox: { readonly sender: string } & Due & Payloads;
   /** Of every namespace. A row is due at its `keepUntil`. */
   ledger: Due;
-  /** In order of `id`. Any `HeldWhere` may be asked for, and only `namespace` with `stream` and `number` must be quick. */
+  /**
+   * In order of `id`. Any `HeldWhere` may be asked for. These must be quick: `id`; `namespace` with `stream` and `number`; and one
+   * of the `reasons`, with or without `cause`.
+   */
   held:
     | ({ readonly namespace: string } & Due)
     /** The rows that are not leased, and whose `blockedBy` is one of these, in any order. Most often there is none. */
@@ -86,10 +89,15 @@ export interface Tallies extends Record<RecordTable, { where: { readonly namespa
     where: { readonly sender: string; readonly now: number };
     tally: Tally & { readonly destination: string; readonly delayed: boolean; readonly oldestAt: number };
   };
-  /** All rows, by namespace, destination and reason. */
+  /** All rows, by namespace, destination and reason. An index or kept counts must answer this, and the next. */
   held: {
     where: Record<string, never>;
     tally: Tally & Pick<HeldRow, 'namespace' | 'destination' | 'reason' | 'bytes'> & { readonly oldestAt: number };
+  };
+  /** A page of the causes of the held rows with these reasons: those with most rows first, then in order of cause. */
+  causes: {
+    where: { readonly reasons: readonly string[]; readonly offset: number; readonly limit: number };
+    tally: { readonly reason: string; readonly cause: string; readonly rows: number };
   };
 }
 

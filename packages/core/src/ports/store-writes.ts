@@ -1,4 +1,14 @@
-import type { HeldKey, HeldRow, LedgerEntry, NewOutboxRow, Part, Range, RecordTable, Span } from './store-rows.ts';
+import type {
+  HeldKey,
+  HeldRow,
+  LedgerEntry,
+  NewOutboxRow,
+  OutboxRow,
+  Part,
+  Range,
+  RecordTable,
+  Span,
+} from './store-rows.ts';
 
 /** One `Writes` names a record at most once. */
 export type RecordWrite = {
@@ -20,13 +30,13 @@ export type RecordWrite = {
   | { readonly op: 'delete' }
 );
 
-/** Writes the whole row, which must have the version `expect`, or with `null` must not exist. */
+/** Writes the whole row, and indexes it by `causeOf`. It must have the version `expect`, or with `null` must not exist. */
 export interface HeldPut {
   readonly op: 'put';
   readonly row: HeldRow;
   readonly expect: string | null;
-  /** Deletes the parts that it had. */
-  readonly dropParts?: boolean | undefined;
+  /** Deletes the parts that it had: all, or those at these positions. */
+  readonly dropParts?: boolean | readonly number[] | undefined;
 }
 
 /** One `Writes` names a held row at most once. */
@@ -36,6 +46,8 @@ export type HeldWrite =
   | (HeldKey & { readonly op: 'touch'; readonly version: string; readonly dueAt: number })
   /** Deletes the row with its parts. With `expect`, it must have that version. */
   | (HeldKey & { readonly op: 'delete'; readonly expect?: string | undefined });
+
+export type OutboxRewrite = Pick<NewOutboxRow, 'sender' | 'messages' | 'payload'> & Pick<OutboxRow, 'position'>;
 
 /**
  * Applied in the order listed here, all or none. An expectation that does not hold is a `CONFLICT`. Lists may be empty,
@@ -51,6 +63,8 @@ export interface Writes {
   readonly enqueue?: readonly NewOutboxRow[] | undefined;
   /** `CONFLICT` if the server has crashed since these rows were read, and may have lost the lazy commits that made them. */
   readonly dequeue?: { readonly sender: string; readonly positions: readonly string[] } | undefined;
+  /** Changes outbox rows, which keep their places. One that has gone is skipped. */
+  readonly rewrite?: readonly OutboxRewrite[] | undefined;
   /** Deletes ledger rows. */
   readonly forget?: readonly { readonly namespace: string; readonly id: string }[] | undefined;
   /**
@@ -60,7 +74,7 @@ export interface Writes {
    */
   readonly ranges?: readonly (Range & { readonly namespace: string })[] | undefined;
   readonly held?: readonly HeldWrite[] | undefined;
-  /** Inserts parts. Each has a new position, in a row that `held` puts. */
+  /** Inserts parts. Each has a new or dropped position, in a row that `held` puts. */
   readonly parts?: readonly Part[] | undefined;
 }
 

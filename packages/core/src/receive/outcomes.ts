@@ -1,4 +1,5 @@
 import { observeLatency } from '../environment/counters.ts';
+import { detailsOf, short } from '../model/error-detail.ts';
 import { asError, describeError, hasCode, PermanentError, RetryLater } from '../model/errors.ts';
 import type { Predecessor } from '../model/wire/fragment.ts';
 import type { Notes } from '../storage/held-row.ts';
@@ -19,6 +20,8 @@ const MAX_BACKOFF_MS = 300_000;
 const MOST_RACES = 50;
 const MOST_BATCH_RACES = 3;
 const ON_FAILURE_TRIES = 10;
+const KEPT_FAILURES = 5;
+const FAILURE_LENGTH = 200;
 
 export interface OutcomeParts {
   readonly scheduler: Scheduler;
@@ -107,6 +110,8 @@ export class Outcomes {
     const error = describeError(cause);
     for (const [index, transaction] of transactions.entries()) {
       transaction.notes.applied = error;
+      this.#noteFailure(transaction, cause);
+      this.#keepForLog(transaction, cause);
       this.hold(transaction, { reason: 'torn', error, unclaim: index === 0 ? claimed : [] });
     }
   }
@@ -172,6 +177,7 @@ export class Outcomes {
   giveUp(transaction: Transaction, thrown: unknown): void {
     const { subscription, runtime, lastErrors } = this.#context;
     const error = describeError(thrown);
+    this.#keepForLog(transaction, thrown);
     if (!subscription.onFailure || transaction.notes.givingUp) {
       this.hold(transaction, { reason: 'failed', error });
       return;
@@ -217,6 +223,7 @@ export class Outcomes {
     const { counters, subscription } = this.#context;
     const attempts = (transaction.notes.attempts ?? 0) + 1;
     const text = describeError(error);
+    this.#noteFailure(transaction, error);
     transaction.notes.crashes = undefined;
     transaction.notes.type = transaction.type || undefined;
     counters.of(subscription.destination.name).failures++;
@@ -246,7 +253,19 @@ export class Outcomes {
     const error = `${givingUp.error} Then onFailure failed: ${describeError(thrown)}`;
     const waitMs = backoff(++givingUp.tries, 200, MAX_BACKOFF_MS, this.#context.runtime);
     const final = givingUp.tries >= ON_FAILURE_TRIES || thrown instanceof PermanentError;
+    this.#noteFailure(transaction, thrown);
+    if (final) this.#keepForLog(transaction, thrown);
     this.hold(transaction, final ? { reason: 'failed', error } : { reason: 'retrying', error, waitMs });
+  }
+
+  #noteFailure({ notes }: Transaction, thrown: unknown): void {
+    const failure = { at: this.#context.runtime.now(), error: short(describeError(thrown), FAILURE_LENGTH) };
+    notes.failures = [...(notes.failures ?? []), failure].slice(-KEPT_FAILURES);
+    notes.errors = detailsOf(thrown);
+  }
+
+  #keepForLog({ id }: Transaction, thrown: unknown): void {
+    this.#context.events.keepThrown(this.#context.subscription.namespace, id, thrown);
   }
 
   #backoffMs(attempts: number, thrown: unknown): number {

@@ -1,4 +1,5 @@
 import type { Context } from '../environment/context.ts';
+import type { ErrorDetail } from '../model/error-detail.ts';
 import { LIMITS } from '../model/limits.ts';
 import { groupOf, toLabel } from '../model/names.ts';
 import { type HeldReason, PASSING_REASONS, type Reason } from '../model/reasons.ts';
@@ -8,6 +9,7 @@ import type { HeldWhere, Reads } from '../ports/store-reads.ts';
 import type { HeldRow } from '../ports/store-rows.ts';
 import type { HeldPut, HeldWrite } from '../ports/store-writes.ts';
 import { paged } from '../support/collections.ts';
+import { causeOf } from './held-cause.ts';
 
 type Needs = Pick<Context, 'events' | 'replica' | 'runtime'>;
 
@@ -20,6 +22,14 @@ export interface Notes {
   /** For one whose parts travelled ahead: when word came that it had committed. */
   committedAt?: number | undefined;
   attempts?: number | undefined;
+  /** Its last few failed attempts, oldest first. An operator's retry keeps them. */
+  failures?: { at: number; error: string }[] | undefined;
+  /** What the last of those threw, and then its causes. */
+  errors?: ErrorDetail[] | undefined;
+  /** When it got its present reason, unless it was first held for that. */
+  since?: number | undefined;
+  /** When an operator last changed one of its bodies. */
+  editedAt?: number | undefined;
   /** How often its handler has thrown `RetryLater`. */
   putOff?: number | undefined;
   /** How many processes died while it was the only suspect running. */
@@ -67,7 +77,8 @@ export type HeldChanges = Partial<
   readonly reason?: Reason;
 };
 
-const LISTED_KEYS = 64;
+/** A row lists only so many of its transaction's keys. */
+export const LISTED_KEYS = 64;
 
 export const commitRecordIn = (row: HeldRow): CommitRecord | undefined =>
   row.commitRecord === null ? undefined : JSON.parse(row.commitRecord);
@@ -111,7 +122,9 @@ export const isOwnVersion = ({ replica }: Needs, version: string): boolean => ve
 
 /** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
 export function amend(context: Needs, row: HeldRow, changes: HeldChanges, notes?: Notes): HeldPut {
-  const detail = notes ? JSON.stringify(notes) : row.detail;
+  const changed = (changes.reason ?? row.reason) !== row.reason;
+  const noted = changed ? { ...(notes ?? notesOf(row)), since: context.runtime.now() } : notes;
+  const detail = noted ? JSON.stringify(noted) : row.detail;
   const amended = { ...row, detail, leased: false, ...changes, version: newVersion(context) };
   // An operator who discards a transaction means its messages to be gone at once, though the row keeps its place.
   const dropParts = changes.reason === 'discarded';
@@ -125,13 +138,13 @@ export function removal({ namespace, transaction, version }: HeldRow): HeldWrite
 
 /** Whether a scan with these conditions finds the row. For stores that cannot ask their server. */
 export function matchesHeld(row: HeldRow, where: HeldWhere): boolean {
-  const { key, reasons, search } = where;
+  const { key, reasons, cause } = where;
   const exact = ['id', 'namespace', 'transaction', 'destination', 'sender', 'stream', 'number'] as const;
   return (
     exact.every((field) => where[field] === undefined || where[field] === row[field]) &&
     (key === undefined || row.keys.includes(key)) &&
     (reasons === undefined || reasons.includes(row.reason)) &&
-    (search === undefined || [row.transaction, row.error, ...row.keys].some((text) => text?.includes(search)))
+    (cause === undefined || cause === causeOf(row))
   );
 }
 
@@ -160,12 +173,7 @@ export function announceHeld({ events }: Needs, row: HeldRow): void {
     reason,
     error: row.error ?? undefined,
   };
+  const message = `A transaction for "${destination}" is held as ${reason} (id ${id}): ${row.error}`;
   if (PASSING_REASONS.includes(reason)) events.emit('held', event);
-  else
-    events.alert(
-      'held',
-      event,
-      `A transaction for "${destination}" is held as ${reason} (id ${id}): ${row.error}`,
-      `${destination} ${reason}`,
-    );
+  else events.alert('held', event, message, `${destination} ${reason}`, events.takeThrown(row.namespace, transaction));
 }

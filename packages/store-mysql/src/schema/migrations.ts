@@ -46,8 +46,9 @@ const FIRST = [
   sender ${NAME} not null, created_at bigint not null, version ${NAME} not null, reason varbinary(255) not null,
   error longblob, due_at bigint, leased boolean not null, blocked_by ${NAME}, key_list longblob not null,
   stream ${NAME}, number bigint, commit_record longblob, detail longblob not null, parts bigint not null,
-  bytes bigint not null, primary key (namespace, transaction_id), key id (id), key due (namespace, due_at, id),
-  key blocked (namespace, blocked_by), key numbered (namespace, stream, number)`,
+  cause varbinary(16) not null, bytes bigint not null, primary key (namespace, transaction_id), key id (id), key due (namespace, due_at, id),
+  key blocked (namespace, blocked_by), key numbered (namespace, stream, number), key reason (reason, id),
+  key cause (reason, cause, id), key tally (reason, namespace, destination, created_at, parts, bytes)`,
   ),
   table(
     'parts',

@@ -1,4 +1,4 @@
-import type { HeldRow, HeldWhere, HeldWrite, Scans, Tallies } from '@txwire/core/adapter';
+import { causeOf, type HeldRow, type HeldWhere, type HeldWrite, type Scans, type Tallies } from '@txwire/core/adapter';
 import { chunks, compare, groups } from '@txwire/sql';
 import { literal, literals, number, numberOrNull, type Row, type Sql, text, textOrNull, type Value } from '../sql.ts';
 import { insertNew, lockExpected, replacing } from './expectations.ts';
@@ -6,11 +6,11 @@ import { contains, type Pieces, whole } from './pieces.ts';
 
 /** The columns that can change. */
 const STATE =
-  'version, reason, error, due_at, leased, blocked_by, key_list, stream, number, commit_record, detail, parts, bytes';
+  'version, reason, error, due_at, leased, blocked_by, key_list, stream, number, commit_record, detail, parts, cause, bytes';
 const SELECT = `select namespace, transaction_id, id, destination, sender, created_at, ${STATE} from @_held`;
 const [KEY_LIST, COMMIT_RECORD, DETAIL] = [12, 15, 16];
 
-/** A key has no NUL, so one on each side lets a search find whole keys, and never text that spans two. */
+/** A key has no NUL, so one on each side lets a scan find whole keys. */
 const listed = (key: string): string => `\0${key}\0`;
 
 function valuesOf(row: HeldRow, pieces: Pieces): Value[] {
@@ -18,7 +18,7 @@ function valuesOf(row: HeldRow, pieces: Pieces): Value[] {
   return [
     ...[row.namespace, row.transaction, row.id, row.destination, row.sender, row.createdAt, row.version, row.reason],
     ...[row.error, row.dueAt, row.leased, row.blockedBy, keep(row.keys.map(listed).join('')), row.stream, row.number],
-    ...[row.commitRecord && keep(row.commitRecord), keep(row.detail), row.parts, row.bytes],
+    ...[row.commitRecord && keep(row.commitRecord), keep(row.detail), row.parts, causeOf(row), row.bytes],
   ];
 }
 
@@ -43,7 +43,7 @@ function rowOf(row: Row): HeldRow {
     commitRecord: textOrNull(row[COMMIT_RECORD]),
     detail: text(row[DETAIL]),
     parts: number(row[17]),
-    bytes: number(row[18]),
+    bytes: number(row[19]),
   };
 }
 
@@ -52,16 +52,27 @@ async function read(sql: Sql, query: () => Promise<readonly Row[]>): Promise<Hel
 }
 
 function conditionsOf(where: HeldWhere): string[] {
-  const { id, namespace, transaction, destination, sender, stream, number, key, reasons, search } = where;
-  const exact = Object.entries({ id, namespace, transaction_id: transaction, destination, sender, stream, number });
+  const { id, namespace, transaction, destination, sender, stream, number, key, reasons, cause } = where;
+  const exact = Object.entries({
+    id,
+    namespace,
+    transaction_id: transaction,
+    destination,
+    sender,
+    stream,
+    number,
+    cause,
+  });
   const conditions = exact.flatMap(([column, value]) => (value === undefined ? [] : `${column} = ${literal(value)}`));
   if (key !== undefined) conditions.push(contains('key_list', listed(key)));
   if (reasons) conditions.push(`reason in (${literals([null, ...reasons])})`);
-  if (search)
-    conditions.push(
-      `(instr(transaction_id, ${literal(search)}) or instr(error, ${literal(search)}) or ${contains('key_list', search)})`,
-    );
   return conditions;
+}
+
+function indexFor({ id, namespace, transaction, stream, reasons, cause }: HeldWhere): string {
+  if (namespace !== undefined && stream !== undefined) return 'force index (numbered)';
+  if (reasons?.length !== 1 || id !== undefined || (namespace !== undefined && transaction !== undefined)) return '';
+  return `force index (${cause === undefined ? 'reason' : 'cause'})`;
 }
 
 export const held = {
@@ -85,14 +96,14 @@ export const held = {
     }
     const conditions = ['true', ...conditionsOf(scan)];
     if (scan.after !== undefined) conditions.push(`id ${scan.reverse ? '<' : '>'} ${literal(scan.after)}`);
-    const index = scan.namespace !== undefined && scan.stream !== undefined ? 'force index (numbered)' : '';
-    const query = `${SELECT} ${index} where ${conditions.join(' and ')} order by id ${scan.reverse ? 'desc' : ''} ${limit}`;
+    const query = `${SELECT} ${indexFor(scan)} where ${conditions.join(' and ')} order by id ${scan.reverse ? 'desc' : ''} ${limit}`;
     return read(sql, () => sql.rows(query));
   },
 
   async count(sql: Sql): Promise<Tallies['held']['tally'][]> {
     const tallies = await sql.rows(
-      'select namespace, destination, reason, count(*), sum(parts), sum(bytes), min(created_at) from @_held group by 1, 2, 3',
+      `select namespace, destination, reason, count(*), sum(parts), sum(bytes), min(created_at)
+      from @_held force index (tally) group by reason, namespace, destination`,
     );
     return tallies.map(([namespace, destination, reason, rows, size, bytes, oldestAt]) => ({
       namespace: text(namespace),
@@ -103,6 +114,14 @@ export const held = {
       bytes: number(bytes),
       oldestAt: number(oldestAt),
     }));
+  },
+};
+
+export const causes = {
+  async count(sql: Sql, { reasons, offset, limit }: Tallies['causes']['where']): Promise<Tallies['causes']['tally'][]> {
+    const tallies = await sql.rows(`select reason, cause, count(*) from @_held force index (cause)
+      where reason in (${literals([null, ...reasons])}) group by reason, cause order by 3 desc, cause limit ${offset}, ${limit}`);
+    return tallies.map(([reason, cause, rows]) => ({ reason: text(reason), cause: text(cause), rows: number(rows) }));
   },
 };
 
@@ -120,7 +139,7 @@ export async function writeHeld(sql: Sql, writes: readonly HeldWrite[], pieces: 
       if (write.expect !== null) expected.set(keyOf(write).transaction, write.expect);
       if (write.op === 'delete') continue;
       (write.expect === null ? added : replaced).push(valuesOf(write.row, pieces));
-      if (write.dropParts) emptied.push(write.row.id);
+      if (write.dropParts === true) emptied.push(write.row.id);
     }
     const found = await lockExpected(sql, 'held', 'transaction_id, version, id', where, expected);
     const deleted = group.flatMap((write) =>
@@ -149,4 +168,8 @@ export async function writeHeld(sql: Sql, writes: readonly HeldWrite[], pieces: 
   await insertNew(sql, 'held', added);
   await sql.insert('held', replaced, replacing(STATE));
   await sql.delete('parts', 'held_id', emptied);
+  for (const write of writes) {
+    if (write.op === 'put' && typeof write.dropParts === 'object')
+      await sql.delete('parts', `held_id = ${literal(write.row.id)} and position`, write.dropParts);
+  }
 }

@@ -1,4 +1,4 @@
-import type { NewOutboxRow, OutboxRow, Scans, Tallies, Writes } from '@txwire/core/adapter';
+import type { NewOutboxRow, OutboxRewrite, OutboxRow, Scans, Tallies, Writes } from '@txwire/core/adapter';
 import { conflict } from '../errors.ts';
 import { literal, number, type Sql, text } from '../sql.ts';
 import { contains, type Pieces, whole } from './pieces.ts';
@@ -62,4 +62,16 @@ export async function dequeue(sql: Sql, { sender, positions }: NonNullable<Write
     `sender = ${literal(sender)} and position`,
     positions.map((position) => Number.parseInt(position, 10)),
   );
+}
+
+export async function rewrite(sql: Sql, row: OutboxRewrite, pieces: Pieces): Promise<void> {
+  const { sender, messages, payload } = row;
+  const position = Number.parseInt(row.position, 10);
+  const [found] = await sql.lock('outbox', `due_at, ${SERVER_RUN}`, `sender = ${literal(sender)} and position`, [
+    position,
+  ]);
+  if (!found || row.position !== `${position} ${found[1]}`) return;
+  const kept = pieces.keep(payload, 'outbox', sender, '', number(found[0]));
+  const changes = `payload = ${literal(kept)}, messages = ${messages}, bytes = ${Buffer.byteLength(payload)}`;
+  await sql.update('outbox', changes, 'position', [position]);
 }

@@ -39,27 +39,30 @@ const readBlocked = routine({
 });
 
 const WALK_ROWS = 5000;
-const EXACT_FILTERS = ['id', 'scope', 'transaction', 'destination', 'sender', 'stream', 'number'];
+const EXACT_FILTERS = ['id', 'scope', 'transaction', 'destination', 'sender', 'stream', 'number', 'cause'];
 
 /**
  * Planned for each call, which drops the filters that are null. `keys` is JSON text, and is parsed only for rows where
  * the quoted form of the text occurs.
  */
 const MATCHES = `${EXACT_FILTERS.map((name) => `(_${name} is null or ${name} = _${name})`).join(' and ')}
-  and (_reasons is null or reason = any (_reasons))
-  and (_key is null or case when strpos(keys, _quotedKey) > 0 then keys::jsonb ? _key end)
-  and (_search is null or strpos(transaction, _search) > 0 or strpos(error, _search) > 0
-    or case when strpos(keys, _quotedSearch) > 0
-      then exists (select from json_array_elements_text(keys::json) key where strpos(key, _search) > 0) end)`;
+  and (_reasons is null or reason = any (_reasons)) and (_reason is null or reason = _reason)
+  and (_key is null or case when strpos(keys, _quotedKey) > 0 then keys::jsonb ? _key end)`;
 
 /**
  * Walking in order of id fills a page quickly when matches are common, but is many times slower than a plain scan when
  * they are rare. So the walk is short, and if it fails a scan or another index answers: `id || ''` keeps the planner
- * from walking again. A filter that names one row needs no walk.
+ * from walking again. A filter that names one row needs no walk, and a cause has an index that is in order already.
  */
 function page(direction: 'asc' | 'desc', beyond: '>' | '<'): string {
   const next = `(_after is null or id ${beyond} _after)`;
   return `
+    if _reason is not null and _cause is not null then
+      -- As a range, these are in the sort, which then no other index can give.
+      return query select * from @.held where reason = _reason and cause >= _cause and cause <= _cause and ${next}
+        and ${MATCHES.replace('(_cause is null or cause = _cause)', 'true')} order by cause ${direction}, id ${direction} limit _limit;
+      return;
+    end if;
     if _id is null and _transaction is null and (_stream is null or _number is null) then
       _rows := array(
         select whole from (
@@ -71,12 +74,15 @@ function page(direction: 'asc' | 'desc', beyond: '>' | '<'): string {
         return;
       end if;
     end if;
-    return query select * from @.held where ${MATCHES} and (_after is null or id || '' ${beyond} _after)
-    order by id || '' ${direction} limit _limit;`;
+    -- Most filters can find the ids in held_cause alone.
+    return query select h.* from (
+      select id as found from @.held where ${MATCHES} and (_after is null or id || '' ${beyond} _after)
+      order by id || '' ${direction} limit _limit
+    ) page, ${lookUp('*', '@.held where id = found')} h order by h.id ${direction};`;
 }
 
 const list = routine({
-  name: 'list_held',
+  name: 'page_held',
   takes: {
     id: 'text',
     scope: 'text',
@@ -88,8 +94,8 @@ const list = routine({
     reasons: 'text[]',
     key: 'text',
     quotedKey: 'text',
-    search: 'text',
-    quotedSearch: 'text',
+    reason: 'text',
+    cause: 'text',
     after: 'text',
     limit: 'bigint',
     newestFirst: 'boolean',
@@ -112,7 +118,18 @@ const count = routine({
     group by scope, destination, reason;`,
 });
 
-export const heldReadRoutines = [read, readDue, readBlocked, list, count];
+const causes = routine({
+  name: 'count_causes',
+  takes: { reasons: 'text[]', offset: 'bigint', limit: 'bigint' },
+  returns: 'table (reason text, cause text, count bigint)',
+  settings: FRESH_PLANS,
+  body: `
+    return query
+    select reason, cause, count(*) from @.held where reason = any (_reasons)
+    group by reason, cause order by 3 desc, cause offset _offset limit _limit;`,
+});
+
+export const heldReadRoutines = [read, readDue, readBlocked, list, count, causes];
 
 /** The columns come in the table's order. */
 function heldRows(call: Call): Query<HeldRow[]> {
@@ -152,10 +169,16 @@ export function scanHeld(scan: Scans['held']): Query<HeldRow[]> {
   const { namespace: scope, limit } = scan;
   if ('dueBy' in scan) return heldRows(readDue({ scope, dueBy: scan.dueBy, limit }));
   if ('blockedBy' in scan) return heldRows(readBlocked({ scope, blockedBy: [...new Set(scan.blockedBy)], limit }));
-  const { id, transaction, destination, sender, stream, number, reasons, key, search, after, reverse } = scan;
-  const exact = { id, scope, transaction, destination, sender, stream, number };
-  const quoted = { quotedKey: JSON.stringify(key), quotedSearch: JSON.stringify(search)?.slice(1, -1) };
-  return heldRows(list({ ...exact, reasons, key, search, ...quoted, after, limit, newestFirst: reverse }));
+  const { id, transaction, destination, sender, stream, number, cause, reasons, key, after, reverse } = scan;
+  const exact = { id, scope, transaction, destination, sender, stream, number, cause };
+  const anyOf = { reasons, reason: reasons?.length === 1 ? reasons[0] : undefined };
+  return heldRows(
+    list({ ...exact, ...anyOf, key, quotedKey: JSON.stringify(key), after, limit, newestFirst: reverse }),
+  );
+}
+
+export function countCauses(where: Tallies['causes']['where']): Query<Tallies['causes']['tally'][]> {
+  return eachRow(causes(where), ([reason, cause, rows]) => ({ reason, cause, rows: Number(rows) }));
 }
 
 export function countHeld(): Query<Tallies['held']['tally'][]> {

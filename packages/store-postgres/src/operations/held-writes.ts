@@ -1,4 +1,4 @@
-import type { HeldKey, HeldPut, HeldWrite } from '@txwire/core/adapter';
+import { causeOf, type HeldKey, type HeldPut, type HeldWrite } from '@txwire/core/adapter';
 import { byNamespace, columns } from '@txwire/sql';
 import { raiseConflict } from '../errors.ts';
 import type { Call } from '../sql/call.ts';
@@ -10,7 +10,9 @@ import { returnUnlessAny } from './held-reads.ts';
 const KEYS = { scope: 'text', transaction: 'text[]' } as const;
 const GIVEN_ROW = '@.held where scope = _scope and transaction = given';
 const CHANGING =
-  'version, reason, error, due_at, leased, blocked_by, keys, stream, number, seal, parts, bytes, detail'.split(', ');
+  'version, reason, error, due_at, leased, blocked_by, keys, stream, number, seal, parts, bytes, detail, cause'.split(
+    ', ',
+  );
 
 /** Deletes the parts of the held rows whose ids `source` gives as `id`. */
 function deleteParts(source: string): string {
@@ -51,12 +53,13 @@ const putRows = routine({
     parts: 'bigint[]',
     bytes: 'bigint[]',
     detail: 'text[]',
+    cause: 'text[]',
     dropPartsOf: 'text[]',
   },
   body: `
     insert into @.held (scope, transaction, id, destination, sender, created_at, ${CHANGING})
     select _scope, * from unnest(_transaction, _id, _destination, _sender, _createdAt, _version, _reason, _error, _dueAt,
-      _leased, _blockedBy, _keys, _stream, _number, _commitRecord, _parts, _bytes, _detail)
+      _leased, _blockedBy, _keys, _stream, _number, _commitRecord, _parts, _bytes, _detail, _cause)
     on conflict (scope, transaction) where transaction is not null
     do update set ${CHANGING.map((column) => `${column} = excluded.${column}`)};
     if cardinality(_dropPartsOf) > 0 then ${deleteParts('unnest(_dropPartsOf) id')} end if;`,
@@ -88,7 +91,13 @@ const deleteRows = routine({
     ${deleteParts('removed')}`,
 });
 
-export const heldWriteRoutines = [expectRows, putRows, touchRows, deleteRows];
+const dropSomeParts = routine({
+  name: 'remove_parts',
+  takes: { heldId: 'text', positions: 'bigint[]' },
+  body: 'delete from @.parts where held_id = _heldId and position = any (_positions);',
+});
+
+export const heldWriteRoutines = [expectRows, putRows, touchRows, deleteRows, dropSomeParts];
 
 export const keyOf = (write: HeldWrite): HeldKey => (write.op === 'put' ? write.row : write);
 
@@ -107,15 +116,19 @@ export function expectHeld(writes: readonly HeldWrite[] = []): Call[] {
 export function writeHeld(writes: readonly HeldWrite[] = []): Call[] {
   const touches = byNamespace(writes.filter((write) => write.op === 'touch'));
   const deletes = byNamespace(writes.filter((write) => write.op === 'delete'));
+  const puts = writes.filter((write) => write.op === 'put');
   return [
-    ...put(writes.filter((write) => write.op === 'put')),
+    ...put(puts),
+    ...puts.flatMap(({ row, dropParts }) =>
+      typeof dropParts === 'object' ? dropSomeParts({ heldId: row.id, positions: dropParts }) : [],
+    ),
     ...touches.map(([scope, chunk]) => touchRows({ scope, ...columns(chunk, 'transaction', 'version', 'dueAt') })),
     ...deletes.map(([scope, chunk]) => deleteRows({ scope, ...columns(chunk, 'transaction') })),
   ];
 }
 
 function put(puts: readonly HeldPut[]): Call[] {
-  const dropping = new Set(puts.filter(({ dropParts }) => dropParts).map(({ row }) => row));
+  const dropping = new Set(puts.filter(({ dropParts }) => dropParts === true).map(({ row }) => row));
   const rows = puts.map(({ row }) => row);
   return byNamespace(rows, ({ detail }) => detail.length).map(([scope, chunk]) =>
     putRows({
@@ -123,6 +136,7 @@ function put(puts: readonly HeldPut[]): Call[] {
       ...columns(chunk, 'transaction', 'id', 'destination', 'sender', 'createdAt', 'version', 'reason', 'error'),
       ...columns(chunk, 'dueAt', 'leased', 'blockedBy', 'stream', 'number', 'commitRecord', 'parts', 'bytes', 'detail'),
       keys: chunk.map(({ keys }) => JSON.stringify(keys)),
+      cause: chunk.map(causeOf),
       dropPartsOf: chunk.filter((row) => dropping.has(row)).map(({ id }) => id),
     }),
   );

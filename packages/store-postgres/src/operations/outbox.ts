@@ -75,7 +75,16 @@ const count = routine({
     where sender = _sender group by 1, 2;`,
 });
 
-export const outboxRoutines = [insert, remove, read, count];
+const update = routine({
+  name: 'rewrite_outbox',
+  takes: { sender: 'text', position: 'text', messages: 'bigint', payload: 'text' },
+  body: `
+    update @.outbox set messages = _messages, payload = _payload
+    where sender = _sender and due_at = split_part(_position, ':', 2)::bigint and serial = split_part(_position, ':', 3)::bigint
+      and split_part(_position, ':', 1) in (select id from @.runs);`,
+});
+
+export const outboxRoutines = [insert, remove, update, read, count];
 
 /** It keeps the table's empty pages: giving them back would lock senders out, and they will soon be used again. */
 export const VACUUM_OUTBOX = call('vacuum (skip_locked, index_cleanup on, truncate off) @.outbox');
@@ -99,6 +108,8 @@ export function dequeue(rows: Writes['dequeue']): Call[] {
     return remove({ sender: rows?.sender, runs: [...runs], positions });
   });
 }
+
+export const rewrite = (rows: Writes['rewrite'] = []): Call[] => rows.map(update);
 
 export function scanOutbox({ sender, dueBy, limit, maxBytes, search }: Scans['outbox']): Query<OutboxRow[]> {
   const call = read({ sender, dueBy, limit, maxBytes, search });

@@ -2,7 +2,7 @@ import type { Writes } from '@txwire/core/adapter';
 import type { Call } from '../sql/call.ts';
 import { expectHeld, keyOf, writeHeld } from './held-writes.ts';
 import { expectRecorded, forget } from './ledger.ts';
-import { dequeue, enqueue, insertOne } from './outbox.ts';
+import { dequeue, enqueue, insertOne, rewrite } from './outbox.ts';
 import { insertParts } from './parts.ts';
 import { addRanges } from './ranges.ts';
 import { clear, writeRecords } from './records.ts';
@@ -21,6 +21,7 @@ export function writeCalls(writes: Writes): Call[] {
     clear(writes.clear),
     enqueue(writes.enqueue),
     dequeue(writes.dequeue),
+    rewrite(writes.rewrite),
     forget(writes.forget),
     addRanges(writes.ranges),
     writeHeld(writes.held),

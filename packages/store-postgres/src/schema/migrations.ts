@@ -29,6 +29,13 @@ function recordTable(name: string, options: string): string {
     ${compressQuickly(name, 'value')}`;
 }
 
+/** The first release gives its held rows no cause, so they get one from their exact error. */
+function exactCause(row: string): string {
+  return `left(encode(sha256(convert_to(concat_ws(chr(10), ${row}.scope, ${row}.destination, ${row}.reason,
+      case when ${row}.reason = 'waiting' then concat(${row}.sender, chr(10), ${row}.keys::json ->> 0) else coalesce(${row}.error, '') end
+    ), 'UTF8')), 'hex'), 16)`;
+}
+
 export interface Migration {
   /** PL/pgSQL. */
   readonly sql: string;
@@ -93,5 +100,18 @@ export const MIGRATIONS: readonly Migration[] = [
   // Leaves room for a row's next version on its own page.
   { breaking: true, sql: 'alter table @.keys set (fillfactor = 50);' },
   // The releases before it refuse any newer schema, and do not make the routines that they need in a new one.
-  { breaking: true, sql: 'alter table @.migrations add breaking boolean not null default true;' },
+  {
+    breaking: true,
+    sql: `
+    alter table @.migrations add breaking boolean not null default true;
+    alter table @.held add cause ${TEXT} not null default '';
+    update @.held set cause = ${exactCause('held')};
+    create function @.give_cause() returns trigger language plpgsql as $give$
+      begin new.cause := ${exactCause('new')}; return new; end $give$;
+    create trigger inserted before insert on @.held for each row when (new.cause = '') execute function @.give_cause();
+    -- A cause always changes with the reason.
+    create trigger changed before update of reason on @.held for each row
+      when (new.reason <> old.reason and new.cause = old.cause) execute function @.give_cause();
+    create index held_cause on @.held (reason, cause, id) include (scope, destination, created_at, parts, bytes);`,
+  },
 ];

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { HeldRow, HeldWhere, Scans } from '@txwire/core/adapter';
+import { causeOf, type HeldRow, type HeldWhere, type Scans } from '@txwire/core/adapter';
 import {
   assertFails,
   assertSame,
@@ -67,6 +67,48 @@ export const heldCases: Case[] = [
         [await heldRow(store, 't'), await partsOf(store, ['id-t']), await indexed()],
         [first.row, [], []],
       );
+    },
+  },
+  {
+    title: 'drops the parts at some positions, and takes others in their place',
+    async run({ store }) {
+      await store.write(holding([held('t', {}, [part(1), part(2), part(3)]), held('u', {}, [part(1)])]));
+      const { row, parts } = held('t', { version: 'v2' }, [part(3, 'new')]);
+      await store.write({ held: [{ op: 'put', row, expect: 'v1', dropParts: [1, 3] }], parts });
+      assertSame(pluck(await partsOf(store, ['id-t', 'id-u']), 'payload'), ['é2', 'new', 'é1']);
+    },
+  },
+  {
+    title: 'counts rows by cause, largest first, and lists those of one cause',
+    async run({ store }) {
+      const failed = (name: string, error: string) => held(name, { reason: 'failed', error });
+      const [a, b, c] = [failed('a', 'No order 1'), failed('b', 'Declined'), failed('c', 'No order 2')];
+      const torn = held('e', { reason: 'torn' });
+      await store.write(holding([a, b, c, failed('d', 'Declined'), torn, held('f'), failed('g', 'Gone')]));
+      await store.write({
+        held: [
+          { op: 'put', row: failed('d', 'No order 3').row, expect: 'v1' },
+          { op: 'delete', namespace: NAMESPACE, transaction: 'g' },
+        ],
+      });
+      const tally = ({ row }: typeof a, rows: number) => ({ reason: row.reason, cause: causeOf(row), rows });
+      const expected = [tally(a, 3), ...[tally(b, 1), tally(torn, 1)].sort((x, y) => (x.cause < y.cause ? -1 : 1))];
+      const count = (offset: number, limit: number) =>
+        store.count('causes', { reasons: ['torn', 'failed'], offset, limit });
+      assert.deepEqual([await count(0, 9), await count(1, 1), await count(3, 9)], [expected, [expected[1]], []]);
+      const list = async (scan: object) =>
+        pluck(
+          await store.scan('held', { reasons: ['failed'], cause: causeOf(a.row), limit: 9, ...scan }),
+          'transaction',
+        ).join('');
+      const scans = [
+        {},
+        { after: 'id-a', limit: 1 },
+        { after: 'id-d', reverse: true },
+        { reasons: undefined },
+        { sender: 'x' },
+      ];
+      assert.deepEqual(await Promise.all(scans.map(list)), ['acd', 'c', 'ca', 'acd', '']);
     },
   },
   {
@@ -206,12 +248,8 @@ export const heldCases: Case[] = [
         [{ namespace: NAMESPACE, stream: 's' }, 'ac'],
         [{ namespace: NAMESPACE, stream: 's', number: 0 }, 'c'],
         [{ namespace: NAMESPACE, number: 1 }, 'ab'],
-        [{ search: 'red' }, 'bc'],
-        [{ search: 'red', reasons: ['torn'] }, 'c'],
-        [{ search: 'Fun' }, 'a'],
-        [{ search: 'c' }, 'c'],
-        [{ search: '%' }, 'c'],
-        ...['fun', 'r_d', 'r.d', '"', ',', 'id-'].map((search): [HeldWhere, string] => [{ search }, '']),
+        [{ reasons: ['waiting'], namespace: NAMESPACE }, 'a'],
+        [{ reasons: ['waiting'], id: 'id-d' }, 'd'],
       ];
       for (const [filter, expected] of matches) assert.equal(await list(filter), expected, JSON.stringify(filter));
       assert.equal(await list({}, { after: 'id-a', limit: 2 }), 'bc');

@@ -52,6 +52,24 @@ export const rowCases: Case[] = [
     },
   },
   {
+    title: 'rewrites an outbox row in its place, and skips one that has gone',
+    async run({ store }) {
+      await store.write({
+        enqueue: [message('a', { createdAt: FAR }), message('b', { createdAt: FAR }), message('c')],
+      });
+      const positions = pluck(await store.scan('outbox', { sender: 'shop', dueBy: 0, limit: 9 }), 'position');
+      const [first, , last] = positions as [string, string, string];
+      await store.write({ dequeue: { sender: 'shop', positions: [last] } });
+      await store.write({
+        rewrite: [first, last].map((position) => ({ sender: 'shop', position, messages: 12, payload: 'é' })),
+      });
+      assert.deepEqual(await payloads(store), ['é', 'b']);
+      assertSame(await store.count('outbox', { sender: 'shop', now: 0 }), [
+        { destination: 'billing', delayed: false, rows: 2, size: 13, oldestAt: FAR },
+      ]);
+    },
+  },
+  {
     title: 'tallies and searches the outbox',
     async run({ store }) {
       assert.deepEqual(await store.count('outbox', { sender: 'shop', now: 5 }), []);

@@ -145,11 +145,6 @@ export const writeCases: Case[] = [
       assert.deepEqual(pluck(await store.scan('held', { limit: 99 }), 'id'), sorted);
       for (const { row } of rows) {
         assert.deepEqual(await store.scan('held', { key: row.id, limit: 9 }), [row]);
-        const found = pluck(await store.scan('held', { search: row.id, limit: 99 }), 'id');
-        assertSame(
-          found,
-          AWKWARD.filter((text) => text.includes(row.id)),
-        );
       }
       assert.deepEqual(pluck(await store.scan('held', { namespace: NAMESPACE, dueBy: 1, limit: 99 }), 'id'), sorted);
     },

@@ -38,6 +38,7 @@ local function applyWrites(writes)
   for _, group in ipairs(writes.clear or {}) do clearRecords(group) end
   if writes.enqueue and #writes.enqueue > 0 then enqueue(writes.enqueue) end
   if writes.dequeue then dequeue(writes.dequeue.sender, writes.dequeue.positions) end
+  for _, row in ipairs(writes.rewrite or {}) do rewrite(row) end
   forget(writes.forget or {})
   for _, range in ipairs(writes.ranges or {}) do addRange(range) end
   for _, write in ipairs(writes.held or {}) do writeHeld(write) end

@@ -105,9 +105,16 @@ local function writeHeld(write)
   end
   if before then
     eachIndex(before, function(key, member) call('ZREM', key, member) end)
-    if write.op == 'delete' or write.dropParts then call('UNLINK', partKeys(before.id)) end
+    local payloads, order = partKeys(before.id)
+    if type(write.dropParts) == 'table' then
+      callEach('HDEL', payloads, map(write.dropParts, int))
+      callEach('ZREM', order, map(write.dropParts, int))
+    elseif write.op == 'delete' or write.dropParts then
+      call('UNLINK', payloads, order)
+    end
   end
   if row then saveRow(row) end
+  if row or before then regroup((row or before).id, row) end
   if row and not before then
     call('HSET', heldKey('ids', namespace), row.transaction, row.id)
     call('ZADD', heldKey('order'), '0', row.id)

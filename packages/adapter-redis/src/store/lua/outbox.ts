@@ -29,6 +29,15 @@ local function dequeue(sender, positions)
   callEach('HDEL', payloads, positions)
 end
 
+local function rewrite(row)
+  local _, facts, payloads = outboxKeys(row.sender)
+  local known = call('HGET', facts, row.position)
+  if not known then return end
+  -- The count is the third fact from the end. It is replaced as text, since cjson would round the times.
+  call('HSET', facts, row.position, (string.gsub(known, '%d+(,[^,]+,[^,]+)$', int(row.messages) .. '%1')))
+  call('HSET', payloads, row.position, ARGV[row.payload])
+end
+
 local function duePositions(sender, now, limit, after)
   return membersBetween(outboxKeys(sender), above(after), '(' .. padded(now + 1), limit)
 end

@@ -1,13 +1,13 @@
-import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
-import { countSchema } from '../../model/options.ts';
 import { HELD_REASONS } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import { labelsOf } from '../../receive/gate/blockers.ts';
-import { type HeldItem, itemOf } from '../../receive/held/view.ts';
+import { causeOf } from '../../storage/held-cause.ts';
 import { notesOf } from '../../storage/held-row.ts';
 import { ensure } from '../../support/collections.ts';
+import { causesOf, offsetSchema } from './held-reading.ts';
+import { type HeldItem, itemOf } from './held-view.ts';
 
 /** What a held transaction waits for, step by step. */
 export interface Chain {
@@ -22,7 +22,7 @@ export interface BlockedKey {
   readonly group: string | undefined;
   readonly sender: string | undefined;
   readonly key: string | undefined;
-  /** Transactions that wait, among those that were looked at. */
+  /** Transactions that wait. One with several keys counts for its first. */
   readonly waiting: number;
   /** When the first of them was held. */
   readonly since: number;
@@ -32,14 +32,13 @@ export interface BlockedKey {
 }
 
 export interface Blocked {
-  /** Longest blocked first. */
+  /** Those with most waiting come first. */
   readonly keys: readonly BlockedKey[];
-  /** Whether every waiting transaction was looked at. If not, there may be more keys, and each may have more waiting. */
+  /** If not, there is another page. */
   readonly complete: boolean;
 }
 
 const MAX_STEPS = 20;
-const optionsSchema = v.strictObject({ limit: v.optional(v.pipe(countSchema, v.maxValue(10_000)), 500) });
 
 /** Follows `blockedBy`, and reads no row twice. */
 export class Chains {
@@ -79,38 +78,35 @@ export class Chains {
     });
   }
 
-  async #oldestOfKey({ id, namespace, sender, keys: [key] }: HeldRow): Promise<HeldRow | undefined> {
-    const [oldest] = await this.#store.scan('held', { namespace, sender, key, reasons: ['waiting'], limit: 1 });
-    return oldest?.id === id ? undefined : oldest;
+  async #oldestOfKey(row: HeldRow): Promise<HeldRow | undefined> {
+    const [oldest] = await this.#store.scan('held', { reasons: ['waiting'], cause: causeOf(row), limit: 1 });
+    return oldest?.id === row.id ? undefined : oldest;
   }
 }
 
-/** The keys of the `limit` transactions that have waited longest, each with what blocks it. */
-export async function blockedKeys(context: Context, options: { limit?: number }): Promise<Blocked> {
-  const { limit } = validate(optionsSchema, options, 'blocked');
-  const rows = await context.store.scan('held', { reasons: ['waiting'], limit });
-  const chains = new Chains(context, rows);
-  const byKey = new Map<string, HeldRow[]>();
-  for (const row of rows) ensure(byKey, JSON.stringify([row.namespace, row.sender, row.keys[0]]), () => []).push(row);
-  const keys = await Promise.all(
-    [...byKey.values()].map(async (waiters): Promise<BlockedKey> => {
-      const first = waiters[0] as HeldRow;
-      const { destination, group, sender, key, heldAt } = itemOf(first);
-      const chain = await chains.of(first);
-      const { missing } = chain;
-      return {
-        destination,
-        group,
-        sender,
-        key,
-        waiting: waiters.length,
-        since: heldAt,
-        cause: causeIn(chain),
-        missing,
-      };
-    }),
+/** A page of the keys that wait, each with what blocks it. */
+export async function blockedKeys(context: Context, options: { limit?: number; offset?: number }): Promise<Blocked> {
+  const { causes, more } = await causesOf(context, ['waiting'], validate(offsetSchema(100), options, 'blocked'));
+  const chains = new Chains(
+    context,
+    causes.map(({ oldest }) => oldest),
   );
-  return { keys, complete: rows.length < limit };
+  const keys: BlockedKey[] = [];
+  for (const { rows, oldest } of causes) {
+    const { destination, group, sender, key, heldAt } = itemOf(oldest);
+    const chain = await chains.of(oldest);
+    keys.push({
+      destination,
+      group,
+      sender,
+      key,
+      waiting: rows,
+      since: heldAt,
+      cause: causeIn(chain),
+      missing: chain.missing,
+    });
+  }
+  return { keys, complete: !more };
 }
 
 /** A discarded or staged row is in the chain, and is nothing that an operator can act on. */

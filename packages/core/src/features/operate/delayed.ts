@@ -5,11 +5,11 @@ import { countSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import { idSchema, type StoredMessage } from '../../model/wire/fragment.ts';
 import type { StoredRecord } from '../../ports/store-rows.ts';
-import { bodyOrBytes } from '../../receive/held/view.ts';
 import { delayedKey, delayedOf, destinationIn } from '../../send/delayed.ts';
 import type { OutboxTransaction } from '../../send/sent.ts';
 import type { Entry } from '../../storage/records.ts';
 import { paged, sum, upTo } from '../../support/collections.ts';
+import { bodyOrBytes } from './held-view.ts';
 
 type Needs = Pick<Context, 'name' | 'runtime' | 'store'>;
 

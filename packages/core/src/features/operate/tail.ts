@@ -7,7 +7,7 @@ import { messageId, NO_SENDER } from '../../model/wire/fragment.ts';
 import { storedFrom } from '../../model/wire/headers.ts';
 import { hasFlags, isOversized, type ReadFragment, readDelivery } from '../../model/wire/read.ts';
 import type { WireMessage } from '../../ports/broker.ts';
-import { bodyOrBytes } from '../../receive/held/view.ts';
+import { bodyOrBytes } from './held-view.ts';
 
 export interface TailOptions {
   /** Ends the tail, which otherwise lasts until the bus closes. */

@@ -6,17 +6,19 @@ import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
 import { timeOf } from '../../ports/runtime.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
-import { type HeldItem, itemOf } from '../../receive/held/view.ts';
 import { passedOverOf } from '../../receive/selection.ts';
 import { destinationIn } from '../../send/delayed.ts';
 import { dispatchesOf, dispatchKey, readSegmentKey, transactionsIn } from '../../send/sent.ts';
-import { allParts, readPart } from '../../storage/parts.ts';
+import { commitRecordIn } from '../../storage/held-row.ts';
 import { recorded } from '../../storage/reads.ts';
 import { type Registered, registrationsOf } from '../../storage/registrations.ts';
 import { paged } from '../../support/collections.ts';
 import { type Chain, Chains, causeIn } from './blocked.ts';
 import { findDelayed } from './delayed.ts';
 import { findSent, hasId, idText, type Sent } from './find-sent.ts';
+import { editsKey, editsOf } from './held-edit.ts';
+import { withParts } from './held-search.ts';
+import { bodyOrBytes, type HeldItem, itemOf } from './held-view.ts';
 
 export type Place = { readonly destination: string; readonly transaction: string; readonly why: string } & (
   | { readonly state: 'outbox' }
@@ -30,7 +32,12 @@ export type Place = { readonly destination: string; readonly transaction: string
       readonly confirmed: Readonly<Record<string, boolean>>;
     }
   | ({ readonly state: 'held'; readonly held: HeldItem } & Chain)
-  | { readonly state: 'handled' | 'ignored' | 'discarded'; readonly group: string | undefined }
+  | {
+      readonly state: 'handled' | 'ignored' | 'discarded';
+      readonly group: string | undefined;
+      /** The bodies that an operator replaced before that, as they came. */
+      readonly edits?: readonly { readonly position: number; readonly at: number; readonly original: unknown }[];
+    }
 );
 
 export interface Trace {
@@ -44,9 +51,7 @@ export interface Trace {
 
 /** How long the searches that no index serves may take together. */
 const SEARCH_MS = 5000;
-const SEARCH_PAGE = 64;
-/** A larger held transaction is not searched for its messages' own ids. */
-const SEARCHED_BYTES = 256 * 1024;
+const SEARCH_PAGE = 200;
 
 const EXPLANATIONS: Record<Exclude<HeldReason, 'waiting'>, string> = {
   incomplete: 'Some of its messages have not come yet.',
@@ -78,7 +83,7 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
   const wanted = { id: since === undefined && !named ? id : stem, since };
 
   const transaction = await inOutbox(context, wanted.id);
-  const sent = transaction ? undefined : await findSent(context, wanted, runtime.now() + SEARCH_MS / 2);
+  const sent = transaction ? undefined : await findSent(context, wanted, runtime.elapsed() + SEARCH_MS / 2);
   const sending = transaction ?? (typeof sent === 'object' ? await numbered(context, sent) : undefined);
   const ids = [...new Set([wanted.id, sending?.transaction ?? wanted.id])];
   const received = await receivedAs(context, ids, id);
@@ -90,7 +95,7 @@ export async function traceMessage(context: Context, given: string): Promise<Tra
   if (main) return { id: given, state: main.state, why: main.why, places };
   const why =
     sent === 'late' || nested === 'late'
-      ? "It was not found, but this store is too large to search in full. Its transaction's id is quicker to find."
+      ? "It was not found in the 5 s that a search may take. Its transaction's id is quicker to find."
       : `This store has no record of it for "${context.name}". It may be in a broker or another service's store, have been rolled back, or be older than the retention time.`;
   return { id: given, state: 'unknown', why, places };
 }
@@ -157,12 +162,16 @@ async function receivedAs(context: Context, ids: readonly string[], asked: strin
       )
     ).values();
     const state = passedOver?.value ?? 'handled';
+    const edits = (await editsOf(context).get(store, editsKey({ namespace, transaction })))?.value.edits.map(
+      ({ position, at, original }) => ({ position, at, original: bodyOrBytes(original) }),
+    );
     places.push({
       state,
       destination,
       group,
       transaction,
-      why: `The ledger of "${namespace}" has it as done: ${ENDINGS[state]}`,
+      why: `The ledger of "${namespace}" has it as done: ${ENDINGS[state]}${edits ? ' An operator had edited it.' : ''}`,
+      ...(edits && { edits }),
     });
   }
   return places;
@@ -193,18 +202,19 @@ function whyHeld({ reason, error }: HeldItem, chain: Chain): string {
 /** No index has the ids that senders chose, so this reads held messages, newest first. */
 async function heldWithOwnId(context: Context, id: string, deadline: number): Promise<HeldRow | 'late' | undefined> {
   const { store, runtime } = context;
-  const text = idText(id);
   const read = (last: HeldRow | undefined, limit: number): Promise<HeldRow[]> =>
     store.scan('held', { reasons: HELD_REASONS, after: last?.id, limit, reverse: true });
-  let skipped = false;
-  for await (const page of paged(SEARCH_PAGE, read)) {
-    const rows = page.filter(({ bytes }) => bytes <= SEARCHED_BYTES);
-    skipped ||= rows.length < page.length;
-    const found = (await allParts(store, rows)).find(
-      (part) => part.payload.includes(text) && readPart(part).fragment.letters.some((message) => message.id === id),
-    );
-    if (found) return rows.find((row) => row.id === found.heldId);
+  for await (const rows of paged(SEARCH_PAGE, read)) {
+    for await (const { row, pages } of withParts(
+      store,
+      rows.filter((each) => !commitRecordIn(each)?.derivedIds),
+    )) {
+      for await (const page of pages) {
+        if (page.some(({ fragment }) => fragment.letters.some((message) => message.id === id))) return row;
+        if (runtime.elapsed() > deadline) return 'late';
+      }
+    }
     if (runtime.elapsed() > deadline) return 'late';
   }
-  return skipped ? 'late' : undefined;
+  return undefined;
 }

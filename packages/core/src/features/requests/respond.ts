@@ -4,8 +4,8 @@ import { PermanentError, TxwireError } from '../../model/errors.ts';
 import { namespaces } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
 import { idSchema } from '../../model/wire/fragment.ts';
-import type { Held } from '../../receive/held/admin.ts';
 import { untilWon } from '../../storage/records.ts';
+import type { Held } from '../operate/held.ts';
 import { fingerprintOf, type Response, refusalOf, requestKey, responseOf, servedOf } from './record.ts';
 
 type Needs = Pick<Context, 'destinations' | 'retention' | 'runtime' | 'store'>;

@@ -5,12 +5,12 @@ import { nameSchema } from '../../model/names.ts';
 import { countSchema, sendSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import { type StoredMessage, weightOf } from '../../model/wire/fragment.ts';
-import { bodyOrBytes } from '../../receive/held/view.ts';
 import { Draft } from '../../send/draft.ts';
 import { transactionsIn } from '../../send/sent.ts';
 import { type Records, won } from '../../storage/records.ts';
 import { upTo } from '../../support/collections.ts';
 import type { Host } from '../host.ts';
+import { bodyOrBytes } from '../operate/held-view.ts';
 import { MOST_WEIGHT, type ScheduleRecord, schedulesOf, type Ticker } from './ticker.ts';
 import { Timetable } from './timetable.ts';
 
