@@ -49,10 +49,21 @@ scenes('sharing the store', (test) => {
   test('so do two subscriptions whose handlers do', ['nats'], async (scene) => {
     const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
     const destinations = [scene.to, scene.name('refunds')];
-    for (const to of destinations)
-      await billing.subscribe(to, ({ body }) => billing.transaction((tx) => scene.note(tx, body)));
+    const crowded = latch();
+    const started: string[] = [];
+    for (const to of destinations) {
+      await billing.subscribe(to, async ({ body }) => {
+        started.push(to);
+        await crowded.passed;
+        await billing.transaction((tx) => scene.note(tx, body));
+      });
+    }
     for (const to of destinations) await sendMany(shop, to, range(200));
+    // No call is made until the handlers have all the sessions that they can get.
+    await eventually(() => started.length >= 16 && new Set(started).size === 2);
+    crowded.open();
     await scene.noted(400);
+    assert.deepEqual(scene.events.held, []);
   });
 
   for (const { connections, taken } of [
