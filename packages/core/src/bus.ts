@@ -5,6 +5,8 @@ import { traceTransaction } from './environment/telemetry.ts';
 import type { Host } from './features/host.ts';
 import { type Blocked, blockedKeys } from './features/operate/blocked.ts';
 import { type DelayedFilter, type DelayedMessage, listDelayed } from './features/operate/delayed.ts';
+import { type EraseOptions, erase } from './features/operate/erase.ts';
+import type { Erased } from './features/operate/erasure.ts';
 import { flush } from './features/operate/flush.ts';
 import { checkHealth, type Diagnosis, diagnose, type Health } from './features/operate/health.ts';
 import type { Held } from './features/operate/held.ts';
@@ -269,6 +271,15 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
       await disown(context, name, options.group);
       await forgetTypes(context, namespaces.subscription(name, options.group));
     });
+  }
+
+  /**
+   * Removes one key's bodies from all that this store keeps for the destination. Its messages that have not been handled never
+   * will be. Later ones do not wait for them, and copies are still refused.
+   */
+  erase(options: EraseOptions): Promise<Erased> {
+    const { operator, erasers } = this.#engine;
+    return this.#engine.track('erase', () => erase(operator, [...erasers.values()], options));
   }
 
   stats(): Promise<Stats> {

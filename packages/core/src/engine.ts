@@ -7,6 +7,7 @@ import { Poller } from './environment/poller.ts';
 import { Sessions } from './environment/sessions.ts';
 import { expiringRecords } from './features/expiring.ts';
 import type { Host } from './features/host.ts';
+import type { Eraser } from './features/operate/erase.ts';
 import type { Symptoms } from './features/operate/health.ts';
 import { Held } from './features/operate/held.ts';
 import type { Operator } from './features/operate/held-changes.ts';
@@ -59,6 +60,7 @@ export class Engine implements Host {
   readonly once: Once;
   readonly ticker: Ticker;
   readonly operator: Operator;
+  readonly erasers = new Map<string, Eraser>();
   readonly held: Held;
   readonly statistician: Statistician;
   readonly services = new Set<{ stop(): Promise<void> }>();

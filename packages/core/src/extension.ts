@@ -1,4 +1,5 @@
 import { Bus } from './bus.ts';
+import type { EraseMessages, Eraser } from './features/operate/erase.ts';
 import { RecordSet } from './features/record-set.ts';
 import { type Middleware, middlewareSchema } from './model/middleware.ts';
 import { checkName } from './model/names.ts';
@@ -20,6 +21,8 @@ export interface Extension {
   records<T>(name: string): RecordSet<T>;
   /** Adds a middleware, inside the bus's own. Returns the function that takes it out. */
   use(middleware: Middleware): () => void;
+  /** Has `bus.erase` reach the extension's records. A later eraser of the same name takes this one's place. */
+  onErase(name: string, eraser: Eraser): void;
 }
 
 export function extend<Bodies, Db>(bus: Bus<Bodies, Db>): Extension {
@@ -29,6 +32,7 @@ export function extend<Bodies, Db>(bus: Bus<Bodies, Db>): Extension {
     runtime,
     retention,
     records: (name) => new RecordSet(host, checkName(name, 'name of the records')),
+    onErase: (name, eraser) => void host.erasers.set(name, eraser),
     use: (added) => middleware.add(validate(middlewareSchema, added, 'use: the middleware')),
   };
 }
@@ -42,4 +46,4 @@ export { labelSchema, nameSchema } from './model/names.ts';
 export { countSchema, durationSchema } from './model/options.ts';
 export { lookUpByType, matchesAny } from './model/patterns.ts';
 export { validate } from './model/validate.ts';
-export type { RecordSet };
+export type { EraseMessages, Eraser, RecordSet };

@@ -4,6 +4,8 @@ export { type Counts, type DestinationCounts, LATENCY_BOUNDS_MS, type PathCounts
 export type { BusEvents, Gap, HeldEvent, TransactionEvent } from './environment/events.ts';
 export type { Blocked, BlockedKey, Chain } from './features/operate/blocked.ts';
 export type { DelayedFilter, DelayedMessage } from './features/operate/delayed.ts';
+export type { EraseOptions } from './features/operate/erase.ts';
+export type { Erased } from './features/operate/erasure.ts';
 export type { Check, Diagnosis, Health } from './features/operate/health.ts';
 export type { Held } from './features/operate/held.ts';
 export type { RetryOptions } from './features/operate/held-changes.ts';

@@ -17,7 +17,6 @@ export type HeldEdit = { position?: number | undefined } & ({ body: unknown } | 
 
 /** Outlives the row, so that `trace` can say what a handled message had been. */
 export interface Edited {
-  readonly destination: string;
   readonly edits: { position: number; at: number; key?: string | undefined; original: Original }[];
 }
 
@@ -78,9 +77,7 @@ export function edit(operator: Operator, id: string, given: HeldEdit, options: u
       { position, at, key, original },
     ];
     await store.write({
-      records: [
-        editsOf(context).replace(editsKey(row), known, { destination: row.destination, edits }, at + retention.idsMs),
-      ],
+      records: [editsOf(context).replace(editsKey(row), known, { edits }, at + retention.idsMs)],
       held: [{ ...put, row: { ...put.row, bytes }, dropParts: [position] }],
       parts: [{ ...part, payload }],
     });

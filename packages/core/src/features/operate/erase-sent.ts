@@ -1,0 +1,207 @@
+import type { Context } from '../../environment/context.ts';
+import { padded } from '../../model/names.ts';
+import type { StoredMessage } from '../../model/wire/fragment.ts';
+import type { OutboxRow, StoredRecord } from '../../ports/store-rows.ts';
+import type { RecordWrite, Writes } from '../../ports/store-writes.ts';
+import { delayedKey, delayedOf } from '../../send/delayed.ts';
+import { itemsIn } from '../../send/runs.ts';
+import {
+  dispatchesOf,
+  dispatchKey,
+  fitting,
+  readSegmentKey,
+  type Segment,
+  type SentTransaction,
+  segmentsOf,
+  spilledOf,
+  takeTurn,
+} from '../../send/sent.ts';
+import { queueTombstones } from '../../send/tombstones.ts';
+import { untilWon } from '../../storage/records.ts';
+import { paged, sum, upTo } from '../../support/collections.ts';
+import { type Erased, type Erasure, isPlaceholder, type OnUnsent } from './erasure.ts';
+
+const PAGE = 200;
+const PAGE_LENGTH = 4 * 1024 * 1024;
+
+/**
+ * All that `erase` knows of the sender's rows. A transaction that has nothing else in it goes: without trace if it has no number
+ * yet, and else as a tombstone. In any other, placeholders stand in, since its other messages must not be lost.
+ */
+export class SentEraser {
+  readonly #context: Context;
+  readonly #erasure: Erasure;
+  readonly #erased: Erased;
+  readonly #onUnsent: OnUnsent;
+
+  constructor(context: Context, erasure: Erasure, erased: Erased, onUnsent: OnUnsent) {
+    this.#context = context;
+    this.#erasure = erasure;
+    this.#erased = erased;
+    this.#onUnsent = onUnsent;
+  }
+
+  /** Goes in the direction that messages move, so that one in motion is met twice rather than not at all. */
+  async run(): Promise<void> {
+    await this.#delayed();
+    for (const search of [this.#erasure.hint, '"chunks":']) await this.#outbox(search);
+    const { store } = this.#context;
+    const segments = segmentsOf(this.#context, this.#erasure.destination);
+    const read = (key: string) => store.get(segments.table, segments.namespace, [key]);
+    for await (const page of paged<StoredRecord>(PAGE, (last, limit) =>
+      segments.outlines(store, { after: last?.key, limit }),
+    )) {
+      for (const keys = page.map(({ key }) => key); keys.length > 0; ) {
+        const some = keys.splice(0, fitting(keys, (key) => key, PAGE_LENGTH).length);
+        for (const { key, value } of await store.get(segments.table, segments.namespace, some)) {
+          if (value.includes(this.#erasure.hint) || readSegmentKey(key).spillId)
+            await untilWon(async () => this.#segment((await read(key))[0]));
+        }
+      }
+    }
+  }
+
+  async #delayed(): Promise<void> {
+    const { store } = this.#context;
+    const records = delayedOf(this.#context);
+    const start = delayedKey(this.#erasure.destination, '');
+    for await (const page of paged<StoredRecord>(PAGE, (last, limit) =>
+      records.outlines(store, { after: last?.key ?? start, limit }),
+    )) {
+      const own = page.filter(({ key }) => key.startsWith(start));
+      for (const left = [...own]; left.length > 0; ) {
+        const keys = left.splice(0, upTo(left, PAGE_LENGTH, ({ size }) => size).length).map(({ key }) => key);
+        await untilWon(async () => {
+          const found = [...(await records.getMany(store, keys)).values()];
+          const chosen = found.filter(({ value }) => this.#replaceIn(value.letters) > 0);
+          await this.#write(
+            { records: chosen.map(({ key, version }) => records.delete(key, version)) },
+            chosen.length,
+            chosen.length,
+          );
+        });
+      }
+      if (own.length < page.length) return;
+    }
+  }
+
+  /** The outbox cannot be read from a position, so each scan reaches further, past the rows that stay. */
+  async #outbox(search: string): Promise<void> {
+    const { store, name: sender } = this.#context;
+    for (let [limit, seen] = [PAGE, new Set<string>()]; ; limit = PAGE + 2 * seen.size) {
+      const rows = await store.scan('outbox', { sender, dueBy: Number.MAX_SAFE_INTEGER, search, limit });
+      const stay = new Set<string>();
+      for (const row of rows) {
+        const skip = seen.has(row.position) || row.destination !== this.#erasure.destination;
+        if (skip || (await untilWon(() => this.#outboxRow(row)))) stay.add(row.position);
+      }
+      if (rows.length < limit) return;
+      seen = stay;
+    }
+  }
+
+  /** Resolves to whether the row stays. */
+  async #outboxRow(row: OutboxRow): Promise<boolean> {
+    const { name: sender } = this.#context;
+    const kept: SentTransaction[] = [];
+    const gone: SentTransaction[] = [];
+    let [removed, touched] = [0, 0];
+    for (const { drafted, family } of itemsIn([row])) {
+      const replaced = await this.#replaceAll(drafted);
+      [removed, touched] = [removed + replaced, touched + Math.sign(replaced)];
+      (replaced > 0 && family.length === 1 && isEmptied(drafted) ? gone : kept).push(drafted);
+    }
+    if (removed === 0) return true;
+    const { records = [], enqueue } = await this.#onUnsent(messagesOf(gone));
+    const { position } = row;
+    const payload = JSON.stringify(kept.length > 1 ? kept : kept[0]);
+    const change: Writes =
+      kept.length > 0
+        ? { rewrite: [{ sender, position, payload, messages: sum(kept, ({ count }) => count) }] }
+        : { dequeue: { sender, positions: [position] } };
+    // A relay that has read the row loses its turn. One that has taken it has left a segment, which comes next.
+    await this.#write({ ...change, enqueue, records: [...records, takeTurn(this.#context)] }, removed, touched);
+    return kept.length > 0;
+  }
+
+  async #segment(record: StoredRecord | undefined): Promise<void> {
+    if (!record) return;
+    const context = this.#context;
+    const { destination } = this.#erasure;
+    const { key, dueAt, version: expect, size } = record;
+    const segment: Segment = JSON.parse(record.value);
+    const { stream, paths, lane } = segment;
+    const slices: SentTransaction[] = [];
+    const gone: SentTransaction[] = [];
+    let [removed, touched] = [0, 0];
+    for (const transaction of segment.slices) {
+      let replaced = 0;
+      for (const each of [transaction, ...(transaction.carries ?? [])]) replaced += await this.#replaceAll(each);
+      [removed, touched] = [removed + replaced, touched + Math.sign(replaced)];
+      const { id, number = 0, after, voids = [], siblings } = transaction;
+      const goes = replaced > 0 && !siblings && isEmptied(transaction);
+      if (goes) gone.push(transaction);
+      slices.push(
+        goes
+          ? { id, number, count: 0, letters: [], discarded: true, voids: [{ id, stream, number, after }, ...voids] }
+          : transaction,
+      );
+    }
+    if (removed === 0) return;
+    let pending = 0;
+    for (const path of paths)
+      if (await dispatchesOf(context, destination, path).get(context.store, dispatchKey({ segment: key, paths })))
+        pending++;
+    const { records = [], enqueue } = pending === paths.length ? await this.#onUnsent(messagesOf(gone)) : {};
+    // Repair finds a tombstone in its segment. Where there is no repair, the next transaction carries the news.
+    const news = slices.flatMap(({ id, voids = [] }) =>
+      pending > 0 && gone.some((each) => each.id === id) ? voids : [],
+    );
+    const put: RecordWrite = segmentsOf(context, destination).put(
+      key,
+      { ...segment, pack: undefined, slices },
+      { dueAt, expect, size },
+    );
+    const all = [put, ...records, ...(await queueTombstones(context, destination, lane, news))];
+    await this.#write({ records: all, enqueue }, removed, pending > 0 ? touched : 0);
+  }
+
+  /** Changes the transaction's own messages in memory, and any that it has spilled in the store. */
+  async #replaceAll({ letters, chunks }: SentTransaction): Promise<number> {
+    const { store } = this.#context;
+    let replaced = this.#replaceIn(letters);
+    for (let index = 0; chunks && index < chunks.count; index++) {
+      const spilled = spilledOf(this.#context, chunks.id);
+      const found = await spilled.get(store, padded(index));
+      const count = found ? this.#replaceIn(found.value.letters) : 0;
+      if (found && count > 0) await store.write({ records: [spilled.replace(found.key, found, found.value)] });
+      replaced += count;
+    }
+    return replaced;
+  }
+
+  #replaceIn(letters: StoredMessage[]): number {
+    let replaced = 0;
+    for (const [index, message] of letters.entries()) {
+      const replacement = isPlaceholder(message) ? undefined : this.#erasure.replace(message);
+      if (!replacement) continue;
+      letters[index] = replacement;
+      replaced++;
+    }
+    return replaced;
+  }
+
+  async #write(writes: Writes, removed: number, undelivered: number): Promise<void> {
+    if (removed === 0) return;
+    await this.#context.store.write(writes);
+    this.#erased.removed += removed;
+    this.#erased.undelivered += undelivered;
+  }
+}
+
+/** With one key it has one predecessor at most, which its tombstone can name. */
+const isEmptied = ({ letters, chunks, after = [] }: SentTransaction): boolean =>
+  !chunks && after.length <= 1 && letters.every(isPlaceholder);
+
+const messagesOf = (transactions: readonly SentTransaction[]) =>
+  transactions.flatMap(({ id, letters }) => letters.map((message) => ({ transaction: id, message })));

@@ -1,0 +1,122 @@
+import * as v from 'valibot';
+import type { Context } from '../../environment/context.ts';
+import { isReplyDestination, nameSchema, namespaces, replyDestination } from '../../model/names.ts';
+import { validate } from '../../model/validate.ts';
+import type { StoredMessage } from '../../model/wire/fragment.ts';
+import { HEADER } from '../../model/wire/headers.ts';
+import { readRoutes } from '../../send/routes.ts';
+import { type Entry, Records, untilWon } from '../../storage/records.ts';
+import { paged } from '../../support/collections.ts';
+import { endingUnsent, eraseResponses, withoutResponse } from '../requests/erase.ts';
+import { eraseHeld } from './erase-held.ts';
+import { SentEraser } from './erase-sent.ts';
+import { type Erased, type Erasure, placeholderFor } from './erasure.ts';
+import type { Operator } from './held-changes.ts';
+import { EDITS, type Edited, editsOf } from './held-edit.ts';
+import { bodyOrBytes } from './held-view.ts';
+
+export interface EraseOptions {
+  readonly destination: string;
+  readonly key: string;
+}
+
+/** An extension's part in `erase`. */
+export interface Eraser {
+  /** Whether it answers for the set of records with this name. */
+  covers(records: string): boolean;
+  /** Resolves to how many records it erased. `eraseMessages` is for those that it has sent under no key. */
+  erase(options: EraseOptions, eraseMessages: EraseMessages): Promise<number>;
+}
+
+export type EraseMessages = (
+  destination: string,
+  type: string,
+  isChosen: (message: { body: unknown; headers: Readonly<Record<string, string>> }) => boolean,
+) => Promise<void>;
+
+const eraseSchema = v.strictObject({ destination: nameSchema, key: v.string() });
+
+/** It is many commits. If it fails halfway, calling it again finishes the work. */
+export async function erase(operator: Operator, erasers: readonly Eraser[], options: EraseOptions): Promise<Erased> {
+  const { context } = operator;
+  const { destination, key } = validate(eraseSchema, options, 'erase');
+  const erased: Erased = { removed: 0, undelivered: 0, torn: [], unreached: [] };
+  const run = async (erasure: Erasure): Promise<void> => {
+    await new SentEraser(context, erasure, erased, endingUnsent(context, erasure.destination)).run();
+    await eraseHeld(operator, erasure, erased);
+  };
+  const erasing = (isChosen: (message: StoredMessage) => boolean) => (message: StoredMessage) =>
+    isChosen(message) ? placeholderFor(message) : undefined;
+
+  // A delivery that could not be read is kept with its headers as they came.
+  const hasKey = (message: StoredMessage): boolean => (message.key ?? message.headers?.[HEADER.key]) === key;
+  await run({ destination, key, hint: `"key":${JSON.stringify(key)}`, replace: erasing(hasKey) });
+  await eraseOriginals(context, { destination, key }, erased);
+
+  const { fingerprints, removed } = await eraseResponses(context, destination, key);
+  erased.removed += removed;
+  for (const replies of fingerprints.size > 0 ? await replyDestinations(context) : [])
+    await run({
+      destination: replies,
+      hint: 'fingerprint',
+      replace: (message) => withoutResponse(message, fingerprints),
+    });
+
+  const eraseMessages: EraseMessages = (to, type, isChosen) =>
+    run({
+      destination: to,
+      hint: `"type":${JSON.stringify(type)}`,
+      replace: erasing(
+        (it) => it.type === type && it.body !== '' && isChosen({ body: bodyOrBytes(it), headers: it.headers ?? {} }),
+      ),
+    });
+  for (const eraser of erasers) {
+    const count = await eraser.erase({ destination, key }, eraseMessages);
+    erased.removed += count;
+  }
+  for await (const name of recordSets(context))
+    if (!erasers.some((eraser) => eraser.covers(name))) erased.unreached.push(name);
+  return erased;
+}
+
+async function replyDestinations(context: Context): Promise<string[]> {
+  const { store, runtime, name } = context;
+  const waiting = await store.count('outbox', { sender: name, now: runtime.now() });
+  const used = [
+    ...waiting.map(({ destination }) => destination),
+    ...(await readRoutes(context)).map(([destination]) => destination),
+  ];
+  return [...new Set([replyDestination(name), ...used])].filter(isReplyDestination);
+}
+
+async function eraseOriginals(context: Context, { destination, key }: EraseOptions, erased: Erased): Promise<void> {
+  const { store } = context;
+  const records = editsOf(context);
+  const start = `${EDITS}${destination} `;
+  for await (const page of paged<Entry<Edited>>(20, (last, limit) => records.page(store, last?.key ?? start, limit))) {
+    const own = page.filter((record) => record.key.startsWith(start));
+    for (const { key: name } of own.filter(({ value }) => value.edits.some((edit) => edit.key === key))) {
+      erased.removed += await untilWon(async () => {
+        const record = await records.get(store, name);
+        if (!record) return 0;
+        const edits = record.value.edits.filter((edit) => edit.key !== key);
+        await store.write({ records: [records.replace(name, record, { edits }, record.dueAt)] });
+        return record.value.edits.length - edits.length;
+      });
+    }
+    if (own.length < page.length) return;
+  }
+}
+
+/** The names of the extensions' sets that have records for this bus. */
+async function* recordSets({ store, runtime, name: bus }: Context): AsyncGenerator<string> {
+  const records = new Records(runtime, 'requests', namespaces.extensions);
+  for (let after = `${bus} `; ; ) {
+    const [first] = await records.outlines(store, { after, limit: 1 });
+    const [owner, name = ''] = first?.key.split(' ') ?? [];
+    if (owner !== bus) return;
+    yield name;
+    // A set's keys go on with a space, and "!" is the next character.
+    after = `${bus} ${name}!`;
+  }
+}

@@ -1,0 +1,149 @@
+import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
+import { PermanentError } from '@txwire/core';
+import { containing, range, record, SECOND, scenario } from './support/world.ts';
+
+const ANN = { destination: 'billing', key: 'ann' };
+const EVERYTHING = { depth: null, maxArrayLength: null, maxStringLength: null };
+
+/** Whether anything at all in the store has the word. */
+function hasSecret(world, name) {
+  const { data } = world.store(name).snapshot();
+  return inspect(
+    ['records', 'outbox', 'held', 'parts'].map((table) => data.rows(table)),
+    EVERYTHING,
+  ).includes('secret');
+}
+
+/** Billing quotes the secrets that it refuses. */
+function refusing(message, tx) {
+  if (String(message.body).includes('secret')) throw new PermanentError(`Cannot take ${message.body}`);
+  record()(message, tx);
+}
+
+async function erase(world, bus, options = ANN) {
+  assert.ok(hasSecret(world, bus.name));
+  const erased = await bus.erase(options);
+  assert.equal(hasSecret(world, bus.name), false);
+  return erased;
+}
+
+describe('bus.erase', () => {
+  scenario('removes held bodies, originals and errors, and still refuses a copy', async (world) => {
+    const { shop, billing } = await world.pair({}, { handler: refusing });
+    await shop.send('billing', 'secret 1', { key: 'ann', headers: { name: 'secret' } });
+    await shop.send('billing', 'secret 2', { key: 'ann' });
+    await world.held(billing, 'waiting');
+    await billing.held.edit((await world.held(billing, 'failed'))[0].id, { body: 'secret 3' }, { retry: false });
+    assert.deepEqual(await erase(world, billing), { removed: 3, undelivered: 2, torn: [], unreached: [] });
+    await shop.resend({ destination: 'billing' });
+    await shop.send('billing', 'later', { key: 'ann' });
+    assert.deepEqual(await world.settle(1), ['later']);
+    assert.deepEqual([await billing.held.list(), hasSecret(world, 'billing')], [[], false]);
+    assert.equal((await erase(world, shop)).undelivered, 0);
+  });
+
+  scenario('takes messages out of the outbox and the delayed ones, and keeps the order of the rest', async (world) => {
+    const billing = await world.bus('billing');
+    await billing.subscribe('billing', refusing);
+    const shop = await world.bus('shop', { relay: false });
+    const send = (n) => shop.send('billing', n % 2 ? 'secret' : n, { key: n % 2 ? 'ann' : 'bob' });
+    await Promise.all(range(500).map(send));
+    for (const n of range(500, 500)) await send(n);
+    await shop.send('billing', 'secret', { key: 'ann', delayMs: SECOND });
+    await shop.send('audit', 'elsewhere', { key: 'ann' });
+    assert.deepEqual(await erase(world, shop), { removed: 501, undelivered: 501, torn: [], unreached: [] });
+    await world.bus('shop');
+    await shop.send('billing', 'later', { key: 'ann' });
+    assert.deepEqual(await world.settle(501), [...range(500).map((n) => 2 * n), 'later']);
+    assert.deepEqual((await shop.stats()).destinations.audit.paths.default.confirmed, 1);
+  });
+
+  for (const [kind, options, signals] of [
+    ['an ordinary destination', {}, true],
+    ['an exclusive destination', { destinations: { billing: { exclusive: true } } }, true],
+    ['a destination with no repair', {}, false],
+  ]) {
+    scenario(`lets a key go on past what was numbered and not published, on ${kind}`, async (world) => {
+      world.signals = signals;
+      const { shop, billing } = await world.pair(options, { handler: refusing });
+      await shop.send('billing', 'first', { key: 'ann' });
+      await world.settle(1);
+      world.broker.cut('shop');
+      const id = await shop.send('billing', 'secret', { key: 'ann' });
+      await world.until(async () => (await shop.trace(id)).state === 'numbered');
+      await shop.close({ timeoutMs: 0 });
+      assert.equal((await erase(world, await world.bus('shop', { relay: false }))).undelivered, 1);
+      world.broker.restore();
+      await (await world.bus('shop', options)).send('billing', 'later', { key: 'ann' });
+      assert.deepEqual(await world.settle(2), ['first', 'later']);
+      assert.deepEqual([await billing.held.list(), (await billing.stats()).gaps], [[], []]);
+    });
+  }
+
+  scenario('repairs a lost message with its tombstone', async (world) => {
+    const { shop, billing } = await world.pair({}, { handler: refusing });
+    world.broker.drop(containing('secret'));
+    await shop.send('billing', 'secret', { key: 'ann' });
+    await shop.flush();
+    await erase(world, shop);
+    await shop.send('billing', 'later', { key: 'ann' });
+    assert.deepEqual(await world.settle(1), ['later']);
+    assert.deepEqual([await billing.held.list(), (await billing.stats()).gaps], [[], []]);
+  });
+
+  for (const count of [1, 100]) {
+    scenario(`loses no other key's message from a transaction of ${2 * count}`, async (world) => {
+      const billing = await world.bus('billing');
+      await billing.subscribe('billing', refusing);
+      const shop = await world.bus('shop', { relay: false });
+      await shop.transaction((tx) => {
+        for (const n of range(count)) {
+          tx.send('billing', 'secret'.repeat(1000), { key: 'ann' });
+          tx.send('billing', n, { key: 'bob' });
+        }
+      });
+      await shop.send('billing', 'later', { key: 'bob' });
+      assert.equal((await erase(world, shop)).removed, count);
+      await world.bus('shop');
+      const [{ id }] = await world.held(billing, 'unreadable');
+      assert.deepEqual((await billing.erase(ANN)).torn, [id]);
+      assert.equal((await billing.held.retryAndWait(id)).outcomes.torn, 1);
+      assert.deepEqual(world.effects(), []);
+      await billing.held.retry(id, { partial: true });
+      assert.deepEqual(await world.settle(count + 1), [...range(count), 'later']);
+    });
+  }
+
+  scenario('removes parts that came ahead of their commit', async (world) => {
+    const { shop, billing } = await world.pair({ destinations: { billing: { exclusive: true } } });
+    await assert.rejects(
+      shop.transaction(async (tx) => {
+        tx.send('billing', 'secret', { key: 'ann' });
+        await world.until(() => hasSecret(world, 'billing'));
+        await erase(world, billing);
+        throw new Error('Rolled back');
+      }),
+      /Rolled back/,
+    );
+  });
+
+  scenario('ends a request that it removes, at the server or the caller', async (world) => {
+    const billing = await world.bus('billing');
+    await billing.serve('billing', ({ body }) => Promise.reject(new Error(body)), { maxAttempts: 1 });
+    const shop = await world.bus('shop');
+    const ask = (bus, id) =>
+      bus.request('billing', 'secret', { id, key: 'ann', timeoutMs: 600 * SECOND }).catch((error) => error.code);
+    const held = ask(shop, 'held');
+    await world.held(billing, 'failed');
+    await erase(world, billing);
+    assert.equal(await held, 'DISCARDED');
+    await shop.close();
+    const idle = await world.bus('shop', { relay: false });
+    const unsent = ask(idle, 'unsent');
+    await world.until(async () => (await idle.stats()).destinations.billing.outbox === 1);
+    await erase(world, idle);
+    await world.bus('shop');
+    assert.equal(await unsent, 'DISCARDED');
+  });
+});
