@@ -63,6 +63,21 @@ export const count = (number: number): string => number.toLocaleString('en-US');
 export const counted = (number: number, noun: string): string => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 export const clipped = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most)}…` : text);
 
+export const age = (since: number): string => duration(Date.now() - since);
+export const time = (at: number): string => new Date(at).toISOString();
+
+/** A table of names and values, less those that have none. */
+export function printFacts(facts: Record<string, string | undefined>): void {
+  printTable(
+    ['', ''],
+    Object.entries(facts).flatMap(([text, value]) => (value ? [[{ text, style: 'dim' as const }, value]] : [])),
+  );
+}
+
+export function noteNextPage(flags: string): void {
+  note(`There may be more. For the next page, add: ${flags}`);
+}
+
 export function duration(ms: number): string {
   const [unit, unitMs] = UNITS.find(([, unitMs]) => ms >= 2 * unitMs) ?? ['s', 1000];
   return `${Math.floor(Math.max(0, ms) / unitMs)} ${unit}`;

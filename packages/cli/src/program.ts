@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { redact } from '@txwire/core/adapter';
 import { Command } from 'commander';
-import { collect, type Declare, declareHeld, declareLooking, declareMoving, declareTriggers } from './usage.ts';
+import { collect, type Declare, declareLooking, declareMoving, declareTriggers } from './usage.ts';
+import { declareHeld, declareOperating } from './usage-operating.ts';
 
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
 
@@ -11,8 +12,8 @@ Settings come from flags, then TXWIRE_NAME, TXWIRE_STORE, TXWIRE_BROKER and TXWI
 Examples:
   txwire demo
   txwire status --name billing --store postgres://db/billing --broker amqp://mq
-  txwire held list --reason failed
-  txwire held retry --key customer-7
+  txwire held groups
+  txwire held retry --cause CAUSE
 
 Exit codes:
   0 done   1 something needs attention   2 bad input   3 a server is out of reach   4 not found   5 other failure`;
@@ -34,7 +35,11 @@ export function program(stop: AbortSignal): Command {
 
   const declare = declarer(stop);
   declareLooking(root, declare);
-  declareHeld(root.command('held').description('list, show, retry, discard or skip held transactions'), declare);
+  declareHeld(
+    root.command('held').description('group, search, show, retry, edit, discard or skip held transactions'),
+    declare,
+  );
+  declareOperating(root, declare);
   declareMoving(root, declare);
   declareTriggers(root.command('triggers').description('apply, list, test or run stored rules'), declare);
   return root;

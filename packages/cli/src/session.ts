@@ -74,6 +74,7 @@ export async function withBus<T>(
   });
   try {
     const reached = needs.brokers === 'reachable' ? await requireReachable(bus, needs.via) : [];
+    if (needs.name && !needs.relay && !needs.create) await warnOfUnknownName(bus);
     stop.throwIfAborted();
     logger.speaking = needs.lasting ?? false;
     if (needs.lasting) return await work(bus, reached);
@@ -81,6 +82,13 @@ export async function withBus<T>(
   } finally {
     await bus.close(logger.speaking ? {} : { timeoutMs: 0 });
   }
+}
+
+/** A mistyped name would otherwise look like a service with nothing to do. */
+async function warnOfUnknownName(bus: Bus): Promise<void> {
+  const { nameKnown, names } = await bus.replicas();
+  const others = names.length > 0 ? ` It knows ${names.map((name) => `"${name}"`).join(', ')}.` : '';
+  if (!nameKnown) note(`txwire: This store has no trace of the name "${bus.name}". Check --name and --store.${others}`);
 }
 
 export async function stopped(stop: AbortSignal): Promise<void> {

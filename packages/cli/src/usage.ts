@@ -1,4 +1,3 @@
-import { HELD_REASONS } from '@txwire/core';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ExitCode } from './failure.ts';
 
@@ -15,7 +14,7 @@ export type Declare = (
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-function atLeast(least: number): (text: string) => number {
+export function atLeast(least: number): (text: string) => number {
   return (text) => {
     if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
@@ -35,7 +34,7 @@ export function declareLooking(root: Command, declare: Declare): void {
   declare(
     root,
     'status',
-    'show backlogs, held transactions, blocked keys and gaps',
+    'show backlogs, held transactions, blocked keys, gaps, and what nobody is running',
     ['--name billing --store postgres://db/billing --broker amqp://mq', '--json'],
     async () => (await import('./commands/status.ts')).status,
   );
@@ -81,61 +80,6 @@ export function declareLooking(root: Command, declare: Declare): void {
   )
     .option('--schema <name>', 'the schema (default: the store\'s, or "txwire")')
     .option('--role <name>', 'also grant this role what the app needs');
-}
-
-export function declareHeld(held: Command, declare: Declare): void {
-  const commands = () => import('./commands/held.ts');
-  const byKey = (command: Command): Command =>
-    command
-      .option('--group <name>', "only this group's")
-      .option('--sender <name>', 'only from this sender')
-      .option('--key <key>', 'only with this key');
-  const filtered = (command: Command): Command =>
-    byKey(command.option('--destination <name>', 'only for this destination'))
-      .addOption(new Option('--reason <reason>', 'only for this reason').choices(HELD_REASONS))
-      .option('--transaction <id>', "only the sender's transaction with this id")
-      .option('--search <text>', 'only with this text in the error, a key or the transaction id');
-
-  const examples = ['--reason failed', '--key customer-7 --json'];
-  filtered(declare(held, 'list', 'list a page, oldest first', examples, async () => (await commands()).list))
-    .option('--limit <number>', 'the size of the page', atLeast(1), 50)
-    .option('--after <id>', 'start after this row');
-  declare(
-    held,
-    'show <id>',
-    'show one, with its error and messages',
-    ['ID'],
-    async () => (await commands()).show,
-  ).option('--limit <number>', 'the most messages to show', atLeast(1), 20);
-  filtered(
-    declare(
-      held,
-      'retry [id]',
-      'have the service try again now',
-      ['ID', '--destination billing --reason failed'],
-      async () => (await commands()).retry,
-    ),
-  )
-    .option('--partial', 'handle a torn transaction as far as it came')
-    .option('--again', 'run a handler whose commit tore, and repeat the part that took effect');
-  filtered(
-    declare(
-      held,
-      'discard [id]',
-      'delete for good, and let what waited run',
-      ['ID', '--reason expired --yes'],
-      async () => (await commands()).discard,
-    ),
-  ).option('-y, --yes', 'do not ask first');
-  byKey(
-    declare(
-      held,
-      'skip',
-      'let a key go on without what blocks it',
-      ['--destination billing --key customer-7', '--destination billing --sender shop --all'],
-      async () => (await commands()).skip,
-    ).requiredOption('--destination <name>', 'the destination'),
-  ).option('--all', 'every key, and close the gaps too');
 }
 
 export function declareMoving(root: Command, declare: Declare): void {

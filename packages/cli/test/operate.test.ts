@@ -50,7 +50,7 @@ describe('the command, on a stuck key', function () {
     assert.deepEqual(story.handled, [100]);
 
     story.broken = false;
-    assert.deepEqual(await json('held', 'retry', id), { retried: 1 });
+    assert.match((await run(['held', 'retry', id], { env })).stdout, /^1 transaction ran and committed/);
     await bed.settled();
     assert.deepEqual(story.handled, [100, 1, 2, 3]);
     const after = await Promise.all([
@@ -69,7 +69,7 @@ describe('the command, on a stuck key', function () {
 
     const refused = await run(['held', 'discard', id], { env });
     assert.deepEqual([refused.code, (await billing.held.list()).length], [2, 3]);
-    assert.match(refused.stderr, /1 transaction for good.*--yes/);
+    assert.match(refused.stderr, /delete 1 transaction \(1 message; 1 failed; keys customer-7\) for good.*--yes/);
     story.broken = false;
     assert.deepEqual(await json('held', 'discard', id, '--yes'), { discarded: 1 });
     await bed.settled();
@@ -79,7 +79,8 @@ describe('the command, on a stuck key', function () {
   it('skips a blocker, which stays held, and publishes nothing by looking', async () => {
     await begin('redis');
     story.broken = false;
-    assert.deepEqual(await json('held', 'skip', '--destination', 'billing', '--key', 'customer-7'), { skipped: 1 });
+    const skipped = await json('held', 'skip', '--destination', 'billing', '--key', 'customer-7');
+    assert.deepEqual(skipped, { skipped: 1, keys: ['customer-7'], moreKeys: false });
     await until(() => story.handled.length === 3);
     assert.deepEqual(story.handled, [100, 2, 3]);
 

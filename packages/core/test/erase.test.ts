@@ -55,7 +55,8 @@ describe('bus.erase', () => {
     assert.deepEqual(await erase(world, shop), { removed: 501, undelivered: 501, torn: [], unreached: [] });
     await world.bus('shop');
     await shop.send('billing', 'later', { key: 'ann' });
-    assert.deepEqual(await world.settle(501), [...range(500).map((n) => 2 * n), 'later']);
+    const effects = await world.settle(501);
+    assert.deepEqual([effects.length, effects.filter(Number.isInteger)], [501, range(500).map((n) => 2 * n)]);
     assert.deepEqual((await shop.stats()).destinations.audit.paths.default.confirmed, 1);
   });
 

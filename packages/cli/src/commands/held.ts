@@ -1,168 +1,182 @@
-import { createInterface } from 'node:readline/promises';
-import type { Bus, HeldDetail, HeldFilter, HeldItem } from '@txwire/core';
+import type { Blocked, HeldDetail, HeldFilter, HeldItem, HeldPreview } from '@txwire/core';
 import { bodyText, forJson } from '../bodies.ts';
 import { EXIT, type ExitCode, Failure } from '../failure.ts';
 import {
+  age,
   answer,
   clipped,
   count,
   counted,
-  duration,
   note,
+  noteNextPage,
   print,
-  printable,
+  printFacts,
   printTable,
+  time,
   withProgress,
 } from '../output.ts';
 import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
-import { subscriptionOf } from './status.ts';
 
-type Filtered = Invocation & HeldFilter;
+export type Filtered = Invocation & HeldFilter;
+type Paged = Invocation & { limit: number; offset: number };
 
-/** A confirmation counts this many, and previews the first few. */
-const COUNTED_ROWS = 1000;
-const PREVIEW_ROWS = 5;
+export const subscriptionOf = ({ destination, group }: { destination: string; group: string | undefined }): string =>
+  group ? `${destination} (${group})` : destination;
 
-function filterOf({ destination, group, sender, key, reason, transaction, search }: Filtered): HeldFilter {
-  return { destination, group, sender, key, reason, transaction, search };
+export function filterOf({
+  destination,
+  group,
+  sender,
+  key,
+  reason,
+  transaction,
+  cause,
+  search,
+}: Filtered): HeldFilter {
+  return { destination, group, sender, key, reason, transaction, cause, search };
 }
 
-function choice(invocation: Filtered, id: string | undefined): string | HeldFilter {
-  const filter = filterOf(invocation);
-  if (Object.values(filter).some((value) => value !== undefined) === (id === undefined)) return id ?? filter;
-  throw new Failure('Give either an id from "txwire held list" or a filter, such as --key KEY or --reason failed.');
-}
+export const notHeld = (what: string): Failure =>
+  new Failure(`No held transaction ${what}. See "txwire held list".`, EXIT.notFound);
 
-function nothing(which: string | HeldFilter): Failure {
-  const what = typeof which === 'string' ? `has the id ${which}` : 'matches';
-  return new Failure(`No held transaction ${what}. See "txwire held list".`, EXIT.notFound);
-}
+export const whyOf = ({ error, blockedBy }: HeldItem): string | undefined =>
+  error ? clipped(error, 80) : blockedBy && `waits for ${blockedBy}`;
 
-function printRows(rows: readonly HeldItem[]): void {
-  const why = ({ error, blockedBy }: HeldItem) => (error ? clipped(error, 100) : blockedBy && `waits for ${blockedBy}`);
+export function printRows(rows: readonly HeldPreview[]): void {
+  const messageOf = ({ preview, messages }: HeldPreview) =>
+    preview &&
+    [preview.type, clipped(preview.text, 80), messages > 1 && `(1 of ${count(messages)})`].filter(Boolean).join(' ');
   printTable(
-    ['ID', 'DESTINATION', 'KEY', 'REASON', 'AGE', 'WHY'],
-    rows.map((row) => [row.id, subscriptionOf(row), row.key, row.reason, duration(Date.now() - row.heldAt), why(row)]),
+    ['ID', 'DESTINATION', 'KEY', 'REASON', 'AGE', 'WHY', 'MESSAGE'],
+    rows.map((row) => [row.id, subscriptionOf(row), row.key, row.reason, age(row.heldAt), whyOf(row), messageOf(row)]),
   );
 }
 
-export function list(invocation: Filtered & { limit: number; after?: string }): Promise<ExitCode> {
-  const { limit, after } = invocation;
+export function list(invocation: Filtered & { limit: number; after?: string; timeoutMs: number }): Promise<ExitCode> {
+  const { limit, after, timeoutMs } = invocation;
   return withBus(invocation, {}, async (bus) => {
-    const rows = await bus.held.list({ ...filterOf(invocation), limit, after });
-    answer(invocation, rows, () => (rows.length > 0 ? printRows(rows) : print('No held transaction matches.')));
-    if (rows.length === limit) note(`There may be more. For the next page, add: --after ${rows.at(-1)?.id}`);
+    const { rows, next, gaveUp } = await withProgress(
+      () => 'Searching',
+      bus.held.page({ ...filterOf(invocation), limit, after, timeoutMs }),
+    );
+    answer(invocation, rows, () => {
+      if (rows.length > 0) printRows(rows);
+      else if (!gaveUp) print(after ? 'No more held transactions match.' : 'No held transaction matches.');
+    });
+    if (gaveUp) note(`The search gave up before it had read every row. To go on, add: --after ${next}`);
+    else if (next) noteNextPage(`--after ${next}`);
+    return gaveUp ? EXIT.attention : EXIT.ok;
+  });
+}
+
+export function groups(invocation: Paged): Promise<ExitCode> {
+  const { limit, offset } = invocation;
+  return withBus(invocation, {}, async (bus) => {
+    const { groups, more } = await bus.held.groups({ limit, offset });
+    answer(invocation, groups, () => {
+      if (groups.length === 0) return print('No more is held, unless it waits. See "txwire held blocked".');
+      printTable(
+        ['CAUSE', 'HELD', 'DESTINATION', 'REASON', 'OLDEST', 'ERROR'],
+        groups.map((it) => [
+          it.cause,
+          it.transactions,
+          subscriptionOf(it),
+          it.reason,
+          age(it.since),
+          it.error && clipped(it.error, 120),
+        ]),
+      );
+      note('To list, retry or discard one of these, pass --cause CAUSE.');
+    });
+    if (more) noteNextPage(`--offset ${offset + limit}`);
     return EXIT.ok;
   });
 }
 
-export function show(invocation: Invocation & { limit: number }, id: string): Promise<ExitCode> {
+export function blocked(invocation: Paged): Promise<ExitCode> {
+  const { limit, offset } = invocation;
   return withBus(invocation, {}, async (bus) => {
-    const row = await bus.held.get(id, { limit: invocation.limit });
-    if (!row) throw nothing(id);
-    answer(invocation, { ...row, parts: row.parts.map(forJson) }, () => printDetail(row));
+    const { keys, complete } = await bus.blocked({ limit, offset });
+    answer(invocation, keys, () => (keys.length > 0 ? printBlocked(keys) : print('No more keys are blocked.')));
+    if (!complete) noteNextPage(`--offset ${offset + limit}`);
     return EXIT.ok;
   });
+}
+
+export function printBlocked(keys: Blocked['keys']): void {
+  printTable(
+    ['BLOCKED KEY', 'DESTINATION', 'SENDER', 'WAITING', 'FOR', 'BLOCKED BY'],
+    keys.map((it) => {
+      const { cause, missing } = it;
+      const held = cause && `${cause.id}, ${cause.reason}${cause.error ? `: ${clipped(cause.error, 100)}` : ''}`;
+      const blocker = held ?? (missing && `${missing}, which has not come`);
+      return [it.key, subscriptionOf(it), it.sender, it.waiting, age(it.since), blocker];
+    }),
+  );
+}
+
+export function show(
+  invocation: Invocation & { limit: number; position: number; raw?: boolean },
+  id: string,
+): Promise<ExitCode> {
+  const { limit, position, raw } = invocation;
+  return withBus(invocation, {}, async (bus) => {
+    const row = await bus.held.get(id, { limit: raw ? 1 : limit, after: position - 1 });
+    if (!row) throw notHeld(`has the id ${id}`);
+    const [first] = row.parts;
+    if (!raw) {
+      const parts = row.parts.map((part) => forJson({ ...part, original: part.original && forJson(part.original) }));
+      answer(invocation, { ...row, parts }, () => printDetail(row));
+    } else if (first?.position !== position)
+      throw new Failure(`It has no message at position ${position}.`, EXIT.notFound);
+    else if (process.stdout.isTTY) printLines(bodyText(first));
+    else process.stdout.write(first.bytes);
+    return EXIT.ok;
+  });
+}
+
+function printLines(text: string): void {
+  for (const line of text.split(/\r?\n/)) print(line);
 }
 
 function printDetail(row: HeldDetail): void {
-  const time = (at: number | undefined) => (at === undefined ? undefined : new Date(at).toISOString());
-  const facts = {
+  printFacts({
     id: row.id,
     destination: subscriptionOf(row),
     sender: row.sender,
     transaction: row.transaction,
     keys: row.keys.join(', '),
-    reason: row.reason,
+    reason: row.skipped ? `${row.reason}, and skipped` : row.reason,
     error: row.error,
     'waits for': row.blockedBy,
     attempts: count(row.attempts),
     'held since': time(row.heldAt),
-    'next look': time(row.dueAt),
-  };
-  printTable(
-    ['', ''],
-    Object.entries(facts).flatMap(([text, value]) => (value ? [[{ text, style: 'dim' as const }, value]] : [])),
-  );
+    'next look': row.dueAt === undefined ? undefined : time(row.dueAt),
+    edited: row.editedAt === undefined ? undefined : time(row.editedAt),
+  });
+  if (row.errors.length > 0) print();
+  for (const [index, { name, message, code, stack }] of row.errors.entries()) {
+    print(`${index > 0 ? 'Caused by ' : ''}${name}${code ? ` [${code}]` : ''}: ${message}`, 'red');
+    for (const frame of stack?.split('\n') ?? []) print(`    ${frame}`, 'dim');
+  }
+  if (row.failures.length > 0) {
+    print();
+    printTable(
+      ['FAILED AT', 'ERROR'],
+      row.failures.map(({ at, error }) => [time(at), error]),
+    );
+  }
   for (const part of row.parts) {
     print();
     print(`Message ${part.position}: ${part.id}`, 'bold');
     for (const [name, value] of Object.entries({ key: part.key, type: part.type, ...part.headers }))
       if (value !== undefined) print(`${name}: ${value}`, 'dim');
-    for (const line of bodyText(part).split(/\r?\n/)) print(line);
+    printLines(bodyText(part));
+    if (!part.original) continue;
+    print('Before it was edited:', 'dim');
+    printLines(bodyText(part.original));
   }
-  if (row.parts.length < row.messages) note(`It has ${counted(row.messages, 'message')}. For more, raise --limit.`);
-}
-
-export function retry(
-  invocation: Filtered & { partial?: boolean; again?: boolean },
-  id: string | undefined,
-): Promise<ExitCode> {
-  const which = choice(invocation, id);
-  return withBus(invocation, {}, async (bus) => {
-    const retried = await withProgress(
-      () => 'Retrying',
-      bus.held.retry(which, { partial: invocation.partial, again: invocation.again }),
-    );
-    if (retried === 0 && (await matches(bus, which)).length === 0) throw nothing(which);
-    answer(invocation, { retried }, () =>
-      print(
-        retried > 0
-          ? `Marked ${counted(retried, 'transaction')} for a retry, which the running service carries out.`
-          : 'The service is already trying what matches.',
-      ),
-    );
-    return EXIT.ok;
-  });
-}
-
-export function discard(invocation: Filtered & { yes?: boolean }, id: string | undefined): Promise<ExitCode> {
-  const which = choice(invocation, id);
-  return withBus(invocation, {}, async (bus) => {
-    const rows = await matches(bus, which);
-    if (rows.length === 0) throw nothing(which);
-    if (!invocation.yes) await confirm(rows, invocation);
-    const work = async (): Promise<number> => {
-      if (invocation.yes || rows.length === COUNTED_ROWS) return bus.held.discard(which);
-      // What came to match while the question was open is not what the operator agreed to.
-      let discarded = 0;
-      for (const row of rows) discarded += await bus.held.discard(row.id);
-      return discarded;
-    };
-    const discarded = await withProgress(() => 'Discarding', work());
-    answer(invocation, { discarded }, () => print(`Discarded ${counted(discarded, 'transaction')}.`));
-    return EXIT.ok;
-  });
-}
-
-async function matches(bus: Bus, which: string | HeldFilter): Promise<HeldItem[]> {
-  if (typeof which !== 'string') return bus.held.list({ ...which, limit: COUNTED_ROWS });
-  const row = await bus.held.get(which, { limit: 1 });
-  return row ? [row] : [];
-}
-
-async function confirm(rows: readonly HeldItem[], { stop, json }: Invocation): Promise<void> {
-  const what = `${rows.length === COUNTED_ROWS ? 'at least ' : ''}${counted(rows.length, 'transaction')}`;
-  if (!process.stdin.isTTY) throw new Failure(`This would delete ${what} for good. To do that, add --yes.`);
-  if (!json) printRows(rows.slice(0, PREVIEW_ROWS));
-  // Without terminal mode, Ctrl-C stays a signal.
-  const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const ended = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
-  const asked = reader.question(printable(`Delete ${what} for good? [y/N] `), { signal: stop });
-  const reply = await Promise.race([asked, ended]).finally(() => reader.close());
-  if (!/^y(es)?$/i.test(reply.trim())) throw new Failure('Nothing was discarded.', EXIT.attention);
-}
-
-export function skip(
-  invocation: Invocation & { destination: string; group?: string; sender?: string; key?: string; all?: boolean },
-): Promise<ExitCode> {
-  const { destination, group, sender, key, all } = invocation;
-  if ((key === undefined) === !all) throw new Failure('Give either --key KEY, or --all for every key and gap.');
-  return withBus(invocation, {}, async (bus) => {
-    const skipped = await withProgress(() => 'Skipping', bus.held.skip({ destination, group, sender, key }));
-    if (skipped === 0) throw new Failure('Nothing that matches is blocked. See "txwire status".', EXIT.notFound);
-    answer(invocation, { skipped }, () => print(`Skipped ${counted(skipped, 'blocker')}. What waited can now run.`));
-    return EXIT.ok;
-  });
+  if (row.parts.length < row.messages)
+    note(`It has ${counted(row.messages, 'message')}. For others, use --limit or --position.`);
 }

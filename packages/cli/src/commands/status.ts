@@ -1,35 +1,45 @@
-import { type Blocked, type Gap, type Health, type HeldReason, PASSING_REASONS, type Stats } from '@txwire/core';
+import { type Gap, type Health, type HeldReason, PASSING_REASONS, type Roster, type Stats } from '@txwire/core';
 import { EXIT, type ExitCode } from '../failure.ts';
-import { answer, type Cell, clipped, count, counted, duration, print, printTable } from '../output.ts';
+import { answer, type Cell, count, duration, print, printTable } from '../output.ts';
 import { withBus } from '../session.ts';
 import type { Invocation } from '../settings.ts';
+import { printBlocked, subscriptionOf } from './held.ts';
+import { unattendedIn } from './replicas.ts';
 
 const SHOWN_KEYS = 10;
 /** A message that has waited this long to be published has no relay, or a broker that refuses it. */
 const LATE_MS = 60_000;
 
-export const subscriptionOf = ({ destination, group }: { destination: string; group: string | undefined }): string =>
-  group ? `${destination} (${group})` : destination;
-
 export function status(invocation: Invocation): Promise<ExitCode> {
   return withBus(invocation, { name: true, brokers: 'optional' }, async (bus) => {
-    const [{ process: _, ...stats }, health] = await Promise.all([bus.stats(), bus.health()]);
+    const [{ process: _, ...stats }, health, roster] = await Promise.all([bus.stats(), bus.health(), bus.replicas()]);
+    const unattended = unattendedIn(roster);
     const all = Object.values(stats.destinations);
-    const blocked = all.some(({ held }) => held.waiting > 0) ? await bus.blocked() : { keys: [], complete: true };
+    const blocked = all.some(({ held }) => held.waiting > 0)
+      ? await bus.blocked({ limit: SHOWN_KEYS })
+      : { keys: [], complete: true };
     const stuck = all.some(({ held }) => heldIn(held).some(([reason]) => !PASSING_REASONS.includes(reason)));
     const reachable = [health.store, ...Object.values(health.paths)].every(({ ok }) => ok);
     const late = all.some((it) => [it, ...Object.values(it.paths)].some(({ oldestAgeMs }) => oldestAgeMs > LATE_MS));
-    const ok = reachable && health.problems.length === 0 && !stuck && !late && stats.gaps.length === 0;
-    answer(invocation, { ok, ...stats, health, blocked }, () => {
-      printHealth(stats.name, health);
+    const problems = [...health.problems, ...unattended];
+    const ok = reachable && roster.nameKnown && problems.length === 0 && !stuck && !late && stats.gaps.length === 0;
+    answer(invocation, { ok, ...stats, health, blocked, roster }, () => {
+      printHealth(stats.name, health, roster);
       printDestinations(stats.destinations);
-      printBlocked(blocked);
+      if (blocked.keys.length > 0) {
+        print();
+        printBlocked(blocked.keys);
+      }
+      if (!blocked.complete) print('More keys are blocked. See "txwire held blocked".', 'dim');
       printGaps(stats.gaps);
       print();
       if (ok) print('Nothing needs an operator.', 'green');
-      for (const problem of health.problems) print(problem, 'red');
+      for (const problem of problems) print(problem, 'red');
       if (stuck)
-        print('Held transactions need an operator. See "txwire held list", then show, retry or discard.', 'red');
+        print(
+          'Held transactions need an operator. See "txwire held groups", then list, show, retry or discard.',
+          'red',
+        );
       if (late)
         print("Messages have waited over a minute to be published. The service's log or health() says why.", 'red');
       if (stats.gaps.length > 0)
@@ -44,15 +54,22 @@ function heldIn(held: Record<HeldReason, number>): [HeldReason, number][] {
   return (Object.entries(held) as [HeldReason, number][]).filter(([, rows]) => rows > 0);
 }
 
-function printHealth(name: string, { store, paths }: Health): void {
+function printHealth(name: string, { store, paths }: Health, { replicas }: Roster): void {
   print(name, 'bold');
+  const alive = replicas.filter((it) => it.name === name && it.alive).length;
   const checks = [
     ['store', store] as const,
     ...Object.entries(paths).map(([path, it]) => [`broker ${path}`, it] as const),
   ];
   printTable(
     ['', ''],
-    checks.map(([what, { ok, error }]) => [what, { text: ok ? 'up' : `down: ${error}`, style: ok ? 'green' : 'red' }]),
+    [
+      ...checks.map(([what, { ok, error }]): Cell[] => [
+        what,
+        { text: ok ? 'up' : `down: ${error}`, style: ok ? 'green' : 'red' },
+      ]),
+      ['replicas', `${count(alive)} subscribing`],
+    ],
   );
 }
 
@@ -81,23 +98,6 @@ function printDestinations(destinations: Stats['destinations']): void {
   if (paths.length === 0) return;
   print();
   printTable(['DESTINATION', 'PATH', 'UNCONFIRMED', 'OLDEST', 'CONFIRMED', 'QUEUED', 'RECEIVED', 'FIRST'], paths);
-}
-
-function printBlocked({ keys, complete }: Blocked): void {
-  if (keys.length === 0) return;
-  print();
-  printTable(
-    ['BLOCKED KEY', 'DESTINATION', 'SENDER', 'WAITING', 'FOR', 'BLOCKED BY'],
-    keys.slice(0, SHOWN_KEYS).map((it) => {
-      const { cause, missing } = it;
-      const held = cause && `${cause.id}, ${cause.reason}${cause.error ? `: ${clipped(cause.error, 100)}` : ''}`;
-      const waiting = complete ? it.waiting : `${count(it.waiting)}+`;
-      const blocker = held ?? (missing && `${missing}, which has not come`);
-      return [it.key, subscriptionOf(it), it.sender, waiting, duration(Date.now() - it.since), blocker];
-    }),
-  );
-  if (keys.length > SHOWN_KEYS)
-    print(`and ${complete ? '' : 'at least '}${counted(keys.length - SHOWN_KEYS, 'more key')}`, 'dim');
 }
 
 function printGaps(gaps: readonly Gap[]): void {

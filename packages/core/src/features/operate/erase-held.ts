@@ -16,7 +16,7 @@ import {
 import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { sum } from '../../support/collections.ts';
-import { type Erased, type Erasure, isPlaceholder } from './erasure.ts';
+import { type Erased, type Erasure, isPlaceholder, placeholderFor } from './erasure.ts';
 import { discarding, type Operator, withPredecessorsIn } from './held-changes.ts';
 import { PAGE } from './held-filter.ts';
 import { withParts } from './held-search.ts';
@@ -125,7 +125,10 @@ async function findIn(
   let count: number | undefined;
   for await (const page of partPages(context.store, row)) {
     for (const { position, fragment } of page) {
-      const replacement = fragment.letters[0] && erasure.replace(fragment.letters[0]);
+      const [message] = fragment.letters;
+      // Only the first portion of an oversized message has its key.
+      const replacement =
+        message?.portion && found.length > 0 ? placeholderFor(message) : message && erasure.replace(message);
       if (!fragment.siblings) count ??= fragment.count;
       if (!replacement) continue;
       const payload = JSON.stringify({ ...fragment, letters: [replacement], original: undefined });
