@@ -126,11 +126,11 @@ describe('every request ends', () => {
       await dispatch(shop, { ttlMs: SECOND, type: 'card' });
       await world.pass(5 * SECOND);
       await billing[form]('charge', (_, tx) => tx.db.append('effects', 1), { types: ['card'] });
-      await assert.rejects(shop.request('charge', 1, { ...patient, type: 'card' }), { code: 'EXPIRED' });
-      const handled = { code: 'DISCARDED', message: /Use serve/, inDoubt: true };
+      const unhandled = { code: 'DISCARDED', message: /Use serve. That has not handled it/, inDoubt: true };
+      await assert.rejects(shop.request('charge', 1, { ...patient, type: 'card' }), unhandled);
+      const handled = { ...unhandled, message: /Use serve. Its handler has run/ };
       await assert.rejects(shop.request('charge', 2, { type: 'card' }), handled);
-      const ignored = await shop.request('charge', 3, { type: 'cash' }).catch((error) => error);
-      assert.deepEqual([ignored.code, ignored.inDoubt], ['DISCARDED', undefined]);
+      await assert.rejects(shop.request('charge', 3, { type: 'cash' }), unhandled);
       assert.deepEqual([await world.settle(1), await billing.held.list()], [[1], []]);
     });
   }
@@ -206,13 +206,15 @@ describe('every request ends', () => {
     await world.pass(100 * SECOND);
     assert.equal(outcomes.length, 0);
     await shop.close();
+    const billing = await world.bus('billing');
+    await billing.serve('refund', () => 'refunded');
+    await world.pass(10 * SECOND);
+    await billing.close();
     world.clock.step(8 * DAY);
     const [replica] = await Promise.all([world.bus('shop'), world.bus('shop')]);
-    await world.pass(10 * SECOND);
-    await (await world.bus('billing')).serve('refund', () => 'refunded');
-    await world.pass(60 * SECOND);
-    await start(world, () => 'paid');
-    await world.until(async () => (await replica.requests.status('p2')).response === 'paid');
+    await world.until(() => outcomes.length === 3);
+    await start(world, failing);
+    await world.until(async () => (await replica.requests.status('p2')).error.code === 'EXPIRED');
     await world.pass(10 * SECOND);
     const ends = outcomes.map(({ body }) => JSON.parse(body)).map(({ id, error }) => [id, error?.code, error?.inDoubt]);
     assert.deepEqual(ends.sort(), [
@@ -236,7 +238,8 @@ describe('every request ends', () => {
     scenario(`one that expires at ${form}, in a held row too large to be read ahead`, async (world) => {
       const [shop, billing] = [await world.bus('shop'), await world.bus('billing')];
       await billing[form]('charge', failing, { maxAttempts: 1 });
-      await assert.rejects(shop.request('charge', 'x'.repeat(9 * 2 ** 20), { ttlMs: 5 * SECOND }), { code: 'EXPIRED' });
+      const code = form === 'serve' ? 'EXPIRED' : 'DISCARDED';
+      await assert.rejects(shop.request('charge', 'x'.repeat(9 * 2 ** 20), { ttlMs: 5 * SECOND }), { code });
     });
   }
 

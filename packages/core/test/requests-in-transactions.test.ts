@@ -96,7 +96,7 @@ describe('tx.request', () => {
   scenario('another process sends the outcome, however long after', async (world) => {
     const retention = { idsMs: 60 * SECOND };
     const script = await world.bus('shop', { relay: false, retention });
-    await script.transaction((tx) => tx.request('charge', 1, { id: 'p1', replyTo }));
+    await script.transaction((tx) => tx.request('charge', 1, { id: 'p1', replyTo, ttlMs: DAY }));
     await script.close();
     await startShop(world, { retention });
     await world.pass(DAY / 100);

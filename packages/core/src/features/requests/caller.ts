@@ -20,6 +20,8 @@ import { GroupReader } from '../../storage/group-reader.ts';
 import { type Records, won } from '../../storage/records.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
+import { sleep } from '../../support/time.ts';
+import { CatchUp } from './catch-up.ts';
 import { Lapser } from './lapser.ts';
 import { ask, type Expected, expectedOf, hasToken, requestMeta, sendOutcome } from './outcome.ts';
 import {
@@ -27,10 +29,11 @@ import {
   askedOf,
   fingerprintOf,
   GRACE_MS,
-  hasLapsed,
+  isOverdue,
   keepUntil,
   notReady,
   type Progress,
+  REMIND_MS,
   type RequestRecord,
   replay,
   replySchema,
@@ -53,8 +56,6 @@ const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs', 'at']).
 
 /** How often waiting callers look for a response that another replica has stored. */
 const LOOK_MS = 25;
-/** How long a process listens before it tells of a lapse, since the response may have been waiting in the queue. */
-const CATCH_UP_MS = 5000;
 
 type Waiter = (outcome: RequestRecord | Error) => void;
 
@@ -69,11 +70,10 @@ export class Caller {
   readonly #writer: GroupWriter;
   readonly #waiters = new Map<string, Set<Waiter>>();
   readonly #looker: Job;
+  readonly #catchUp: CatchUp;
   #adopter: Job | undefined;
   #lapser: Lapser | undefined;
   #listening: Promise<unknown> | undefined;
-  /** On the monotonic clock. */
-  #caughtUpAt = 0;
   #quietLooks = 0;
   #stopped = false;
 
@@ -85,6 +85,7 @@ export class Caller {
     this.#expected = expectedOf(context);
     this.#reader = new GroupReader(context, this.#records);
     this.#writer = new GroupWriter(context);
+    this.#catchUp = new CatchUp(context);
     this.#looker = new Job(context, () => this.#look());
   }
 
@@ -115,18 +116,18 @@ export class Caller {
     if (options.headers) options.headers = { ...options.headers };
     const fingerprint = fingerprintOf(content, options.type);
     const deadline = runtime.elapsed() + timeoutMs;
-    const response = async (record: RequestRecord): Promise<unknown> => {
-      const silence = (): Error => (hasLapsed(record, runtime.now()) ? toThrow(UNANSWERED) : notReady(id));
-      return replay(responseFor(await this.#wait(key, deadline, silence), id, fingerprint));
-    };
+    const response = async (): Promise<unknown> =>
+      replay(responseFor(await this.#wait(key, id, deadline), id, fingerprint));
     for (;;) {
+      const now = this.#catchUp.now();
       const record = await this.#reader.get(key);
       const same = record?.value.fingerprint === fingerprint;
       if (same && record.value.response) return replay(record.value.response);
       // Where the server itself refused the id, this record is of the reuse, and the first content may still be asked for.
       if (record && !same && record.value.response?.error?.code !== 'ID_REUSED') return replay(reused(id));
+      if (same && (await this.#catchUp.hasLapsed(record.value, now))) throw toThrow(UNANSWERED);
       await this.#listen();
-      if (same) return response(record.value);
+      if (same) return response();
       const draft = new Draft(this.#context);
       draft.send(destination, decodeBody(content), options, requestMeta(this.#context, id, fingerprint, destination));
       const { enqueue } = await draft.finish();
@@ -135,7 +136,7 @@ export class Caller {
       const write = this.#records.replace(key, record, { fingerprint, lapsesAt }, lapsesAt + idsMs);
       if (!(await won(this.#writer.write(enqueue, write)))) continue;
       this.#onCommit(draft);
-      return response({ fingerprint });
+      return response();
     }
   }
 
@@ -143,9 +144,18 @@ export class Caller {
   async status(id: string, destination?: string): Promise<RequestStatus> {
     validate(idSchema, id, 'requests.status: the id');
     if (destination !== undefined) checkName(destination, 'destination');
-    const asked = await findAsked(this.#context, id, destination);
-    if (asked && !asked.response && this.#context.destinations.paths.length > 0) await this.#listen();
-    return statusOf(asked ?? (await findServed(this.#context, id, destination)), this.#context.runtime.now());
+    const { destinations, runtime } = this.#context;
+    for (;;) {
+      const now = this.#catchUp.now();
+      const asked = await findAsked(this.#context, id, destination);
+      if (!asked) return statusOf(await findServed(this.#context, id, destination), false);
+      if (!asked.response && destinations.paths.length > 0) await this.#listen();
+      // It waits out the catch-up, or a process that asks once and exits would never learn of a lapse.
+      const undecided = isOverdue(asked, runtime.now()) && !isOverdue(asked, now);
+      if (!undecided || this.#stopped || !Number.isFinite(this.#catchUp.remainingMs))
+        return statusOf(asked, await this.#catchUp.hasLapsed(asked, now));
+      await sleep(10 * LOOK_MS, undefined, runtime);
+    }
   }
 
   async stop(): Promise<void> {
@@ -157,7 +167,7 @@ export class Caller {
 
   #listen(): Promise<unknown> {
     const destination = this.#context.destinations.get(replyDestination(this.#context.name));
-    this.#lapser ??= new Lapser(this.#context, this.#onCommit);
+    this.#lapser ??= new Lapser(this.#context, this.#catchUp, this.#onCommit);
     this.#listening ??= this.#subscriptions
       .start(
         subscriptionOf(
@@ -169,9 +179,7 @@ export class Caller {
           },
         ),
       )
-      .then(() => {
-        this.#caughtUpAt = this.#context.runtime.elapsed() + CATCH_UP_MS;
-      })
+      .then(() => this.#catchUp.listening())
       .catch((error) => {
         this.#listening = undefined;
         throw error;
@@ -180,6 +188,7 @@ export class Caller {
   }
 
   async #keep(transactions: readonly Transaction[], attempt: Attempt): Promise<void> {
+    this.#catchUp.read(transactions);
     const replies = (await attempt.messages(transactions)).map(({ body }) => {
       if (v.is(replySchema, body)) return { ...body, key: askedKey(body.id, body.destination) };
       throw new Hold({ reason: 'unreadable', error: 'It is on a reply destination, and is not a response.' });
@@ -200,9 +209,9 @@ export class Caller {
       if (answered.has(key) || waiting?.value.response) continue;
       if (progress) {
         if (!waiting || progress.since <= (waiting.value.progress?.since ?? 0)) continue;
-        const lapsesAt = this.#lapseAfter(progress, waiting.value.lapsesAt);
+        const lapsesAt = this.#lapseAfter(progress.state, waiting.value.lapsesAt);
         Object.assign(waiting.value, { progress, lapsesAt });
-        const dueAt = call ? call.dueAt : (lapsesAt ?? this.#context.runtime.now()) + this.#context.retention.idsMs;
+        const dueAt = call ? call.dueAt : lapsesAt + this.#context.retention.idsMs;
         const records: Records<RequestRecord> = call ? this.#expected : this.#records;
         writes.set(key, [records.replace(key, waiting, waiting.value, dueAt)]);
       } else if (waiting ? waiting.value.fingerprint === fingerprint : !hasToken(destination)) {
@@ -224,16 +233,16 @@ export class Caller {
     });
   }
 
-  /** A request that has started is past expiring, and an outside processor may take as long as it likes. */
-  #lapseAfter({ state }: Progress, lapsesAt: number | undefined): number | undefined {
-    if (state === 'outside') return undefined;
-    return state === 'running' || lapsesAt === undefined ? keepUntil(this.#context, lapsesAt) : lapsesAt;
+  /** A request that has started is past expiring, and has until its server's next reminder is well overdue. */
+  #lapseAfter(state: Progress['state'], lapsesAt = keepUntil(this.#context)): number {
+    if (state === 'held') return lapsesAt;
+    return Math.max(lapsesAt, keepUntil(this.#context, this.#context.runtime.now() + 2 * REMIND_MS));
   }
 
-  #wait(key: string, deadline: number, silence: () => Error): Promise<RequestRecord> {
+  #wait(key: string, id: string, deadline: number): Promise<RequestRecord> {
     const timeoutMs = deadline - this.#context.runtime.elapsed();
     if (this.#stopped) throw closed();
-    if (timeoutMs <= 0) throw silence();
+    if (timeoutMs <= 0) throw notReady(id);
     return new Promise((resolve, reject) => {
       const waiters = ensure(this.#waiters, key, () => new Set<Waiter>());
       const waiter: Waiter = (outcome) => {
@@ -243,7 +252,7 @@ export class Caller {
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const cancel = this.#context.runtime.after(timeoutMs, () => waiter(silence()));
+      const cancel = this.#context.runtime.after(timeoutMs, () => waiter(notReady(id)));
       waiters.add(waiter);
       this.#quietLooks = 0;
       this.#looker.wakeIn(LOOK_MS);
@@ -255,11 +264,12 @@ export class Caller {
   }
 
   async #look(): Promise<void> {
-    const { store, runtime } = this.#context;
-    for (const { key, value } of (await this.#records.getMany(store, [...this.#waiters.keys()])).values()) {
+    const now = this.#catchUp.now();
+    for (const { key, value } of (
+      await this.#records.getMany(this.#context.store, [...this.#waiters.keys()])
+    ).values()) {
       if (value.response) this.#tell(key, value);
-      else if (hasLapsed(value, runtime.now()) && runtime.elapsed() >= this.#caughtUpAt)
-        this.#tell(key, toThrow(UNANSWERED));
+      else if (await this.#catchUp.hasLapsed(value, now)) this.#tell(key, toThrow(UNANSWERED));
     }
     if (this.#waiters.size > 0) this.#looker.wakeIn(Math.min(LOOK_MS + 5 * ++this.#quietLooks, 10 * LOOK_MS));
   }

@@ -6,13 +6,12 @@ import type { HeldRow } from '../../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../../ports/store-writes.ts';
 import { ownerOf } from '../../receive/owners.ts';
 import { Draft } from '../../send/draft.ts';
+import { readRoutes } from '../../send/routes.ts';
 import { notesOf } from '../../storage/held-row.ts';
-import type { Records } from '../../storage/records.ts';
 import { discarded, endUnserved, type Unserved } from './ending.ts';
 import { hasCaller, incomingOf, reply, requestId, soleMessages } from './incoming.ts';
-import { expectedOf, hasToken } from './outcome.ts';
 import { serversOf } from './progress.ts';
-import { askedKey, askedOf, GRACE_MS, type RequestRecord, replySchema, requestKey, servedOf } from './record.ts';
+import { askedKey, askedOf, GRACE_MS, replySchema, requestKey, servedOf } from './record.ts';
 
 const CAUSE = 'An operator discarded the request.';
 const ELSEWHERE = discarded(CAUSE, 'That was not at its server, which may get another copy.');
@@ -44,6 +43,7 @@ async function endReceived(context: Context, draft: Draft, rows: readonly HeldRo
 async function endUnsent(context: Context, draft: Draft, rows: readonly HeldRow[]): Promise<RecordWrite[]> {
   const isReply = ({ destination }: HeldRow): boolean => isReplyDestination(destination);
   await replaceResponses(context, draft, rows.filter(isReply));
+  const routes = new Map(await readRoutes(context));
   const ended: Unserved[] = [];
   const records: RecordWrite[] = [];
   for (const request of await requestsIn(
@@ -57,18 +57,23 @@ async function endUnsent(context: Context, draft: Draft, rows: readonly HeldRow[
       ended.push({ ...request, meta: { ...request.meta, replyTo: replyTo.slice(0, -1) }, ending: ELSEWHERE });
     // A trigger has forwarded it.
     else if (last !== own) ended.push({ ...request, ending: ELSEWHERE });
-    else if (asked && !asked.onePath) records.push(...(await hastenLapse(context, asked)));
+    // Only the routes tell which paths it took, since the relay may have had other settings than its writer.
+    else if (asked && routes.get(request.destination)?.length !== 1)
+      records.push(...(await hastenLapse(context, asked)));
     else ended.push(request);
   }
   return [...records, ...(await endUnserved(context, { reads: context.store, draft }, ended, CAUSE))];
 }
 
-/** What one path refused, another may have delivered. Its server gets a little longer to say so. */
+/**
+ * What one path refused, another may have delivered. Its server gets a little longer to say so. A `tx.request` is not among
+ * these records, and keeps its time: it must not lapse while it can still start.
+ */
 async function hastenLapse(
   context: Context,
   { id, destination }: { id: string; destination: string },
 ): Promise<RecordWrite[]> {
-  const records: Records<RequestRecord> = hasToken(destination) ? expectedOf(context) : askedOf(context);
+  const records = askedOf(context);
   const record = await records.get(context.store, askedKey(id, destination));
   if (!record || record.value.response || record.value.progress) return [];
   const lapsesAt = Math.min(context.runtime.now() + GRACE_MS, record.value.lapsesAt ?? Number.POSITIVE_INFINITY);

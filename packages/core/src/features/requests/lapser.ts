@@ -4,8 +4,9 @@ import type { OnCommit } from '../../send/open-transaction.ts';
 import { type Entry, type Records, won } from '../../storage/records.ts';
 import { paged } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
+import type { CatchUp } from './catch-up.ts';
 import { type Expected, expectedOf, sendOutcome } from './outcome.ts';
-import { askedOf, GRACE_MS, hasLapsed, idInAskedKey, keepUntil } from './record.ts';
+import { askedOf, GRACE_MS, idInAskedKey, isOverdue, keepUntil } from './record.ts';
 
 const LOOK_MS = 3_600_000;
 const PAGE = 500;
@@ -13,21 +14,21 @@ const PAGE = 500;
 /** Sends the outcome of each `tx.request` that has lapsed. */
 export class Lapser {
   readonly #context: Context;
+  readonly #catchUp: CatchUp;
   readonly #onCommit: OnCommit;
   readonly #expected: Records<Expected>;
   readonly #job: Job;
   /** On the monotonic clock. */
-  #nextLookAt: number;
+  #nextLookAt = Number.NEGATIVE_INFINITY;
 
-  constructor(context: Context, onCommit: OnCommit) {
+  constructor(context: Context, catchUp: CatchUp, onCommit: OnCommit) {
     this.#context = context;
+    this.#catchUp = catchUp;
     this.#onCommit = onCommit;
     this.#expected = expectedOf(context);
-    // Responses may have gathered in the queue while no replica was listening.
-    this.#nextLookAt = context.runtime.elapsed() + GRACE_MS;
     this.#job = new Job(context, () => this.#look());
     const call = (): void => {
-      if (context.runtime.elapsed() >= this.#nextLookAt) this.#job.wake();
+      if (context.runtime.elapsed() >= this.#nextLookAt && catchUp.remainingMs <= 0) this.#job.wake();
     };
     context.poller.on({ when: 'due', rows: this.#expected, call });
   }
@@ -43,7 +44,13 @@ export class Lapser {
     for await (const page of paged<Entry<Expected>>(PAGE, (last, limit) =>
       this.#expected.page(store, last?.key, limit),
     ))
-      for (const call of page) if (hasLapsed(call.value, now)) await this.#end(call);
+      for (const call of page.filter(({ value }) => isOverdue(value, now))) {
+        if (!(await this.#catchUp.hasLapsed(call.value, now))) {
+          this.#nextLookAt = runtime.elapsed() + GRACE_MS;
+          return;
+        }
+        await this.#end(call);
+      }
   }
 
   async #end({ key, value, version }: Entry<Expected>): Promise<void> {

@@ -11,7 +11,16 @@ import { newId } from '../../ports/runtime.ts';
 import type { Draft } from '../../send/draft.ts';
 import { encodeMessage } from '../../send/encode.ts';
 import { Records } from '../../storage/records.ts';
-import { askedKey, errorOf, fingerprintOf, type RequestRecord, type Response, replay, UNANSWERED } from './record.ts';
+import {
+  askedKey,
+  errorOf,
+  fingerprintOf,
+  GRACE_MS,
+  type RequestRecord,
+  type Response,
+  replay,
+  UNANSWERED,
+} from './record.ts';
 
 type Needs = Pick<Context, 'destinations' | 'name' | 'retention' | 'runtime'>;
 
@@ -72,8 +81,11 @@ export function ask(
   const { id = newId(runtime), replyTo, replyHeaders, ...options } = validate(optionsSchema, given, 'tx.request');
   const named = withToken(destinations.named(destination).name, runtime.uuid());
   const fingerprint = fingerprintOf(encodeBody(body), options.type);
+  const { idsMs } = context.retention;
   // An outcome cannot be taken back. Any sooner, it would take the place of the true one from a server that was only away.
-  const lapsesAt = runtime.now() + (options.ttlMs ?? 0) + context.retention.idsMs;
+  const lapsesAt = runtime.now() + idsMs + (options.ttlMs ?? GRACE_MS);
+  // Nothing may start after that outcome, so the request always expires first.
+  options.ttlMs ??= idsMs;
   const expected = { fingerprint, destination, replyTo, lapsesAt, key: options.key, headers: replyHeaders };
   // An outcome that could not be sent is refused now, while there is a caller to hear of it.
   requirePaths(destinations.named(replyTo).sendVia, 'tx.request');

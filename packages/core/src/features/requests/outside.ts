@@ -185,13 +185,16 @@ export function outside(context: Needs, processor: OutsideProcessor, concurrency
     const acceptedMs = runtime.now() - (acceptedAt ?? runtime.now());
     const lookMs = Math.max(context.timing.pollMs, Math.min(acceptedMs, LONGEST_LOOK_MS));
     const waitMs = Math.min(queryAt - runtime.now(), lookMs);
-    if (waitMs > 0)
+    if (waitMs > 0) {
+      // Every caller's copy comes by here, while only one of them makes each query.
+      reporter.tell(incoming, { state: 'outside' });
       throw wait(
         waitMs,
         acceptedAt
           ? 'The processor has accepted it, and will answer.'
           : 'It was dispatched, and its deadline has not passed.',
       );
+    }
     throw new Detour(async () => {
       const release = await places.acquire();
       try {

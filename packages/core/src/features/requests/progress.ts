@@ -1,21 +1,24 @@
 import type { Context } from '../../environment/context.ts';
 import type { HeldEvent } from '../../environment/events.ts';
-import { namespaces } from '../../model/names.ts';
+import { digest, namespaces } from '../../model/names.ts';
 import { HELD_REASONS } from '../../model/reasons.ts';
-import type { RecordWrite } from '../../ports/store-writes.ts';
 import { Draft } from '../../send/draft.ts';
 import type { OnCommit } from '../../send/open-transaction.ts';
 import { Records, untilWon } from '../../storage/records.ts';
 import { groupBy } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { type Incoming, incomingOf, reply, soleMessages } from './incoming.ts';
-import { keepUntil, type Progress, servedOf } from './record.ts';
+import { keepUntil, type Progress, REMIND_MS, servedOf } from './record.ts';
 
 type Stage = Omit<Progress, 'since'>;
+/** `told` has the callers that know of it. */
+type Noted = Progress & { told?: string[] };
+
+/** Tells apart the calls that share an id. */
+const callerOf = ({ meta }: Incoming): string => digest(JSON.stringify([meta?.replyTo, meta?.request?.destination]));
 
 /** Kept apart from a request's own record, whose version must change only with its dispatches and its response. */
-export const progressOf = ({ runtime }: Context): Records<Progress> =>
-  new Records(runtime, 'requests', namespaces.served);
+export const progressOf = ({ runtime }: Context): Records<Noted> => new Records(runtime, 'requests', namespaces.served);
 export const progressKey = (requestKey: string): string => `(progress) ${requestKey}`;
 
 /** The destinations that are served from this store, by name. */
@@ -37,7 +40,7 @@ export class Reporter {
   /** Those of them that the store has yet to know of. */
   readonly #unrecorded = new Map<string, string>();
   readonly #busy = new Set<{ incoming: Incoming; stage: Stage; from: number }>();
-  /** The latest that is still to be written for each request. */
+  /** The latest that is still to be written for each call. */
   readonly #news = new Map<string, { incoming: Incoming; stage: Stage }>();
   /** By held row. */
   readonly #held = new Map<string, HeldEvent>();
@@ -61,7 +64,7 @@ export class Reporter {
   }
 
   tell(incoming: Incoming, stage: Stage): void {
-    this.#news.set(incoming.key, { incoming, stage });
+    this.#news.set(`${incoming.key} ${callerOf(incoming)}`, { incoming, stage });
     this.#job.wake();
   }
 
@@ -114,24 +117,30 @@ export class Reporter {
   async #write(news: readonly { incoming: Incoming; stage: Stage }[]): Promise<void> {
     const { store, runtime } = this.#context;
     const progresses = progressOf(this.#context);
-    const keys = news.map(({ incoming }) => incoming.key);
+    const keys = [...new Set(news.map(({ incoming }) => incoming.key))];
     const [served, earlier] = await Promise.all([
       servedOf(this.#context).getMany(store, keys),
       progresses.getMany(store, keys.map(progressKey)),
     ]);
     const draft = new Draft(this.#context);
-    const records: RecordWrite[] = [];
+    const noted = new Map<string, Noted>();
     for (const { incoming, stage } of news) {
-      const key = progressKey(incoming.key);
-      const before = earlier.get(key);
       if (served.get(incoming.key)?.value.response) continue;
-      if (before?.value.state === stage.state && before.value.reason === stage.reason) continue;
+      const [key, caller, now] = [progressKey(incoming.key), callerOf(incoming), runtime.now()];
+      const before = noted.get(key) ?? earlier.get(key)?.value;
+      const stands = before?.state === stage.state && before.reason === stage.reason && now < before.since + REMIND_MS;
       // Notices can overtake each other, so each is dated after the last, whatever the replicas' clocks say.
-      const progress = { ...stage, since: Math.max(runtime.now(), (before?.value.since ?? 0) + 1) };
-      records.push(progresses.replace(key, before, progress, keepUntil(this.#context)));
+      const { told = [], ...progress }: Noted = stands
+        ? before
+        : { ...stage, since: Math.max(now, (before?.since ?? 0) + 1) };
+      if (told.includes(caller)) continue;
+      noted.set(key, { ...progress, told: [...told, caller] });
       if (incoming.meta?.request?.progress) reply(this.#context, draft, incoming, { ...NOTICE, progress });
     }
-    if (records.length === 0) return;
+    if (noted.size === 0) return;
+    const records = [...noted].map(([key, value]) =>
+      progresses.replace(key, earlier.get(key), value, keepUntil(this.#context)),
+    );
     await store.write({ records, enqueue: (await draft.finish()).enqueue });
     if (!draft.isEmpty) this.#onCommit(draft);
   }

@@ -124,7 +124,10 @@ export function notReady(id: string): TxwireError {
 /** How long the response to a request that started at its last moment may take to come, or the notice that it is running. */
 export const GRACE_MS = 60_000;
 
-export const hasLapsed = ({ response, lapsesAt }: Partial<RequestRecord>, now: number): boolean =>
+/** How often a server repeats a notice that still holds. */
+export const REMIND_MS = 12 * 3_600_000;
+
+export const isOverdue = ({ response, lapsesAt }: Partial<RequestRecord>, now: number): boolean =>
   !response && lapsesAt !== undefined && lapsesAt <= now;
 
 /** Silence does not show that a request never ran: its response may be what was lost. So this is never stored as the response. */

@@ -3,24 +3,14 @@ import type { HeldReason } from '../../model/reasons.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
 import { expectedOf, withToken } from './outcome.ts';
 import { progressKey, progressOf } from './progress.ts';
-import {
-  askedKey,
-  askedOf,
-  errorOf,
-  hasLapsed,
-  type RequestRecord,
-  replay,
-  requestKey,
-  servedOf,
-  UNANSWERED,
-} from './record.ts';
+import { askedKey, askedOf, errorOf, type RequestRecord, replay, requestKey, servedOf, UNANSWERED } from './record.ts';
 
 export interface RequestProgress {
   /** Its handler is running; it waits at the outside processor; or the server holds it. */
   readonly state: 'running' | 'outside' | 'held';
   /** Why it is held. */
   readonly reason?: HeldReason | undefined;
-  /** When the server noted this. */
+  /** When the server last noted this. */
   readonly since: number;
 }
 
@@ -39,9 +29,9 @@ export type RequestStatus =
 
 type Known = Pick<RequestRecord, 'response' | 'progress' | 'lapsesAt'>;
 
-export function statusOf(known: Known | undefined, now: number): RequestStatus {
+export function statusOf(known: Known | undefined, lapsed: boolean): RequestStatus {
   if (!known) return { state: 'unknown' };
-  if (hasLapsed(known, now)) return { state: 'responded', error: { ...UNANSWERED } };
+  if (lapsed) return { state: 'responded', error: { ...UNANSWERED } };
   const { response, progress } = known;
   if (!response) return { state: 'dispatched', ...(progress && { progress: progress as RequestProgress }) };
   return response.error
@@ -76,5 +66,7 @@ export async function findServed(context: Context, id: string, destination?: str
   const served = await servedOf(context).getMany(store, keys);
   const key = keys.find((each) => served.has(each) || progresses.has(progressKey(each)));
   if (key === undefined) return undefined;
-  return { response: served.get(key)?.value.response, progress: progresses.get(progressKey(key))?.value };
+  const progress = progresses.get(progressKey(key))?.value;
+  delete progress?.told;
+  return { response: served.get(key)?.value.response, progress };
 }

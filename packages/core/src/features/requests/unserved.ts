@@ -5,10 +5,10 @@ import type { Processor } from '../../receive/context.ts';
 import type { SubscriptionSettings } from '../../receive/settings.ts';
 import type { Positioned, Transaction } from '../../receive/transaction.ts';
 import { takes } from '../../receive/types/takers.ts';
-import { endUnserved, type Unserved } from './ending.ts';
+import { discarded, endUnserved, type Unserved } from './ending.ts';
 import { type Incoming, incomingOf } from './incoming.ts';
 import { withoutToken } from './outcome.ts';
-import { EXPIRED, Server } from './server.ts';
+import { Server } from './server.ts';
 
 /** Has a destination's own subscription end the requests that it takes and cannot answer, as it is not a server. */
 export function endingRequests(context: Context, subscription: SubscriptionSettings): SubscriptionSettings {
@@ -16,6 +16,8 @@ export function endingRequests(context: Context, subscription: SubscriptionSetti
   if (group !== undefined || source !== 'broker' || processor instanceof Server) return subscription;
   const destination = subscription.destination.name;
   const cause = `"${destination}" is read by subscribe, which gives no response. Use serve.`;
+  // `onePath` is what its writer expected. A relay with other settings, or a resend, may have used more.
+  const unhandled = discarded(cause, 'That has not handled it, but a server may have another copy.');
 
   /** A copy that came by one of several paths, over a bridge or by way of another destination may have a server elsewhere. */
   const isOnlyCopy = ({ messages }: Transaction): boolean => {
@@ -32,9 +34,8 @@ export function endingRequests(context: Context, subscription: SubscriptionSetti
     const now = context.runtime.now();
     const isExpired = (transaction: Transaction): boolean => isOnlyCopy(transaction) && transaction.isExpired(now);
     const requests = transactions.filter(isOnlyCopy).map((transaction): Unserved => {
-      const incoming = requestIn(transaction);
-      if (isExpired(transaction)) return { ...incoming, ending: EXPIRED };
-      return { ...incoming, handled: !declaration || takes(declaration, messageOf(transaction).type) };
+      const handled = !isExpired(transaction) && (!declaration || takes(declaration, messageOf(transaction).type));
+      return { ...requestIn(transaction), ending: unhandled, handled };
     });
     const live = transactions.filter((transaction) => !isExpired(transaction));
     if (live.length > 0) await processor.run(live, attempt);
