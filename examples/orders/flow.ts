@@ -39,7 +39,7 @@ export function orderFlow(bus: Bus<Bodies, ClientBase>) {
       card(it, { body: { card } }) {
         if (it.state.paying) return;
         it.state.paying = true;
-        it.request('charged', 'charges', { card, cents: it.state.cents }, { id: it.id });
+        it.request('charged', 'charges', { card, cents: it.state.cents }, { id: it.id, ttlMs: 3_600_000 });
       },
     },
     timeouts: { unpaid: (it, tx) => cancel(it, tx, 'timed out') },

@@ -206,10 +206,54 @@ describe('a route by type', () => {
     assert.match(world.logged.at(-1), /"order.created" that shop sends, so it is taken not to be bound/);
     await send(shop, 'c1+', 'p1+');
     await world.until(() => world.effects().at(-1) === 'p1+', 100);
-    await world.pass(10 * SECOND);
+    await world.pass(40 * SECOND);
     types.push('order.created');
     await send(shop, 'c1!');
     assert.deepEqual((await world.settle(before + 2)).slice(before), ['p1+', 'c1!']);
+  });
+
+  const named = () => ({ 'order.created': record(), 'order.paid': record() });
+
+  scenario("does not take a second path's loss for an unbinding, while the route is out of reach", async (world) => {
+    topic(world);
+    const brokers = { old: world.broker, next: world.newBroker() };
+    await replica(world, named(), { bus: { brokers } });
+    const shop = await world.bus('shop', { brokers });
+    await send(shop, 'p1');
+    await world.settle(1);
+    brokers.old.cut();
+    brokers.next.drop(containing('c1'), { times: 1 });
+    await send(shop, 'c1');
+    await world.pass(40 * SECOND);
+    await send(shop, 'c1+');
+    assert.deepEqual(await world.settle(3), ['p1', 'c1', 'c1+']);
+  });
+
+  scenario('repairs a first message that was wiped in downtime, though the clock was then set back', async (world) => {
+    topic(world);
+    const billing = await replica(world, named());
+    const shop = await world.bus('shop');
+    await send(shop, 'p0');
+    await world.pass(100 * SECOND);
+    await billing.close();
+    await send(shop, 'c1');
+    await world.pass(10 * SECOND);
+    world.wipe();
+    world.clock.step(-30 * SECOND);
+    await send(shop, 'p1');
+    await replica(world, named());
+    assert.deepEqual(await world.settle(3), ['p0', 'c1', 'p1']);
+  });
+
+  scenario('fetches a first message that it took for unbound, once the next shows otherwise', async (world) => {
+    topic(world);
+    await replica(world, named());
+    const shop = await world.bus('shop');
+    world.broker.drop(containing('c1'), { times: 1 });
+    await send(shop, 'c1');
+    await world.pass(15 * SECOND);
+    await send(shop, 'c2');
+    assert.deepEqual((await world.settle(2)).sort(), ['c1', 'c2']);
   });
 
   scenario('does not take one purge after another for an unbinding', async (world) => {

@@ -10,12 +10,14 @@ import type { Sent } from '../../receive/types/lines.ts';
 import type { KnownTypes } from '../../receive/types/type-record.ts';
 import type { Interval } from '../../storage/spans.ts';
 import { ensure } from '../../support/collections.ts';
-import { SKEW_MS } from '../../support/wall-clock.ts';
 
 type Needs = Pick<
   SubscriptionContext,
   'feeds' | 'lines' | 'poller' | 'runtime' | 'subscription' | 'timing' | 'typeRecord'
 >;
+
+/** A round of numbering may be dated a little ahead of the clock. */
+const AHEAD_MS = 100;
 
 /** What a subscription hears from its senders. */
 export interface Hearing {
@@ -139,7 +141,7 @@ export class Listener {
     if (signal?.kind !== 'sent') return;
     for (const { stream, type, high, at } of signal.streams) {
       // By its age, since the two clocks differ. That is unknown if the sender's has been set back.
-      const sentAt = at <= signal.now + SKEW_MS ? runtime.elapsed() - (signal.now - at) : Number.NEGATIVE_INFINITY;
+      const sentAt = at <= signal.now + AHEAD_MS ? runtime.elapsed() - (signal.now - at) : Number.NEGATIVE_INFINITY;
       const sent = { stream, type, high, sentAt };
       if (direct) lines.direct(stream, type);
       lines.announced(sent, path);

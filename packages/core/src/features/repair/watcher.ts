@@ -45,7 +45,7 @@ export class Watcher implements StreamWatcher {
         const watch = this.#watch(sent.stream);
         watch.type ??= sent.type;
         watch.signalled ??= new Map();
-        if (sent.high >= (watch.signalled.get(path)?.high ?? 0)) watch.signalled.set(path, sent);
+        if (sent.high > (watch.signalled.get(path)?.high ?? -1)) watch.signalled.set(path, sent);
       },
       floor: (stream, since, floor) => {
         const watch = this.#watches.get(stream);
@@ -217,8 +217,10 @@ export class Watcher implements StreamWatcher {
     const lasting = hole !== undefined && watch.hole?.from === hole.from ? watch.hole : undefined;
     const lost = lasting && (await lostUpTo(this.#context, this.#listener, stream, watch, lasting));
     const gap = lost ? holesUpTo(lost) : undefined;
-    const latest = lasting?.confirmed?.find(([, sent]) => sent.high === gap?.at(-1)?.to && sent.high === lost)?.[1];
-    if (latest && !(await this.#context.lines.missed(stream, watch.type, latest.sentAt))) return false;
+    for (const [path, sent] of lasting?.confirmed ?? []) {
+      const isLatest = sent.high === lost && lost === gap?.at(-1)?.to;
+      if (isLatest && !(await this.#context.lines.missed(sent, path))) return false;
+    }
     if (!lasting || gap) watch.hole = hole && { from: hole.from, since: elapsed, high, at: watch.announcement?.at };
     if (lasting || history === undefined) state.high = high;
     const reported = state.missing?.at(-1)?.to ?? 0;

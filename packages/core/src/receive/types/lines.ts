@@ -128,7 +128,7 @@ export class Lines {
     if (!isTyped(stream)) return;
     const line = lineOf(stream, type);
     const doubt = this.#doubts.get(line);
-    const counts = path.name === (this.#authority ?? path.name);
+    const counts = this.#hasBindings(path.name);
     if (doubt?.stream === stream && counts) doubt.confirmed ||= high >= doubt.number;
     // The sender's other lines to the same destination show that this one is meant for here too.
     const source = sourceOf(line);
@@ -143,14 +143,15 @@ export class Lines {
 
   /** An exclusive stream's announcement has come through the queue, as its messages would. */
   reached(stream: string, type: string | undefined, path: string): void {
-    if (isTyped(stream) && path === (this.#authority ?? path)) this.#see(lineOf(stream, type), type ?? '');
+    if (isTyped(stream) && this.#hasBindings(path)) this.#see(lineOf(stream, type), type ?? '');
   }
 
-  /** Learns that a stream's latest message, which was sent at `sentAt`, has not come. Says whether it is still owed. */
-  async missed(stream: string, type: string | undefined, sentAt: number): Promise<boolean> {
+  /** Learns that a stream's latest message has not come, though the path confirmed it. Says whether it is still owed. */
+  async missed({ stream, type, sentAt }: Sent, path: Path): Promise<boolean> {
     const { events, runtime, subscription, typeRecord } = this.#context;
     const line = lineOf(stream, type);
-    if (!isTyped(stream) || this.#fresh.has(line) || !this.#feeds.hadRoom(sentAt)) return true;
+    if (!isTyped(stream) || !this.#hasBindings(path.name)) return true;
+    if (this.#fresh.has(line) || !this.#feeds.hadRoom(sentAt)) return true;
     const [now, state] = [runtime.now(), this.#authority ? ('unbound' as const) : ('absent' as const)];
     await typeRecord.change((known) => recordMissed(known, line, state, now - (runtime.elapsed() - sentAt), now));
     if (this.#stateOf(line) === 'seen') return true;
@@ -228,6 +229,11 @@ export class Lines {
     return (namedSince(this.#context.typeRecord.value, known.type) ?? 0) > known.at ? undefined : known.state;
   }
 
+  /** Whether what comes by this path, and what does not, tells of the queue's bindings. */
+  #hasBindings(path: string): boolean {
+    return path === (this.#authority ?? path);
+  }
+
   /** An exclusive stream needs no such guess, since its announcements come wherever its messages do. */
   #isNamed(stream: string, type: string | undefined): boolean {
     return !isExclusive(stream) && namedSince(this.#context.typeRecord.value, type) !== undefined;
@@ -283,7 +289,7 @@ export class Lines {
       forgetOldest(known);
     });
     for (const [line, sighting] of fresh) if (this.#fresh.get(line) === sighting) this.#fresh.delete(line);
-    this.#heard.clear();
+    for (const [line, passing] of heard) if (this.#heard.get(line) === passing) this.#heard.delete(line);
   }
 
   /** Nothing while it is too early to say. */

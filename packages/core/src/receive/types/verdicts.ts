@@ -43,7 +43,7 @@ function owedSince(known: KnownTypes, line: string, type: string, now: number, {
   const lately = now - PATIENCE * settleMs;
   const struck = before && before.state !== 'seen' && before.at >= (named ?? 0);
   if (named !== undefined && !struck) return named;
-  if (known.passedBy.includes(line)) return before ? now : lately;
+  if (known.passedBy.includes(line)) return lately;
   return known.heardSince[sourceOf(line)] ?? (before ? now : (known.firstSeenAt ?? now) > lately ? 0 : lately);
 }
 
