@@ -58,6 +58,9 @@ function targets(): Row[] {
   const row = on('rabbitmq');
   const asPlain: Baseline = ['the plain case', plain];
   const latency = { workload: 'latency' } as const;
+  const live = { workload: 'live' } as const;
+  const liveTextbook = other('textbook', 20_000, live);
+  const sized = (kib: number) => ({ ...live, bytes: kib * 1024 });
   const shared = { work: 'shared-rows' } as const;
   const sends = tx(150_000, { workload: 'sends', ...PACKED });
   const replicas = (count: number, more: Partial<Trial>) => tx(count, { keys: 1000, perTransaction: 5, ...more });
@@ -83,13 +86,19 @@ function targets(): Row[] {
     row('peer/pg-boss', 'Drain, `subscribeBatches`, exclusive', packed, over(other('pg-boss', 60_000), 2)),
     row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 30_000) }),
     row('apart', 'Drain, `subscribeBatches`, exclusive, sent by `transaction`', { ...packed, count: 60_000, via: 'transaction' }, { baseline: other('bare', BARE_COUNT.rabbitmq) }),
-    row('live', '16 producers, end to end', tx(10_000, { workload: 'live' }), over(other('textbook', 10_000, { workload: 'live' }), 2)),
+    row('live/transaction', '16 producers through `transaction`', tx(20_000, live), over(liveTextbook, 1.3)),
+    row('live/keys', '16 producers through `transaction`, 1,000 keys', tx(20_000, { ...live, keys: 1000 }), over(liveTextbook, 1.3)),
+    row('live/join', '16 producers through `join`', tx(20_000, { ...live, via: 'join' }), over(liveTextbook, 1.1)),
+    row('live/unguarded', '16 producers through `transaction`', tx(20_000, live), { baseline: other('unguarded', 20_000, live) }),
+    row('bytes/64k', '16 producers, bodies of 64 KiB', tx(3000, sized(64)), over(other('textbook', 3000, sized(64)), 1)),
+    row('bytes/512k', '16 producers, bodies of 512 KiB', tx(500, sized(512)), over(other('textbook', 500, sized(512)), 1)),
     row('mysql/drain', 'MySQL: drain, `subscribe`', tx(15_000, mysql), over(other('textbook-mysql', 15_000, mysql), 1.3)),
     row('mysql/live', 'MySQL: 16 producers, end to end', tx(8000, mysqlLive), over(other('textbook-mysql', 8000, mysqlLive), 1)),
     row('send/transaction', '`bus.send`, 256 callers', sends, over(['`bus.transaction`', { ...sends, count: 12_000, via: 'transaction' }], 5)),
     row('send/insert', '`bus.send`, 256 callers', sends, { baseline: ['one `INSERT` each', other('textbook', 8000, { workload: 'sends' })[1]] }),
     row('latency/p50', 'Commit to handler at 200/s, p50', tx(600, latency), over(other('textbook', 600, latency), 1, 'p50Ms')),
     row('latency/p99', 'Commit to handler at 200/s, p99', tx(600, latency), over(other('textbook', 600, latency), 1, 'p99Ms')),
+    row('latency/join', 'Commit to handler at 200/s through `join`, p50', tx(600, { ...latency, via: 'join' }), over(other('textbook', 600, latency), 0.8, 'p50Ms')),
     row('shape/keys', 'Drain, 1,000 keys', { ...plain, keys: 1000 }, over(asPlain, 0.8)),
     row('shape/transactions', 'Drain, 10 messages a transaction', tx(30_000, { perTransaction: 10 }), over(asPlain, 0.8)),
     row('layers/nestjs', 'Drain, a NestJS handler', { ...plain, form: 'nestjs' }, over(asPlain, 0.9)),

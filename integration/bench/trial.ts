@@ -5,6 +5,7 @@ export type BrokerName = (typeof BROKERS)[number];
 export type SideName =
   | 'txwire'
   | 'bare'
+  | 'unguarded'
   | 'textbook'
   | 'textbook-mysql'
   | 'pg-transactional-outbox'

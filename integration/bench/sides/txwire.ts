@@ -67,7 +67,10 @@ export async function open(run: Run): Promise<TxwireSide> {
     },
     order: (n) =>
       app
-        ? inTransaction(app, (client) => sender().join(client, (tx) => order(tx, n)))
+        ? inTransaction(app, async (client) => {
+            await placeOrder(client, n);
+            await sender().join(client, (tx) => tx.send(...buses.message(n)));
+          })
         : sender().transaction((tx) => order(tx, n)),
   };
 }

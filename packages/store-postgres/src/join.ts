@@ -4,9 +4,12 @@ import { AppHandle, hasEnded, notInTransaction, transactionClosed } from '@txwir
 import { driver } from './driver.ts';
 import { explain, isLostRace, sqlState } from './errors.ts';
 import { markIn, markLost, markSql } from './operations/marks.ts';
+import { awaitEnd } from './operations/transactions.ts';
 import { writeCalls } from './operations/writes.ts';
+import type { Runner } from './runner.ts';
 import type { Server } from './schema/prepare.ts';
 import { type Call, call, inSchema } from './sql/call.ts';
+import { json } from './sql/query.ts';
 import { asRole } from './sql/role.ts';
 
 const ROLE = 'current_user::text as role';
@@ -26,12 +29,18 @@ interface Identity extends Marked {
   readonly database: string;
 }
 
+interface Parts {
+  readonly schema: string;
+  readonly server: Server;
+  readonly runner: Runner;
+}
+
 /** Each open join keeps its mark in a setting of its own, since several can share one transaction. */
 const freeSettings: string[] = [];
 let settings = 0;
 
-export async function join<Db>(handle: unknown, schema: string, server: Server): Promise<Joined<Db>> {
-  const joined = new JoinedTransaction(handle as Db, schema, server.role);
+export async function join<Db>(handle: unknown, { schema, server, runner }: Parts): Promise<Joined<Db>> {
+  const joined = new JoinedTransaction(handle as Db, schema, server.role, runner);
   try {
     const { transaction, database } = await joined.identify();
     if (!transaction)
@@ -54,14 +63,16 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
   readonly #app: AppHandle;
   readonly #schema: string;
   readonly #ownRole: string;
+  readonly #runner: Runner;
   readonly #setting: string;
   readonly #owner = randomUUID();
   #transaction: string | null = null;
   #role = '';
   #lastWrite: Promise<unknown> = Promise.resolve();
 
-  constructor(db: Db, schema: string, ownRole: string) {
+  constructor(db: Db, schema: string, ownRole: string, runner: Runner) {
     this.db = db;
+    this.#runner = runner;
     this.#app = new AppHandle(driver, db);
     this.#schema = schema;
     this.#ownRole = ownRole;
@@ -95,6 +106,9 @@ class JoinedTransaction<Db> implements Joined<Db>, Savepoints {
     this.#lastWrite = written.catch(() => undefined);
     return written;
   }
+
+  readonly ended = (withinMs: number): Promise<boolean> =>
+    this.#runner.ask(json<boolean>(awaitEnd({ transaction: this.#transaction, withinMs }))).catch(() => false);
 
   release(): void {
     freeSettings.push(this.#setting);

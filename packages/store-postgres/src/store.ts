@@ -105,9 +105,8 @@ class PostgresStore<Db> extends Reader implements OpenStore<Db> {
   }
 
   async join(handle: unknown): Promise<Joined<Db>> {
-    const { connections, schema, server } = this.#parts;
-    if (connections.closed) throw closed();
-    return join(handle, schema, server);
+    if (this.#parts.connections.closed) throw closed();
+    return join(handle, this.#parts);
   }
 
   diagnose(): Promise<Finding[]> {

@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { type Joined, TxwireError } from '@txwire/core/adapter';
 import Sqlite, { type Database } from 'better-sqlite3';
 import type { Connection } from './connection.ts';
@@ -41,6 +42,8 @@ export function join(connection: Connection, handle: unknown): Joined<Database> 
           withoutBlocking(handle, () => applyInSavepoint(sql, writes, () => handle.inTransaction));
         }),
       ),
+    // COMMIT is synchronous, and nearly always follows in the same turn of the event loop.
+    ended: () => setImmediate().then(() => !handle.open || !handle.inTransaction),
     release: () => savepoints.release(),
   };
 }

@@ -53,6 +53,11 @@ export interface Joined<Db = unknown> {
   readonly savepoints?: Savepoints | undefined;
   /** Only `enqueue` and `records`, as for `Session.write`, in the order of the calls. */
   write(writes: Writes): Promise<void>;
+  /**
+   * After a write: resolves to true as soon as the app's transaction has ended, and a read would see what it committed. Resolves
+   * to false if that takes longer than `withinMs`, or cannot be found out. It never rejects, and works after `release`.
+   */
+  readonly ended?: ((withinMs: number) => Promise<boolean>) | undefined;
   /** Called once, when core has no more to do in this transaction. */
   release?(): void;
 }

@@ -9,6 +9,7 @@ import type { PublishResult } from '../ports/broker.ts';
 import { groupBy, sum } from '../support/collections.ts';
 import { backoff, sleep } from '../support/time.ts';
 import type { Task } from './backlog.ts';
+import type { Bodies } from './bodies.ts';
 import { fragmentsOf, largeFragments } from './fragments.ts';
 import { isPackText, type Segment } from './sent.ts';
 import type { Troubles } from './troubles.ts';
@@ -19,6 +20,8 @@ const TRIES_BEFORE_PING = 3;
 /** After so many, with the broker there, the cause may be one message. */
 const TRIES_BEFORE_ASIDE = 5;
 const FRAGMENTS_IN_FLIGHT = 2;
+
+type Needs = Context & { readonly bodies: Bodies };
 
 /** What a courier tells the queue that its tasks come from. */
 export interface Queue {
@@ -40,7 +43,7 @@ interface Outcome {
 export class Courier {
   /** Tries in a row that were not confirmed, leaving out those of tasks that are set aside. */
   failures = 0;
-  readonly #context: Context;
+  readonly #context: Needs;
   readonly #destination: string;
   readonly #path: Path;
   readonly #queue: Queue;
@@ -48,7 +51,7 @@ export class Courier {
   readonly #stopped: AbortSignal;
 
   constructor(
-    context: Context,
+    context: Needs,
     destination: string,
     path: Path,
     { queue, troubles, stopped }: { queue: Queue; troubles: Troubles; stopped: AbortSignal },

@@ -12,7 +12,8 @@ import { newId } from '../ports/runtime.ts';
 import type { Savepoints } from '../ports/store.ts';
 import type { NewOutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../ports/store-writes.ts';
-import { ensure } from '../support/collections.ts';
+import { ensure, sum } from '../support/collections.ts';
+import { type BodyWrite, belongsApart, setApart } from './bodies.ts';
 import { delayedKey, delayedOf } from './delayed.ts';
 import { encodeMessage } from './encode.ts';
 import { type DraftTransaction, Family } from './family.ts';
@@ -39,6 +40,8 @@ export interface DraftOptions {
   readonly savepoints?: Savepoints | undefined;
   /** Whether txwire ends the transaction itself. */
   readonly owned?: boolean | undefined;
+  /** Its writes go to the store as they are, so large bodies can be kept apart. */
+  readonly keepsApart?: boolean | undefined;
   /** Only for an owned one, since messages then leave before the user's work has succeeded. */
   readonly sendAhead?: SendAhead | undefined;
 }
@@ -64,6 +67,8 @@ export class Draft {
   awaited = false;
   /** When each delayed message falls due. */
   readonly dueTimes = new Set<number>();
+  /** Its large bodies, once it has finished. */
+  readonly bodies: BodyWrite[] = [];
   /** The user's callbacks for when the commit is durable. */
   readonly callbacks: (() => unknown)[] = [];
 
@@ -198,7 +203,7 @@ export class Draft {
     await this.#pending;
     this.#state = 'ended';
     if (this.#failure) throw this.#failure.error;
-    return { enqueue: rows, records: this.#checks.concat([...this.#delayed.values()]) };
+    return { enqueue: rows, records: this.#checks.concat([...this.#delayed.values()], this.bodies) };
   }
 
   /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
@@ -246,6 +251,7 @@ export class Draft {
 
   #rowOf(family: Family): NewOutboxRow {
     const { name: sender, runtime } = this.#context;
+    if (this.#options.keepsApart) for (const member of family.members.values()) this.#setApart(member);
     const transactions = family.finish(this.#newId);
     const payload = JSON.stringify(transactions.length > 1 ? transactions : transactions[0]);
     return {
@@ -256,6 +262,14 @@ export class Draft {
       messages: family.count,
       payload,
     };
+  }
+
+  #setApart(transaction: DraftTransaction): void {
+    if (!transaction.messages.some(belongsApart)) return;
+    transaction.spilled ??= { id: this.#newId(), count: 0, keys: new Set() };
+    const writes = setApart(transaction.messages, transaction.spilled.id);
+    transaction.spilled.length = sum(writes, ({ value }) => value.length);
+    this.bodies.push(...writes);
   }
 
   #spillFragment(transaction: DraftTransaction): void {

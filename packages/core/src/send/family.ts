@@ -14,8 +14,8 @@ export interface DraftTransaction {
   weight: number;
   count: number;
   ownIds?: true;
-  /** Its earlier messages, which have left memory for the store. */
-  spilled?: { id: string; count: number; keys: Set<string> };
+  /** Its earlier messages, which have left memory for the store, and the length of its bodies that are kept apart. */
+  spilled?: { id: string; count: number; keys: Set<string>; length?: number };
 }
 
 /** What one commit sends to one destination: a single transaction, or siblings where a route splits it by type. */
@@ -64,8 +64,9 @@ export class Family {
       };
       if (together && member === first) transaction.family = { size: members.length, woven };
       if (!spilled) return transaction;
-      const large = { from: count - messages.length + 1, chunks: { id: spilled.id, count: spilled.count } };
-      return { ...transaction, ...large, keys: [...spilled.keys], derivedIds: ownIds ? undefined : true };
+      const { keys, ...chunks } = spilled;
+      const derivedIds = (chunks.count > 0 && !ownIds) || undefined;
+      return { ...transaction, from: count - messages.length + 1, chunks, keys: [...keys], derivedIds };
     });
   }
 

@@ -1,12 +1,12 @@
 import type { Context } from '../environment/context.ts';
-import { TxwireError } from '../model/errors.ts';
 import { padded } from '../model/names.ts';
 import { AHEAD_KEYS, cut, type Fragment, RECORDED_PREDECESSORS, singles, type Typed } from '../model/wire/fragment.ts';
 import { isExclusive } from '../model/wire/stream.ts';
 import { interleave } from '../support/collections.ts';
+import { type Bodies, missingPart } from './bodies.ts';
 import { type Dispatch, type Segment, type SentTransaction, spilledOf } from './sent.ts';
 
-type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'> & { readonly bodies: Bodies };
 
 /** Whether a transaction goes on the wire just as it is stored. */
 export function isOneFragment({ chunks, ahead, after, acrossByKey }: SentTransaction): boolean {
@@ -64,12 +64,11 @@ async function* portionsOf(
   const skip = sentAhead(transaction, dispatch);
   for (let index = 0; chunks && index < chunks.count && skip < from - 1; index++) {
     const spilled = (await spilledOf(context, chunks.id).get(context.store, padded(index)))?.value;
-    if (!spilled)
-      throw new TxwireError('INTERNAL', `Part of a large transaction is missing from the store (${chunks.id}).`);
+    if (!spilled) throw missingPart(chunks.id);
     if (spilled.from + spilled.letters.length - 1 > skip)
       yield split(prepare({ id, stream, number, expiresAt, ...spilled }, transaction, dispatch));
   }
-  yield lastFragments(transaction, dispatch).flatMap(split);
+  yield lastFragments(await context.bodies.restore(transaction), dispatch).flatMap(split);
 }
 
 /** The messages that are in the segment itself, and the commit record. */

@@ -8,7 +8,7 @@ type Needs = Pick<Context, 'report' | 'runtime' | 'store'>;
 
 interface Waiting {
   readonly rows: readonly NewOutboxRow[];
-  readonly record: RecordWrite | undefined;
+  readonly records: readonly RecordWrite[];
   resolve(): void;
   reject(error: unknown): void;
 }
@@ -28,10 +28,10 @@ export class GroupWriter {
     this.#job = new Job(context, () => this.#commit(this.#takeGroup()));
   }
 
-  /** Commits the rows and the record together. Rejects with `CONFLICT` only if this record is not as expected. */
-  write(rows: readonly NewOutboxRow[], record?: RecordWrite): Promise<void> {
+  /** Commits the rows and the records together. Rejects with `CONFLICT` only if one of these records is not as expected. */
+  write(rows: readonly NewOutboxRow[], records: readonly RecordWrite[] = []): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ rows, record, resolve, reject });
+      this.#waiting.push({ rows, records, resolve, reject });
       this.#job.wake();
     });
   }
@@ -44,10 +44,15 @@ export class GroupWriter {
   #takeGroup(): Waiting[] {
     const keys = new Set<string>();
     let length = 0;
-    const overflow = this.#waiting.findIndex(({ rows, record }, index) => {
-      // One write may name a record only once.
-      if (index >= GROUP_ROWS || length >= GROUP_LENGTH || (record && keys.has(record.key))) return true;
-      if (record) keys.add(record.key);
+    const overflow = this.#waiting.findIndex(({ rows, records }, index) => {
+      if (index >= GROUP_ROWS || length >= GROUP_LENGTH) return true;
+      for (const record of records) {
+        const key = `${record.namespace} ${record.key}`;
+        // One write may name a record only once.
+        if (keys.has(key)) return true;
+        keys.add(key);
+        if (record.op === 'put') length += record.value.length;
+      }
       length += rows[0]?.payload.length ?? 0;
       return false;
     });
@@ -57,7 +62,7 @@ export class GroupWriter {
 
   async #commit(group: readonly Waiting[]): Promise<void> {
     if (group.length === 0) return;
-    const records = group.flatMap(({ record }) => record ?? []);
+    const records = group.flatMap((each) => each.records);
     try {
       await this.#context.store.write({ records, enqueue: shareRows(group.flatMap(({ rows }) => rows)) });
       for (const { resolve } of group) resolve();

@@ -205,7 +205,8 @@ export class Numbering {
         dueAt: at + this.#context.retention.sentMs,
         size,
       });
-      const key = segmentKey(stream, last.number as number, at, put.value.length, last.chunks?.id);
+      const length = put.value.length + sum([last, ...(last.carries ?? [])], ({ chunks }) => chunks?.length ?? 0);
+      const key = segmentKey(stream, last.number as number, at, length, last.chunks?.id);
       records.push({ ...put, key });
       for (const publisher of publishers) {
         const { write, handover } = publisher.offer({ segment: key, paths }, segment, put.value, size);

@@ -77,7 +77,7 @@ export class OpenTransaction {
 
   /** Most handlers send nothing and never look at their signal, so both are made on demand. */
   get draft(): Draft {
-    this.#draft ??= new Draft(this.#context, this.#options);
+    this.#draft ??= new Draft(this.#context, { ...this.#options, keepsApart: true });
     if (this.#ended) this.#draft.abandon(false);
     return this.#draft;
   }

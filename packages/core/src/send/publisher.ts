@@ -7,6 +7,7 @@ import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { sleep } from '../support/time.ts';
 import { Backlog, type Receipts, type Task } from './backlog.ts';
+import type { Bodies } from './bodies.ts';
 import { Courier, type Queue } from './courier.ts';
 import { type Dispatch, dispatchKey, readSegmentKey, type Segment } from './sent.ts';
 import type { Troubles } from './troubles.ts';
@@ -24,6 +25,7 @@ export interface Shared {
   readonly path: Path;
   readonly receipts: Receipts;
   readonly troubles: Troubles;
+  readonly bodies: Bodies;
   /** Those that have segments in memory, or are reading some. */
   readonly busy: Set<Publisher>;
   asideWeight: number;
@@ -58,7 +60,7 @@ export class Publisher implements Queue {
 
   /** An `ordered` publisher keeps its order through faults too, and across replicas. */
   constructor(context: Context, destination: string, shared: Shared, ordered: boolean) {
-    const { path, receipts, troubles } = shared;
+    const { path, receipts, troubles, bodies } = shared;
     const stopped = this.#stopped.signal;
     // Every dispatch in flight may be waiting on it.
     setMaxListeners(0, stopped);
@@ -68,7 +70,7 @@ export class Publisher implements Queue {
     this.#destination = destination;
     this.#shared = shared;
     this.#ordered = ordered;
-    this.#courier = new Courier(context, destination, path, { queue: this, troubles, stopped });
+    this.#courier = new Courier({ ...context, bodies }, destination, path, { queue: this, troubles, stopped });
     this.#loader = new Job(context, () =>
       troubles.watch(this, `Messages to "${destination}" cannot be taken from the store`, this.#load()),
     );
@@ -258,5 +260,8 @@ export class Publisher implements Queue {
   }
 }
 
-/** Roughly its bytes in memory. */
-const weightOf = ({ text }: Task): number => text.length;
+/** Roughly its bytes in memory, with any bodies that are kept apart. */
+function weightOf({ text, dispatch }: Task): number {
+  const { spillId, length } = readSegmentKey(dispatch.segment);
+  return spillId ? length : text.length;
+}

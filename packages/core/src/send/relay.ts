@@ -1,6 +1,7 @@
 import type { Context } from '../environment/context.ts';
 import type { Path } from '../environment/destinations.ts';
 import { namespaces } from '../model/names.ts';
+import type { Joined } from '../ports/store.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { anyDue } from '../storage/reads.ts';
 import { untilWon } from '../storage/records.ts';
@@ -8,6 +9,7 @@ import { registrationsOf } from '../storage/registrations.ts';
 import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import type { Receipts } from './backlog.ts';
+import { Bodies } from './bodies.ts';
 import { delayedOf, moveDue } from './delayed.ts';
 import type { Draft } from './draft.ts';
 import type { Repair } from './hooks.ts';
@@ -21,7 +23,8 @@ import { Troubles } from './troubles.ts';
 import { settleUnsendable } from './unsendable.ts';
 import { adoptDispatches, pruneSent } from './upkeep.ts';
 
-/** When to look for the commit of a transaction that the app opened, until polling takes over. */
+/** How long to wait for the store's word that a transaction of the app's has ended; and without that, when to look, until polling takes over. */
+const JOIN_WATCH_MS = 25;
 const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
 /** How long a round waits for more commits under load; and how long if a caller is waiting for a response. */
 const GATHER_MS = 15;
@@ -41,11 +44,13 @@ interface RelayOptions {
 export class Relay {
   readonly #context: Context;
   #enabled: boolean;
+  #watching = false;
   readonly #ordered: string | undefined;
   readonly #routes: Routes;
   readonly #numbering: Numbering;
   readonly #repair: Repair;
   readonly #troubles: Troubles;
+  readonly #bodies: Bodies;
   /** By destination, and then by path. */
   readonly #publishers = new Map<string, Map<Path, Publisher>>();
   readonly #shared = new Map<Path, Shared>();
@@ -65,6 +70,7 @@ export class Relay {
     this.#ordered = ordered;
     this.#context = context;
     this.#enabled = enabled && context.destinations.paths.length > 0;
+    this.#bodies = new Bodies(context);
     this.#troubles = new Troubles(context);
     this.#routes = new Routes(context, (table) => this.#follow(table));
     this.#repair = repair((destination) => this.#wakePublishers(destination));
@@ -107,8 +113,9 @@ export class Relay {
     return this.#troubles.first();
   }
 
-  readonly committed = ({ dueTimes, awaited }: Draft): void => {
+  readonly committed = ({ dueTimes, awaited, bodies }: Draft): void => {
     if (!this.#enabled) return;
+    this.#bodies.remember(bodies);
     const { runtime, timing } = this.#context;
     // Under load, a round for every few commits would cost more than the commits themselves.
     if (this.#load.count(runtime.elapsed())) this.#jobs.number.gather(awaited ? AWAITED_GATHER_MS : GATHER_MS);
@@ -118,17 +125,35 @@ export class Relay {
     }
   };
 
-  readonly expectCommit = (): void => {
+  /** For a transaction of the app's, which may commit at any moment. */
+  expectCommit({ bodies }: Draft, { ended }: Pick<Joined, 'ended'>): void {
     if (!this.#enabled) return;
+    const { number } = this.#jobs;
     const now = this.#context.runtime.elapsed();
-    const busy = this.#load.count(now);
-    if (busy) this.#jobs.number.gather(GATHER_MS);
-    // Under load the next commit makes the look, so only the last of a window needs its own.
-    const delays = busy
-      ? JOIN_LOOKS_MS.slice(-3).map((delayMs) => this.#load.windowEnd - now + delayMs)
-      : JOIN_LOOKS_MS;
-    for (const delayMs of delays) this.#jobs.number.wakeIn(delayMs);
-  };
+    const look = (delays: readonly number[], afterMs = 0): void => {
+      for (const delayMs of delays) number.wakeIn(afterMs + delayMs);
+    };
+    this.#bodies.remember(bodies);
+    if (this.#load.count(now)) {
+      // Under load the next commit makes the look, so only the last of a window needs its own.
+      number.gather(GATHER_MS);
+      look(JOIN_LOOKS_MS.slice(-3), this.#load.windowEnd - now);
+    } else if (!ended || this.#watching) look(JOIN_LOOKS_MS);
+    else {
+      // One at a time, since it takes a connection.
+      this.#watching = true;
+      void ended(JOIN_WATCH_MS).then((over) => {
+        this.#watching = false;
+        if (over) number.wake();
+        else look(JOIN_LOOKS_MS);
+      });
+    }
+  }
+
+  /** Looks in the outbox now. */
+  wake(): void {
+    if (this.#enabled) this.#jobs.number.wake();
+  }
 
   readonly wakeUnsendable = (): void => {
     if (this.#enabled) this.#jobs.unsendable.wake();
@@ -184,7 +209,7 @@ export class Relay {
   #publisher(destination: string, path: Path): Publisher {
     const byPath = ensure(this.#publishers, destination, () => new Map());
     return ensure(byPath, path, () => {
-      const common = { path, receipts: this.#receipts, troubles: this.#troubles };
+      const common = { path, receipts: this.#receipts, troubles: this.#troubles, bodies: this.#bodies };
       const shared = ensure(this.#shared, path, () => ({ ...common, busy: new Set<Publisher>(), asideWeight: 0 }));
       return new Publisher(this.#context, destination, shared, destination === this.#ordered);
     });

@@ -66,10 +66,10 @@ export class Sender implements Outbox {
 
   /** Callers that come together share one commit. Resolves to the message's id. */
   async send(destination: string, body: unknown, options: SendOptions | undefined): Promise<string> {
-    const draft = new Draft(this.#context);
+    const draft = new Draft(this.#context, { keepsApart: true });
     draft.send(destination, body, options);
     const { enqueue, records } = await draft.finish();
-    await this.#writer.write(enqueue, records[0]);
+    await this.#writer.write(enqueue, records);
     this.committed(draft);
     return draft.soleId;
   }
@@ -85,7 +85,7 @@ export class Sender implements Outbox {
       const result = await work(open.tx);
       const writes = await open.finish();
       if (writes.enqueue || writes.records) await joined.write(writes);
-      open.committed(this.#relay.expectCommit);
+      open.committed((draft) => this.#relay.expectCommit(draft, joined));
       return result;
     } catch (error) {
       open.failed(error);

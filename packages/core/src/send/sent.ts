@@ -16,7 +16,8 @@ type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
 /** One transaction's messages for one destination. `letters` has the last of them; chunks have any before. */
 export interface SentTransaction extends Fragment {
   count: number;
-  chunks?: { id: string; count: number } | undefined;
+  /** `length` is that of the bodies which are kept apart from `letters`. */
+  chunks?: { id: string; count: number; length?: number | undefined } | undefined;
   /** For the keys whose transactions of other types do not fit in the commit record, and so go on the key's messages. */
   acrossByKey?: [key: string, across: Typed[]][] | undefined;
   /** Its later siblings, if a key's messages alternate between them. They are published together, in the order of sending. */
@@ -118,7 +119,7 @@ export const headKey = (type: string | undefined, key?: string): string =>
   toLabel(JSON.stringify([type ?? null, key ?? null]), 1024);
 
 /**
- * Sorts by stream and then number. It also names any spilled messages and gives the length of the text, so that pruning need not
+ * Sorts by stream and then number. It also names any spilled messages and gives its length with its bodies, so that pruning need not
  * read the segment, and a reader knows how much it is asking for.
  */
 export function segmentKey(stream: string, last: number, numberedAt: number, length: number, spillId = ''): string {

@@ -46,6 +46,9 @@ export const SYNCHRONOUSLY = call(
   `select case when current_setting('synchronous_commit') = 'off' then set_config('synchronous_commit', 'on', true) end`,
 );
 
+/** The advisory lock that a transaction holds once `join` has written in it. The first number spells "txwr". */
+const JOINED_LOCK = `${0x74787772}, (_transaction::bigint % ${2 ** 31})::integer`;
+
 /** Raises an error unless the connection is still in this transaction. */
 export const stillIn = routine({
   name: 'still_in',
@@ -54,7 +57,21 @@ export const stillIn = routine({
   settings: [],
   body: `
     if pg_current_xact_id()::text <> _transaction then ${RAISE_REPLACED} end if;
+    perform pg_advisory_xact_lock(${JOINED_LOCK});
     return true;`,
 });
 
-export const transactionRoutines = [lockNamespaces, forceFlush, stillIn];
+/** Waits for a joined transaction to end. The server frees its locks only once its commit is visible. */
+export const awaitEnd = routine({
+  name: 'await_end',
+  takes: { transaction: 'text', withinMs: 'bigint' },
+  returns: 'json',
+  settings: ['lock_timeout = 1'],
+  body: `
+    perform set_config('lock_timeout', _withinMs::text, true);
+    perform pg_advisory_xact_lock_shared(${JOINED_LOCK});
+    return 'true';
+    exception when lock_not_available then return 'false';`,
+});
+
+export const transactionRoutines = [lockNamespaces, forceFlush, stillIn, awaitEnd];

@@ -80,7 +80,7 @@ async function* stopsOf({ context, relay }: Host, ticker: Ticker): AsyncGenerato
       isClear: () => Promise.all([moveDue(context, 0), ticker.round(start)]).then(noneDue),
     };
   }
-  relay.expectCommit();
+  relay.wake();
   yield outboxStop(context);
   const routes = (await readRoutes(context)).flatMap(([destination, paths]) =>
     paths.map((path) => ({ destination, path, records: dispatchesOf(context, destination, path) })),

@@ -134,7 +134,7 @@ export class Caller {
       const { idsMs } = this.#context.retention;
       const lapsesAt = runtime.now() + (options.ttlMs === undefined ? idsMs : options.ttlMs + GRACE_MS);
       const write = this.#records.replace(key, record, { fingerprint, lapsesAt }, lapsesAt + idsMs);
-      if (!(await won(this.#writer.write(enqueue, write)))) continue;
+      if (!(await won(this.#writer.write(enqueue, [write])))) continue;
       this.#onCommit(draft);
       return response();
     }

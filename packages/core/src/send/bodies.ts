@@ -1,0 +1,90 @@
+import type { Context } from '../environment/context.ts';
+import { TxwireError } from '../model/errors.ts';
+import { namespaces } from '../model/names.ts';
+import type { StoredMessage } from '../model/wire/fragment.ts';
+import type { RecordWrite } from '../ports/store-writes.ts';
+import type { SentTransaction } from './sent.ts';
+
+/**
+ * A large body is written once, by the commit that sends it, as a record of its own. The outbox row and the segment have only
+ * the rest of its message, so numbering neither reads nor copies it. Small ones are cheaper to copy, many to a segment.
+ */
+
+export type BodyWrite = RecordWrite & { op: 'put' };
+
+const APART_LENGTH = 32 * 1024;
+const RECENT_LENGTH = 16 * 1024 * 1024;
+
+/** A store's text has no NUL. */
+export const belongsApart = ({ body }: StoredMessage): boolean => body.length >= APART_LENGTH && !body.includes('\0');
+
+const isApart = (message: StoredMessage): boolean => !('body' in message);
+
+/** Where the body of the message at `index` of a transaction's `letters` is kept, beside any of its spilled fragments. */
+export const bodyRecord = (spillId: string, index: number): Pick<RecordWrite, 'table' | 'namespace' | 'key'> => ({
+  table: 'sent',
+  namespace: namespaces.chunks(spillId),
+  key: `body ${index}`,
+});
+
+/** Takes the large bodies out of the messages, and returns the writes that keep them. */
+export function setApart(messages: StoredMessage[], spillId: string): BodyWrite[] {
+  return messages.flatMap((message, index) => {
+    if (!belongsApart(message)) return [];
+    const { body, ...rest } = message;
+    messages[index] = rest as StoredMessage;
+    return { op: 'put', ...bodyRecord(spillId, index), value: body, version: spillId, dueAt: null };
+  });
+}
+
+/** Gives messages their bodies back: from memory if this process has just committed them, and otherwise from the store. */
+export class Bodies {
+  readonly #context: Pick<Context, 'store'>;
+  readonly #recent = new Map<string, string>();
+  #length = 0;
+
+  constructor(context: Pick<Context, 'poller' | 'store'>) {
+    this.#context = context;
+    const forget = (): void => {
+      this.#recent.clear();
+      this.#length = 0;
+    };
+    context.poller.on({ when: 'tick', call: forget });
+  }
+
+  remember(writes: readonly BodyWrite[]): void {
+    for (const { namespace, key, value } of writes) {
+      if (this.#length + value.length > RECENT_LENGTH) return;
+      this.#recent.set(`${namespace} ${key}`, value);
+      this.#length += value.length;
+    }
+  }
+
+  async restore(transaction: SentTransaction): Promise<SentTransaction> {
+    const { chunks, letters } = transaction;
+    if (!chunks) return transaction;
+    const { table, namespace } = bodyRecord(chunks.id, 0);
+    const keys = letters.map((message, index) => (isApart(message) ? bodyRecord(chunks.id, index).key : undefined));
+    const bodies = new Map(keys.flatMap((key) => (key ? [[key, this.#take(`${namespace} ${key}`)]] : [])));
+    const unknown = [...bodies].flatMap(([key, body]) => (body === undefined ? key : []));
+    if (unknown.length > 0)
+      for (const { key, value } of await this.#context.store.get(table, namespace, unknown)) bodies.set(key, value);
+    const restored = letters.map((message, index) => {
+      const key = keys[index];
+      const body = key ? bodies.get(key) : message.body;
+      if (body === undefined) throw missingPart(chunks.id);
+      return { ...message, body };
+    });
+    return { ...transaction, letters: restored };
+  }
+
+  #take(id: string): string | undefined {
+    const body = this.#recent.get(id);
+    this.#recent.delete(id);
+    this.#length -= body?.length ?? 0;
+    return body;
+  }
+}
+
+export const missingPart = (spillId: string): TxwireError =>
+  new TxwireError('INTERNAL', `Part of a large transaction is missing from the store (${spillId}).`);
