@@ -59,7 +59,8 @@ async function lookAt(bus: Watched): Promise<Look> {
     const left: string[] = [];
     for (const [destination, stats] of applicationEntries(destinations)) {
       const waiting = stats.held.waiting > 0 ? await movableWaiters(bus, destination) : 0;
-      left.push(...unfinished(stats, waiting).map((what) => `"${destination}" has ${what}`));
+      const error = stats.held.retrying > 0 ? await lastError(bus, destination) : undefined;
+      left.push(...unfinished(stats, waiting, error).map((what) => `"${destination}" has ${what}`));
     }
     // A broker that does not answer adds nothing to the counts, and may keep anything.
     const paths = left.length === 0 ? (await bus.health()).paths : {};
@@ -76,7 +77,11 @@ function applicationEntries<T>(byDestination: Record<string, T>): [string, T][] 
   return Object.entries(byDestination).filter(([destination]) => !destination.startsWith(CONTROL));
 }
 
-function unfinished({ outbox, paths, inHand, held, discarding }: DestinationStats, waiting: number): string[] {
+function unfinished(
+  { outbox, paths, inHand, held, discarding }: DestinationStats,
+  waiting: number,
+  error: string | undefined,
+): string[] {
   const counts: [number, string][] = [
     [outbox, 'in the outbox'],
     ...Object.entries(paths).flatMap(([path, { backlog, queued = 0 }]): [number, string][] => [
@@ -84,12 +89,17 @@ function unfinished({ outbox, paths, inHand, held, discarding }: DestinationStat
       [queued, `in broker "${path}"`],
     ]),
     [inHand, 'being handled'],
-    [held.retrying, 'awaiting a retry'],
+    [held.retrying, error ? `awaiting a retry (last error: ${error})` : 'awaiting a retry'],
     [held.incomplete, 'incomplete'],
     [waiting, 'waiting for an earlier message'],
     [discarding, 'being discarded'],
   ];
   return counts.filter(([count]) => count > 0).map(([count, what]) => `${count} ${what}`);
+}
+
+/** That of the transaction which has been retried for longest. */
+async function lastError(bus: Watched, destination: string): Promise<string | undefined> {
+  return (await bus.held.list({ destination, reason: 'retrying', limit: 1 }))[0]?.error;
 }
 
 /** How many transactions wait for something other than an operator. */

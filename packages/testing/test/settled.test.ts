@@ -70,6 +70,16 @@ describe('settled', () => {
   );
 
   it(
+    'names the error of a handler that awaits a retry',
+    withBuses(async ({ shop, billing }) => {
+      await billing.subscribe('charges', () => Promise.reject(new Error('no such table')), { backoffMs: 60_000 });
+      await shop.send('charges', 1);
+      await until(async () => (await billing.stats()).destinations.charges.held.retrying);
+      await assert.rejects(settled(shop, billing, soon), /1 awaiting a retry \(last error: no such table\)/);
+    }),
+  );
+
+  it(
     'takes a broker that does not answer for unsettled',
     withBuses(async ({ broker, shop, billing }) => {
       await billing.subscribe('charges', () => {});
