@@ -46,4 +46,5 @@ export { labelSchema, nameSchema } from './model/names.ts';
 export { countSchema, durationSchema } from './model/options.ts';
 export { lookUpByType, matchesAny } from './model/patterns.ts';
 export { validate } from './model/validate.ts';
+export { sortedJson } from './model/wire/body.ts';
 export type { EraseMessages, Eraser, RecordSet };

@@ -1,4 +1,5 @@
 import { type Envelope, TxwireError } from '@txwire/core';
+import { sortedJson } from '@txwire/core/extension';
 
 /**
  * The events of @nestjs/microservices, as a destination's `envelope`. A packet's `pattern` is the message's type, and its
@@ -23,10 +24,5 @@ export const nestPackets: Envelope = {
 
 /** The type that stands for a pattern. That of `{ cmd: 'sum' }` is its JSON, whatever the order of its keys. */
 export function patternType(pattern: string | number | object): string {
-  return typeof pattern === 'string' ? pattern : JSON.stringify(pattern, sortKeys);
-}
-
-function sortKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return typeof pattern === 'string' ? pattern : sortedJson(pattern);
 }

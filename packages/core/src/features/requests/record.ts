@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
 import { describeError, PermanentError, TxwireError } from '../../model/errors.ts';
 import { digest, namespaces } from '../../model/names.ts';
-import { type Body, decodeBody, encodeBody } from '../../model/wire/body.ts';
+import { type Body, decodeBody, encodeBody, sortedJson } from '../../model/wire/body.ts';
 import { idSchema } from '../../model/wire/fragment.ts';
 import { Records } from '../../storage/records.ts';
 
@@ -85,13 +85,8 @@ export function keepUntil({ runtime, retention }: Needs, expiresAt = 0): number 
 
 /** Equal for equal content, whatever the order of its properties. */
 export function fingerprintOf(content: Body, type?: string): string {
-  const canonical = content.contentType === undefined ? JSON.stringify(decodeBody(content), sortKeys) : content.body;
+  const canonical = content.contentType === undefined ? sortedJson(decodeBody(content)) : content.body;
   return digest(JSON.stringify([content.contentType, content.base64, type, canonical]));
-}
-
-function sortKeys(_: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 export const responseOf = (value: unknown): Response => (value === undefined ? {} : { value: encodeBody(value) });

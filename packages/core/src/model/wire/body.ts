@@ -93,3 +93,11 @@ function parseBody(text: string): unknown {
     throw unreadable('is not valid JSON');
   }
 }
+
+/** JSON that is equal for equal values, whatever the order of their properties. */
+export const sortedJson = (value: unknown): string => JSON.stringify(value, sortKeys);
+
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
