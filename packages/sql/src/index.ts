@@ -3,6 +3,7 @@
 export * from './connections.ts';
 export * from './errors.ts';
 export * from './join.ts';
+export * from './line.ts';
 export * from './lists.ts';
 export * from './options.ts';
 export { type DrizzleLike, drizzle } from './orms/drizzle.ts';

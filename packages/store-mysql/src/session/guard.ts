@@ -1,5 +1,5 @@
 import { describeError, TxwireError } from '@txwire/core/adapter';
-import { OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
+import { Line, OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
 import type { PoolConnection, Query } from 'mysql2';
 import { commitRejected, isLostRace, unavailable } from '../errors.ts';
 import type { Link } from '../pool/link.ts';
@@ -34,8 +34,7 @@ export class Guard implements ProxyHandler<PoolConnection> {
   readonly #allowsCalls: boolean;
   #closed = false;
   #onEnd: (() => void) | undefined;
-  /** The last of the steps that are running or waiting for their turn. */
-  #line: Promise<unknown> | undefined;
+  readonly #line = new Line();
 
   constructor(link: Link, allowsCalls: boolean) {
     this.#allowsCalls = allowsCalls;
@@ -44,18 +43,12 @@ export class Guard implements ProxyHandler<PoolConnection> {
   }
 
   get busy(): boolean {
-    return this.#line !== undefined;
+    return this.#line.busy;
   }
 
   /** Runs a step after all earlier statements, and before any later one. */
   inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const outcome = this.#line ? this.#line.then(step) : step();
-    const leave = (): void => {
-      if (this.#line === line) this.#line = undefined;
-    };
-    const line = outcome.then(leave, leave);
-    this.#line = line;
-    return outcome;
+    return this.#line.add(step);
   }
 
   /** Called as soon as the end is asked for, so that no later query can land in the next transaction. */

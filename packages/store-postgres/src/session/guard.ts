@@ -1,5 +1,5 @@
 import { type Savepoints, TxwireError } from '@txwire/core/adapter';
-import { OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
+import { Line, OWN_ENDING, refuseRelease, transactionClosed } from '@txwire/sql';
 import type { PoolClient } from 'pg';
 import { isLostRace, unavailable } from '../errors.ts';
 import type { Link } from '../pool/link.ts';
@@ -30,8 +30,8 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
   /** The user's statements that have been sent and not answered. */
   #running = 0;
   #onIdle: (() => void) | undefined;
-  /** The last of the steps that are waiting for their turn on the connection. */
-  #line: Promise<unknown> | undefined;
+  /** The steps that are waiting for their turn on the connection. */
+  readonly #line = new Line();
 
   constructor(link: Link) {
     this.#link = link;
@@ -39,7 +39,7 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
   }
 
   get busy(): boolean {
-    return this.#running > 0 || this.#line !== undefined;
+    return this.#running > 0 || this.#line.busy;
   }
 
   get busyForUser(): boolean {
@@ -48,7 +48,7 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
 
   /** Runs the store's own step after the user's earlier statements, and before any later one. */
   inTurn<T>(step: () => Promise<T>): Promise<T> {
-    return this.#queue(async () => {
+    return this.#line.add(async () => {
       if (this.#running > 0) {
         await new Promise<void>((resolve) => {
           this.#onIdle = resolve;
@@ -86,7 +86,7 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
     const callback = typeof args.at(-1) === 'function' ? args.pop() : config.callback;
     if (config.callback) args[0] = { ...config, callback: undefined };
     const run = (): Promise<unknown> => this.#run(args);
-    const answer = refusal ? Promise.reject(refusal) : this.#line ? this.#afterLine(run) : run();
+    const answer = refusal ? Promise.reject(refusal) : this.#line.busy ? this.#afterLine(run) : run();
     if (typeof callback !== 'function') return answer;
     answer.then(
       (result) => process.nextTick(callback, null, result),
@@ -131,24 +131,14 @@ export class Guard implements ProxyHandler<PoolClient>, Pick<Savepoints, 'moved'
     };
     this.mayHaveFailed = true;
     this.#cursors.push(args[0] as Cursor);
-    if (!this.#line) return open();
-    void this.#queue(async () => void open());
+    if (!this.#line.busy) return open();
+    void this.#line.add(async () => void open());
     return args[0];
   }
 
   /** Waits in line to send the statement, but does not keep the line waiting for its answer. */
   #afterLine(start: () => Promise<unknown>): Promise<unknown> {
-    return new Promise((resolve) => void this.#queue(async () => resolve(start())));
-  }
-
-  #queue<T>(step: () => Promise<T>): Promise<T> {
-    const outcome = this.#line ? this.#line.then(step) : step();
-    const leave = (): void => {
-      if (this.#line === line) this.#line = undefined;
-    };
-    const line = outcome.then(leave, leave);
-    this.#line = line;
-    return outcome;
+    return new Promise((resolve) => void this.#line.add(async () => resolve(start())));
   }
 }
 
