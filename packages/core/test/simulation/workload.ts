@@ -240,6 +240,8 @@ export class Workload {
           pad: below(1000),
           refused: fate === 'refused',
           noted: chance(0.5),
+          // Large enough to be kept apart from its message.
+          filler: chance(0.02) ? 'x'.repeat(33_000) : undefined,
           consumed: chance(0.3),
         };
         const type = destination === 'events' ? pick(Object.keys(EVENTS)) : undefined;

@@ -254,6 +254,7 @@ export const sessionCases: Case[] = [
         const joined = await store.join(app.handle);
         await fixture.append(joined.db, end);
         await joined.write({ enqueue: [message(end)], records: [put(end)] });
+        assert.notEqual(await joined.ended?.(5), true);
         assert.deepEqual(await payloads(store), []);
         await app[end]();
       }
