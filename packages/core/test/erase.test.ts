@@ -82,6 +82,21 @@ describe('bus.erase', () => {
     });
   }
 
+  for (const relay of [false, true]) {
+    scenario(`removes a body that is kept apart, ${relay ? 'after' : 'before'} it is numbered`, async (world) => {
+      world.broker.cut('shop');
+      const shop = await world.bus('shop', { relay });
+      await shop.send('billing', 'secret'.repeat(10_000), { key: 'ann' });
+      await shop.send('billing', 'b'.repeat(60_000), { key: 'bob' });
+      await world.pass(SECOND);
+      assert.equal((await erase(world, shop)).removed, 1);
+      world.kill(shop);
+      world.broker.restore();
+      await world.pair();
+      assert.deepEqual(await world.settle(1), ['b'.repeat(60_000)]);
+    });
+  }
+
   scenario('repairs a lost message with its tombstone', async (world) => {
     const { shop, billing } = await world.pair({}, { handler: refusing });
     world.broker.drop(containing('secret'));

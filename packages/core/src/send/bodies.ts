@@ -2,6 +2,7 @@ import type { Context } from '../environment/context.ts';
 import { TxwireError } from '../model/errors.ts';
 import { namespaces } from '../model/names.ts';
 import type { StoredMessage } from '../model/wire/fragment.ts';
+import type { Reads } from '../ports/store-reads.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import type { SentTransaction } from './sent.ts';
 
@@ -18,7 +19,7 @@ const RECENT_LENGTH = 16 * 1024 * 1024;
 /** A store's text has no NUL. */
 export const belongsApart = ({ body }: StoredMessage): boolean => body.length >= APART_LENGTH && !body.includes('\0');
 
-const isApart = (message: StoredMessage): boolean => !('body' in message);
+export const isApart = (message: StoredMessage): boolean => !('body' in message);
 
 /** Where the body of the message at `index` of a transaction's `letters` is kept, beside any of its spilled fragments. */
 export const bodyRecord = (spillId: string, index: number): Pick<RecordWrite, 'table' | 'namespace' | 'key'> => ({
@@ -37,7 +38,26 @@ export function setApart(messages: StoredMessage[], spillId: string): BodyWrite[
   });
 }
 
-/** Gives messages their bodies back: from memory if this process has just committed them, and otherwise from the store. */
+/** A transaction's `letters`, each with its body unless that is missing. `remembered` is asked before the store. */
+export async function withBodies(
+  store: Reads,
+  { chunks, letters }: SentTransaction,
+  remembered: (id: string) => string | undefined = () => undefined,
+): Promise<StoredMessage[]> {
+  if (!chunks) return letters;
+  const { table, namespace } = bodyRecord(chunks.id, 0);
+  const keys = letters.map((message, index) => (isApart(message) ? bodyRecord(chunks.id, index).key : undefined));
+  const bodies = new Map(keys.flatMap((key) => (key ? [[key, remembered(`${namespace} ${key}`)]] : [])));
+  const unknown = [...bodies].flatMap(([key, body]) => (body === undefined ? key : []));
+  if (unknown.length > 0)
+    for (const { key, value } of await store.get(table, namespace, unknown)) bodies.set(key, value);
+  return letters.map((message, index) => {
+    const body = bodies.get(keys[index] ?? '');
+    return body === undefined ? message : { ...message, body };
+  });
+}
+
+/** The large bodies that this process has just committed, which it publishes without reading them. */
 export class Bodies {
   readonly #context: Pick<Context, 'store'>;
   readonly #recent = new Map<string, string>();
@@ -61,21 +81,9 @@ export class Bodies {
   }
 
   async restore(transaction: SentTransaction): Promise<SentTransaction> {
-    const { chunks, letters } = transaction;
-    if (!chunks) return transaction;
-    const { table, namespace } = bodyRecord(chunks.id, 0);
-    const keys = letters.map((message, index) => (isApart(message) ? bodyRecord(chunks.id, index).key : undefined));
-    const bodies = new Map(keys.flatMap((key) => (key ? [[key, this.#take(`${namespace} ${key}`)]] : [])));
-    const unknown = [...bodies].flatMap(([key, body]) => (body === undefined ? key : []));
-    if (unknown.length > 0)
-      for (const { key, value } of await this.#context.store.get(table, namespace, unknown)) bodies.set(key, value);
-    const restored = letters.map((message, index) => {
-      const key = keys[index];
-      const body = key ? bodies.get(key) : message.body;
-      if (body === undefined) throw missingPart(chunks.id);
-      return { ...message, body };
-    });
-    return { ...transaction, letters: restored };
+    const letters = await withBodies(this.#context.store, transaction, (id) => this.#take(id));
+    if (letters.some(isApart)) throw missingPart(transaction.chunks?.id);
+    return { ...transaction, letters };
   }
 
   #take(id: string): string | undefined {
@@ -86,5 +94,5 @@ export class Bodies {
   }
 }
 
-export const missingPart = (spillId: string): TxwireError =>
+export const missingPart = (spillId: string | undefined): TxwireError =>
   new TxwireError('INTERNAL', `Part of a large transaction is missing from the store (${spillId}).`);

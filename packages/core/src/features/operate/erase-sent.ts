@@ -3,6 +3,7 @@ import { padded } from '../../model/names.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { OutboxRow, StoredRecord } from '../../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../../ports/store-writes.ts';
+import { bodyRecord, isApart, withBodies } from '../../send/bodies.ts';
 import { delayedKey, delayedOf } from '../../send/delayed.ts';
 import { itemsIn } from '../../send/runs.ts';
 import {
@@ -19,7 +20,7 @@ import {
 import { queueTombstones } from '../../send/tombstones.ts';
 import { untilWon } from '../../storage/records.ts';
 import { paged, sum, upTo } from '../../support/collections.ts';
-import { type Erased, type Erasure, isPlaceholder, type OnUnsent } from './erasure.ts';
+import { type Erased, type Erasure, isPlaceholder, type OnUnsent, placeholderFor } from './erasure.ts';
 
 const PAGE = 200;
 const PAGE_LENGTH = 4 * 1024 * 1024;
@@ -105,9 +106,10 @@ export class SentEraser {
     const { name: sender } = this.#context;
     const kept: SentTransaction[] = [];
     const gone: SentTransaction[] = [];
+    const bodies: RecordWrite[] = [];
     let [removed, touched] = [0, 0];
     for (const { drafted, family } of itemsIn([row])) {
-      const replaced = await this.#replaceAll(drafted);
+      const replaced = await this.#replaceAll(drafted, bodies);
       [removed, touched] = [removed + replaced, touched + Math.sign(replaced)];
       (replaced > 0 && family.length === 1 && isEmptied(drafted) ? gone : kept).push(drafted);
     }
@@ -120,7 +122,11 @@ export class SentEraser {
         ? { rewrite: [{ sender, position, payload, messages: sum(kept, ({ count }) => count) }] }
         : { dequeue: { sender, positions: [position] } };
     // A relay that has read the row loses its turn. One that has taken it has left a segment, which comes next.
-    await this.#write({ ...change, enqueue, records: [...records, takeTurn(this.#context)] }, removed, touched);
+    await this.#write(
+      { ...change, enqueue, records: [...records, ...bodies, takeTurn(this.#context)] },
+      removed,
+      touched,
+    );
     return kept.length > 0;
   }
 
@@ -133,10 +139,12 @@ export class SentEraser {
     const { stream, paths, lane } = segment;
     const slices: SentTransaction[] = [];
     const gone: SentTransaction[] = [];
+    const bodies: RecordWrite[] = [];
     let [removed, touched] = [0, 0];
     for (const transaction of segment.slices) {
       let replaced = 0;
-      for (const each of [transaction, ...(transaction.carries ?? [])]) replaced += await this.#replaceAll(each);
+      for (const each of [transaction, ...(transaction.carries ?? [])])
+        replaced += await this.#replaceAll(each, bodies);
       [removed, touched] = [removed + replaced, touched + Math.sign(replaced)];
       const { id, number = 0, after, voids = [], siblings } = transaction;
       const goes = replaced > 0 && !siblings && isEmptied(transaction);
@@ -162,14 +170,26 @@ export class SentEraser {
       { ...segment, pack: undefined, slices },
       { dueAt, expect, size },
     );
-    const all = [put, ...records, ...(await queueTombstones(context, destination, lane, news))];
+    const all = [put, ...records, ...bodies, ...(await queueTombstones(context, destination, lane, news))];
     await this.#write({ records: all, enqueue }, removed, pending > 0 ? touched : 0);
   }
 
-  /** Changes the transaction's own messages in memory, and any that it has spilled in the store. */
-  async #replaceAll({ letters, chunks }: SentTransaction): Promise<number> {
+  /**
+   * Changes the transaction's own messages in memory, and any that it has spilled in the store. It adds to `deletions` the
+   * writes for bodies that were kept apart, which must commit with that change.
+   */
+  async #replaceAll(transaction: SentTransaction, deletions: RecordWrite[]): Promise<number> {
     const { store } = this.#context;
-    let replaced = this.#replaceIn(letters);
+    const { letters, chunks } = transaction;
+    const whole = await withBodies(store, transaction);
+    const changed = [...whole];
+    let replaced = this.#replaceIn(changed);
+    for (const [index, message] of changed.entries()) {
+      if (message === whole[index]) continue;
+      if (chunks && isApart(letters[index] as StoredMessage))
+        deletions.push({ op: 'delete', ...bodyRecord(chunks.id, index) });
+      letters[index] = message;
+    }
     for (let index = 0; chunks && index < chunks.count; index++) {
       const spilled = spilledOf(this.#context, chunks.id);
       const found = await spilled.get(store, padded(index));
@@ -183,7 +203,8 @@ export class SentEraser {
   #replaceIn(letters: StoredMessage[]): number {
     let replaced = 0;
     for (const [index, message] of letters.entries()) {
-      const replacement = isPlaceholder(message) ? undefined : this.#erasure.replace(message);
+      // Its body went with an outbox row that the relay had just taken.
+      const replacement = isApart(message) ? placeholderFor(message) : isPlaceholder(message) ? undefined : this.#erasure.replace(message);
       if (!replacement) continue;
       letters[index] = replacement;
       replaced++;
@@ -201,7 +222,7 @@ export class SentEraser {
 
 /** With one key it has one predecessor at most, which its tombstone can name. */
 const isEmptied = ({ letters, chunks, after = [] }: SentTransaction): boolean =>
-  !chunks && after.length <= 1 && letters.every(isPlaceholder);
+  !chunks?.count && after.length <= 1 && letters.every(isPlaceholder);
 
 const messagesOf = (transactions: readonly SentTransaction[]) =>
   transactions.flatMap(({ id, letters }) => letters.map((message) => ({ transaction: id, message })));
