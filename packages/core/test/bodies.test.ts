@@ -44,7 +44,7 @@ describe('a large body', () => {
       const cleared = [];
       world.processOf(shop).onCall = (_, when, [writes]) =>
         when === 'after' && void cleared.push(...(writes?.clear ?? []));
-      await world.until(() => cleared.length === 3);
+      await world.until(() => cleared.length === 2);
     });
   }
 

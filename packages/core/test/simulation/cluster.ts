@@ -133,7 +133,8 @@ export class Cluster {
             this.brokers.map((each, index) => [`path${index}`, broker(process.broker(each))]),
           ),
           runtime: process.runtime,
-          logger: { warn: log, error: log },
+          // A warning has what a handler threw, which is the workload's own doing.
+          logger: { warn: (_, message) => log({}, message), error: log },
         },
         slot,
       );

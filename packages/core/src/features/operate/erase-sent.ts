@@ -204,7 +204,11 @@ export class SentEraser {
     let replaced = 0;
     for (const [index, message] of letters.entries()) {
       // Its body went with an outbox row that the relay had just taken.
-      const replacement = isApart(message) ? placeholderFor(message) : isPlaceholder(message) ? undefined : this.#erasure.replace(message);
+      const replacement = isApart(message)
+        ? placeholderFor(message)
+        : isPlaceholder(message)
+          ? undefined
+          : this.#erasure.replace(message);
       if (!replacement) continue;
       letters[index] = replacement;
       replaced++;
