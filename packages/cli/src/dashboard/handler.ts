@@ -3,12 +3,15 @@ import { extname } from 'node:path';
 import type { Bus, MetricsOptions } from '@txwire/core';
 import { describeError, hasCode, validate } from '@txwire/core/adapter';
 import * as v from 'valibot';
-import { routesOf } from './api.ts';
 import { ASSETS } from './assets.ts';
+import { textOf } from './body.ts';
+import { changesTo } from './changes.ts';
 import { admit, Refusal } from './guard.ts';
+import { looksAt } from './looks.ts';
+import type { Call, Route } from './route.ts';
 
 export interface DashboardOptions extends MetricsOptions {
-  /** At least 16 characters. Whoever has it can read held messages, and retry or discard them. */
+  /** At least 16 characters. Whoever has it can read held messages, and retry, edit, discard or erase them. */
   token: string;
   /** Where it is mounted, such as `/txwire`. Leave it out under a router that takes the prefix off, as Express does. */
   basePath?: string | undefined;
@@ -32,6 +35,8 @@ const optionsSchema = v.strictObject({
   counters: v.optional(v.picklist(['process', 'replicas'])),
 });
 
+const PROGRESS_MS = 100;
+
 const ASSET_TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
@@ -48,6 +53,14 @@ const ALWAYS: OutgoingHttpHeaders = {
   'x-content-type-options': 'nosniff',
 };
 
+/** The last two keep compression and nginx from holding lines back. */
+const IN_LINES: OutgoingHttpHeaders = {
+  ...ALWAYS,
+  'content-type': 'application/x-ndjson',
+  'cache-control': 'no-store, no-transform',
+  'x-accel-buffering': 'no',
+};
+
 /**
  * The dashboard, its API and `/metrics`, as a handler for `node:http` or any router built on it. The page itself has no
  * data and is open to all. Everything else needs `Authorization: Bearer` and the token.
@@ -58,7 +71,7 @@ export function dashboard(bus: Bus<any, any>, options: DashboardOptions): Dashbo
   const basePath = given.basePath.replace(/\/$/, '');
   const routes = routesOf(bus, readOnly);
 
-  async function answer(request: IncomingMessage & { originalUrl?: string }): Promise<Reply> {
+  async function answer(request: IncomingMessage & { originalUrl?: string }, call: Call): Promise<Reply> {
     const [whole = '', query] = (request.url ?? '').split(/\?(.*)/s);
     if (!`${whole}/`.startsWith(`${basePath}/`)) throw notFound();
     const path = whole.slice(basePath.length);
@@ -75,14 +88,43 @@ export function dashboard(bus: Bus<any, any>, options: DashboardOptions): Dashbo
     }
     const route = routes.get(`${request.method} ${path}`);
     if (!route) throw notFound();
-    return json(await route(Object.fromEntries(new URLSearchParams(query))));
+    return json(await route(Object.fromEntries(new URLSearchParams(query)), call));
   }
 
   return (request, response) => {
-    answer(request)
+    answer(request, callOf(request, response))
       .catch(replyTo)
-      .then(({ status = 200, headers, body }) => response.writeHead(status, { ...ALWAYS, ...headers }).end(body))
+      .then(({ status = 200, headers, body }) => {
+        if (!response.headersSent) response.writeHead(status, { ...ALWAYS, ...headers }).end(body);
+        else response.end(status === 200 ? `{"answer":${body}}\n` : `${body}\n`);
+      })
       .catch(() => response.destroy());
+  };
+}
+
+/** By method and path. */
+function routesOf(bus: Bus, readOnly: boolean): Map<string, Route> {
+  const refuse: Route = () => Promise.reject(new Refusal(403, 'This dashboard is read-only.'));
+  return new Map([
+    ...Object.entries(looksAt(bus, readOnly)).map(([name, route]) => [`GET /api/${name}`, route] as const),
+    ...Object.entries(changesTo(bus)).map(([name, route]) => [`POST /api/${name}`, readOnly ? refuse : route] as const),
+  ]);
+}
+
+/** Once a route reports progress, the reply is JSON Lines: each has `progress`, and the last has `answer` or `error`. */
+function callOf(request: IncomingMessage, response: ServerResponse): Call {
+  const gone = new AbortController();
+  response.once('close', () => gone.abort());
+  let quietUntil = 0;
+  return {
+    signal: gone.signal,
+    text: () => textOf(request),
+    progress(soFar) {
+      if (response.writableEnded || performance.now() < quietUntil) return;
+      quietUntil = performance.now() + PROGRESS_MS;
+      if (!response.headersSent) response.writeHead(200, IN_LINES);
+      response.write(`${JSON.stringify({ progress: soFar })}\n`);
+    },
   };
 }
 
@@ -105,6 +147,18 @@ function replyTo(error: unknown): Reply {
 
 function statusOf(error: unknown): number {
   if (error instanceof Refusal) return error.status;
-  if (hasCode(error, 'INVALID_OPTION', 'INVALID_NAME', 'INVALID_TRIGGER')) return 400;
+  if (
+    hasCode(
+      error,
+      'INVALID_OPTION',
+      'INVALID_NAME',
+      'INVALID_TRIGGER',
+      'INVALID_MESSAGE',
+      'MESSAGE_TOO_LARGE',
+      'UNSUPPORTED',
+    )
+  )
+    return 400;
+  if (hasCode(error, 'NOT_READY')) return 409;
   return hasCode(error, 'STORE_UNAVAILABLE', 'CLOSED') ? 503 : 500;
 }
