@@ -126,6 +126,8 @@ function targets(): Row[] {
     row('idle/queries', 'An idle bus: store queries a second', idle, under('queriesPerSecond', 2)),
     row('held/status', '`txwire status`, 1,000,000 held rows', operate, under('statusMs', 1000)),
     row('held/list', '`txwire held list`, 1,000,000 held rows', operate, under('listMs', 1000)),
+    row('held/groups', '`txwire held groups`, 1,000,000 held rows', operate, under('groupsMs', 1000)),
+    row('held/page', 'The slowest page by group, reason or blocked key, 1,000,000 held rows', operate, under('pageMs', 1000)),
     row('held/dashboard', 'The dashboard’s data, 1,000,000 held rows', operate, under('dashboardMs', 1000)),
     row('long', 'Ten minutes live: the last three against the first three', tx(600, { workload: 'long', heavy: true }), { figure: 'lastToFirst', atLeast: 0.9, optIn: true }),
   ];

@@ -6,9 +6,12 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import type { Run } from '../run.ts';
+import { blockKeys } from '../sides/held.ts';
 import { openSide } from '../sides/side.ts';
 import type { TxwireSide } from '../sides/txwire.ts';
 import { quantile, range } from '../trial.ts';
+
+const BLOCKED_KEYS = 10_000;
 
 /** Node's arguments for the `txwire` command: from its build, as users run it, unless this process runs sources. */
 function command(run: Run, name: string, ...args: string[]): string[] {
@@ -41,6 +44,7 @@ async function medianMs(work: () => Promise<void>): Promise<number> {
 /** What someone on call waits for. A command's time includes starting its process. */
 export async function operate(run: Run): Promise<void> {
   await openSide(run);
+  await blockKeys(run, BLOCKED_KEYS);
   run.expected = 0;
   const failed = new RegExp(`"failed": ?${run.trial.held}\\b`);
   run.figures.statusMs = await medianMs(async () => {
@@ -49,6 +53,25 @@ export async function operate(run: Run): Promise<void> {
   run.figures.listMs = await medianMs(async () => {
     assert.match(await execute(command(run, 'billing', 'held', 'list', '--json')), /declined/);
   });
+  const look = async (...args: string[]) =>
+    JSON.parse(await execute(command(run, 'billing', 'held', ...args, '--json')));
+  let last = { cause: '', sample: '' };
+  run.figures.groupsMs = await medianMs(async () => {
+    const groups = await look('groups');
+    assert.ok(groups.length >= 20);
+    last = groups[19];
+  });
+  const pages = [
+    ['list', '--cause', last.cause],
+    ['list', '--cause', last.cause, '--reason', 'failed', '--after', last.sample],
+    ['list', '--reason', 'waiting'],
+    ['blocked', '--offset', '50'],
+  ];
+  run.figures.pageMs = 0;
+  for (const page of pages) {
+    const ms = await medianMs(async () => assert.equal((await look(...page)).length, 50));
+    run.figures.pageMs = Math.max(run.figures.pageMs, ms);
+  }
 
   const { freePort, startProcess } = await import('@txwire/testing');
   const [port, token] = [await freePort(), randomUUID()];
