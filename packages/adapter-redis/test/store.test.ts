@@ -58,6 +58,22 @@ describe('redisStore', () => {
     await server.stop();
   });
 
+  it('counts the held rows that the first release wrote, or goes on writing', async () => {
+    const { store } = await open();
+    await store.write(
+      holding(Array.from({ length: 1200 }, (_, n) => held(`t${n}`, { reason: 'failed', error: 'No' }))),
+    );
+    await app.del(await app.keys('txwire:store:held-[acers]*'));
+    const counts = async () => (await store.count('held', {})).map(({ reason, rows }) => `${rows} ${reason}`).sort();
+    assert.deepEqual(await counts(), ['1200 failed']);
+    const { cause: _, ...row } = JSON.parse(await app.hget('txwire:store:held', 'id-t1'));
+    await app.hset('txwire:store:held', 'id-t1', JSON.stringify({ ...row, reason: 'torn' }));
+    await app.hdel('txwire:store:held', 'id-t2');
+    assert.deepEqual(await counts(), ['1 torn', '1198 failed']);
+    const [{ cause }] = await store.count('causes', { reasons: ['torn'], offset: 0, limit: 9 });
+    assert.deepEqual(pluck(await store.scan('held', { reasons: ['torn'], cause, limit: 9 }), 'id'), ['id-t1']);
+  });
+
   it('names what is wrong with its arguments, and never the password', async () => {
     assert.throws(() => redisStore('localhost'), /redis:\/\//);
     assert.throws(() => redisStore(server.url, { prefx: 'a' } as never), /"prefx" is not a known option/);

@@ -12,5 +12,5 @@ export async function confirm({ stop, yes }: Invocation & { yes?: boolean }, dee
   const ended = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
   const asked = reader.question(printable(`This would ${deed} for good. Go on? [y/N] `), { signal: stop });
   const reply = await Promise.race([asked, ended]).finally(() => reader.close());
-  if (!/^y(es)?$/i.test(reply.trim())) throw new Failure('Nothing was deleted.', EXIT.attention);
+  if (!/^y(es)?$/i.test(reply.trim())) throw new Failure('Nothing was changed.', EXIT.attention);
 }

@@ -106,6 +106,15 @@ export function declareOperating(root: Command, declare: Declare): void {
     [''],
     async () => (await import('./commands/replicas.ts')).replicas,
   );
+  declare(
+    root,
+    'forget <destination>',
+    'forget a subscription that is gone for good',
+    ['billing --group audit'],
+    async () => (await import('./commands/replicas.ts')).forget,
+  )
+    .option('--group <name>', "the subscription's group")
+    .option(...YES);
   declare(root, 'delayed', 'list delayed messages', ['--destination reminders'], async () => (await timers()).delayed)
     .option('--destination <name>', 'only for this destination')
     .option(...LIMIT)

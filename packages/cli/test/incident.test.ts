@@ -89,6 +89,8 @@ describe('the command, in an incident', function () {
     const [status, mistyped] = await Promise.all([txwire('status'), txwire('status', '--name', 'biling')]);
     assert.match(status.stdout, /Nobody is running the subscription to billing/);
     assert.match(mistyped.stderr, /no trace of the name "biling".*It knows "billing"/);
+    await txwire('forget', 'billing', '--yes');
+    assert.deepEqual((await billing.replicas()).subscriptions, []);
 
     const proxy = await tcpProxy(env.TXWIRE_STORE);
     const retry = start(['held', 'retry', '--reason', 'failed', '--wait-ms', `${SLOW_MS}`, '--store', proxy.url], {

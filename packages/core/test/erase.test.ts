@@ -97,6 +97,18 @@ describe('bus.erase', () => {
     });
   }
 
+  scenario('keeps a running relay from publishing what was erased while its broker was away', async (world) => {
+    const { shop } = await world.pair({}, { handler: refusing });
+    world.broker.cut('shop');
+    for (const body of ['secret', 'secret']) await shop.send('billing', body, { key: 'ann' });
+    await world.pass(5 * SECOND);
+    await erase(world, shop);
+    await shop.send('billing', 'later', { key: 'ann' });
+    world.broker.restore();
+    assert.deepEqual(await world.settle(1), ['later']);
+    assert.ok(world.broker.published.every(({ message }) => !message.body.includes('secret')));
+  });
+
   scenario('repairs a lost message with its tombstone', async (world) => {
     const { shop, billing } = await world.pair({}, { handler: refusing });
     world.broker.drop(containing('secret'));
@@ -130,6 +142,35 @@ describe('bus.erase', () => {
       assert.deepEqual(await world.settle(count + 1), [...range(count), 'later']);
     });
   }
+
+  scenario('removes an unsendable message, and releases its key at the receiver', async (world) => {
+    const large = await world.bus('shop', { relay: false });
+    for (const body of ['secret'.repeat(10_000), 'later']) await large.send('billing', body, { key: 'ann' });
+    world.broker = world.newBroker({ maxMessageBytes: 20_000 });
+    const { shop, billing } = await world.pair({}, { handler: refusing });
+    await Promise.all([world.held(shop, 'unsendable'), world.held(billing, 'waiting')]);
+    await erase(world, shop);
+    assert.deepEqual([await world.settle(1), await shop.held.list()], [['later'], []]);
+  });
+
+  scenario('discards siblings of several types together, and only if they have nothing else', async (world) => {
+    world.broker = world.newBroker({ routes: { billing: { types: ['#'] } } });
+    const { shop, billing } = await world.pair({}, { handler: refusing });
+    for (const key of ['bob', 'ann']) {
+      await shop.transaction((tx) => {
+        tx.send('billing', 'secret', { key: 'ann', type: 'a' });
+        tx.send('billing', key, { key, type: 'b' });
+        tx.send('billing', 'secret', { key: 'ann', type: 'a' });
+      });
+    }
+    await world.held(billing, 'waiting', 3);
+    await erase(world, shop);
+    const { torn } = await erase(world, billing);
+    await shop.send('billing', 'later', { key: 'ann', type: 'b' });
+    assert.deepEqual([torn.length, await world.settle(0)], [1, []]);
+    await billing.held.retry(torn, { partial: true });
+    assert.deepEqual([await world.settle(2), await billing.held.list()], [['bob', 'later'], []]);
+  });
 
   scenario('removes parts that came ahead of their commit', async (world) => {
     const { shop, billing } = await world.pair({ destinations: { billing: { exclusive: true } } });

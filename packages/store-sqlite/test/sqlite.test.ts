@@ -62,6 +62,17 @@ describe('sqlite', () => {
     await (await open()).write({});
   });
 
+  it('groups by their exact error the held rows that the first release wrote, or goes on writing', async () => {
+    await store.write(holding(['a', 'b', 'c'].map((name) => held(name, { reason: 'failed', error: 'No' }))));
+    app.exec(`drop trigger txwire_held_inserted; drop trigger txwire_held_changed; drop index txwire_held_cause;
+      drop index txwire_held_reason; alter table txwire_held drop cause`);
+    const reopened = await open();
+    app.exec(`update txwire_held set reason = 'torn' where id = 'id-c'`);
+    const causes = await reopened.count('causes', { reasons: ['failed', 'torn'], offset: 0, limit: 9 });
+    assert.deepEqual([causes.map(({ rows }) => rows), new Set(causes.map(({ cause }) => cause)).size], [[2, 1], 2]);
+    assert.equal((await reopened.scan('held', { reasons: ['failed'], cause: causes[0].cause, limit: 9 })).length, 2);
+  });
+
   it('refuses a newer schema', async () => {
     app.exec('insert into txwire_migrations values (999)');
     await assert.rejects(open(), { code: 'SCHEMA_MISMATCH' });

@@ -14,7 +14,7 @@ const OUTCOMES: Record<RetryOutcome, string> = {
   failed: 'failed again.',
   waiting: 'cannot run yet, behind an earlier transaction. See "txwire held blocked".',
   torn: 'cannot run: messages are missing (resend them, or add --partial), or a commit tore (add --again to repeat its work).',
-  discarded: 'had been discarded meanwhile.',
+  discarded: 'went without running: discarded meanwhile, or unreadable and now read again as a new delivery.',
   pending: 'marked for a retry, which no replica has finished yet. See "txwire replicas".',
 };
 

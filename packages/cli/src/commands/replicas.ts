@@ -1,4 +1,5 @@
 import type { Roster } from '@txwire/core';
+import { confirm } from '../confirm.ts';
 import { EXIT, type ExitCode } from '../failure.ts';
 import { age, answer, print, printTable } from '../output.ts';
 import { withBus } from '../session.ts';
@@ -11,7 +12,7 @@ export function unattendedIn({ subscriptions, triggers }: Roster): string[] {
   return [
     ...idle(subscriptions).map(
       (it) =>
-        `Nobody is running the subscription to ${subscriptionOf(it)}. Start "${it.name}", or if it is gone for good, call bus.forget.`,
+        `Nobody is running the subscription to ${subscriptionOf(it)}. Start "${it.name}", or if it is gone for good, use "txwire forget".`,
     ),
     ...idle(triggers).map(
       (it) =>
@@ -43,5 +44,21 @@ export function replicas(invocation: Invocation): Promise<ExitCode> {
       for (const sentence of unattended) print(sentence, 'red');
     });
     return unattended.length > 0 ? EXIT.attention : EXIT.ok;
+  });
+}
+
+export function forget(
+  invocation: Invocation & { group?: string; yes?: boolean },
+  destination: string,
+): Promise<ExitCode> {
+  const { group } = invocation;
+  const subscription = subscriptionOf({ destination, group });
+  return withBus(invocation, { name: true }, async (bus) => {
+    await confirm(invocation, `forget the subscription to ${subscription}, and stop keeping messages for it,`);
+    await bus.forget({ destination, group });
+    answer(invocation, { forgotten: { destination, group } }, () =>
+      print(`Forgot the subscription to ${subscription}.`),
+    );
+    return EXIT.ok;
   });
 }

@@ -121,12 +121,13 @@ export function isStillChosen(which: HeldChoice, before: HeldRow, row: HeldRow):
 }
 
 function wheresOf({ destination, group, sender, key, reason, transaction, cause }: HeldFilter): HeldWhere[] {
-  const label = key === undefined ? undefined : keyLabel(key);
-  const where = { destination, sender, transaction, cause, key: label, reasons: reason ? [reason] : HELD_REASONS };
-  if (group === undefined) return [where];
+  const where = { destination, sender, transaction, cause, key: key === undefined ? undefined : keyLabel(key) };
+  // A store finds a cause quickly only under one reason.
+  const anyOf = reason ? [[reason]] : cause === undefined ? [HELD_REASONS] : HELD_REASONS.map((each) => [each]);
+  const wheres = anyOf.map((reasons) => ({ ...where, reasons }));
+  if (group === undefined) return wheres;
   if (destination === undefined)
     throw new TxwireError('INVALID_OPTION', 'A filter with a group needs a destination too.');
-  return (group ? [namespaces.subscription(destination, group)] : [destination, namespaces.passed(destination)]).map(
-    (namespace) => ({ ...where, namespace }),
-  );
+  const among = group ? [namespaces.subscription(destination, group)] : [destination, namespaces.passed(destination)];
+  return among.flatMap((namespace) => wheres.map((each) => ({ ...each, namespace })));
 }

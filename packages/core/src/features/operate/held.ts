@@ -125,6 +125,7 @@ export class Held {
       signal: settings.signal,
       amend: this.#retrial(settings, false),
       onRow: (row: HeldRow) => watch.add(row),
+      onProgress: () => settings.onProgress?.(watch.marked),
     };
     await this.#change('held.retryAndWait', which, change);
     return watch.follow(settings);

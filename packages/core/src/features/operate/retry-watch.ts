@@ -13,7 +13,7 @@ import { type HeldItem, itemOf } from './held-view.ts';
  * - `handled`: it ran and committed, or if it was unsendable, it was published.
  * - `failed`: it failed again, or is held for an operator again.
  * - `waiting`, `torn`: it cannot run, because of a predecessor, or of missing messages or a torn commit.
- * - `discarded`: someone discarded it meanwhile.
+ * - `discarded`: someone discarded it meanwhile, or it was an unreadable delivery, and has been taken in afresh.
  * - `pending`: no replica has finished it yet.
  */
 export type RetryOutcome = 'handled' | 'failed' | 'waiting' | 'torn' | 'discarded' | 'pending';
@@ -53,16 +53,24 @@ export class RetryWatch {
     else ensure(this.#open, row.namespace, () => new Map()).set(row.transaction, lastFailedAt(row));
   }
 
+  /** Before any has been looked at. */
+  get marked(): RetryReport {
+    return { transactions: this.#transactions, outcomes: { ...this.#ended, pending: this.#transactions }, rows: [] };
+  }
+
   /** Gives up once `waitMs` have passed with no more of them ended. */
   async follow({ waitMs, signal, onProgress }: Watching): Promise<RetryReport> {
     const { runtime } = this.#context;
-    for (let [left, movedAt] = [Number.POSITIVE_INFINITY, 0]; ; await sleep(LOOK_MS, signal, runtime)) {
+    for (let [left, movedAt] = [Number.POSITIVE_INFINITY, 0]; ; ) {
       signal?.throwIfAborted();
+      const startedAt = runtime.elapsed();
       const { report, moving } = await this.#look();
       const open = report.outcomes.pending + report.outcomes.waiting;
       if (open < left) [left, movedAt] = [open, runtime.elapsed()];
       onProgress?.(report);
       if (!moving || runtime.elapsed() - movedAt >= waitMs) return report;
+      // The store is left to the replicas for at least half of the time.
+      await sleep(Math.max(LOOK_MS, runtime.elapsed() - startedAt), signal, runtime);
     }
   }
 
