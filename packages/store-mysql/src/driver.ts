@@ -13,9 +13,11 @@ export const driver: Driver<PoolConnection> = {
     // A promise wrapper keeps the callback form in one of these.
     const inner = Object(handle).connection ?? Object(handle).pool ?? handle;
     if (!hasMethods<Connection>(inner, 'query', 'execute', 'promise')) return undefined;
-    return (sql) =>
+    return (sql, values) =>
       new Promise((resolve, reject) => {
-        inner.query({ sql, nestTables: false }, (error, rows) => (error ? reject(error) : resolve(rows as unknown[])));
+        const done = (error: unknown, rows: unknown): void => (error ? reject(error) : resolve(rows as unknown[]));
+        if (values.length > 0) inner.execute({ sql, nestTables: false, values: [...values] }, done);
+        else inner.query({ sql, nestTables: false }, done);
       });
   },
   pooled: (client) => client.connection,

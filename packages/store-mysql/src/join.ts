@@ -3,6 +3,7 @@ import type { Joined, Savepoints, Writes } from '@txwire/core/adapter';
 import { AppHandle, hasEnded, notInTransaction, transactionClosed } from '@txwire/sql';
 import { driver } from './driver.ts';
 import { commitRejected, ERRNO, errnoOf, explain, isLostRace } from './errors.ts';
+import { type Bound, inline, type Parameter } from './parameters.ts';
 import { type Row, Sql, type Target } from './sql.ts';
 import { CHECK_TRANSACTION, fenceOf, markReport, markSql, NO_MARK, RESTORE_INSERT_ID } from './tables/marks.ts';
 import { applyWrites } from './writes.ts';
@@ -32,7 +33,7 @@ class JoinedTransaction<Db> extends Sql implements Joined<Db>, Savepoints {
   readonly savepoints = this;
   protected readonly target: Target;
   /** After a deadlock in a statement of the app's, a write would otherwise commit by itself. */
-  protected override readonly fence: string;
+  protected override readonly fence: Bound;
   readonly #app: AppHandle;
   readonly #slot: number;
   readonly #owner = randomUUID();
@@ -80,8 +81,10 @@ class JoinedTransaction<Db> extends Sql implements Joined<Db>, Savepoints {
     freeSlots.push(this.#slot);
   }
 
-  protected async send(sql: string): Promise<readonly Row[]> {
-    const rows = await this.#app.execute(sql, []);
+  protected async send(sql: string, parameters: readonly Parameter[]): Promise<readonly Row[]> {
+    const { execute } = this.#app;
+    // mysql2's `query` would write them in too, by rules that the app's `queryFormat` or SQL mode can break.
+    const rows = await (execute.onlyQueries ? execute(inline(sql, parameters), []) : execute(sql, parameters));
     if (!Array.isArray(rows)) return [];
     return rows.map((row) => Object.values<Uint8Array>(row).map((cell) => Buffer.from(cell)));
   }

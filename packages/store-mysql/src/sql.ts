@@ -1,5 +1,6 @@
 import { TxwireError } from '@txwire/core/adapter';
 import { chunks } from '@txwire/sql';
+import { type Bound, encode, inline, type Parameter, source } from './parameters.ts';
 
 /** Every column is read as bytes. */
 export type Row = readonly (Buffer | null)[];
@@ -10,15 +11,17 @@ export type Value = string | Buffer | number | boolean | null | undefined;
 const LIST_ITEMS = 900;
 
 /**
- * Bytes are written in hexadecimal or base 64, which mean the same in every character set and SQL mode, and have nothing
+ * For names, ids and numbers. Hexadecimal means the same in every character set and SQL mode, and has nothing
  * that an app's `queryFormat` or named placeholders could take for its own.
  */
 export function literal(value: Value): string {
   if (value === null || value === undefined) return 'null';
   if (typeof value === 'number' || typeof value === 'boolean') return String(Number(value));
-  const bytes = typeof value === 'string' ? Buffer.from(value) : value;
-  return bytes.length <= 1024 ? `x'${bytes.toString('hex')}'` : `from_base64('${bytes.toString('base64')}')`;
+  return `x'${Buffer.from(value).toString('hex')}'`;
 }
+
+const lengthOf = (parameters: readonly Parameter[]): number =>
+  parameters.reduce((sum, parameter) => sum + (parameter?.length ?? 0) + 4, 0);
 
 export const literals = (values: readonly Value[]): string => values.map(literal).join(',');
 export const text = (cell: Buffer | null | undefined): string => (cell as Buffer).toString();
@@ -40,7 +43,7 @@ export abstract class Sql {
   /** Whether a statement that finds no row may lock the gap where it would be, as at REPEATABLE READ. */
   locksGaps = true;
   /** A term that each change adds to a number. It is 0, or fails the statement. */
-  protected readonly fence: string = '';
+  protected readonly fence: Bound = ['', []];
   protected abstract readonly target: Target;
 
   /** The longest value that is kept in its row. Three of them fit in a statement, with a chunk of other rows. */
@@ -48,15 +51,17 @@ export abstract class Sql {
     return Math.min(2 ** 21, this.target.maxPacket >> 3);
   }
 
-  rows(statement: string): Promise<readonly Row[]> {
-    return this.send(this.render(statement));
+  /** With parameters, the statement is prepared, and must give no rows. */
+  rows(statement: string, parameters: readonly Parameter[] = []): Promise<readonly Row[]> {
+    return this.send(this.render(statement, parameters), parameters);
   }
 
-  render(statement: string): string {
+  render(statement: string, parameters: readonly Parameter[] = []): string {
     const { names, maxPacket } = this.target;
     const sql = statement.replaceAll('@_', () => names);
-    if (sql.length + 1024 < maxPacket) return sql;
-    const message = `A statement of ${sql.length} bytes is too large for MySQL. Raise max_allowed_packet from ${maxPacket}`;
+    const bytes = sql.length + lengthOf(parameters);
+    if (bytes + 1024 < maxPacket) return sql;
+    const message = `A statement of ${bytes} bytes is too large for MySQL. Raise max_allowed_packet from ${maxPacket}`;
     throw new TxwireError('UNSUPPORTED', message);
   }
 
@@ -76,8 +81,10 @@ export abstract class Sql {
 
   /** The table's last column must be a number. */
   async insert(table: string, rows: readonly (readonly Value[])[], tail = ''): Promise<void> {
-    for (const list of this.lists(rows.map(literals), '),(')) {
-      await this.rows(`insert into @_${table} values (${list}${this.fence}) ${tail}`);
+    const encoded = rows.map((row) => row.map(encode));
+    for (const chunk of chunks(encoded, lengthOf, { items: LIST_ITEMS, characters: this.pieceBytes })) {
+      const [from, parameters] = source(chunk, this.fence);
+      await this.rows(`insert into @_${table} ${from} ${tail}`, parameters);
       this.logged = true;
     }
   }
@@ -102,7 +109,7 @@ export abstract class Sql {
       await this.rows(`update ${from} set ${changes} where ${condition}`);
   }
 
-  protected abstract send(sql: string): Promise<readonly Row[]>;
+  protected abstract send(sql: string, parameters: readonly Parameter[]): Promise<readonly Row[]>;
 
   /**
    * The tables and conditions of statements that touch only the rows with these keys. Given `in (…)`, the planner may scan
@@ -110,7 +117,8 @@ export abstract class Sql {
    */
   private lookUps(table: string, where: string, keys: readonly Key[]): [from: string, condition: string][] {
     const target = `@_${table} force index (primary)`;
-    const column = this.fence ? `0${this.fence} = 0 and ${where}` : where;
+    const fence = inline(...this.fence);
+    const column = fence ? `0${fence} = 0 and ${where}` : where;
     if (keys.length === 1) return [[target, `${column} = ${literal(keys[0])}`]];
     const [type, wanted] =
       typeof keys[0] === 'number' ? ['bigint', 'wanted'] : ['varchar(2048) character set ascii', 'unhex(wanted)'];

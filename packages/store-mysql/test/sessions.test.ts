@@ -269,6 +269,42 @@ describe('MySQL store: transactions', () => {
     assert.deepEqual([await losing, await payloads(store)], ['ER_LOCK_DEADLOCK', []]);
   });
 
+  it("keeps users' data out of its statements, and prepares the same few for any number of rows", async () => {
+    const pool = mysql2.createPool({ uri: url, namedPlaceholders: true });
+    later(() => pool.end());
+    const seen = { query: new Set(), execute: new Set() };
+    pool.pool.on('connection', (connection) => {
+      for (const [method, texts] of Object.entries(seen)) {
+        const run = connection[method].bind(connection);
+        connection[method] = (query, ...rest) => texts.add(query.sql ?? query) && run(query, ...rest);
+      }
+    });
+    const watched = await openStore(later, pool);
+    const [own, app] = [await watched.session(), await pool.getConnection()];
+    const secret = 'card 4242 4242';
+    const round = async (count) => {
+      const list = Array.from({ length: count }, (_, n) => n);
+      const sends = messages(...list.map(() => secret));
+      const records = list.map((n) => record('put', `k${n}`, { value: secret }));
+      const parts = list.map((position) => ({ heldId: `h${count}`, position, payload: secret }));
+      await watched.write({ records, parts });
+      await own.begin({});
+      await own.commit(sends);
+      await app.beginTransaction();
+      await (await watched.join(app)).write({ ...sends, records });
+      await app.commit();
+      const [{ position }] = await watched.scan('outbox', { sender: 'shop', dueBy: 0, limit: count });
+      await watched.write({ rewrite: [{ sender: 'shop', position, payload: secret, messages: count }] });
+      return seen.execute.size;
+    };
+    await round(1);
+    assert.equal(await round(2), await round(7));
+    app.release();
+    assert.deepEqual(await payloads(watched), Array(20).fill(secret));
+    const texts = [...seen.query, ...seen.execute].join();
+    for (const form of ['utf8', 'hex', 'base64']) assert.ok(!texts.includes(Buffer.from(secret).toString(form)), form);
+  });
+
   it('leaves LAST_INSERT_ID() as the user set it', async () => {
     const app = await connect();
     await app.query('begin');

@@ -1,6 +1,6 @@
 import { Semaphore } from '@txwire/core/adapter';
 import { demand } from '../errors.ts';
-import { classOf, type Driver, hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
+import { classOf, type Driver, type Execute, hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
 import { expectShape, promptly, rehearse } from './shape.ts';
 
 type Consumer = (connection: object) => Promise<unknown>;
@@ -59,7 +59,8 @@ export function kysely<Tx, Client>(driver: Driver<Client>, db: KyselyLike<Tx>): 
 
 export const recogniseKysely: Recognise = (_, handle) => {
   if (!isKysely(handle)) return undefined;
-  return async (sql, parameters) => (await handle.executeQuery(compiled(sql, parameters))).rows;
+  const execute: Execute = async (sql, parameters) => (await handle.executeQuery(compiled(sql, parameters))).rows;
+  return Object.assign(execute, { onlyQueries: true });
 };
 
 function compiled(sql: string, parameters: readonly unknown[]): object {

@@ -20,6 +20,8 @@ export interface Execute {
    * though their answers may come together.
    */
   readonly ahead?: Execute;
+  /** The library gives values to the driver's `query`, and has no way to prepare a statement. */
+  readonly onlyQueries?: boolean;
 }
 
 /** All that the ORMs' glue must know about one database and its driver. `Client` is `tx.db` when there is no ORM. */

@@ -3,6 +3,7 @@ import type { IsolationLevel } from '@txwire/core/adapter';
 import type { WatchedLink } from '@txwire/sql';
 import type { PoolConnection, ResultSetHeader, TypeCast } from 'mysql2';
 import { commitUnknown, explain, isLostRace, isReadOnly, isRefusal } from '../errors.ts';
+import type { Bound, Parameter } from '../parameters.ts';
 import { type Row, Sql, type Target } from '../sql.ts';
 
 /** How a connection was set up when the store first had it. Timeouts are in seconds. */
@@ -110,20 +111,21 @@ export class Link extends Sql implements WatchedLink {
   }
 
   /** Commits, by `statement` if there is one. It rejects with the driver's error only for a lost race. */
-  async commit(statement?: string): Promise<void> {
+  async commit(statement?: Bound): Promise<void> {
     const restores = !statement && !this.#xid && this.idleChanged;
     if (this.#xid) await this.send(`xa end ${this.#xid}`);
     const plain = this.#xid ? `xa commit ${this.#xid} one phase` : COMMIT;
-    await this.commitBy(restores ? `call @_commit(${this.target.idleTimeout})` : (statement ?? plain));
+    if (statement) await this.commitBy(...statement);
+    else await this.commitBy(restores ? `call @_commit(${this.target.idleTimeout})` : plain);
     if (restores) this.#changed.delete('wait_timeout');
     this.#ended();
   }
 
   /** Runs a statement that commits, and that may start the next transaction. */
-  async commitBy(statement: string): Promise<readonly Row[]> {
+  async commitBy(statement: string, parameters?: readonly Parameter[]): Promise<readonly Row[]> {
     if (this.lost) throw explain(this.lost);
     try {
-      return await this.rows(statement);
+      return await this.rows(statement, parameters);
     } catch (error) {
       throw isLostRace(error) ? error : commitUnknown(error);
     }
@@ -189,9 +191,9 @@ export class Link extends Sql implements WatchedLink {
     this.#onReleased();
   }
 
-  protected send(sql: string): Promise<readonly Row[]> {
+  protected send(sql: string, parameters: readonly Parameter[] = []): Promise<readonly Row[]> {
     return this.await((done) => {
-      this.connection.query({ sql, rowsAsArray: true, nestTables: false, typeCast }, (error, result) => {
+      const answered = (error: Error | null, result: unknown) => {
         if (error && !isRefusal(error)) this.lost ??= error;
         this.#stale ||= isReadOnly(error);
         if (error) return done(error, []);
@@ -202,7 +204,10 @@ export class Link extends Sql implements WatchedLink {
         // Other statements count the rows that they found, changed or not.
         this.logged ||= affectedRows > 0 && sql.startsWith('delete');
         done(null, rows);
-      });
+      };
+      const options = { sql, rowsAsArray: true, nestTables: false, typeCast };
+      if (parameters.length > 0) this.connection.execute(options, [...parameters], answered);
+      else this.connection.query(options, answered);
     }, false);
   }
 

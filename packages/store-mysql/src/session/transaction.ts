@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { describeError, type IsolationLevel, type Savepoints, type Writes } from '@txwire/core/adapter';
 import { commitRejected, conflict, explain, isLostRace, unavailable } from '../errors.ts';
+import { type Bound, encode, places } from '../parameters.ts';
 import type { Link } from '../pool/link.ts';
-import { literals } from '../sql.ts';
 import { markReport, markSql, NO_MARK, RESTORE_INSERT_ID, SAVE_INSERT_ID } from '../tables/marks.ts';
 import { applyWrites } from '../writes.ts';
 import { Guard } from './guard.ts';
@@ -69,11 +69,12 @@ export class Transaction implements Savepoints {
   }
 
   /** A statement that makes these writes and commits, if they are the commonest kind: one short row for the outbox. */
-  sendSql({ enqueue = [], ...rest }: Writes): string | undefined {
+  sendSql({ enqueue = [], ...rest }: Writes): Bound | undefined {
     const [row] = enqueue;
     const alone = enqueue.length === 1 && Object.values(rest).every((list) => !list || Object(list).length === 0);
     if (!row || !alone || row.payload.length * 3 > this.link.pieceBytes) return undefined;
-    return `call @_send(${literals([row.sender, row.destination, row.payload, row.dueAt, row.createdAt, row.messages])})`;
+    const values = [row.sender, row.destination, row.payload, row.dueAt, row.createdAt, row.messages];
+    return [`call @_send(${places(values)})`, values.map(encode)];
   }
 
   /** Dooms the transaction after one of txwire's statements failed, and throws the explanation. */

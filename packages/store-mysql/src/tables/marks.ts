@@ -1,5 +1,6 @@
 import { ERRNO, errnoOf } from '../errors.ts';
-import { literal, literals, type Sql } from '../sql.ts';
+import type { Bound } from '../parameters.ts';
+import { literals, type Sql } from '../sql.ts';
 
 // A mark is a row, so a rollback to a savepoint restores the one before. Each connection uses its rows again and again.
 
@@ -21,9 +22,9 @@ export function markReport(error: unknown): number | 'outside' | undefined {
 }
 
 /** A term that is 0 while the owner's mark stands. Otherwise its subquery has two rows, which fails the statement. */
-export function fenceOf(slot: number, owner: string): string {
-  const mark = `select 1 from @_marks where connection = connection_id() and slot = ${slot} and owner = ${literal(owner)}`;
-  return ` + (select 0 union all select 0 from dual where not exists (${mark}))`;
+export function fenceOf(slot: number, owner: string): Bound {
+  const mark = 'select 1 from @_marks where connection = connection_id() and slot = ? and owner = ?';
+  return [` + (select 0 union all select 0 from dual where not exists (${mark}))`, [`${slot}`, owner]];
 }
 
 /** Adding to the outbox changes LAST_INSERT_ID(), which the user's next statement may rely on. A mark saves it too. */

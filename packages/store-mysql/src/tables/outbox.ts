@@ -1,5 +1,6 @@
 import type { NewOutboxRow, OutboxRewrite, OutboxRow, Scans, Tallies, Writes } from '@txwire/core/adapter';
 import { conflict } from '../errors.ts';
+import { encode, PLACE } from '../parameters.ts';
 import { literal, number, type Sql, text } from '../sql.ts';
 import { contains, type Pieces, whole } from './pieces.ts';
 
@@ -72,6 +73,8 @@ export async function rewrite(sql: Sql, row: OutboxRewrite, pieces: Pieces): Pro
   ]);
   if (!found || row.position !== `${position} ${found[1]}`) return;
   const kept = pieces.keep(payload, 'outbox', sender, '', number(found[0]));
-  const changes = `payload = ${literal(kept)}, messages = ${messages}, bytes = ${Buffer.byteLength(payload)}`;
-  await sql.update('outbox', changes, 'position', [position]);
+  await sql.rows(
+    `update @_outbox force index (primary) set payload = ${PLACE}, messages = ${PLACE}, bytes = ${PLACE} where position = cast(? as signed)`,
+    [...[kept, messages, Buffer.byteLength(payload)].map(encode), `${position}`],
+  );
 }
