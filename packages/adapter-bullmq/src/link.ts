@@ -110,6 +110,17 @@ export class BullmqLink extends RedisLink implements Link {
     return counts.reduce((sum, count) => sum + count);
   }
 
+  /** txwire's Workers have no connection of their own, so only plain ones are listed, and only while they run. */
+  async hasStrangers(destination: string, group: string | undefined): Promise<boolean> {
+    const queue = this.#topology(destination).queueOf(group);
+    if (queue === undefined) return false;
+    return this.connection.run(async (client) => {
+      const workers = await queueOf(client, this.#settings.prefix, queue).getWorkers();
+      // The list covers every database of the server.
+      return workers.some(({ db }) => Number(db) === Number(Object(client.options).db ?? 0));
+    });
+  }
+
   tail(destination: string, onMessage: (message: WireMessage) => void, signal: AbortSignal): Promise<void> {
     const topology = this.#topology(destination);
     const tail = new QueueTail(topology.key(topology.queue, ''));

@@ -1,5 +1,5 @@
 import type { RedisClient } from '@txwire/adapter-redis/shared';
-import { Job, type JobJson, type JobsOptions, type MinimalQueue, QueueBase } from 'bullmq';
+import { Job, type JobJson, type JobsOptions, type MinimalQueue, QueueGetters } from 'bullmq';
 import { Loan } from './loan.ts';
 
 /** Its data is JSON text, which is stored as it is. Parsing it to write it again would round large numbers. */
@@ -9,20 +9,20 @@ class TextJob extends Job<{ text: string; toJSON(): null }> {
   }
 }
 
-export async function addJob(queue: QueueBase, name: string, text: string, opts: JobsOptions): Promise<void> {
+export async function addJob(queue: QueueGetters, name: string, text: string, opts: JobsOptions): Promise<void> {
   await TextJob.create(queue as unknown as MinimalQueue, name, { text, toJSON: () => null }, opts);
 }
 
-const queuesByClient = new WeakMap<RedisClient, Map<string, QueueBase>>();
+const queuesByClient = new WeakMap<RedisClient, Map<string, QueueGetters>>();
 
-/** A handle to add jobs with. It is no `Queue`, because opening one overwrites the settings that the queue's owner chose. */
-export function queueOf(client: RedisClient, prefix: string, name: string): QueueBase {
-  const known = queuesByClient.get(client) ?? new Map<string, QueueBase>();
+/** A handle on a queue. It is no `Queue`, because opening one overwrites the settings that its owner chose. */
+export function queueOf(client: RedisClient, prefix: string, name: string): QueueGetters {
+  const known = queuesByClient.get(client) ?? new Map<string, QueueGetters>();
   queuesByClient.set(client, known);
   let queue = known.get(name);
   if (!queue) {
     const options = { connection: new Loan(client, `${prefix}:${name}:`).client, prefix, skipVersionCheck: true };
-    queue = new QueueBase(name, options);
+    queue = new QueueGetters(name, options);
     // Whoever adds a job gets the same error.
     queue.on('error', () => {});
     queue.waitUntilReady().catch(() => known.delete(name));

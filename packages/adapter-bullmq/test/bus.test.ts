@@ -3,12 +3,25 @@ import { PermanentError } from '@txwire/core';
 import { sharedServer, uniqueName, until } from '@txwire/testing';
 import { type Job, Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { busCases, startBus } from '../../adapter-redis/test/bus-cases.ts';
+import { busCases, missing, startBus } from '../../adapter-redis/test/bus-cases.ts';
 import { afterTest, bareClient } from '../../adapter-redis/test/support.ts';
 import { bullmq, type WrappedProcessor, wrapProcessor } from '../src/index.ts';
 
 describe('a bus on bullmq', () => {
   busCases(bullmq);
+
+  it('does not ask again for what a plain Worker took, and does for what was lost', async () => {
+    const { url } = await sharedServer('redis');
+    const connection = bareClient(url);
+    const take = (stays) => async (name) => {
+      const worker = new Worker(name, async () => {}, { connection });
+      afterTest(() => worker.close());
+      await new Promise((resolve) => worker.once('completed', resolve));
+      if (!stays) await worker.close();
+    };
+    assert.match(await missing(bullmq(url), take(true)), /Have the sender resend them, or skip them/);
+    assert.match(await missing(bullmq(url), take(false)), /Its sender has been asked for them/);
+  });
 
   describe('wrapProcessor', () => {
     let app: Awaited<ReturnType<typeof startBus>>;

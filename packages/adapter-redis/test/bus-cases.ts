@@ -17,6 +17,28 @@ export async function startBus(broker: Broker, store = sqlite(':memory:'), name 
   return { bus, record, effects };
 }
 
+/** `take` removes one message from the queue while its subscription is away. Resolves to what the subscription says of it. */
+export async function missing(broker: Broker, take, before?) {
+  const name = uniqueName('shared');
+  await before?.(name);
+  const options = {
+    store: sqlite(':memory:'),
+    broker,
+    timing: { pollMs: 20, settleMs: 50 },
+    logger: { warn() {}, error() {} },
+  };
+  const bus = await txwire({ name, ...options });
+  afterTest(() => bus.close({ timeoutMs: 500 }));
+  await (await bus.subscribe(name, () => {})).close();
+  await bus.send(name, 1);
+  await take(name);
+  const warnings: string[] = [];
+  options.logger.warn = options.logger.error = (_?: object, text?: string) => void warnings.push(text as string);
+  await bus.subscribe(name, () => {});
+  await bus.send(name, 2);
+  return until(() => warnings.find((text) => text.includes('is missing transactions 1 ')));
+}
+
 /** Whole buses, over a broker that lives in Redis. */
 export function busCases(adapter: (url: string, options: object) => Broker): void {
   const broker = (url: string) => adapter(url, { claimAfterMs: 600 });

@@ -3,7 +3,7 @@ import { txwire } from '@txwire/core';
 import { memoryStore, sharedServer, uniqueName, until } from '@txwire/testing';
 import type { Redis } from 'ioredis';
 import { redis, wrapEntries } from '../src/index.ts';
-import { busCases, startBus } from './bus-cases.ts';
+import { busCases, missing, startBus } from './bus-cases.ts';
 import { afterTest, bareClient } from './support.ts';
 
 describe('a bus on redis', () => {
@@ -32,6 +32,25 @@ describe('a bus on redis', () => {
     const bytes = Buffer.concat((await bus.held.get(id)).parts.map((part) => part.bytes));
     const resp = `*4\r\n$4\r\nbody\r\n$5\r\nsmall\r\n$4\r\nscan\r\n$${wide.length}\r\n${wide}\r\n`;
     assert.ok(bytes.equals(Buffer.from(resp)));
+  });
+
+  it('does not ask again for what a plain consumer took, though it has stopped', async () => {
+    const { url } = await sharedServer('redis');
+    const bare = bareClient(url);
+    const take = (name) => until(() => bare.xreadgroup('GROUP', 'txwire', 'old', 'NOACK', 'STREAMS', name, '>'));
+    assert.match(await missing(redis(url), take), /Have the sender resend them, or skip them/);
+  });
+
+  it('asks again for what is lost, if the last plain consumer stopped before the subscription began', async () => {
+    const { url } = await sharedServer('redis');
+    const bare = bareClient(url);
+    const before = async (name) => {
+      await bare.xgroup('CREATE', name, 'txwire', '0', 'MKSTREAM');
+      await bare.xgroup('CREATECONSUMER', name, 'txwire', 'old');
+      await until(async () => (await bare.xinfo('CONSUMERS', name, 'txwire'))[0][5] > 100);
+    };
+    const lose = (name) => until(() => bare.xtrim(name, 'MAXLEN', 0));
+    assert.match(await missing(redis(url), lose, before), /Its sender has been asked for them/);
   });
 
   describe('wrapEntries', () => {

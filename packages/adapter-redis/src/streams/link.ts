@@ -15,7 +15,7 @@ import { BLOCK_MS, type Block } from '../shared/watcher.ts';
 import { appendEntry, checkEntry, Entry, type RawEntry } from './entry.ts';
 import { StreamFeed } from './feed.ts';
 import { groupOf, missingGroup, type Settings, type Stream, streamOf } from './options.ts';
-import { BACKLOG, IS_FOREIGN, PUBLISH } from './scripts.ts';
+import { BACKLOG, HAS_STRANGERS, IS_FOREIGN, PUBLISH } from './scripts.ts';
 import { Trimmer } from './trimmer.ts';
 
 const LAST_TRIM_MS = 500;
@@ -99,6 +99,13 @@ export class StreamsLink extends RedisLink implements Link {
     if (name === undefined) return 0;
     const awaited = Number(!stream.route && group === undefined);
     return Number(await this.connection.run((client) => client.eval(BACKLOG, 1, stream.key, name, awaited)));
+  }
+
+  async hasStrangers(destination: string, group: string | undefined, withinMs: number): Promise<boolean> {
+    const stream = this.#stream(destination);
+    const name = groupOf(stream, group);
+    if (name === undefined) return false;
+    return (await this.connection.run((client) => client.eval(HAS_STRANGERS, 1, stream.key, name, withinMs))) === 1;
   }
 
   override async diagnose(destinations: readonly string[]): Promise<Finding[]> {

@@ -117,6 +117,15 @@ if #redis.call('XRANGE', key, '(' .. group['last-delivered-id'], '+', 'COUNT', 1
 -- Redis does not know the lag after a deletion, so the length stands in for it.
 return group.pending + math.max(1, math.min(group.lag or length, length))`;
 
+/** ARGV: the group, and a duration. Returns 1 if a consumer that is not txwire's has read within it. */
+export const HAS_STRANGERS = `${PRELUDE}
+if not groups()[ARGV[1]] then return 0 end
+for _, list in ipairs(redis.call('XINFO', 'CONSUMERS', key, ARGV[1])) do
+  local consumer = record(list)
+  if consumer.idle <= tonumber(ARGV[2]) and not consumer.name:find('^txwire:') then return 1 end
+end
+return 0`;
+
 /** Returns 1 if the stream has entries and is not txwire's own. */
 export const IS_FOREIGN = `${PRELUDE}
 return redis.call('XLEN', key) > 0 and not groups()['${MARKER_GROUP}'] and 1 or 0`;

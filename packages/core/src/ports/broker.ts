@@ -46,6 +46,13 @@ export interface Link {
    * where this tells a dead replica from a frozen one.
    */
   readonly consumers?: ((destination: string, group: string | undefined) => Promise<number>) | undefined;
+  /**
+   * Whether a consumer that is not txwire's reads the subscription's queue, or is known to have done so in the last `withinMs`.
+   * Only for a broker that can tell them apart.
+   */
+  readonly hasStrangers?:
+    | ((destination: string, group: string | undefined, withinMs: number) => Promise<boolean>)
+    | undefined;
   /** Resolves if the server answers now, and rejects within a bounded time if not. */
   ping(): Promise<void>;
   /** Server settings that can lose these destinations' messages. */

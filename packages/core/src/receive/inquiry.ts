@@ -53,9 +53,14 @@ export class Inquiry {
     return this.#over;
   }
 
-  /** Whether a queue has more consumers than the subscription has replicas, as far as its broker says. */
-  async hasStrangers(): Promise<boolean> {
+  /** Whether consumers that are not replicas may have read a queue since that time, as far as its broker says. */
+  async hasStrangers(since: number): Promise<boolean> {
     const { destination, group } = this.#context.subscription;
+    const withinMs = this.#context.runtime.now() - since;
+    const seen = this.#feeds.map(({ path }) =>
+      path.link.hasStrangers?.(destination.name, group, withinMs).catch(() => false),
+    );
+    if ((await Promise.all(seen)).includes(true)) return true;
     const counts = this.#feeds.map(({ path }) => path.link.consumers?.(destination.name, group).catch(() => 0) ?? 0);
     const most = Math.max(0, ...(await Promise.all(counts)));
     return most > 1 && most > (await this.#receivers()).length;

@@ -132,6 +132,10 @@ export class FaultyLink implements Link {
     return this.#inner.consumers?.bind(this.#inner);
   }
 
+  get hasStrangers(): NonNullable<Link['hasStrangers']> | undefined {
+    return this.#inner.hasStrangers?.bind(this.#inner);
+  }
+
   async ping(): Promise<void> {
     this.#requireWhole();
     await this.#inner.ping();

@@ -1,9 +1,10 @@
 import type { Path } from '../../environment/destinations.ts';
-import { isSignalled, senderOf } from '../../model/wire/stream.ts';
+import { isSignalled, openedAt, senderOf } from '../../model/wire/stream.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
 import type { Hole, StreamState, Watch } from '../../receive/gate/watch.ts';
 import { PATIENCE } from '../../receive/types/verdicts.ts';
 import type { Interval } from '../../storage/spans.ts';
+import { SKEW_MS } from '../../support/wall-clock.ts';
 import type { Listener } from './listener.ts';
 
 type Needs = Pick<SubscriptionContext, 'events' | 'feeds' | 'runtime' | 'subscription' | 'timing'>;
@@ -35,12 +36,15 @@ export async function lostUpTo(
 /** The paths on which to ask for a resend now, noted in `state` for the other replicas. Repeats come ever more slowly. */
 export async function mayAsk(
   context: Needs,
+  stream: string,
   state: StreamState,
   { from, confirmed = [], inquiry }: Hole,
   lostUpTo: number,
 ): Promise<Path[]> {
   const { runtime, timing } = context;
-  if (confirmed.length > 0 && (await inquiry?.hasStrangers())) state.shared = lostUpTo;
+  // A consumer that had stopped by then cannot have taken anything that this stream owes.
+  const owedSince = Math.max(state.since, openedAt(stream) - SKEW_MS);
+  if (confirmed.length > 0 && (await inquiry?.hasStrangers(owedSince))) state.shared = lostUpTo;
   const now = runtime.now();
   const { at = 0, times = 0 } = state.asked?.from === from ? state.asked : {};
   if (confirmed.length === 0 || Math.abs(now - at) < timing.settleMs * Math.min(times, PATIENCE)) return [];

@@ -226,7 +226,7 @@ export class Watcher implements StreamWatcher {
     const reported = state.missing?.at(-1)?.to ?? 0;
     const missing = gap ?? holesUpTo(reported);
     state.missing = missing.length > 0 ? missing : undefined;
-    const askOn = lost && lasting ? await mayAsk(this.#context, state, lasting, lost) : [];
+    const askOn = lost && lasting ? await mayAsk(this.#context, stream, state, lasting, lost) : [];
     if (!hole) state.asked = undefined;
 
     const open = hole !== undefined || history === undefined;
