@@ -1,5 +1,5 @@
 import type { RedisClient } from '@txwire/adapter-redis/shared';
-import { Job, type JobJson, type JobsOptions, type MinimalQueue, QueueGetters } from 'bullmq';
+import { Job, type JobJson, type JobsOptions, type MinimalQueue, type QueueBase, QueueGetters } from 'bullmq';
 import { Loan } from './loan.ts';
 
 /** Its data is JSON text, which is stored as it is. Parsing it to write it again would round large numbers. */
@@ -9,7 +9,7 @@ class TextJob extends Job<{ text: string; toJSON(): null }> {
   }
 }
 
-export async function addJob(queue: QueueGetters, name: string, text: string, opts: JobsOptions): Promise<void> {
+export async function addJob(queue: QueueBase, name: string, text: string, opts: JobsOptions): Promise<void> {
   await TextJob.create(queue as unknown as MinimalQueue, name, { text, toJSON: () => null }, opts);
 }
 

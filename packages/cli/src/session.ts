@@ -62,16 +62,17 @@ export async function withBus<T>(
   if (needs.name && name === undefined)
     throw new Failure('No name is set. Pass the name that the service gives its bus as --name, or set TXWIRE_NAME.');
   const logger = new BackgroundLog();
-  const bus = await txwire({
+  const options = {
     name: name ?? OWN_NAME,
     store,
     brokers,
     destinations: Object.keys(brokers).length > 0 ? destinations : undefined,
     retention,
     timing,
-    relay: needs.relay ?? false,
     logger,
-  });
+  };
+  if (needs.relay) await requireRoutes(await txwire({ ...options, relay: false }));
+  const bus = await txwire({ ...options, relay: needs.relay ?? false });
   try {
     const reached = needs.brokers === 'reachable' ? await requireReachable(bus, needs.via) : [];
     if (needs.name && !needs.relay && !needs.create) await warnOfUnknownName(bus);
@@ -82,6 +83,17 @@ export async function withBus<T>(
   } finally {
     await bus.close(logger.speaking ? {} : { timeoutMs: 0 });
   }
+}
+
+/** A relay starts on the whole outbox at once, so this asks a bus that has none, and closes it. */
+async function requireRoutes(bus: Bus): Promise<void> {
+  const { missingRoutes } = await bus.replicas().finally(() => bus.close({ timeoutMs: 0 }));
+  if (missingRoutes.length === 0) return;
+  const routes = missingRoutes.map(({ destination, path }) => `"${destination}" on broker "${path}"`).join(', ');
+  throw new Failure(
+    `"${bus.name}" has a route for ${routes}, and this command does not, so it would publish that service's messages to the wrong place. ` +
+      "Put the service's routes in txwire.yaml, use a --name of your own, or pass --no-relay to send or resend.",
+  );
 }
 
 /** A mistyped name would otherwise look like a service with nothing to do. */

@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { nats } from '@txwire/adapter-nats';
+import { txwire } from '@txwire/core';
+import { sqlite } from '@txwire/store-sqlite';
 import { tempFolder, testbed, uniqueName, until } from '@txwire/testing';
 import { killAll, QUICK, run, SLOW_MS, start } from './support.ts';
 
@@ -36,6 +39,29 @@ describe('the command, moving messages', function () {
       lines.map((line) => [line]),
     );
     assert.deepEqual([calls[0][0].key, calls[0][0].id], ['Zoë', '1']);
+  });
+
+  it("publishes nothing of a service's outbox without that service's routes", async () => {
+    const routes = { orders: { subject: queue } };
+    const store = sqlite(`${folder.path}/${queue}.db`);
+    const service = async (body, settings) => {
+      const bus = await txwire({ name: 'ops', store, broker: nats(bed.brokerUrl, { routes }), ...settings });
+      await bus.send('orders', body);
+      await bus.close();
+    };
+    await service(1);
+    await service(2, { relay: false });
+    assert.equal((await run(['resend', 'orders', '--no-relay'], options)).code, 0);
+    const refused = await run(['send', 'other'], { ...options, input: '0' });
+    assert.match(refused.stderr, /"ops" has a route for "orders" on broker "default", and this command does not/);
+    assert.equal(refused.code, 2);
+    await folder.write({ 'routed.json': JSON.stringify({ broker: { url: bed.brokerUrl, routes } }) });
+    assert.equal((await run(['send', 'orders', '--config', 'routed.json'], { ...options, input: '3' })).code, 0);
+    await until(() => calls.length === 3);
+    assert.deepEqual(bodies().flat().sort(), [1, 2, 3]);
+    // The service itself may give a route up.
+    await service(4, { broker: nats(bed.brokerUrl) });
+    assert.equal((await run(['send', 'other'], { ...options, input: '0' })).code, 0);
   });
 
   it('sends nothing if any line is bad, and standard input as one transaction', async () => {

@@ -110,6 +110,7 @@ export class Engine implements Host {
         {
           name,
           replica: runtime.uuid(),
+          relays: relay,
           runtime,
           store,
           destinations,
@@ -121,7 +122,6 @@ export class Engine implements Host {
           report,
           ...shared,
         },
-        relay,
         ordered,
       );
       await engine.relay.start();
@@ -132,7 +132,8 @@ export class Engine implements Host {
     }
   }
 
-  private constructor(context: Context, relay: boolean, ordered: string | undefined) {
+  private constructor(context: Context, ordered: string | undefined) {
+    const relay = context.relays;
     this.context = context;
     this.relay = new Relay(context, {
       enabled: relay,

@@ -15,6 +15,8 @@ export interface Context {
   readonly name: string;
   /** This process's own id among the replicas. */
   readonly replica: string;
+  /** Whether it publishes what its name has in the outbox. */
+  readonly relays: boolean;
   readonly runtime: Runtime;
   readonly store: OpenStore;
   readonly sessions: Sessions;

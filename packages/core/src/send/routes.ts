@@ -6,8 +6,8 @@ import { Job } from '../support/job.ts';
 
 type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'runtime' | 'store'>;
 
-/** The paths that this sender has ever used, by destination. */
-export type RouteTable = [destination: string, paths: string[]][];
+/** The paths that this sender has ever used, by destination, and those of them on which its broker has a route for it. */
+export type RouteTable = [destination: string, paths: string[], routed?: string[]][];
 
 const KEY = 'routes';
 
@@ -18,15 +18,26 @@ export async function readRoutes(context: Needs): Promise<RouteTable> {
   return (await recordsOf(context).get(context.store, KEY))?.value ?? [];
 }
 
+/** Where this sender publishes by a route that this process lacks, so that it would publish somewhere else. */
+export async function missingRoutes(context: Needs): Promise<{ destination: string; path: string }[]> {
+  return (await readRoutes(context)).flatMap(([destination, , routed = []]) =>
+    context.destinations.paths
+      .filter(({ name, link }) => routed.includes(name) && !link.isRouted(destination))
+      .map(({ name }) => ({ destination, path: name })),
+  );
+}
+
 /** Tells every replica where another may have left work, whatever its own settings name. */
 export class Routes {
-  readonly #context: Needs;
+  readonly #context: Needs & Pick<Context, 'relays'>;
   readonly #onChange: (table: RouteTable) => void;
   readonly #loader: Job;
   #entry: Pick<Entry<RouteTable>, 'value' | 'version'> | undefined;
-  #paths = new Map<string, string[]>();
+  #rows = new Map<string, RouteTable[number]>();
+  /** The destinations that this process has used. */
+  readonly #used = new Set<string>();
 
-  constructor(context: Needs, onChange: (table: RouteTable) => void) {
+  constructor(context: Needs & Pick<Context, 'relays'>, onChange: (table: RouteTable) => void) {
     this.#context = context;
     this.#onChange = onChange;
     this.#loader = new Job(context, () => this.load());
@@ -42,24 +53,34 @@ export class Routes {
 
   async load(): Promise<void> {
     this.#entry = await recordsOf(this.#context).get(this.#context.store, KEY);
-    this.#paths = new Map(this.table);
-    this.#context.destinations.admit(this.#paths.keys());
+    this.#rows = new Map(this.table.map((row) => [row[0], row]));
+    this.#context.destinations.admit(this.#rows.keys());
     this.#onChange(this.table);
   }
 
   /** The write that adds these routes, unless the table has them. `load` after trying it. */
   add(routes: RouteTable): RecordWrite | undefined {
-    const fresh = routes.filter(([destination, paths]) =>
-      paths.some((path) => !this.#paths.get(destination)?.includes(path)),
-    );
-    if (fresh.length === 0) return undefined;
-    const table = new Map(this.#paths);
-    for (const [destination, paths] of fresh)
-      table.set(destination, [...new Set([...(table.get(destination) ?? []), ...paths])]);
-    return recordsOf(this.#context).replace(KEY, this.#entry, [...table]);
+    const changed = routes.flatMap(([destination, paths]) => this.#changed(destination, paths));
+    if (changed.length === 0) return undefined;
+    const table = new Map([...this.#rows, ...changed.map((row) => [row[0], row] as const)]);
+    return recordsOf(this.#context).replace(KEY, this.#entry, [...table.values()]);
   }
 
   stop(): Promise<void> {
     return this.#loader.stop();
+  }
+
+  /** The destination's row, if using these paths changes it. */
+  #changed(destination: string, used: string[]): RouteTable {
+    const { destinations, relays } = this.#context;
+    const [, paths = [], routed = []] = this.#rows.get(destination) ?? [];
+    const own = destinations.via(used).flatMap(({ name, link }) => (link.isRouted(destination) ? name : []));
+    // A relay withdraws a route only once, or replicas would rewrite the table all through a deploy that adds one.
+    const withdraws = relays && !this.#used.has(destination);
+    this.#used.add(destination);
+    const kept = routed.filter((path) => !withdraws || own.includes(path) || !used.includes(path));
+    const same = kept.length === routed.length && own.every((path) => routed.includes(path));
+    if (same && used.every((path) => paths.includes(path))) return [];
+    return [[destination, [...new Set([...paths, ...used])], [...new Set([...kept, ...own])]]];
   }
 }

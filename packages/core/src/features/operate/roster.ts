@@ -1,7 +1,7 @@
 import type { Context } from '../../environment/context.ts';
 import { groupOf, namespaces } from '../../model/names.ts';
 import { type Heartbeat, isAlive } from '../../receive/replicas.ts';
-import { readRoutes } from '../../send/routes.ts';
+import { missingRoutes, readRoutes } from '../../send/routes.ts';
 import { anyDue } from '../../storage/reads.ts';
 import { Records } from '../../storage/records.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
@@ -31,6 +31,8 @@ export interface Replica {
 export interface Roster {
   /** Whether the store has any trace of this bus's name. If not, the name may be mistyped. */
   readonly nameKnown: boolean;
+  /** The routes by which this bus's name publishes, and which this bus's brokers lack. */
+  readonly missingRoutes: readonly { readonly destination: string; readonly path: string }[];
   /** The names that subscribe on this store. */
   readonly names: readonly string[];
   readonly replicas: readonly Replica[];
@@ -70,6 +72,7 @@ export async function readRoster(context: Context): Promise<Roster> {
   const names = [...new Set([...owners.map(({ value }) => value), ...replicas.map((replica) => replica.name)])].sort();
   return {
     nameKnown: names.includes(name) || (await hasTraces(context, names.length === 0)),
+    missingRoutes: await missingRoutes(context),
     names,
     replicas,
     subscriptions: owners.map(({ key, value }) => {

@@ -43,7 +43,7 @@ async function endReceived(context: Context, draft: Draft, rows: readonly HeldRo
 async function endUnsent(context: Context, draft: Draft, rows: readonly HeldRow[]): Promise<RecordWrite[]> {
   const isReply = ({ destination }: HeldRow): boolean => isReplyDestination(destination);
   await replaceResponses(context, draft, rows.filter(isReply));
-  const routes = new Map(await readRoutes(context));
+  const routes = new Map((await readRoutes(context)).map(([destination, paths]) => [destination, paths]));
   const ended: Unserved[] = [];
   const records: RecordWrite[] = [];
   for (const request of await requestsIn(
