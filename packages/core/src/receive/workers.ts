@@ -58,6 +58,8 @@ export class Workers {
   #stalls = 0;
   #stopped = false;
   #scheduled = false;
+  /** The most workers that there may be in this millisecond. */
+  #paced: number | undefined;
   #cancelPause: (() => void) | undefined;
   #cancelRest: (() => void) | undefined;
 
@@ -126,7 +128,22 @@ export class Workers {
     const { scheduler, breaker } = this.#parts;
     const oneAtATime = this.#context.subscription.batchSize > 0 || breaker.probing;
     const wanted = oneAtATime ? Math.min(scheduler.ready, 1) : scheduler.ready;
-    while (this.#starting < wanted && this.#workers < this.#limit && this.#mayStart) void this.#work();
+    while (this.#starting < wanted && this.#workers < this.#limit && this.#mayStart && this.#mayGrow()) void this.#work();
+  }
+
+  /**
+   * Lets the workers grow by a quarter each millisecond. A quick handler then gets through a burst on a few sessions, where
+   * each commit shares a round trip with the next claim, and a slow one soon has them all.
+   */
+  #mayGrow(): boolean {
+    if (this.#paced === undefined) {
+      this.#paced = this.#workers + Math.ceil((this.#workers + 1) / 4);
+      this.#context.runtime.after(1, () => {
+        this.#paced = undefined;
+        this.#start();
+      });
+    }
+    return this.#workers < this.#paced;
   }
 
   async #work(): Promise<void> {

@@ -3,6 +3,7 @@ import type { RecordWrite } from '../ports/store-writes.ts';
 import { type Entry, type Records, won } from '../storage/records.ts';
 import { paged, upTo } from '../support/collections.ts';
 import { SKEW_MS } from '../support/wall-clock.ts';
+import type { Receipts } from './receipts.ts';
 import { type Dispatch, dispatchesInOrder, dispatchesOf, fitting, type Segment, segmentsOf } from './sent.ts';
 
 type Needs = Pick<Context, 'name' | 'poller' | 'retention' | 'runtime' | 'store' | 'timing'>;
@@ -16,13 +17,6 @@ export interface Task {
   /** In messages. */
   readonly size: number;
   segment?: Segment | undefined;
-}
-
-export interface Receipts {
-  /** Deletes a confirmed dispatch, soon. */
-  confirmed(write: RecordWrite): void;
-  /** Whether that has yet to happen. */
-  pending(dispatch: Pick<RecordWrite, 'namespace' | 'key'>): boolean;
 }
 
 const PAGE = 200;

@@ -11,6 +11,7 @@ import { Heads } from './heads.ts';
 import type { Repair } from './hooks.ts';
 import { headKeysOf, namePredecessors } from './predecessors.ts';
 import type { Publisher } from './publisher.ts';
+import type { Receipts } from './receipts.ts';
 import type { Routes, RouteTable } from './routes.ts';
 import { type Item, itemsIn, type Run, runsOf, streamIdOf } from './runs.ts';
 import {
@@ -38,6 +39,14 @@ const PREDECESSOR_LENGTH = 90;
 /** For this long after a sign of another replica, a round starts by reading the turn rather than assuming it. */
 const SHARED_MS = 10_000;
 
+export interface NumberingParts {
+  readonly routes: Routes;
+  readonly repair: Repair;
+  readonly receipts: Receipts;
+  publishersFor(destination: string): Publisher[];
+  onOtherTurn(): void;
+}
+
 interface Counter {
   readonly stream: string;
   last: number;
@@ -52,28 +61,16 @@ interface Counter {
  */
 export class Numbering {
   readonly #context: Needs;
-  readonly #routes: Routes;
-  readonly #repair: Repair;
-  readonly #publishersFor: (destination: string) => Publisher[];
-  readonly #onOtherTurn: () => void;
+  readonly #parts: NumberingParts;
   readonly #heads: Heads;
   readonly #counters = new Map<string, Counter>();
   /** The version of the turn as this process last saw it, if it has. */
   #turn: string | null | undefined;
   #sharedUntil = 0;
 
-  constructor(
-    context: Needs,
-    routes: Routes,
-    repair: Repair,
-    publishersFor: (destination: string) => Publisher[],
-    onOtherTurn: () => void,
-  ) {
+  constructor(context: Needs, parts: NumberingParts) {
     this.#context = context;
-    this.#routes = routes;
-    this.#repair = repair;
-    this.#publishersFor = publishersFor;
-    this.#onOtherTurn = onOtherTurn;
+    this.#parts = parts;
     this.#heads = new Heads(context);
   }
 
@@ -94,7 +91,7 @@ export class Numbering {
     await Promise.all(
       runs.flatMap((run) => [
         this.#heads.load(run.destination, new Set([headKey(run.type), ...run.items.flatMap(headKeysOf)])),
-        ...this.#publishersFor(run.destination).map((publisher) => publisher.start()),
+        ...this.#parts.publishersFor(run.destination).map((publisher) => publisher.start()),
       ]),
     );
     const counters = this.#number(runs);
@@ -110,7 +107,7 @@ export class Numbering {
     let latestAt = 0;
     for (const run of runs) {
       const { destination, type } = run;
-      const publishers = this.#publishersFor(destination);
+      const publishers = this.#parts.publishersFor(destination);
       const paths = publishers.map(({ path }) => path.name);
       routes.push([destination, paths]);
       // These times order the dispatches in the store, so they rise even where the clock does not.
@@ -118,9 +115,9 @@ export class Numbering {
       const at = ensure(starts, destination, start) + run.rank;
       latestAt = Math.max(latestAt, at);
       const { stream, number: high } = this.#keep(run, at, publishers, { records, handovers });
-      ends.set(stream, this.#repair.numbered(stream, { destination, lane: type, high, at, paths }));
+      ends.set(stream, this.#parts.repair.numbered(stream, { destination, lane: type, high, at, paths }));
     }
-    const newRoutes = this.#routes.add(routes);
+    const newRoutes = this.#parts.routes.add(routes);
     const writes = {
       records: records.concat([...ends.values()], this.#heads.takeWrites(latestAt), newRoutes ?? []),
       dequeue: { sender: name, positions: rows.map(({ position }) => position) },
@@ -130,13 +127,13 @@ export class Numbering {
     const before = [...counters.keys()].map((id) => [id, this.#counters.get(id)] as const);
     for (const id of counters.keys()) this.#counters.delete(id);
     this.#turn = undefined;
-    const taken = await won(store.write(writes));
+    const taken = await won(this.#parts.receipts.writeWith(writes));
     for (const [id, counter] of taken ? counters : before) if (counter) this.#counters.set(id, counter);
     if (taken) {
       this.#turn = turn.version;
       for (const handover of handovers) handover();
     } else this.#sharedUntil = runtime.elapsed() + SHARED_MS;
-    if (newRoutes) await this.#routes.load();
+    if (newRoutes) await this.#parts.routes.load();
     if (!taken) return 'lost';
     return rows.length === ROUND_ROWS || sum(rows, ({ payload }) => payload.length) * 3 >= ROUND_BYTES
       ? 'full'
@@ -176,7 +173,7 @@ export class Numbering {
     if (this.#turn !== undefined) this.#sharedUntil = runtime.elapsed() + SHARED_MS;
     this.#turn = version;
     this.#heads.forget();
-    this.#onOtherTurn();
+    this.#parts.onOtherTurn();
   }
 
   /** Adds the writes that keep a run and the steps that start publishing it. Returns its last transaction. */

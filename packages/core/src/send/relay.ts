@@ -8,7 +8,7 @@ import { untilWon } from '../storage/records.ts';
 import { registrationsOf } from '../storage/registrations.ts';
 import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
-import type { Receipts } from './backlog.ts';
+import { Receipts } from './receipts.ts';
 import { Bodies } from './bodies.ts';
 import { delayedOf, moveDue } from './delayed.ts';
 import type { Draft } from './draft.ts';
@@ -29,8 +29,6 @@ const JOIN_LOOKS_MS = [2, 10, 30, 100, 300];
 /** How long a round waits for more commits under load; and how long if a caller is waiting for a response. */
 const GATHER_MS = 15;
 const AWAITED_GATHER_MS = 4;
-/** A crash sends this much again. It saves a durable write for each confirmation. */
-const RECEIPTS_MS = 25;
 
 interface RelayOptions {
   readonly enabled: boolean;
@@ -54,38 +52,31 @@ export class Relay {
   /** By destination, and then by path. */
   readonly #publishers = new Map<string, Map<Path, Publisher>>();
   readonly #shared = new Map<Path, Shared>();
-  readonly #confirmed = new Map<string, RecordWrite>();
-  readonly #receipts: Receipts = {
-    confirmed: (write) => {
-      this.#jobs.receipts.gather(RECEIPTS_MS);
-      this.#confirmed.set(`${write.namespace} ${write.key}`, write);
-    },
-    pending: ({ namespace, key }) => this.#confirmed.has(`${namespace} ${key}`),
-  };
+  readonly #receipts: Receipts;
   readonly #load = new Load();
   readonly #adoptAt = new Map<string, number>();
-  readonly #jobs: Record<'number' | 'delayed' | 'resume' | 'receipts' | 'unsendable' | 'upkeep', Job>;
+  readonly #jobs: Record<'number' | 'delayed' | 'resume' | 'unsendable' | 'upkeep', Job>;
 
   constructor(context: Context, { enabled, ordered, repair }: RelayOptions) {
     this.#ordered = ordered;
     this.#context = context;
     this.#enabled = enabled && context.destinations.paths.length > 0;
+    this.#receipts = new Receipts(context);
     this.#bodies = new Bodies(context);
     this.#troubles = new Troubles(context);
     this.#routes = new Routes(context, (table) => this.#follow(table));
     this.#repair = repair((destination) => this.#wakePublishers(destination));
-    this.#numbering = new Numbering(
-      context,
-      this.#routes,
-      this.#repair,
-      (name) => context.destinations.get(name).sendVia.map((path) => this.#publisher(name, path)),
-      () => ordered !== undefined && this.#wakePublishers(ordered),
-    );
+    this.#numbering = new Numbering(context, {
+      routes: this.#routes,
+      repair: this.#repair,
+      receipts: this.#receipts,
+      publishersFor: (name) => context.destinations.get(name).sendVia.map((path) => this.#publisher(name, path)),
+      onOtherTurn: () => ordered !== undefined && this.#wakePublishers(ordered),
+    });
     this.#jobs = {
       number: new Job(context, () => this.#number()),
       delayed: new Job(context, () => this.#moveDelayed()),
       resume: new Job(context, () => this.#resume()),
-      receipts: new Job(context, () => this.#writeReceipts()),
       unsendable: new Job(context, () => this.#settleUnsendable()),
       upkeep: new Job(context, () => this.#upkeep()),
     };
@@ -203,7 +194,7 @@ export class Relay {
     ]);
     // A round that was under way may have made more.
     await stopPublishers();
-    await this.#writeReceipts();
+    await this.#receipts.stop();
   }
 
   #publisher(destination: string, path: Path): Publisher {
@@ -263,13 +254,6 @@ export class Relay {
     if (outcome === 'full') this.#jobs.number.wake();
     // The replica that won may have these rows already. Stepping back keeps both from reading the same backlog.
     if (outcome === 'lost') this.#jobs.number.wakeIn(1 + 20 * this.#context.runtime.random());
-  }
-
-  async #writeReceipts(): Promise<void> {
-    const entries = [...this.#confirmed];
-    if (entries.length === 0) return;
-    await this.#context.store.write({ records: entries.map(([, write]) => write) });
-    for (const [id] of entries) this.#confirmed.delete(id);
   }
 
   async #settleUnsendable(): Promise<void> {
