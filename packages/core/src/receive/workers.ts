@@ -128,7 +128,8 @@ export class Workers {
     const { scheduler, breaker } = this.#parts;
     const oneAtATime = this.#context.subscription.batchSize > 0 || breaker.probing;
     const wanted = oneAtATime ? Math.min(scheduler.ready, 1) : scheduler.ready;
-    while (this.#starting < wanted && this.#workers < this.#limit && this.#mayStart && this.#mayGrow()) void this.#work();
+    while (this.#starting < wanted && this.#workers < this.#limit && this.#mayStart && this.#mayGrow())
+      void this.#work();
   }
 
   /**

@@ -7,9 +7,9 @@ import { sum } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
 import { sleep } from '../support/time.ts';
 import { Backlog, type Task } from './backlog.ts';
-import type { Receipts } from './receipts.ts';
 import type { Bodies } from './bodies.ts';
 import { Courier, type Queue } from './courier.ts';
+import type { Receipts } from './receipts.ts';
 import { type Dispatch, dispatchKey, readSegmentKey, type Segment } from './sent.ts';
 import type { Troubles } from './troubles.ts';
 
