@@ -144,8 +144,8 @@ describe('the command, in an incident', function () {
       (await Promise.all([erase(), erase('--yes', '--name', 'biling')])).map(({ code }) => code),
       [2, 2],
     );
-    const { stdout } = await erase('--yes');
-    // SAGAS
-    assert.match(stdout, /^Removed 2 stored copies/);
+    assert.equal((await erase('--yes')).code, 0);
+    const [left, instance] = await Promise.all([json('delayed'), json('sagas', 'show', 'order', '7')]);
+    assert.deepEqual([left, instance.status, instance.state], [[], 'completed', undefined]);
   });
 });

@@ -185,6 +185,21 @@ describe('bus.erase', () => {
     );
   });
 
+  scenario('removes responses at both ends, and runs no request again', async (world) => {
+    const billing = await world.bus('billing');
+    await billing.serve('billing', ({ key }, tx) => {
+      tx.db.append('effects', key);
+      return key === 'ann' ? 'secret' : 'kept';
+    });
+    const shop = await world.bus('shop');
+    const ask = (bus, key) => bus.request('billing', 1, { id: key, key }).catch(({ code, inDoubt }) => [code, inDoubt]);
+    assert.deepEqual([await ask(shop, 'ann'), await ask(shop, 'bob')], ['secret', 'kept']);
+    for (const bus of [shop, billing]) await erase(world, bus);
+    for (const bus of [shop, await world.bus('till')])
+      assert.deepEqual([await ask(bus, 'ann'), await ask(bus, 'bob')], [['DISCARDED', true], 'kept']);
+    assert.deepEqual(world.effects(), ['ann', 'bob']);
+  });
+
   scenario('ends a request that it removes, at the server or the caller', async (world) => {
     const billing = await world.bus('billing');
     await billing.serve('billing', ({ body }) => Promise.reject(new Error(body)), { maxAttempts: 1 });

@@ -8,6 +8,9 @@ import { type KeptMessage, keep } from './kept-message.ts';
 
 const MOST_MESSAGES = 1000;
 
+export const earlyOf = (extension: Extension, saga: string): RecordSet<KeptMessage> =>
+  extension.records(`saga.early/${saga}`);
+
 /** Messages that came before their instance's start. They wait with it: held, they would block their key ahead of the start. */
 export class EarlyMessages {
   readonly #extension: Extension;
@@ -19,7 +22,7 @@ export class EarlyMessages {
     this.#extension = extension;
     this.#definition = definition;
     this.#inbox = inbox;
-    this.#records = extension.records(`saga.early/${definition.name}`);
+    this.#records = earlyOf(extension, definition.name);
   }
 
   async add(tx: Tx, { id, stored }: Loaded, message: Message): Promise<void> {

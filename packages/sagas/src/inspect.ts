@@ -1,15 +1,9 @@
 import { type Bus, TxwireError } from '@txwire/core';
-import { type Extension, extend, nameSchema, type RecordSet, validate } from '@txwire/core/extension';
+import { extend, nameSchema, validate } from '@txwire/core/extension';
+import { catalogueOf, type SagaInfo } from './catalogue.ts';
+import { eraseSagasWith } from './erase.ts';
 import { Instances } from './instances.ts';
 import { getInstance, type InstanceFilter, type InstanceView, listInstances } from './view.ts';
-
-/** A saga, as the replica that started last defined it. */
-export interface SagaInfo {
-  readonly name: string;
-  readonly destination: string;
-  readonly inbox: string;
-  readonly version: number;
-}
 
 export interface SagaInspector {
   /** Every saga that has run under the bus's name. */
@@ -18,11 +12,10 @@ export interface SagaInspector {
   list(saga: string, filter?: InstanceFilter): Promise<InstanceView[]>;
 }
 
-export const catalogueOf = (extension: Extension): RecordSet<SagaInfo> => extension.records('sagas');
-
 /** Reads sagas without their definitions. The bus needs the service's name and store, and no broker. State comes as it is stored. */
 export function inspectSagas<Bodies, Db>(bus: Bus<Bodies, Db>): SagaInspector {
   const extension = extend(bus);
+  eraseSagasWith(bus as Bus);
   const catalogue = catalogueOf(extension);
   const sagas = async () => (await catalogue.list({ limit: 1000 })).map(({ value }) => value);
   async function instancesOf(saga: string): Promise<Instances> {

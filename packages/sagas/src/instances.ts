@@ -21,6 +21,10 @@ export interface Stored {
   status: 'unstarted' | 'running' | 'completed';
   state?: unknown;
   version?: number;
+  /** Of the message that started it. */
+  key?: string | undefined;
+  /** It has lost its state, so no step can run for it. */
+  erased?: true;
   readonly createdAt: number;
   updatedAt: number;
   timeouts: (Timer & { readonly name: string })[];

@@ -102,6 +102,7 @@ export class Runner {
   }
 
   async #start({ given, tx, failed }: Call, instance: Loaded): Promise<void> {
+    instance.stored.key = given.key;
     const tokens = this.#early.detach(tx, instance);
     // With early messages, a start is several steps, and any of them may be the one that failed.
     const call = { given, tx, failed: failed?.isGuess && tokens.length > 0 ? undefined : failed };
@@ -122,6 +123,7 @@ export class Runner {
   }
 
   #messageStep({ stored }: Loaded, { type }: Message): Definition['onLate'] {
+    if (stored.erased) return undefined;
     return stored.status === 'completed' ? this.#definition.onLate : this.#stepFor(type);
   }
 
@@ -131,6 +133,7 @@ export class Runner {
     const name = message.type ?? '';
     if (step)
       return this.#step(call, instance, id, { kind: 'message', name, message }, (it) => step(it, message, call.tx));
+    if (instance.stored.erased) throw new Refusal(`Saga "${this.#definition.name}" has erased "${instance.id}".`);
     if (instance.stored.status !== 'completed') throw this.#noStep('on', name);
     throw new Refusal(
       `Saga "${this.#definition.name}" has completed "${instance.id}", and has no onLate for a message that comes after that.`,
@@ -166,6 +169,7 @@ export class Runner {
     const { given, tx } = call;
     const instance = await this.#load(call, id);
     const { stored } = instance;
+    if (stored.erased) return;
     const request = stored.requests.find((each) => each.token === token);
     if (!request) throw new Refusal(`Saga "${this.#definition.name}" expects no such outcome for "${id}".`);
     const { name } = request;

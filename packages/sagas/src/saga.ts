@@ -1,5 +1,6 @@
 import { type Bus, type Subscription, TxwireError } from '@txwire/core';
 import { extend, nameSchema, validate } from '@txwire/core/extension';
+import { catalogueOf } from './catalogue.ts';
 import {
   type Definition,
   definitionSchema,
@@ -7,7 +8,7 @@ import {
   type SagaDefinition,
   type SagaOptions,
 } from './definition.ts';
-import { catalogueOf } from './inspect.ts';
+import { eraseSagasWith } from './erase.ts';
 import { Instances, idSchema } from './instances.ts';
 import { reserve } from './reserve.ts';
 import { type Handlers, Runner } from './runner.ts';
@@ -55,6 +56,7 @@ export async function saga(bus: Bus, given: object, options: SagaOptions = {}): 
   const inbox = validate(nameSchema, checked.inbox ?? `${bus.name}.saga.${name}`, 'saga: "inbox"');
   const definition = { ...checked, inbox } as Definition;
   const instances = new Instances(extension, name);
+  eraseSagasWith(bus);
   const runner = new Runner(extension, definition, instances);
 
   const common = Object.fromEntries(Object.entries(options).filter(([option]) => !NOT_FOR_INBOX.includes(option)));

@@ -31,6 +31,7 @@ import {
   GRACE_MS,
   isOverdue,
   keepUntil,
+  labelOfKey,
   notReady,
   type Progress,
   REMIND_MS,
@@ -133,7 +134,12 @@ export class Caller {
       const { enqueue } = await draft.finish();
       const { idsMs } = this.#context.retention;
       const lapsesAt = runtime.now() + (options.ttlMs === undefined ? idsMs : options.ttlMs + GRACE_MS);
-      const write = this.#records.replace(key, record, { fingerprint, lapsesAt }, lapsesAt + idsMs);
+      const write = this.#records.replace(
+        key,
+        record,
+        { fingerprint, keyLabel: labelOfKey(options.key), lapsesAt },
+        lapsesAt + idsMs,
+      );
       if (!(await won(this.#writer.write(enqueue, [write])))) continue;
       this.#onCommit(draft);
       return response();
@@ -215,7 +221,7 @@ export class Caller {
         const records: Records<RequestRecord> = call ? this.#expected : this.#records;
         writes.set(key, [records.replace(key, waiting, waiting.value, dueAt)]);
       } else if (waiting ? waiting.value.fingerprint === fingerprint : !hasToken(destination)) {
-        const value = { fingerprint, response };
+        const value = { fingerprint, keyLabel: record?.value.keyLabel ?? labelOfKey(call?.value.key), response };
         const write = this.#records.replace(
           key,
           record,

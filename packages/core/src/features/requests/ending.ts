@@ -33,10 +33,10 @@ export async function endUnserved(
   const stored = await served.getMany(reads, [...new Set(requests.map(({ key }) => key))]);
   const ended = new Map<string, RequestRecord>();
   for (const incoming of requests) {
-    const { key, id, fingerprint } = incoming;
+    const { key, id, fingerprint, keyLabel = stored.get(key)?.value.keyLabel } = incoming;
     let record = ended.get(key) ?? stored.get(key)?.value;
     if (!record || (!record.response && record.fingerprint === fingerprint)) {
-      record = { fingerprint, response: endingOf(incoming, stored.get(key), cause) };
+      record = { fingerprint, keyLabel, response: endingOf(incoming, stored.get(key), cause) };
       ended.set(key, record);
     }
     // An earlier copy's response may say that it never ran, which is no longer so.

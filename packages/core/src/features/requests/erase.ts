@@ -23,8 +23,6 @@ import {
   servedOf,
 } from './record.ts';
 
-type Keyed = RequestRecord & { keyLabel?: string };
-
 const CAUSE = 'The request was erased.';
 const UNSENT = discarded(CAUSE, 'Its server may have had a copy.');
 const NO_RESPONSE = discarded('The response was erased.', 'The request may have been carried out.');
@@ -63,7 +61,7 @@ export async function eraseResponses(
   const { store } = context;
   const [label, start] = [keyLabel(key), requestKey(destination, '')];
   const result = { fingerprints: new Map<string, string>(), removed: 0 };
-  const erase = (records: Records<Keyed>, recordKey: string): Promise<void> =>
+  const erase = (records: Records<RequestRecord>, recordKey: string): Promise<void> =>
     untilWon(async () => {
       const record = await records.get(store, recordKey);
       const { response, answer } = record?.value ?? {};
@@ -72,8 +70,8 @@ export async function eraseResponses(
       await store.write({ records: [records.replace(recordKey, record, value, record.dueAt)] });
       result.removed++;
     });
-  const pagesOf = (records: Records<Keyed>, first?: string) =>
-    paged<Entry<Keyed>>(PAGE, (last, limit) => records.page(store, last?.key ?? first, limit));
+  const pagesOf = (records: Records<RequestRecord>, first?: string) =>
+    paged<Entry<RequestRecord>>(PAGE, (last, limit) => records.page(store, last?.key ?? first, limit));
   for await (const page of pagesOf(servedOf(context), start)) {
     const own = page.filter((record) => record.key.startsWith(start));
     for (const record of own.filter(({ value }) => value.keyLabel === label)) {

@@ -7,7 +7,7 @@ import type { Draft } from '../../send/draft.ts';
 import { encodeMessage } from '../../send/encode.ts';
 import { allParts, readPart } from '../../storage/parts.ts';
 import { upTo } from '../../support/collections.ts';
-import { fingerprintOf, type Reply, requestKey } from './record.ts';
+import { fingerprintOf, labelOfKey, type Reply, requestKey } from './record.ts';
 
 /** What stage two needs of a request in order to record it and answer it. */
 export interface Incoming {
@@ -16,6 +16,7 @@ export interface Incoming {
   /** Of its records. */
   readonly key: string;
   readonly fingerprint: string;
+  readonly keyLabel?: string | undefined;
   readonly meta: Meta | undefined;
 }
 
@@ -27,7 +28,7 @@ export function incomingOf(destination: string, transaction: string, message: St
   const { meta, type } = message;
   const id = requestId(transaction, message);
   const fingerprint = meta?.request?.fingerprint ?? fingerprintOf(message, type);
-  return { destination, id, key: requestKey(destination, id), fingerprint, meta };
+  return { destination, id, key: requestKey(destination, id), fingerprint, keyLabel: labelOfKey(message.key), meta };
 }
 
 export const hasCaller = ({ meta }: Pick<StoredMessage, 'meta'>): boolean => Boolean(meta?.replyTo?.length);

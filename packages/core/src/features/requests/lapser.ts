@@ -6,7 +6,7 @@ import { paged } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import type { CatchUp } from './catch-up.ts';
 import { type Expected, expectedOf, sendOutcome } from './outcome.ts';
-import { askedOf, GRACE_MS, idInAskedKey, isOverdue, keepUntil } from './record.ts';
+import { askedOf, GRACE_MS, idInAskedKey, isOverdue, keepUntil, labelOfKey } from './record.ts';
 
 const LOOK_MS = 3_600_000;
 const PAGE = 500;
@@ -59,7 +59,12 @@ export class Lapser {
     const draft = new Draft(context);
     sendOutcome(context, draft, idInAskedKey(key), value);
     const records = [
-      askedOf(context).replace(key, undefined, { fingerprint, lapsesAt }, keepUntil(context)),
+      askedOf(context).replace(
+        key,
+        undefined,
+        { fingerprint, keyLabel: labelOfKey(value.key), lapsesAt },
+        keepUntil(context),
+      ),
       this.#expected.delete(key, version),
     ];
     if (await won(context.store.write({ records, enqueue: (await draft.finish()).enqueue }))) this.#onCommit(draft);

@@ -98,12 +98,14 @@ export function outside(context: Needs, processor: OutsideProcessor, concurrency
 
   async function dispatch(serving: Serving): Promise<Response | undefined> {
     const { request, incoming, record, transaction } = serving;
-    const { key, fingerprint } = incoming;
+    const { key, fingerprint, keyLabel } = incoming;
     const queryAt = runtime.now() + deadlineMs;
     // The record has no due time: a dispatch with an unknown outcome must never be forgotten.
     if (
       !(await won(
-        store.write({ records: [records.replace(key, record, { fingerprint, queryAt, transaction: transaction.id })] }),
+        store.write({
+          records: [records.replace(key, record, { fingerprint, keyLabel, queryAt, transaction: transaction.id })],
+        }),
       ))
     )
       return undefined;

@@ -4,6 +4,7 @@ import { describeError, PermanentError, TxwireError } from '../../model/errors.t
 import { digest, namespaces } from '../../model/names.ts';
 import { type Body, decodeBody, encodeBody, sortedJson } from '../../model/wire/body.ts';
 import { idSchema } from '../../model/wire/fragment.ts';
+import { keyLabel } from '../../storage/held-row.ts';
 import { Records } from '../../storage/records.ts';
 
 type Needs = Pick<Context, 'retention' | 'runtime'>;
@@ -51,6 +52,8 @@ export type Reply = v.InferOutput<typeof replySchema>;
 export interface RequestRecord {
   fingerprint: string;
   response?: Response | undefined;
+  /** The request's key, by which `erase` finds it. */
+  keyLabel?: string | undefined;
   /** When to ask an outside processor what became of it. */
   queryAt?: number | undefined;
   /** The transaction that brought it to be dispatched. */
@@ -72,6 +75,8 @@ export const servedOf = (context: Needs): Records<RequestRecord> => requestsOf(c
 
 export const askedOf = (context: Needs & Pick<Context, 'name'>): Records<RequestRecord> =>
   requestsOf(context, namespaces.asked(context.name));
+
+export const labelOfKey = (key: string | undefined): string | undefined => (key === undefined ? key : keyLabel(key));
 
 export const requestKey = (destination: string, id: string): string => `${destination} ${id}`;
 

@@ -86,7 +86,7 @@ export class Server implements Processor {
 
   async #serve(transaction: Transaction, positioned: Positioned, attempt: Attempt): Promise<void> {
     const incoming = incomingOf(this.#destination, transaction.id, positioned.message);
-    const { id, key, fingerprint } = incoming;
+    const { id, key, fingerprint, keyLabel } = incoming;
     const record = await this.#records.get(attempt.reads, key);
     let response = record && record.value.fingerprint !== fingerprint ? reused(id) : record?.value.response;
     if (!response) {
@@ -100,7 +100,7 @@ export class Server implements Processor {
         response = await this.#respond({ request, incoming, record, expired, transaction, attempt, reporter });
       }
       const dueAt = keepUntil(this.#context, transaction.commitRecord.expiresAt);
-      attempt.open.add({ records: [this.#records.replace(key, record, { fingerprint, response }, dueAt)] });
+      attempt.open.add({ records: [this.#records.replace(key, record, { fingerprint, keyLabel, response }, dueAt)] });
     }
     if (response.error && !hasCaller(incoming)) {
       // Nobody would hear of this error, so it is held as any other message's is. An operator's retry starts afresh.
