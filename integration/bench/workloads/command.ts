@@ -86,7 +86,7 @@ export async function operate(run: Run): Promise<void> {
     return response.text();
   }
   run.figures.dashboardMs = await medianMs(async () => {
-    const data = await Promise.all(['stats', 'health', 'blocked', 'triggers', 'held'].map(get));
+    const data = await Promise.all(['stats', 'health', 'replicas', 'groups', 'blocked', 'triggers', 'held'].map(get));
     assert.match(data.join(), failed);
   });
 }
