@@ -298,6 +298,9 @@ importers:
       '@txwire/core':
         specifier: workspace:*
         version: link:../packages/core
+      '@txwire/http':
+        specifier: workspace:*
+        version: link:../packages/http
       '@txwire/nestjs':
         specifier: workspace:*
         version: link:../packages/nestjs
@@ -319,6 +322,9 @@ importers:
       '@types/better-sqlite3':
         specifier: ^7.6.13
         version: 7.6.13
+      '@types/express':
+        specifier: ^5.0.6
+        version: 5.0.6
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
@@ -337,6 +343,9 @@ importers:
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
+      express:
+        specifier: ^5.3.0
+        version: 5.3.0
       graphile-worker:
         specifier: ~0.17.3
         version: 0.17.3(typescript@7.1.2)

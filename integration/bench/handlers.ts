@@ -9,7 +9,7 @@ export const TABLES = `
   create table accounts (id integer primary key, cents bigint not null default 0);
   insert into accounts select generate_series(0, 99)`;
 
-type Sql = Pick<pg.ClientBase, 'query'>;
+export type Sql = Pick<pg.ClientBase, 'query'>;
 
 /** How a handler writes its effects through one kind of `db`. */
 export interface Writer<Db> {

@@ -13,10 +13,13 @@ const NAMES = { rabbitmq: 'RabbitMQ', redis: 'Redis', nats: 'NATS', bullmq: 'Bul
 const FORMS: Record<string, string> = {
   'drain/subscribe': 'txwire subscribe',
   'drain/batches': 'txwire subscribeBatches',
-  'drain/exclusive': 'txwire subscribeBatches, exclusive',
+  'drain/transactions': 'txwire subscribeBatches, exclusive',
+  'drain/exclusive': 'the same, filled by send',
 };
 
-const COSTED = /^(drain\/|(live|shared-rows\/rate|replicas\/fast|latency\/p50)@)/;
+const LEADING = /^(live\/|latency\/(p50|join)|bytes\/|drain\/(subscribe|batches|transactions)).*@rabbitmq$/;
+const COSTED =
+  /^(drain\/[^p]|(live\/transaction|bytes\/64k|shared-rows\/rate|replicas\/fast|latency\/p50)@).*rabbitmq$/;
 
 type Measured = readonly { row: Row; result: Result }[];
 
@@ -32,10 +35,13 @@ export async function writePage(results: ReadonlyMap<Row, Result | Error>): Prom
   const groups = chartGroups(all);
   if (groups.length > 0) await writeFile(CHART, chart('Draining a backlog: messages a second', groups));
   const sections = {
-    results: [
+    leading: [
       `Measured with Node ${process.versions.node} on ${availableParallelism()} cores (${cpus()[0]?.model}) and ${Math.round(totalmem() / 2 ** 30)} GiB, shared with the servers.`,
+      targets(all.filter(({ row }) => LEADING.test(row.id))),
+    ].join('\n\n'),
+    results: [
       ...(groups.length > 0 ? ['![Messages a second for txwire and each baseline, by broker](performance.svg)'] : []),
-      targets(all.filter(({ row }) => !isSurvey(row))),
+      targets(all.filter(({ row }) => !isSurvey(row) && !LEADING.test(row.id))),
     ].join('\n\n'),
     costs: costs(all.filter(({ row }) => COSTED.test(row.id))),
     survey: survey(all.filter(({ row }) => isSurvey(row))),
@@ -76,7 +82,7 @@ function costs(measured: Measured): string {
     lines.set(`${row.broker} ${workload} ${side}`, [workload, NAMES[row.broker], side, ...amounts]);
   }
   for (const { row, result } of measured) {
-    const form = FORMS[row.id.replace(/(-bare)?@.*/, '')];
+    const form = FORMS[row.id.replace(/@.*/, '')];
     const workload = form ? 'Drain' : row.title.replace(/, p50$/, '');
     add(row, workload, row.baseline?.[0] ?? '', result.baseline);
     add(row, workload, form ?? 'txwire', result.subject);

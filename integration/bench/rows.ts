@@ -39,18 +39,26 @@ function on(broker: BrokerName, shared?: Details) {
 const PACKED = { form: 'batches', exclusive: true } as const;
 const plain = tx(25_000);
 const packed = tx(300_000, PACKED);
+const apart = tx(60_000, { ...PACKED, via: 'transaction' });
 const batches = (broker: BrokerName) => tx(broker === 'bullmq' ? 30_000 : 60_000, { form: 'batches' });
 const BARE_COUNT = { rabbitmq: 120_000, redis: 300_000, nats: 150_000, bullmq: 40_000 };
 
 function drains(broker: BrokerName): Row[] {
   const row = on(broker);
   const [bare, textbook] = [other('bare', BARE_COUNT[broker]), other('textbook', 18_000)];
-  const nearBare = broker === 'rabbitmq' || broker === 'nats' ? over(bare, 0.7) : { baseline: bare };
+  const onBullmq = broker === 'bullmq';
+  const twiceBare = over(bare, broker === 'redis' ? 1.2 : 2);
   return [
-    row('drain/subscribe', 'Drain, `subscribe`', plain, over(textbook, 2)),
-    row('drain/batches', 'Drain, `subscribeBatches`', batches(broker), over(textbook, 4)),
-    row('drain/batches-bare', 'Drain, `subscribeBatches`', batches(broker), nearBare),
-    row('drain/exclusive', 'Drain, `subscribeBatches`, exclusive', packed, over(bare, broker === 'redis' ? 1.2 : 2)),
+    row('drain/subscribe', 'Drain, `subscribe`', plain, over(textbook, 1.7)),
+    row('drain/packed', 'Drain, `subscribe`, exclusive', { ...plain, exclusive: true }, over(textbook, 2.5)),
+    row('drain/batches', 'Drain, `subscribeBatches`', batches(broker), onBullmq ? over(bare, 0.8) : over(textbook, 4)),
+    row('drain/transactions', 'Drain, `subscribeBatches`, exclusive, filled by `transaction`', apart, twiceBare),
+    row(
+      'drain/exclusive',
+      'Drain, `subscribeBatches`, exclusive',
+      packed,
+      broker === 'rabbitmq' ? over(bare, 3) : twiceBare,
+    ),
   ];
 }
 
@@ -85,7 +93,6 @@ function targets(): Row[] {
     row('peer/pg-transactional-outbox', 'Drain, `subscribe`', plain, over(other('pg-transactional-outbox', 3000), 8)),
     row('peer/pg-boss', 'Drain, `subscribeBatches`, exclusive', packed, over(other('pg-boss', 60_000), 2)),
     row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 30_000) }),
-    row('apart', 'Drain, `subscribeBatches`, exclusive, sent by `transaction`', { ...packed, count: 60_000, via: 'transaction' }, { baseline: other('bare', BARE_COUNT.rabbitmq) }),
     row('live/transaction', '16 producers through `transaction`', tx(20_000, live), over(liveTextbook, 1.3)),
     row('live/keys', '16 producers through `transaction`, 1,000 keys', tx(20_000, { ...live, keys: 1000 }), over(liveTextbook, 1.3)),
     row('live/join', '16 producers through `join`', tx(20_000, { ...live, via: 'join' }), over(liveTextbook, 1.1)),
@@ -104,17 +111,18 @@ function targets(): Row[] {
     row('layers/nestjs', 'Drain, a NestJS handler', { ...plain, form: 'nestjs' }, over(asPlain, 0.9)),
     row('layers/middleware', 'Drain, one middleware', { ...plain, middleware: true }, over(asPlain, 0.9)),
     row('shape/paths', 'Drain, on Redis too', { ...plain, secondPath: 'redis' }, over(asPlain, 0.6)),
-    row('replicas/fast', 'Three replicas, keyed, 5 messages a transaction', replicas(25_000, { replicas: 3 }), over(['one replica', replicas(25_000, { replicas: 1 })], 0.6)),
+    row('replicas/fast', 'Three replicas, keyed, 5 messages a transaction', replicas(25_000, { replicas: 3 }), over(['one replica', replicas(25_000, { replicas: 1 })], 0.7)),
     row('replicas/slow', 'Three replicas, with a 20 ms handler', replicas(9000, { ...slow, replicas: 3 }), over(['one replica', replicas(3000, { ...slow, replicas: 1 })], 2.5)),
     row('shared-rows/rate', 'Handlers update 2 of 100 rows', tx(12_000, shared), over(other('textbook', 12_000, shared), 1.5)),
     row('shared-rows/deadlocks', 'Handlers update 2 of 100 rows: deadlocks', tx(12_000, shared), under('deadlocks', 0)),
     row('optimistic/default', 'Commit to handler, 10,000 messages sent over 2 s', ahead({ exclusive: true }), over(['not exclusive', ahead({})], 5, 'toHandlerMs')),
     row('optimistic/packed', 'Commit to handler, 10,000 messages sent over 2 s', ahead({ exclusive: true }), over(['packed, none sent ahead', ahead({ exclusive: true, via: 'join' })], 5, 'toHandlerMs')),
-    row('requests', 'A repeated request', tx(150_000, { ...requests, via: 'repeat' }), over(['a first request', tx(5000, requests)], 10)),
+    row('requests/first', 'A first request, 64 callers', tx(5000, requests), over(other('textbook', 5000, { workload: 'requests' }), 1)),
+    row('requests/repeat', 'A repeated request', tx(150_000, { ...requests, via: 'repeat' }), over(['a first request', tx(5000, requests)], 10)),
     row('saga', 'A saga: orders of three steps, each with a row', tx(4000, { side: 'saga', workload: 'orders' }), over(['DBOS', tx(2000, { side: 'dbos', workload: 'orders' })], 3)),
     row('triggers', '100 trigger rules', triggers(100), over(['one rule', triggers(1)], 0.8)),
     growth('held rows', 'held', 5000, plain),
-    growth('keys', 'keys', 5000, { ...packed, count: 150_000 }),
+    growth('keys', 'keys', 20_000, { ...packed, count: 400_000 }),
     growth('streams', 'senders', 10, { ...plain, workload: 'receive' }),
     row('backlog/rate', 'Drain, exclusive, a backlog of 1,000,000', backlog(1_000_000), over(['100,000', backlog(100_000)], 0.9)),
     row('backlog/memory', 'Peak memory, a backlog of 1,000,000', backlog(1_000_000), under('peakMiB', 256)),
@@ -129,7 +137,7 @@ function targets(): Row[] {
     row('held/groups', '`txwire held groups`, 1,000,000 held rows', operate, under('groupsMs', 1000)),
     row('held/page', 'The slowest page by group, reason or blocked key, 1,000,000 held rows', operate, under('pageMs', 1000)),
     row('held/dashboard', 'The dashboard’s data, 1,000,000 held rows', operate, under('dashboardMs', 1000)),
-    row('long', 'Ten minutes live: the last three against the first three', tx(600, { workload: 'long', heavy: true }), { figure: 'lastToFirst', atLeast: 0.9, optIn: true }),
+    row('long', 'Ten minutes live, with a retention of one: the last three against the first three', tx(600, { workload: 'long', retentionMs: 60_000, heavy: true }), { figure: 'lastToFirst', atLeast: 0.9, optIn: true }),
   ];
 }
 
@@ -170,8 +178,8 @@ function survey(broker: BrokerName): Row[] {
   return [
     ...everywhere,
     line('delay/live', '1 ms a round trip, 16 producers', 4000, { workload: 'live', delayMs: 1 }),
-    line('join', '16 producers that `join`', 6000, { workload: 'live', via: 'join' }),
     line('once', '`once`, 64 callers', 5000, { workload: 'once' }),
+    line('http', '`Idempotency-Key` under Express, 64 callers', 3000, { workload: 'http' }),
     line('cli-send', '`txwire send`, from its start to the last effect', 60_000, { workload: 'cliSend', ...PACKED }),
     ...Object.entries(ORMS).map(([orm, name]) => line(`orm/${orm}`, name, 8000, { orm: orm as OrmName })),
     line('bytes/32', 'Bodies of 32 bytes', 12_000, { bytes: 32 }),

@@ -25,6 +25,7 @@ export type WorkloadName =
   | 'large'
   | 'requests'
   | 'once'
+  | 'http'
   | 'orders'
   | 'retention'
   | 'idle'

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { openClient, type Wire } from '../clients/client.ts';
-import { handlers, inTransaction, placeOrder, prepared } from '../handlers.ts';
+import { handlers, inTransaction, placeOrder, prepared, type Sql } from '../handlers.ts';
 import type { Run } from '../run.ts';
 import { inWindows } from '../trial.ts';
 import type { LiveSide } from './side.ts';
@@ -17,19 +17,27 @@ const TAKE = `
   returning id, json`;
 const CLAIM = 'insert into inbox (id) values ($1) on conflict do nothing';
 
+const enqueue = (db: Sql, json: string) => prepared(db, 'notify', ENQUEUE_AND_NOTIFY, randomUUID(), json);
+
 /** The outbox and inbox that teams write by hand. */
-export async function open(run: Run): Promise<LiveSide> {
+export async function open(run: Run): Promise<LiveSide & { request(n: number): Promise<void> }> {
   await run.admin.query(TABLES);
   const [consumers, producers] = [run.pool(16), run.pool(20)];
   const json = (n: number) => JSON.stringify(run.body(n));
   const { one } = handlers(run);
   const inHand = new Set<Promise<void>>();
+  const callers = new Map<number, () => void>();
 
   await (await openClient(run)).consume((message) => {
+    const body = JSON.parse(message.json);
     const done = inTransaction(consumers, async (db) => {
       const { rowCount } = await prepared(db, 'claim', CLAIM, message.id);
-      if (rowCount) await one(db, JSON.parse(message.json));
-    }).finally(() => inHand.delete(done)) as Promise<void>;
+      if (!rowCount || body.isReply) return;
+      await one(db, body);
+      if (callers.has(body.n)) await enqueue(db, JSON.stringify({ n: body.n, isReply: true }));
+    })
+      .then(() => void (body.isReply && callers.get(body.n)?.()))
+      .finally(() => inHand.delete(done));
     inHand.add(done);
     return done;
   });
@@ -47,7 +55,12 @@ export async function open(run: Run): Promise<LiveSide> {
     order: (n) =>
       inTransaction(producers, async (db) => {
         await placeOrder(db, n);
-        await prepared(db, 'notify', ENQUEUE_AND_NOTIFY, randomUUID(), json(n));
+        await enqueue(db, json(n));
+      }),
+    request: (n) =>
+      new Promise((resolve, reject) => {
+        callers.set(n, resolve);
+        enqueue(producers, json(n)).catch(reject);
       }),
   };
 }

@@ -14,6 +14,7 @@ export interface TxwireSide extends LiveSide {
   readonly buses: Buses;
   /** The sending bus, which relays once `relay` has been called. */
   sender(index?: number): Bus;
+  request(n: number): Promise<void>;
 }
 
 export async function open(run: Run): Promise<TxwireSide> {
@@ -59,6 +60,11 @@ export async function open(run: Run): Promise<TxwireSide> {
     async fill() {
       await inParallel(Math.ceil(count / perTransaction), Math.min(1000, Math.ceil(FILL_BYTES / bytes)), send);
       await Promise.all(senders.map((bus) => bus.close()));
+    },
+    async request(n) {
+      const [destination, body] = buses.message(n);
+      const response = await sender().request(destination, body, { id: `request-${n}` });
+      if (response.n !== n) throw new Error(`Request ${n} got the response to ${response.n}`);
     },
     async relay() {
       const idle = senders;

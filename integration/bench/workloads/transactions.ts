@@ -1,3 +1,4 @@
+import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Tx } from '@txwire/core';
 import { handlers, inTransaction } from '../handlers.ts';
@@ -66,15 +67,8 @@ export async function large(run: Run): Promise<void> {
 
 /** 64 callers. Repeats go round 200 requests that were answered before the timing. */
 export async function requests(run: Run): Promise<void> {
-  const { buses, sender } = await openRelaying(run);
+  const { request } = await openRelaying(run);
   const { count, via } = run.trial;
-
-  async function request(n: number): Promise<void> {
-    const [destination, body] = buses.message(n);
-    const response = await sender().request(destination, body, { id: `request-${n}` });
-    if (response.n !== n) throw new Error(`Request ${n} got the response to ${response.n}`);
-  }
-
   // The first ones also open the reply queue.
   const earlier = 200;
   await inParallel(earlier, 64, request);
@@ -90,6 +84,27 @@ export async function once(run: Run): Promise<void> {
     inParallel(run.trial.count, 64, (n) => {
       const body = run.body(n);
       return sender().once(`once-${n}`, { fingerprint: body }, ({ db }) => one(db, body));
+    }),
+  );
+}
+
+/** The same through an Express route, with the callers in this process too. */
+export async function http(run: Run): Promise<void> {
+  const [{ default: express }, { expressIdempotency }] = await Promise.all([import('express'), import('@txwire/http')]);
+  const { sender } = await openRelaying(run);
+  const { one } = handlers(run);
+  const route = expressIdempotency(sender(), { caller: () => 'bench' })(async (request, response, { db }) => {
+    await one(db, request.body);
+    response.json({});
+  });
+  const server = express().post('/', express.json(), route).listen(0, '127.0.0.1');
+  await new Promise((resolve) => server.once('listening', resolve));
+  run.defer(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await run.timed(() =>
+    inParallel(run.trial.count, 64, async (n) => {
+      const headers = { 'content-type': 'application/json', 'idempotency-key': `key-${n}` };
+      await (await fetch(url, { method: 'POST', headers, body: JSON.stringify(run.body(n)) })).json();
     }),
   );
 }
