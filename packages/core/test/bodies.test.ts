@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
 import { containing, range, SECOND, scenario } from './support/world.ts';
 
 const large = (mark) => `${mark} "é" ${'x'.repeat(40_000)}`;
@@ -48,16 +49,25 @@ describe('a large body', () => {
     });
   }
 
-  scenario('keeps its place for a plain consumer', async (world) => {
+  scenario('keeps its place for a plain consumer though a read fails, and is read ahead of its turn', async (world) => {
+    world.store('shop', { latencyMs: 10 });
     const seen = await world.plainConsumer('billing');
-    const bodies = range(20).map((n) => (n % 3 ? `${n}` : large(n)));
+    const bodies = range(120).map((n) => (n % 6 ? large(n) : `${n}`));
     const script = await world.bus('shop', { relay: false });
-    for (const body of bodies) await script.send('billing', body, { key: 'k' });
-    await world.bus('shop');
-    await world.until(() => seen.length === 20);
-    assert.deepEqual(
-      seen.map(({ body }) => String(body)),
-      bodies,
-    );
+    await Promise.all(bodies.map((body) => script.send('billing', body, { key: 'k' })));
+    const shop = await world.bus('shop');
+    let failures = 1;
+    world.processOf(shop).onCall = (name, _, args) =>
+      name === 'get' && String(args[2]).startsWith('body') && failures-- > 0 ? 'fail' : undefined;
+    await world.until(() => seen.length === 120, 500);
+    assert.deepEqual([seen.map(({ body }) => String(body)), failures < 0], [bodies, true]);
+  });
+
+  scenario('goes when its message is discarded as unsendable', async (world) => {
+    await (await world.bus('shop', { relay: false })).send('billing', large('secret'));
+    const shop = await world.bus('shop', { broker: world.newBroker({ maxMessageBytes: 20_000 }) });
+    await shop.held.discard((await world.held(shop, 'unsendable'))[0].id);
+    await world.pass(10 * SECOND);
+    assert.doesNotMatch(inspect(world.store('shop').snapshot().data.rows('records'), { depth: null }), /secret/);
   });
 });

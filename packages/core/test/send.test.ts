@@ -141,6 +141,17 @@ describe('sending', () => {
     assert.equal((await shop.stats()).destinations.billing.paths.default.backlog, 0);
   });
 
+  scenario('a rolling deploy that removes a route has it withdrawn', async (world) => {
+    const old = await world.bus('shop', { broker: world.newBroker({ routes: { billing: { types: ['#'] } } }) });
+    const next = await world.bus('shop');
+    const send = (bus) => bus.send('billing', 1).then(() => world.pass(3 * SECOND));
+    for (const bus of [old, next, old]) await send(bus);
+    assert.equal((await next.replicas()).missingRoutes.length, 1);
+    await world.pass(60 * SECOND);
+    await send(next);
+    assert.deepEqual((await next.replicas()).missingRoutes, []);
+  });
+
   scenario('close publishes what was committed, and then refuses calls', async (world) => {
     const { shop } = await world.pair();
     const sending = shop.transaction(async (tx) => {

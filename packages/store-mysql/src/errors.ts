@@ -8,6 +8,8 @@ export const ERRNO = {
   subqueryRows: 1242,
   /** No such savepoint, or no such procedure. */
   missing: 1305,
+  /** The server has as many prepared statements as it allows, so this one has not run. */
+  tooManyPrepared: 1461,
   signal: 1644,
 } as const;
 

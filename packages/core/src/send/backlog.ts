@@ -17,6 +17,8 @@ export interface Task {
   /** In messages. */
   readonly size: number;
   segment?: Segment | undefined;
+  /** Its segment with any bodies that are kept apart, once those have been asked for. */
+  whole?: Promise<Segment>;
 }
 
 const PAGE = 200;

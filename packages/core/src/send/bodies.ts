@@ -4,7 +4,7 @@ import { namespaces } from '../model/names.ts';
 import type { StoredMessage } from '../model/wire/fragment.ts';
 import type { Reads } from '../ports/store-reads.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
-import type { SentTransaction } from './sent.ts';
+import type { Segment, SentTransaction } from './sent.ts';
 
 /**
  * A large body is written once, by the commit that sends it, as a record of its own. The outbox row and the segment have only
@@ -37,6 +37,11 @@ export function setApart(messages: StoredMessage[], spillId: string): BodyWrite[
     return { op: 'put', ...bodyRecord(spillId, index), value: body, version: spillId, dueAt: null };
   });
 }
+
+export const bodyDeletions = ({ chunks, letters }: SentTransaction): RecordWrite[] =>
+  letters.flatMap((message, index) =>
+    chunks && isApart(message) ? { op: 'delete', ...bodyRecord(chunks.id, index) } : [],
+  );
 
 /** A transaction's `letters`, each with its body unless that is missing. `remembered` is asked before the store. */
 export async function withBodies(
@@ -80,10 +85,12 @@ export class Bodies {
     }
   }
 
-  async restore(transaction: SentTransaction): Promise<SentTransaction> {
-    const letters = await withBodies(this.#context.store, transaction, (id) => this.#take(id));
-    if (letters.some(isApart)) throw missingPart(transaction.chunks?.id);
-    return { ...transaction, letters };
+  /** Gives a segment's messages their bodies. */
+  async restore({ slices }: Segment): Promise<void> {
+    for (const transaction of slices.flatMap((each) => [each, ...(each.carries ?? [])])) {
+      transaction.letters = await withBodies(this.#context.store, transaction, (id) => this.#take(id));
+      if (transaction.letters.some(isApart)) throw missingPart(transaction.chunks?.id);
+    }
   }
 
   #take(id: string): string | undefined {

@@ -11,7 +11,7 @@ import { backoff, sleep } from '../support/time.ts';
 import type { Task } from './backlog.ts';
 import type { Bodies } from './bodies.ts';
 import { fragmentsOf, largeFragments } from './fragments.ts';
-import { isPackText, type Segment } from './sent.ts';
+import { isPackText, readSegmentKey, type Segment } from './sent.ts';
 import type { Troubles } from './troubles.ts';
 import { holdUnsendable, type Refusal } from './unsendable.ts';
 
@@ -76,10 +76,33 @@ export class Courier {
       this.#troubles.accepted(this.#route(undefined));
       return true;
     }
-    const segment: Segment = parsed ?? JSON.parse(text);
+    const whole = this.readAhead(task);
+    const segment: Segment = whole ? await whole : (parsed ?? JSON.parse(text));
     const large = largeFragments(this.#context, segment, dispatch);
-    // Nothing else is awaited before the publish, so segments reach the broker in order whichever way they take.
+    // Only a task that leads awaits anything before the publish, so segments reach the broker in order whichever way they take.
     return large ? this.#sendLarge(task, segment, large) : this.#send(task, segment, fragmentsOf(segment, dispatch));
+  }
+
+  /** Starts to read the task's large bodies, if it may have any. It waits out a store that is away, so as to keep its place. */
+  readAhead(task: Task): Promise<Segment> | undefined {
+    if (task.whole || !readSegmentKey(task.dispatch.segment).spillId) return task.whole;
+    const { bodies, runtime, report } = this.#context;
+    const read = async (tries: number): Promise<Segment> => {
+      const segment: Segment = JSON.parse(task.text);
+      try {
+        await bodies.restore(segment);
+        return segment;
+      } catch (error) {
+        if (!hasCode(error, 'STORE_UNAVAILABLE') || this.#stopped.aborted) throw error;
+        report(error);
+        await sleep(backoff(tries, 50, 1000, runtime), this.#stopped, runtime);
+        return read(tries + 1);
+      }
+    };
+    task.whole = read(1);
+    // Caught here too, because it may reject before its turn to be awaited.
+    task.whole.catch(() => undefined);
+    return task.whole;
   }
 
   reachable(): Promise<boolean> {

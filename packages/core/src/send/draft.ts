@@ -215,10 +215,15 @@ export class Draft {
     }
   }
 
-  /** After `abandon`: the writes that take its spilled fragments out of a transaction that may yet commit. */
+  /** After `abandon`: the writes that take its spilled fragments and its bodies out of a transaction that may yet commit. */
   async leftovers(): Promise<RecordWrite[]> {
     await this.#pending;
-    return this.#checks.map(({ table, namespace, key }) => ({ op: 'delete', table, namespace, key }));
+    return [...this.#checks, ...this.bodies].map(({ table, namespace, key }) => ({
+      op: 'delete',
+      table,
+      namespace,
+      key,
+    }));
   }
 
   #count(message: StoredMessage): void {

@@ -3,10 +3,10 @@ import { padded } from '../model/names.ts';
 import { AHEAD_KEYS, cut, type Fragment, RECORDED_PREDECESSORS, singles, type Typed } from '../model/wire/fragment.ts';
 import { isExclusive } from '../model/wire/stream.ts';
 import { interleave } from '../support/collections.ts';
-import { type Bodies, missingPart } from './bodies.ts';
+import { missingPart } from './bodies.ts';
 import { type Dispatch, type Segment, type SentTransaction, spilledOf } from './sent.ts';
 
-type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'> & { readonly bodies: Bodies };
+type Needs = Pick<Context, 'name' | 'retention' | 'runtime' | 'store'>;
 
 /** Whether a transaction goes on the wire just as it is stored. */
 export function isOneFragment({ chunks, ahead, after, acrossByKey }: SentTransaction): boolean {
@@ -68,7 +68,7 @@ async function* portionsOf(
     if (spilled.from + spilled.letters.length - 1 > skip)
       yield split(prepare({ id, stream, number, expiresAt, ...spilled }, transaction, dispatch));
   }
-  yield lastFragments(await context.bodies.restore(transaction), dispatch).flatMap(split);
+  yield lastFragments(transaction, dispatch).flatMap(split);
 }
 
 /** The messages that are in the segment itself, and the commit record. */

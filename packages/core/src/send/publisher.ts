@@ -18,6 +18,7 @@ const QUEUE_WEIGHT = 6 * 1024 * 1024;
 const PATH_WEIGHT = 32 * 1024 * 1024;
 const IN_FLIGHT_WEIGHT = 512 * 1024;
 const IN_FLIGHT_TASKS = 256;
+const READ_AHEAD_TASKS = 8;
 const ASIDE_TASKS = 64;
 const BLOCKED_MS = 50;
 
@@ -218,6 +219,8 @@ export class Publisher implements Queue {
       this.#inFlight.add(task);
       if (this.#mustLead(task)) this.#leading = task;
       this.#run(task);
+      // Otherwise each would wait for its own read, one after another.
+      if (task.whole) for (const next of this.#queue.slice(0, READ_AHEAD_TASKS)) void this.#courier.readAhead(next);
     }
   }
 

@@ -10,6 +10,8 @@ type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'runt
 export type RouteTable = [destination: string, paths: string[], routed?: string[]][];
 
 const KEY = 'routes';
+/** Without this pause, replicas would rewrite the table all through a deploy that adds a route. */
+const WITHDRAW_MS = 60_000;
 
 const recordsOf = ({ runtime, name }: Needs): Records<RouteTable> =>
   new Records(runtime, 'state', namespaces.relay(name));
@@ -34,8 +36,8 @@ export class Routes {
   readonly #loader: Job;
   #entry: Pick<Entry<RouteTable>, 'value' | 'version'> | undefined;
   #rows = new Map<string, RouteTable[number]>();
-  /** The destinations that this process has used. */
-  readonly #used = new Set<string>();
+  /** When this process may next withdraw a route of each destination, on the monotonic clock. */
+  readonly #withdrawAt = new Map<string, number>();
 
   constructor(context: Needs & Pick<Context, 'relays'>, onChange: (table: RouteTable) => void) {
     this.#context = context;
@@ -72,13 +74,13 @@ export class Routes {
 
   /** The destination's row, if using these paths changes it. */
   #changed(destination: string, used: string[]): RouteTable {
-    const { destinations, relays } = this.#context;
+    const { destinations, relays, runtime } = this.#context;
     const [, paths = [], routed = []] = this.#rows.get(destination) ?? [];
     const own = destinations.via(used).flatMap(({ name, link }) => (link.isRouted(destination) ? name : []));
-    // A relay withdraws a route only once, or replicas would rewrite the table all through a deploy that adds one.
-    const withdraws = relays && !this.#used.has(destination);
-    this.#used.add(destination);
+    const now = runtime.elapsed();
+    const withdraws = relays && now >= (this.#withdrawAt.get(destination) ?? now);
     const kept = routed.filter((path) => !withdraws || own.includes(path) || !used.includes(path));
+    if (kept.length < routed.length) this.#withdrawAt.set(destination, now + WITHDRAW_MS);
     const same = kept.length === routed.length && own.every((path) => routed.includes(path));
     if (same && used.every((path) => paths.includes(path))) return [];
     return [[destination, [...new Set([...paths, ...used])], [...new Set([...kept, ...own])]]];

@@ -92,7 +92,7 @@ export class Sender implements Outbox {
       // The app may catch this and commit. If its transaction has failed instead, there is nothing to take out.
       const records = await open.draft.leftovers();
       if (records.length > 0) await joined.write({ records }).catch(() => undefined);
-      throw hasCode(error, 'CONFLICT') && records.length > 0 ? undoneTooFar(error) : error;
+      throw hasCode(error, 'CONFLICT') && records.length > open.draft.bodies.length ? undoneTooFar(error) : error;
     } finally {
       joined.release?.();
     }

@@ -11,6 +11,7 @@ import { lease } from '../storage/leases.ts';
 import { partPages, stage } from '../storage/parts.ts';
 import { untilWon, won } from '../storage/records.ts';
 import { groupBy } from '../support/collections.ts';
+import { bodyDeletions } from './bodies.ts';
 import { resendWrites } from './resend.ts';
 import { headKey, headsOf, type SentTransaction, segmentsFrom, segmentsOf } from './sent.ts';
 import { queueTombstones } from './tombstones.ts';
@@ -116,6 +117,8 @@ async function discard(context: Needs, row: HeldRow): Promise<void> {
     };
     const records: RecordWrite[] = [];
     if (segment && transaction) {
+      // A sibling's carrier has a copy of its entry, which still names them.
+      if (!transaction.carried) records.push(...bodyDeletions(transaction));
       const emptied: SentTransaction = {
         id,
         number,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { IsolationLevel } from '@txwire/core/adapter';
 import type { WatchedLink } from '@txwire/sql';
 import type { PoolConnection, ResultSetHeader, TypeCast } from 'mysql2';
-import { commitUnknown, explain, isLostRace, isReadOnly, isRefusal } from '../errors.ts';
+import { commitUnknown, ERRNO, errnoOf, explain, isLostRace, isReadOnly, isRefusal } from '../errors.ts';
 import type { Bound, Parameter } from '../parameters.ts';
 import { type Row, Sql, type Target } from '../sql.ts';
 
@@ -127,6 +127,7 @@ export class Link extends Sql implements WatchedLink {
     try {
       return await this.rows(statement, parameters);
     } catch (error) {
+      if (errnoOf(error) === ERRNO.tooManyPrepared) throw explain(error);
       throw isLostRace(error) ? error : commitUnknown(error);
     }
   }

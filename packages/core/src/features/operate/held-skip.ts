@@ -7,13 +7,13 @@ import { senderOf } from '../../model/wire/stream.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import type { Writes } from '../../ports/store-writes.ts';
 import { labelOf, labelsOf } from '../../receive/gate/blockers.ts';
-import { streamsOf } from '../../receive/gate/watch.ts';
 import { amend, keyLabel, LISTED_KEYS, notesOf } from '../../storage/held-row.ts';
 import { waitersOf, wake } from '../../storage/leases.ts';
 import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { taken } from '../../storage/spans.ts';
 import { groupBy } from '../../support/collections.ts';
+import { streamsOf } from '../repair/watch.ts';
 import type { Operator } from './held-changes.ts';
 import { stretchesOf, textSchema } from './held-filter.ts';
 

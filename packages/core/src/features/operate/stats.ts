@@ -4,7 +4,6 @@ import type { Gap } from '../../environment/events.ts';
 import { namespaces } from '../../model/names.ts';
 import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { senderOf } from '../../model/wire/stream.ts';
-import { streamsOf } from '../../receive/gate/watch.ts';
 import type { Subscriptions } from '../../receive/subscriptions.ts';
 import { readRoutes } from '../../send/routes.ts';
 import { dispatchesOf, oldestDispatchAt, withDispatches } from '../../send/sent.ts';
@@ -13,6 +12,7 @@ import { registrationsOf } from '../../storage/registrations.ts';
 import { ensure, sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { within } from '../../support/time.ts';
+import { streamsOf } from '../repair/watch.ts';
 import { countDelayed } from './delayed.ts';
 
 export interface PathStats extends PathCounts {

@@ -1,7 +1,7 @@
 import { isExclusive } from '../../model/wire/stream.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
-import { type StreamState, signalledHigh, type Watch } from '../../receive/gate/watch.ts';
 import type { Listener } from './listener.ts';
+import { type StreamState, signalledHigh, type Watch } from './watch.ts';
 
 /**
  * For a stream that opened before the subscription existed: the highest number that it does not wait for, or nothing

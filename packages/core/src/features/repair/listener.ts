@@ -5,11 +5,11 @@ import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
 import { isExclusive, isSignalled, senderOf } from '../../model/wire/stream.ts';
 import type { Signals } from '../../ports/broker.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
-import type { Watch } from '../../receive/gate/watch.ts';
 import type { Sent } from '../../receive/types/lines.ts';
 import type { KnownTypes } from '../../receive/types/type-record.ts';
 import type { Interval } from '../../storage/spans.ts';
 import { ensure } from '../../support/collections.ts';
+import type { Watch } from './watch.ts';
 
 type Needs = Pick<
   SubscriptionContext,

@@ -1,11 +1,11 @@
 import type { Path } from '../../environment/destinations.ts';
 import { isSignalled, openedAt, senderOf } from '../../model/wire/stream.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
-import type { Hole, StreamState, Watch } from '../../receive/gate/watch.ts';
 import { PATIENCE } from '../../receive/types/verdicts.ts';
 import type { Interval } from '../../storage/spans.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
 import type { Listener } from './listener.ts';
+import type { Hole, StreamState, Watch } from './watch.ts';
 
 type Needs = Pick<SubscriptionContext, 'events' | 'feeds' | 'runtime' | 'subscription' | 'timing'>;
 
@@ -38,14 +38,17 @@ export async function mayAsk(
   context: Needs,
   stream: string,
   state: StreamState,
-  { from, confirmed = [], inquiry }: Hole,
+  { from, since, confirmed = [], inquiry }: Hole,
   lostUpTo: number,
 ): Promise<Path[]> {
   const { runtime, timing } = context;
-  // A consumer that had stopped by then cannot have taken anything that this stream owes.
-  const owedSince = Math.max(state.since, openedAt(stream) - SKEW_MS);
-  if (confirmed.length > 0 && (await inquiry?.hasStrangers(owedSince))) state.shared = lostUpTo;
   const now = runtime.now();
+  // A consumer that had stopped by then cannot have taken any of the numbers that are still to be judged.
+  const owedSince = Math.max(state.since, openedAt(stream) - SKEW_MS, state.sharedAt ?? 0);
+  if (confirmed.length > 0 && (await inquiry?.hasStrangers(owedSince))) {
+    state.shared = lostUpTo;
+    state.sharedAt = now - (runtime.elapsed() - since) - PATIENCE * timing.settleMs;
+  }
   const { at = 0, times = 0 } = state.asked?.from === from ? state.asked : {};
   if (confirmed.length === 0 || Math.abs(now - at) < timing.settleMs * Math.min(times, PATIENCE)) return [];
   state.asked = { at: now, from, times: times + 1 };

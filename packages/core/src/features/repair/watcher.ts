@@ -5,7 +5,6 @@ import { isExclusive, isTyped, openedAt, streamSchema } from '../../model/wire/s
 import { timeOf } from '../../ports/runtime.ts';
 import type { Range } from '../../ports/store-rows.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
-import { type StreamState, signalledHigh, streamsOf, type Watch } from '../../receive/gate/watch.ts';
 import type { InHand, StreamWatcher } from '../../receive/hooks.ts';
 import { type Entry, type Records, won } from '../../storage/records.ts';
 import { type Interval, spansOf, subtract } from '../../storage/spans.ts';
@@ -15,6 +14,7 @@ import { SKEW_MS } from '../../support/wall-clock.ts';
 import { historyOf } from './late-joiner.ts';
 import { Listener } from './listener.ts';
 import { lostUpTo, mayAsk, reportGap } from './losses.ts';
+import { type StreamState, signalledHigh, streamsOf, type Watch } from './watch.ts';
 
 const RANGES = 10 * MAX_MISSING;
 

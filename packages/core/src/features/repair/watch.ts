@@ -2,10 +2,10 @@ import type { Context } from '../../environment/context.ts';
 import type { Path } from '../../environment/destinations.ts';
 import { namespaces } from '../../model/names.ts';
 import type { Announcement } from '../../model/wire/control.ts';
+import type { Inquiry } from '../../receive/inquiry.ts';
+import type { Sent } from '../../receive/types/lines.ts';
 import { Records } from '../../storage/records.ts';
 import type { Interval } from '../../storage/spans.ts';
-import type { Inquiry } from '../inquiry.ts';
-import type { Sent } from '../types/lines.ts';
 
 /** What the replicas of a subscription tell each other about a stream. */
 export interface StreamState {
@@ -24,6 +24,8 @@ export interface StreamState {
   asked?: { at: number; from: number; times: number } | undefined;
   /** Consumers that are not replicas may have handled the numbers up to this, so those are not asked for. */
   shared?: number | undefined;
+  /** The numbers after those were sent after this time. */
+  sharedAt?: number | undefined;
   /** Numbers that replicas have had in hand for a while, and until when to believe them. */
   hands?: { replica: string; spans: Interval[]; until: number }[] | undefined;
 }
