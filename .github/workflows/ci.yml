@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 60
     # The tests install Debian's servers, and .ci/docker starts an engine of its own, so they need root and privileges.
     container:
       image: node:20-bookworm
@@ -23,3 +23,6 @@ jobs:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+        if: github.event_name == 'pull_request'
+      - run: .ci/full
+        if: github.event_name == 'push'

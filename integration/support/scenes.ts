@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Semaphore } from '@txwire/core/adapter';
 import { sharedServer } from '@txwire/testing';
+import { FULL, sampler } from './matrix.ts';
 import { Scene } from './scene.ts';
 import { type BrokerKind, type StoreKind, serverOf } from './wiring.ts';
 
@@ -11,11 +12,11 @@ type Setups = readonly (Setup | readonly Setup[])[];
 type Play = (scene: Scene) => Promise<void>;
 
 /** More would keep a busy machine polling, and leave it no time for the work. */
-const AT_ONCE = 4;
+const AT_ONCE = 3;
 /** Plays every setup whose test's title matches. Mocha's --grep cannot stop tests that start ahead of their turn. */
-const CHOSEN = process.env.TXWIRE_SCENES ? new RegExp(process.env.TXWIRE_SCENES) : undefined;
+const CHOSEN = process.env.TXWIRE_SCENES ? new RegExp(process.env.TXWIRE_SCENES) : FULL ? /./ : undefined;
 
-/** A suite whose tests run side by side, since they mostly wait. Each test is played once for each of its setups. */
+/** A suite whose tests run side by side, since they mostly wait. Each test is played on a sample of its setups. */
 export function scenes(
   suite: string,
   define: (test: (title: string, setups: Setups, play: Play) => void) => void,
@@ -31,10 +32,11 @@ export function scenes(
 
     // The choices take turns, so that a suite as a whole meets them all.
     let turn = 0;
+    const sample = sampler();
     const pick = (entry: Setups[number]) => (typeof entry === 'string' ? entry : entry[turn++ % entry.length]);
 
     define((title, setups, play) => {
-      for (const setup of CHOSEN ? setups.flat() : setups.map(pick)) {
+      for (const setup of CHOSEN ? setups.flat() : sample(setups).map(pick)) {
         const fullTitle = `${title} [${setup}]`;
         if (CHOSEN && !CHOSEN.test(fullTitle)) continue;
         let outcome: Promise<void> | undefined;

@@ -5,13 +5,20 @@ import { report } from '../chaos/report.ts';
 import { runChaos } from '../chaos/run.ts';
 import { assertSound } from '../support/fleet/checks.ts';
 import { BROKER_KINDS } from '../support/fleet/service.ts';
+import { FULL } from '../support/matrix.ts';
 
 const MAIN = fileURLToPath(new URL('../chaos/main.ts', import.meta.url));
 
 describe('chaos', () => {
-  it('moves 20,000 messages over every broker through one fault of each kind', async function () {
+  it('moves messages over every broker through one fault of each kind', async function () {
     this.timeout(420_000);
-    const options = { messages: 20_000, faults: 30, brokers: BROKER_KINDS, seed: 'short', timeoutMs: 240_000 };
+    const options = {
+      messages: FULL ? 20_000 : 8000,
+      faults: 30,
+      brokers: BROKER_KINDS,
+      seed: 'short',
+      timeoutMs: 240_000,
+    };
     const result = await runChaos({ ...options, log() {} });
     assertSound(result.history, options.messages);
     assert.equal(result.cutShort, undefined);

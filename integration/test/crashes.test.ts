@@ -2,10 +2,12 @@ import { sharedServer } from '@txwire/testing';
 import { assertSound, mixedWorkload } from '../support/fleet/checks.ts';
 import { Fleet } from '../support/fleet/fleet.ts';
 import { BROKER_KINDS, serverKindOf } from '../support/fleet/service.ts';
+import { FULL, sampler } from '../support/matrix.ts';
 
+const sample = sampler();
 const DATABASES = [
-  { database: 'postgres', title: 'PostgreSQL', messages: 8000, brokers: BROKER_KINDS },
-  { database: 'mysql', title: 'MySQL', messages: 3000, brokers: BROKER_KINDS },
+  { database: 'postgres', title: 'PostgreSQL', messages: FULL ? 8000 : 3000, brokers: sample(BROKER_KINDS) },
+  { database: 'mysql', title: 'MySQL', messages: 3000, brokers: sample(BROKER_KINDS) },
 ] as const;
 
 for (const { database, title, messages, brokers } of DATABASES)

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { sharedServer, tcpProxy, until } from '@txwire/testing';
 import { assertSound, mixedWorkload } from '../support/fleet/checks.ts';
 import { Fleet } from '../support/fleet/fleet.ts';
+import { FULL } from '../support/matrix.ts';
 
 const WAIT = { timeoutMs: 60_000, intervalMs: 250 };
 
@@ -87,10 +88,10 @@ describe('a live migration, under keyed load and with rolling restarts', functio
 
   for (const [from, to, ending] of [
     ['rabbitmq', 'nats', 'dropOld'],
+    ['redis', 'nats', 'rollBack'],
     ['nats', 'redis', 'dropOld'],
     ['redis', 'rabbitmq', 'dropOld'],
-    ['redis', 'nats', 'rollBack'],
-  ]) {
+  ].slice(0, FULL ? 4 : 2)) {
     const way = ending === 'dropOld' ? `from ${from} to ${to}` : `from ${from} towards ${to}, and back,`;
     it(`${way} loses, doubles and reorders nothing`, async () => {
       const migration = await startMigration(from, to, defer);

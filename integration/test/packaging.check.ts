@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { sharedServer, tempFolder } from '@txwire/testing';
 import { build } from 'esbuild';
 import { OLDEST_CLIENTS } from '../../packages/core/src/model/clients.ts';
+import { FULL } from '../support/matrix.ts';
 import { createApp, environment, reuseSqliteBuild, run } from './packaging/project.ts';
 import { WAYS } from './packaging/ways.ts';
 import { CLIENTS, entryPointsOf, manifestIn, PACKAGES, ROOT } from './packaging/workspace.ts';
@@ -52,6 +53,9 @@ const TOO_OLD = [
 const COMMONJS_GLOBALS = `
 const require = process.getBuiltinModule('module').createRequire(import.meta.url);
 const __dirname = import.meta.dirname;`;
+
+/** These take minutes in all, so only `.ci/full` and `pnpm test:packaging` run them. */
+const [inFull, groupInFull] = FULL ? [it, describe] : [it.skip, describe.skip];
 
 before(async () => {
   const servers = await Promise.all(['rabbitmq', 'postgres', 'redis'].map((kind) => sharedServer(kind)));
@@ -106,7 +110,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       it('runs under Jest 29', () => app.tool('jest', 'jest.test.js'));
 
       for (const module of everySetting ? ['commonjs', 'node16', 'nodenext'] : ['commonjs']) {
-        it(`compiles under TypeScript 5.4 as ${module}, with no error in a declaration file`, async () => {
+        inFull(`compiles under TypeScript 5.4 as ${module}, with no error in a declaration file`, async () => {
           cpSync(join(app.path, 'typed.ts'), join(app.path, 'typed.mts'));
           const files = module === 'commonjs' ? ['typed.ts'] : ['typed.ts', 'typed.mts'];
           await compile('node_modules/.bin/tsc', module, files, 'es2020');
@@ -117,7 +121,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
         ['cjs', 'main.cjs', ''],
         ['esm', 'main.mjs', COMMONJS_GLOBALS],
       ]) {
-        it(`runs from an esbuild bundle in ${format}, with no node_modules`, async () => {
+        inFull(`runs from an esbuild bundle in ${format}, with no node_modules`, async () => {
           const folder = join(scratch.path, format);
           const options = { bundle: true, platform: 'node', format, banner: { js }, outfile: join(folder, file) };
           const { warnings } = await build({ ...options, entryPoints: [join(app.path, 'main.js')] });
@@ -150,13 +154,13 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       runsNest(10, OLDEST_NEST, { transform: {} });
     });
 
-    describe('beside pg alone', () => {
+    groupInFull('beside pg alone', () => {
       before(() => app.run('npm', 'uninstall', 'amqplib', '@types/amqplib', 'bullmq', 'ioredis'));
 
       it('keeps the type of tx.db', () => compile('node_modules/.bin/tsc', 'commonjs', ['typed-postgres.ts']));
     });
 
-    describe('beside the newest clients', () => {
+    (everySetting ? describe : groupInFull)('beside the newest clients', () => {
       before(async () => {
         await app.run('npm', 'pkg', 'delete', 'dependencies.pg-protocol');
         await app.install(...NEWEST);
@@ -168,20 +172,20 @@ for (const [way, prepare] of Object.entries(WAYS)) {
         assert.deepEqual(JSON.parse(await app.run('node', 'load.js', ...ENTRY_POINTS)), expected);
       });
 
-      it('runs under Jest 30', () => app.tool('jest', 'jest.test.js', '--testNamePattern', '^(?!.*is missing)'));
+      inFull('runs under Jest 30', () => app.tool('jest', 'jest.test.js', '--testNamePattern', '^(?!.*is missing)'));
 
-      it("knows SQLite's errors in the second Jest file of a process", () => {
+      inFull("knows SQLite's errors in the second Jest file of a process", () => {
         cpSync(join(app.path, 'sqlite.test.js'), join(app.path, 'sqlite-again.test.js'));
         return app.tool('jest', '--runInBand', 'sqlite.test.js', 'sqlite-again.test.js');
       });
 
-      it('runs under Vitest', () => app.tool('vitest', 'run', 'vitest.spec.mjs'));
+      inFull('runs under Vitest', () => app.tool('vitest', 'run', 'vitest.spec.mjs'));
 
       for (const [version, compiler] of [
         ...(everySetting ? [['5.9', 'node_modules/.bin/tsc']] : []),
         ['7', join(ROOT, 'node_modules/.bin/tsc')],
       ]) {
-        it(`has every public type under TypeScript ${version}, with no error in a declaration file`, async () => {
+        inFull(`has every public type under TypeScript ${version}, with no error in a declaration file`, async () => {
           const everyEntry = ENTRY_POINTS.map((entry, index) => `export * as entry${index} from '${entry}';`);
           const text = readFileSync(new URL('types/public.ts', import.meta.url), 'utf8');
           const files = ['public.mts', 'public.cts'];
@@ -197,7 +201,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
         assert.deepEqual(JSON.parse(await app.run('node', 'bundle.mjs')), { reason: 'failed', attempts: 1 });
       });
 
-      it('runs txwire demo', async () => {
+      inFull('runs txwire demo', async () => {
         const report = JSON.parse(await app.run('npx', '--no', 'txwire', 'demo', '--json'));
         assert.deepEqual([report.ok, report.store], [true, 'sqlite']);
         assert.ok(report.without.doubled > 0);
@@ -209,7 +213,7 @@ for (const [way, prepare] of Object.entries(WAYS)) {
       });
     });
 
-    describe('beside clients that are too old', () => {
+    groupInFull('beside clients that are too old', () => {
       before(async () => {
         await app.run('npm', 'pkg', 'delete', 'dependencies.vitest', 'dependencies.jest');
         const clients = TOO_OLD.map(([client, version]) => `${client}@${version}`);

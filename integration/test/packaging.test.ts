@@ -19,13 +19,13 @@ function importsOf(folder: string): Set<string> {
 }
 
 /** What the build compiles into a package. */
-const COMPILED_IN = { core: ['@marcbachmann/cel-js'], cli: ['@txwire/testing'] };
+const COMPILED_IN = { core: ['@marcbachmann/cel-js'], cli: ['@txwire/sagas', '@txwire/testing'] };
 
 describe('manifests', () => {
   for (const manifest of PACKAGES) {
     it(`${manifest.name} declares what it imports, and brings no client`, () => {
       const { folder, dependencies = {} } = manifest;
-      const undeclared = [...importsOf(folder)].filter((name) => !(name in needsOf(manifest)));
+      const undeclared = [...importsOf(folder)].filter((name) => !(name in needsOf(manifest))).sort();
       const brought = CLIENTS.filter((name) => name in dependencies);
       assert.deepEqual({ undeclared, brought }, { undeclared: COMPILED_IN[folder] ?? [], brought: [] });
     });

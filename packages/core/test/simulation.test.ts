@@ -6,9 +6,9 @@ import { range } from './support/world.ts';
 const SEEDS = 200;
 
 describe('the simulation', () => {
-  for (const from of range(SEEDS / 50).map((block) => 50 * block + 1)) {
-    it(`finds no anomaly in seeds ${from} to ${from + 49}`, async () => {
-      for (const seed of range(50, from)) {
+  for (const from of range(SEEDS / 20).map((block) => 20 * block + 1)) {
+    it(`finds no anomaly in seeds ${from} to ${from + 19}`, async () => {
+      for (const seed of range(20, from)) {
         assert.deepEqual(
           (await simulate(seed)).anomalies,
           [],
