@@ -6,7 +6,8 @@ import { change } from './server.js';
 
 const CONSEQUENCE =
   "This removes one key's bodies from all that txwire keeps in this store, for good. Messages that are held, or not " +
-  "yet sent, will never be handled. It does not reach brokers, backups or other services' stores.";
+  "yet sent, will never be handled, and the key's sagas end and lose their state. " +
+  "It does not reach brokers, backups or other services' stores.";
 
 /** Erases a key's bodies. The user may change the `destination` and `key` that it starts with. */
 export function erase({ destination = '', key = '' }) {
@@ -30,11 +31,13 @@ export function erase({ destination = '', key = '' }) {
 }
 
 /** @param {import('@txwire/core').Erased} erased */
-function report({ destination, key }, { removed, undelivered, torn, unreached }) {
+function report({ destination, key }, { removed, undelivered, torn, unreadable, unreached }) {
   const lines = [
     removed === 0 && `This store has no body of "${key}" for ${destination}.`,
     undelivered > 0 && `${counted(undelivered, 'transaction')} had yet to be published or handled.`,
     torn.length > 0 && `These also have other messages, so they stay held for an operator: ${torn.join(', ')}.`,
+    unreadable.length > 0 &&
+      `Receivers will hold these as unreadable until you erase the key there too: ${unreadable.join(', ')}.`,
     unreached.length > 0 && `These records of extensions were not reached: ${unreached.join(', ')}.`,
   ];
   return {

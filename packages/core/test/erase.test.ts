@@ -28,6 +28,12 @@ async function erase(world, bus, options = ANN) {
   return erased;
 }
 
+const sendMixed = (shop) =>
+  shop.transaction((tx) => {
+    tx.send('billing', 'of bob', { key: 'bob', type: 'b' });
+    tx.send('billing', 'secret', { key: 'ann', type: 'a' });
+  });
+
 describe('bus.erase', () => {
   scenario('removes held bodies, originals and errors, and still refuses a copy', async (world) => {
     const { shop, billing } = await world.pair({}, { handler: refusing });
@@ -35,7 +41,13 @@ describe('bus.erase', () => {
     await shop.send('billing', 'secret 2', { key: 'ann' });
     await world.held(billing, 'waiting');
     await billing.held.edit((await world.held(billing, 'failed'))[0].id, { body: 'secret 3' }, { retry: false });
-    assert.deepEqual(await erase(world, billing), { removed: 3, undelivered: 2, torn: [], unreached: [] });
+    assert.deepEqual(await erase(world, billing), {
+      removed: 3,
+      undelivered: 2,
+      torn: [],
+      unreadable: [],
+      unreached: [],
+    });
     await shop.resend({ destination: 'billing' });
     await shop.send('billing', 'later', { key: 'ann' });
     assert.deepEqual(await world.settle(1), ['later']);
@@ -52,7 +64,13 @@ describe('bus.erase', () => {
     for (const n of range(500, 500)) await send(n);
     await shop.send('billing', 'secret', { key: 'ann', delayMs: SECOND });
     await shop.send('audit', 'elsewhere', { key: 'ann' });
-    assert.deepEqual(await erase(world, shop), { removed: 501, undelivered: 501, torn: [], unreached: [] });
+    assert.deepEqual(await erase(world, shop), {
+      removed: 501,
+      undelivered: 501,
+      torn: [],
+      unreadable: [],
+      unreached: [],
+    });
     await world.bus('shop');
     await shop.send('billing', 'later', { key: 'ann' });
     const effects = await world.settle(501);
@@ -132,9 +150,10 @@ describe('bus.erase', () => {
         }
       });
       await shop.send('billing', 'later', { key: 'bob' });
-      assert.equal((await erase(world, shop)).removed, count);
+      const { removed, unreadable } = await erase(world, shop);
       await world.bus('shop');
-      const [{ id }] = await world.held(billing, 'unreadable');
+      const [{ id, transaction }] = await world.held(billing, 'unreadable');
+      assert.deepEqual([removed, unreadable], [count, [transaction]]);
       assert.deepEqual((await billing.erase(ANN)).torn, [id]);
       assert.equal((await billing.held.retryAndWait(id)).outcomes.torn, 1);
       assert.deepEqual(world.effects(), []);
@@ -217,5 +236,151 @@ describe('bus.erase', () => {
     await erase(world, idle);
     await world.bus('shop');
     assert.equal(await unsent, 'DISCARDED');
+  });
+
+  scenario('lets no successor run before it is reached, though one came before the failure', async (world) => {
+    const handler = (message, tx) => (message.body === 'secret 0' ? refusing : record())(message, tx);
+    world.signals = false;
+    const { shop, billing } = await world.pair({}, { handler });
+    const crm = await world.bus('crm');
+    // Another sender's rows keep the erase busy between the failure and each of its successors.
+    const pad = () => Promise.all(range(10).map(() => crm.send('billing', 'secret 0', { key: 'ann' })));
+    const held = (count) => world.until(async () => (await billing.held.list()).length === count);
+    let lost = true;
+    world.broker.drop((_, { body }) => lost && body.includes('secret 0'));
+    for (const n of range(2)) {
+      await shop.send('billing', `secret ${n}`, { key: 'ann' });
+      await shop.flush();
+    }
+    await held(1);
+    lost = false;
+    await pad();
+    await held(11);
+    await shop.resend({ destination: 'billing' });
+    await held(12);
+    await pad();
+    await held(22);
+    await shop.send('billing', 'secret 2', { key: 'ann' });
+    await held(23);
+    await world.pass(5 * SECOND);
+    assert.equal((await erase(world, billing)).removed, 23);
+    assert.deepEqual(await world.settle(0), []);
+  });
+
+  scenario('brings nothing back when two keys of one outbox row are erased at once', async (world) => {
+    const shop = await world.bus('shop', { relay: false });
+    for (const _ of range(2)) await Promise.all(['ann', 'bob', 'cy'].map((key) => shop.send('billing', key, { key })));
+    await Promise.all(['ann', 'bob'].map((key) => shop.erase({ destination: 'billing', key })));
+    await world.pair();
+    assert.deepEqual(await world.settle(2), ['cy', 'cy']);
+  });
+
+  scenario('leaves a row publishable if the relay takes it first, and the erase then dies', async (world) => {
+    const script = await world.bus('shop', { relay: false });
+    await script.send('billing', 'x'.repeat(40_000), { key: 'ann' });
+    await (await world.bus('billing')).subscribe('billing', record());
+    const readsBody = (name, args) => name === 'get' && JSON.stringify(args).includes('"body ');
+    const eraser = world.processOf(script);
+    let frozen = false;
+    eraser.onCall = (name, when, args) => {
+      if (!frozen && when === 'after' && readsBody(name, args)) {
+        frozen = true;
+        eraser.freeze();
+      } else if (frozen && name === 'scan' && args[0] === 'sent') eraser.kill();
+    };
+    void script.erase(ANN);
+    await world.until(() => frozen);
+    const shop = await world.bus('shop');
+    world.processOf(shop).onCall = (name, when, args) =>
+      !eraser.dead && when === 'before' && readsBody(name, args) ? 'fail' : undefined;
+    await world.pass(100);
+    eraser.thaw();
+    await world.until(() => eraser.dead);
+    await shop.send('billing', 'later', { key: 'ann' });
+    assert.equal((await world.settle(2)).at(-1), 'later');
+  });
+
+  scenario('reads an outbox of large rows a few megabytes at a time', async (world) => {
+    const shop = await world.bus('shop', { relay: false });
+    for (const _ of range(160)) await shop.send('billing', 'secret'.repeat(5000), { key: 'ann' });
+    const bounds = [];
+    world.processOf(shop).onCall = (name, _, [table, scan]) =>
+      void (name === 'scan' && table === 'outbox' && bounds.push(scan.maxBytes));
+    assert.equal((await erase(world, shop)).removed, 160);
+    assert.ok(bounds.length > 0 && bounds.every((bytes) => bytes < 160 * 30_000));
+  });
+
+  for (const [kind, routes] of [
+    ['a transaction', {}],
+    ['a later sibling', { billing: { types: ['#'] } }],
+  ]) {
+    scenario(`keeps a replica from running ${kind} that it had read before`, async (world) => {
+      world.broker = world.newBroker({ routes });
+      let [broken, open] = [true, undefined];
+      const handler = (message, tx) => {
+        if (message.body === 'slow') return new Promise((resolve) => (open = resolve));
+        return (broken ? refusing : record())(message, tx);
+      };
+      const { shop, billing } = await world.pair({}, { handler, concurrency: 1 });
+      await sendMixed(shop);
+      const [{ id }] = await world.held(billing, 'failed');
+      broken = false;
+      await shop.send('billing', 'slow', { key: 'cy', type: 'b' });
+      await world.until(() => open);
+      await billing.held.retry(id);
+      await world.pass(SECOND);
+      await erase(world, billing);
+      await world.pass(2 * SECOND);
+      open();
+      assert.equal((await world.settle(0)).includes('secret'), false);
+    });
+  }
+
+  scenario('lets no resend fill an erased place in an incomplete transaction', async (world) => {
+    world.signals = false;
+    const { shop, billing } = await world.pair();
+    let lost = true;
+    world.broker.drop((_, { body }) => lost && body.includes('of bob'));
+    await sendMixed(shop);
+    const [{ id }] = await world.held(billing, 'torn');
+    await erase(world, billing);
+    lost = false;
+    await shop.resend({ destination: 'billing' });
+    assert.deepEqual([await world.settle(0), hasSecret(world, 'billing')], [[], false]);
+    await billing.held.retry(id, { partial: true });
+    assert.deepEqual(await world.settle(1), ['of bob']);
+  });
+
+  for (const how of ['erase', 'discard']) {
+    scenario(`refuses a repeat of a message's own id after ${how}`, async (world) => {
+      const { shop, billing } = await world.pair({}, { handler: refusing });
+      await shop.transaction((tx) => {
+        for (const key of ['ann', 'bob']) tx.send('billing', key === 'ann' ? 'secret' : key, { key, id: key });
+      });
+      await shop.send('billing', 'secret', { key: 'ann', id: 'alone' });
+      await world.held(billing, 'waiting');
+      if (how === 'erase') await billing.held.retry((await billing.erase(ANN)).torn, { partial: true });
+      else await billing.held.discard(ANN);
+      for (const id of ['ann', 'alone', 'new']) await shop.send('billing', id, { key: 'ann', id });
+      assert.deepEqual(await world.settle(1), how === 'erase' ? ['bob', 'new'] : ['new']);
+    });
+  }
+
+  scenario('reaches what other buses on the store have sent', async (world) => {
+    const billing = await world.bus('billing');
+    await billing.subscribe('billing', () => {});
+    const shop = await world.bus('shop', { store: world.store('billing') });
+    await shop.send('billing', 'secret', { key: 'ann' });
+    await shop.send('billing', 'secret', { key: 'ann', delayMs: 600 * SECOND });
+    await shop.flush();
+    assert.equal((await erase(world, billing)).removed, 2);
+  });
+
+  scenario('removes the original of an unreadable delivery that was edited', async (world) => {
+    const { billing } = await world.pair();
+    const headers = { 'txw-id': 'x', 'txw-transaction': 'x', 'txw-position': 'junk', 'txw-key': 'ann' };
+    await world.publish('billing', { body: 'secret', headers });
+    await billing.held.edit((await world.held(billing, 'unreadable'))[0].id, { body: 'fixed' }, { retry: false });
+    await erase(world, billing);
   });
 });

@@ -91,6 +91,61 @@ describe('An incident', () => {
       await assert.rejects(billing.held.discard(all), { code: 'INVALID_OPTION' });
   });
 
+  scenario('does not discard a row that came to the cause after the count', async (world) => {
+    const errors = { ann: 'Bad field', bob: 'The database is down' };
+    const handler = ({ key }) => Promise.reject(new Error(errors[key]));
+    const { shop, billing } = await world.pair({}, { handler, backoffMs: () => 2000, maxAttempts: 100 });
+    for (const key of ['ann', 'bob']) await shop.send('billing', key, { key });
+    const { cause } = (await world.held(billing, 'retrying', 2)).find(({ key }) => key === 'ann');
+    const { asOf } = await billing.held.count({ cause });
+    errors.bob = errors.ann;
+    await world.until(async () => (await billing.held.count({ cause })).transactions === 2);
+    assert.equal(await billing.held.discard({ cause, asOf }), 1);
+  });
+
+  scenario('runs none of the rows that a discard by ids has chosen', async (world) => {
+    const { shop, billing } = await incident(world);
+    await shop.send('billing', { error: 'No' }, { key: 'ann' });
+    await Promise.all(range(1500).map((n) => shop.send('billing', { error: 'No' }, { key: `k${n}` })));
+    await world.until(async () => (await billing.held.groups()).groups[0]?.transactions === 1501);
+    await shop.send('billing', 'successor', { key: 'ann' });
+    await world.held(billing, 'waiting');
+    assert.equal(await billing.held.discard((await billing.held.list({ limit: 2000 })).map(({ id }) => id)), 1502);
+    assert.deepEqual(await world.settle(0), []);
+  });
+
+  scenario('refuses to edit a running transaction, also once it has been skipped', async (world) => {
+    let finish: (() => void) | undefined;
+    const handler = () =>
+      story.broken ? Promise.reject(new PermanentError('No')) : new Promise<void>((resolve) => (finish = resolve));
+    const story = await incident(world, { handler });
+    const { shop, billing } = story;
+    await shop.send('billing', 'wrong', { key: 'ann' });
+    const [{ id }] = await world.held(billing, 'failed');
+    story.broken = false;
+    await billing.held.retry(id);
+    await world.until(() => finish);
+    assert.equal(await billing.held.skip({ destination: 'billing', key: 'ann' }), 1);
+    await assert.rejects(billing.held.edit(id, { body: 'right' }), { code: 'NOT_READY' });
+    finish();
+  });
+
+  scenario('finds a row of the first release by its own cause, without the index', async (world) => {
+    const { shop, billing } = await incident(world);
+    for (const error of ['No order 1', 'No order 2', 'Other']) await shop.send('billing', { error });
+    await world.held(billing, 'failed', 3);
+    const store = await world.store('billing').open({ name: 'old', onError: assert.fail });
+    const rows = await store.scan('held', { limit: 3 });
+    await store.write({
+      held: rows.map((row) => ({ op: 'put', row: { ...row, version: row.id }, expect: row.version })),
+    });
+    world.processOf(billing).onCall = (name, _, [, scan]) => (name === 'scan' && scan.cause ? 'fail' : undefined);
+    const [first, second] = await billing.held.list();
+    assert.deepEqual(await billing.held.list({ cause: first.cause }), [first, second]);
+    assert.equal(await billing.held.discard({ cause: first.cause }), 2);
+    await store.close();
+  });
+
   scenario('searches bodies and ids in any case, and says when it gave up', async (world) => {
     const { shop, billing } = await incident(world);
     for (const n of range(20)) await shop.send('billing', { error: 'No', n });

@@ -8,12 +8,12 @@ import type { Invocation } from '../settings.ts';
 export function erase(invocation: Invocation & { key: string; yes?: boolean }, destination: string): Promise<ExitCode> {
   const { key } = invocation;
   return withBus(invocation, { name: true }, async (bus) => {
-    // Under another name it would find none of what the service has sent, and report that all is gone.
+    // Under another name it would miss the service's sagas, and report that all is gone.
     if (!(await bus.replicas()).nameKnown) throw new Failure('Nothing was erased.');
     inspectSagas(bus);
     await confirm(invocation, `delete the messages and sagas of key "${key}" at "${destination}", handled or not,`);
     const erased = await withProgress(() => 'Erasing', bus.erase({ destination, key }));
-    const { removed, undelivered, torn, unreached } = erased;
+    const { removed, undelivered, torn, unreadable, unreached } = erased;
     answer(invocation, erased, () => {
       if (removed === 0) print(`This store has nothing with that key for "${destination}".`);
       else
@@ -21,9 +21,11 @@ export function erase(invocation: Invocation & { key: string; yes?: boolean }, d
           `Removed ${count(removed)} stored ${removed === 1 ? 'copy' : 'copies'}. ${counted(undelivered, 'transaction')} had yet to be published or handled.`,
         );
       for (const id of torn) print(`${id} has other messages too. Retry it with --partial, or discard it.`, 'yellow');
+      for (const id of unreadable)
+        print(`Receivers will hold ${id} as unreadable, with its other messages. Erase the key there too.`, 'yellow');
       if (unreached.length > 0)
         print(`These records belong to an extension, and were not looked at: ${unreached.join(', ')}.`, 'yellow');
     });
-    return torn.length + unreached.length > 0 ? EXIT.attention : EXIT.ok;
+    return torn.length + unreadable.length + unreached.length > 0 ? EXIT.attention : EXIT.ok;
   });
 }

@@ -20,7 +20,13 @@ export function changesTo(bus: Bus): Record<string, Route> {
       const edited = await bus.held.edit(required(query, 'id'), correction, { retry: false });
       if (!edited) throw new Refusal(404, 'It is no longer held.');
     },
-    erase: (query) => bus.erase({ destination: required(query, 'destination'), key: required(query, 'key') }),
+    async erase(query) {
+      const options = { destination: required(query, 'destination'), key: required(query, 'key') };
+      // Under another name it would miss the service's sagas, and report that all is gone.
+      if (!(await bus.replicas()).nameKnown)
+        throw new Refusal(409, `Nothing was erased: the store has no trace of a service named "${bus.name}".`);
+      return bus.erase(options);
+    },
     enable: (query) => bus.triggers.enable(required(query, 'name')),
     disable: (query) => bus.triggers.disable(required(query, 'name')),
   };

@@ -86,6 +86,7 @@ export const namespaces = {
   replicas: 'replicas',
   subscriptions: 'subscriptions',
   owners: 'owners',
+  senders: 'senders',
   health: 'health',
   /** The destinations that have, or once had, triggers in front of them. */
   fronts: 'fronts',

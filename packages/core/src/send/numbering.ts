@@ -22,6 +22,7 @@ import {
   type SentTransaction,
   segmentKey,
   segmentsOf,
+  sendersOf,
   TURN,
   takeTurn,
   turnsOf,
@@ -67,6 +68,7 @@ export class Numbering {
   /** The version of the turn as this process last saw it, if it has. */
   #turn: string | null | undefined;
   #sharedUntil = 0;
+  #listed = false;
 
   constructor(context: Needs, parts: NumberingParts) {
     this.#context = context;
@@ -101,7 +103,7 @@ export class Numbering {
     const turn = takeTurn(this.#context, this.#turn);
     const routes: RouteTable = [];
     const handovers: (() => void)[] = [];
-    const records: RecordWrite[] = [turn];
+    const records: RecordWrite[] = this.#listed ? [turn] : [turn, sendersOf(this.#context).put(name, null)];
     const ends = new Map<string, RecordWrite>();
     const starts = new Map<string, number>();
     let latestAt = 0;
@@ -131,6 +133,7 @@ export class Numbering {
     for (const [id, counter] of taken ? counters : before) if (counter) this.#counters.set(id, counter);
     if (taken) {
       this.#turn = turn.version;
+      this.#listed = true;
       for (const handover of handovers) handover();
     } else this.#sharedUntil = runtime.elapsed() + SHARED_MS;
     if (newRoutes) await this.#parts.routes.load();

@@ -100,6 +100,9 @@ export function takeTurn(context: Needs, expect?: string | null): RecordWrite & 
   return turnsOf(context).put(TURN, null, { expect });
 }
 
+/** The names that have numbered anything in this store. Their rows cannot be found otherwise. */
+export const sendersOf = ({ runtime }: Needs): Records<null> => new Records(runtime, 'state', namespaces.senders);
+
 export const segmentsOf = ({ runtime, name }: Needs, destination: string): Records<Segment> =>
   new Records(runtime, 'sent', namespaces.sent(name, destination));
 

@@ -26,10 +26,16 @@ export interface Notes {
   failures?: { at: number; error: string }[] | undefined;
   /** What the last of those threw, and then its causes. */
   errors?: ErrorDetail[] | undefined;
-  /** When it got its present reason, unless it was first held for that. */
+  /** When it got its present reason and cause, unless it was first held for that. */
   since?: number | undefined;
   /** When an operator last changed one of its bodies. */
   editedAt?: number | undefined;
+  /** How often an operator has changed or removed its messages. A copy in memory from before that must not run. */
+  revision?: number | undefined;
+  /** The positions of messages that were erased. No copy brings them back. */
+  erased?: number[] | undefined;
+  /** The ids of messages that were erased or discarded, where they had their own. They are done when it is. */
+  ownIds?: string[] | undefined;
   /** How often its handler has thrown `RetryLater`. */
   putOff?: number | undefined;
   /** How many processes died while it was the only suspect running. */
@@ -80,6 +86,13 @@ export type HeldChanges = Partial<
 /** A row lists only so many of its transaction's keys. */
 export const LISTED_KEYS = 64;
 
+/** It ends every version but those of the first release, whose rows a store indexes by their exact error, and not by `causeOf`. */
+const MARK = '~';
+export const UNINDEXED = 'old-';
+
+/** The cause by which a filter finds the row. */
+export const shownCause = (row: HeldRow): string => `${row.version.endsWith(MARK) ? '' : UNINDEXED}${causeOf(row)}`;
+
 export const commitRecordIn = (row: HeldRow): CommitRecord | undefined =>
   row.commitRecord === null ? undefined : JSON.parse(row.commitRecord);
 
@@ -113,19 +126,29 @@ export function newRow(
     parts: 0,
     bytes: 0,
   };
-  return { ...identity, ...blank, id, createdAt: runtime.now(), reason, detail: JSON.stringify(notes), version: id };
+  return {
+    ...identity,
+    ...blank,
+    id,
+    createdAt: runtime.now(),
+    reason,
+    detail: JSON.stringify(notes),
+    version: `${id.slice(1)}${MARK}`,
+  };
 }
 
 /** A version names the process that made it, so that one whose own lease has lapsed does not take that for a death. */
-export const newVersion = ({ replica, runtime }: Needs): string => `${replica.slice(-12)}${runtime.uuid().slice(-13)}`;
+export const newVersion = ({ replica, runtime }: Needs): string =>
+  `${replica.slice(-12)}${runtime.uuid().slice(-13)}${MARK}`;
 export const isOwnVersion = ({ replica }: Needs, version: string): boolean => version.startsWith(replica.slice(-12));
 
 /** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
 export function amend(context: Needs, row: HeldRow, changes: HeldChanges, notes?: Notes): HeldPut {
-  const changed = (changes.reason ?? row.reason) !== row.reason;
+  const next = { ...row, leased: false, ...changes, version: newVersion(context) };
+  const changed = next.reason !== row.reason || (next.error !== row.error && causeOf(next) !== causeOf(row));
   const noted = changed ? { ...(notes ?? notesOf(row)), since: context.runtime.now() } : notes;
   const detail = noted ? JSON.stringify(noted) : row.detail;
-  const amended = { ...row, detail, leased: false, ...changes, version: newVersion(context) };
+  const amended = { ...next, detail };
   // An operator who discards a transaction means its messages to be gone at once, though the row keeps its place.
   const dropParts = changes.reason === 'discarded';
   return { op: 'put', row: dropParts ? { ...amended, parts: 0, bytes: 0 } : amended, expect: row.version, dropParts };

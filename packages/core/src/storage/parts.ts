@@ -5,6 +5,7 @@ import type { HeldRow, Part } from '../ports/store-rows.ts';
 import type { HeldPut, RecordWrite, Writes } from '../ports/store-writes.ts';
 import { sum } from '../support/collections.ts';
 import { invariant } from '../support/invariant.ts';
+import { notesOf } from './held-row.ts';
 import { untilWon } from './records.ts';
 
 /** Messages that are to be added to a transaction's held row. `row` is used only if there is none yet. */
@@ -33,7 +34,7 @@ export function partsOf({ stream, number, from = 1, letters }: Omit<Fragment, 'i
 
 /**
  * The writes that merge parts into the rows of one namespace. A position is kept once, whichever copy brings it, and so is
- * the commit record. They fail with `CONFLICT` if another replica changes one of those rows first.
+ * the commit record. What an operator removed stays out. They fail with `CONFLICT` if another replica changes one of those rows first.
  */
 export async function merging(reads: Reads, stagings: readonly Staging[]): Promise<Writes> {
   const [first] = stagings;
@@ -49,7 +50,9 @@ export async function merging(reads: Reads, stagings: readonly Staging[]): Promi
   for (const staging of stagings) {
     const before = stored.get(staging.row.transaction);
     const row = before ?? staging.row;
-    const added = staging.parts.filter(({ position }) => !present.has(`${row.id} ${position}`));
+    const erased = new Set(before && notesOf(before).erased);
+    const offered = before?.reason === 'discarded' ? [] : staging.parts;
+    const added = offered.filter(({ position }) => !present.has(`${row.id} ${position}`) && !erased.has(position));
     const commitRecord = row.commitRecord ?? staging.row.commitRecord;
     if (before && added.length === 0 && commitRecord === before.commitRecord) continue;
     const bytes = row.bytes + sum(added, ({ payload }) => Buffer.byteLength(payload));

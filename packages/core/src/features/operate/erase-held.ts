@@ -1,12 +1,11 @@
 import { namespaces } from '../../model/names.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { HeldRow, Part } from '../../ports/store-rows.ts';
-import type { Writes } from '../../ports/store-writes.ts';
+import type { HeldPut, Writes } from '../../ports/store-writes.ts';
 import {
   amend,
   commitRecordIn,
   hasTornCommit,
-  heldPages,
   keyLabel,
   LISTED_KEYS,
   type Notes,
@@ -15,9 +14,9 @@ import {
 } from '../../storage/held-row.ts';
 import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
-import { sum } from '../../support/collections.ts';
+import { paged, sum } from '../../support/collections.ts';
 import { type Erased, type Erasure, isPlaceholder, placeholderFor } from './erasure.ts';
-import { discarding, type Operator, withPredecessorsIn } from './held-changes.ts';
+import { discarding, type Operator, revised, withoutMessages } from './held-changes.ts';
 import { PAGE } from './held-filter.ts';
 import { withParts } from './held-search.ts';
 
@@ -32,8 +31,24 @@ interface Found {
   readonly bytes: number;
 }
 
+/** A key that is still in use would otherwise keep it going for ever. */
+const MOST_PASSES = 10;
+
 /** Erases from the destination's held rows, of every subscription and every reason. */
 export async function eraseHeld(operator: Operator, erasure: Erasure, erased: Erased): Promise<void> {
+  for (let passes = 0, before = -1; erased.removed > before && passes < MOST_PASSES; passes++) {
+    before = erased.removed;
+    // A discard releases successors, so those go first. Some may have come before the row that they wait for.
+    for (const reasons of [['waiting'], undefined]) await eraseNewestFirst(operator, erasure, erased, reasons);
+  }
+}
+
+async function eraseNewestFirst(
+  operator: Operator,
+  erasure: Erasure,
+  erased: Erased,
+  reasons?: string[],
+): Promise<void> {
   const { store } = operator.context;
   const label = erasure.key === undefined ? undefined : keyLabel(erasure.key);
   // A row lists its keys in full only once it is whole and has been read.
@@ -43,15 +58,24 @@ export async function eraseHeld(operator: Operator, erasure: Erasure, erased: Er
     row.keys.length === 0 ||
     row.keys.length >= LISTED_KEYS ||
     !notesOf(row).whole;
-  for await (const page of heldPages(store, { destination: erasure.destination }, PAGE)) {
+  const where = { destination: erasure.destination, reasons, reverse: true };
+  for await (const page of paged<HeldRow>(PAGE, (last, limit) =>
+    store.scan('held', { ...where, after: last?.id, limit }),
+  )) {
     for await (const { row, pages } of withParts(store, page.filter(mayHave))) {
       // The error of a row that was discarded before may still quote its body.
-      let chosen = row.reason === 'discarded' && row.keys.includes(label ?? '');
-      for await (const parts of pages) chosen ||= parts.some(({ fragment }) => fragment.letters.some(erasure.replace));
+      const quotes = row.error !== null || notesOf(row).failures !== undefined || notesOf(row).memo !== undefined;
+      let chosen = row.reason === 'discarded' && quotes && row.keys.includes(label ?? '');
+      // An unsendable transaction keeps its placeholders.
+      const isLeft = (message: StoredMessage) =>
+        !(isUnsendable(row) && isPlaceholder(message)) && erasure.replace(message);
+      for await (const parts of pages) chosen ||= parts.some(({ fragment }) => fragment.letters.some(isLeft));
       if (chosen) await untilWon(() => eraseRow(operator, erasure, row, erased));
     }
   }
 }
+
+const isUnsendable = ({ namespace, sender }: HeldRow): boolean => namespace === namespaces.unsendable(sender);
 
 async function eraseRow(
   operator: Operator,
@@ -65,7 +89,7 @@ async function eraseRow(
   if (!row) return;
   const { found, count } = await findIn(operator, erasure, row);
   const notes = withoutErrors(row);
-  const unsendable = namespace === namespaces.unsendable(row.sender);
+  const unsendable = isUnsendable(row);
   const gone = found.filter(({ replacement }) => isPlaceholder(replacement));
   const isWhole = unsendable ? count === row.parts : notes.whole;
   const emptied = isWhole && gone.length === row.parts && (await siblingsHaveNoMore(operator, erasure, row));
@@ -74,14 +98,15 @@ async function eraseRow(
   if (row.reason === 'staged') writes = { held: [removal(row)] };
   else if (row.reason === 'discarded' || emptied) {
     const also = row.reason === 'discarded' ? {} : await operator.onDiscard([row]);
-    writes = { ...also, held: [await discarding(context, { ...row, error: null }, notes)] };
+    writes = { ...also, held: await discarding(context, [{ ...row, error: null, detail: JSON.stringify(notes) }]) };
   } else writes = withoutSome(operator, row, notes, found, unsendable ? [] : gone);
-  await store.write(writes);
+  const leaders = unsendable ? [] : await clearingLeaders(operator, row);
+  await store.write({ ...writes, held: [...(writes.held ?? []), ...leaders] });
   operator.wake(namespace);
   erased.removed += found.length;
   if (row.reason === 'staged' || row.reason === 'discarded' || gone.length === 0) return;
   erased.undelivered++;
-  if (!emptied) erased.torn.push(row.id);
+  if (!emptied && !erased.torn.includes(row.id)) erased.torn.push(row.id);
 }
 
 /** The rest of the transaction stays, for an operator to handle as far as it is left. */
@@ -96,10 +121,11 @@ function withoutSome(
   const parts = found.flatMap((each): Part[] =>
     isDropped.has(each) ? [] : [{ heldId: row.id, position: each.position, payload: each.payload }],
   );
-  const after = withPredecessorsIn(
+  const kept = withoutMessages(
+    notes,
     dropped.map(({ replacement }) => replacement),
-    notes.after,
   );
+  const erased = [...(notes.erased ?? []), ...dropped.map(({ position }) => position)];
   // One that has expired must go on blocking nothing.
   const torn = dropped.length > 0 && notes.whole && row.reason !== 'expired';
   const changes = torn ? ({ reason: 'torn', dueAt: row.dueAt && context.runtime.now() } as const) : {};
@@ -108,7 +134,7 @@ function withoutSome(
     context,
     row,
     { ...changes, error: ERASED },
-    { ...notes, after, overruled, partsSeen: row.parts - dropped.length },
+    { ...kept, erased, overruled, partsSeen: row.parts - dropped.length },
   );
   const bytes = row.bytes - sum(found, (each) => each.bytes) + sum(parts, ({ payload }) => Buffer.byteLength(payload));
   const dropParts = found.map(({ position }) => position);
@@ -146,6 +172,17 @@ async function siblingsHaveNoMore(operator: Operator, erasure: Erasure, row: Hel
     if (!notesOf(sibling).whole || (await findIn(operator, erasure, sibling)).found.length < sibling.parts)
       return false;
   return siblings.length === ids.length;
+}
+
+/** An earlier sibling runs with this one's messages, so it may quote them, or have them in memory. */
+async function clearingLeaders({ context }: Operator, row: HeldRow): Promise<HeldPut[]> {
+  const ids = commitRecordIn(row)?.siblings?.map(({ id }) => id) ?? [];
+  const earlier = ids.slice(0, Math.max(0, ids.indexOf(row.transaction)));
+  const leaders = earlier.length > 0 ? await context.store.get('held', row.namespace, earlier) : [];
+  return leaders.map((leader) => {
+    const dueAt = leader.leased ? context.runtime.now() : leader.dueAt;
+    return amend(context, leader, { error: leader.error && ERASED, dueAt }, revised(withoutErrors(leader)));
+  });
 }
 
 /** Any error may quote a body, and a memo may be a response. */

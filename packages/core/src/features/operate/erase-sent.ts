@@ -1,5 +1,5 @@
 import type { Context } from '../../environment/context.ts';
-import { padded } from '../../model/names.ts';
+import { isReplyDestination, padded } from '../../model/names.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { OutboxRow, StoredRecord } from '../../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../../ports/store-writes.ts';
@@ -15,12 +15,14 @@ import {
   type SentTransaction,
   segmentsOf,
   spilledOf,
+  TURN,
   takeTurn,
+  turnsOf,
 } from '../../send/sent.ts';
 import { queueTombstones } from '../../send/tombstones.ts';
-import { untilWon } from '../../storage/records.ts';
+import { untilWon, won } from '../../storage/records.ts';
 import { paged, sum, upTo } from '../../support/collections.ts';
-import { type Erased, type Erasure, isPlaceholder, type OnUnsent, placeholderFor } from './erasure.ts';
+import { type Erased, type Erasure, isPlaceholder, type OnUnsent } from './erasure.ts';
 
 const PAGE = 200;
 const PAGE_LENGTH = 4 * 1024 * 1024;
@@ -45,7 +47,8 @@ export class SentEraser {
   /** Goes in the direction that messages move, so that one in motion is met twice rather than not at all. */
   async run(): Promise<void> {
     await this.#delayed();
-    for (const search of [this.#erasure.hint, '"chunks":']) await this.#outbox(search);
+    // There is no limit to the tries, since a relay that is working off a backlog wins many turns in a row.
+    for (const search of [this.#erasure.hint, '"chunks":']) while (!(await won(this.#outbox(search))));
     const { store } = this.#context;
     const segments = segmentsOf(this.#context, this.#erasure.destination);
     const read = (key: string) => store.get(segments.table, segments.namespace, [key]);
@@ -89,28 +92,33 @@ export class SentEraser {
   /** The outbox cannot be read from a position, so each scan reaches further, past the rows that stay. */
   async #outbox(search: string): Promise<void> {
     const { store, name: sender } = this.#context;
-    for (let [limit, seen] = [PAGE, new Set<string>()]; ; limit = PAGE + 2 * seen.size) {
-      const rows = await store.scan('outbox', { sender, dueBy: Number.MAX_SAFE_INTEGER, search, limit });
-      const stay = new Set<string>();
+    for (let seen = new Map<string, number>(); ; ) {
+      // A relay or another erase that changes any of these rows takes the turn, so it is read first.
+      const turn = { version: (await turnsOf(this.#context).get(store, TURN))?.version ?? null };
+      const [limit, maxBytes] = [PAGE + 2 * seen.size, PAGE_LENGTH + 2 * sum([...seen.values()], (bytes) => bytes)];
+      const rows = await store.scan('outbox', { sender, dueBy: Number.MAX_SAFE_INTEGER, search, limit, maxBytes });
+      const stay = new Map<string, number>();
       for (const row of rows) {
         const skip = seen.has(row.position) || row.destination !== this.#erasure.destination;
-        if (skip || (await untilWon(() => this.#outboxRow(row)))) stay.add(row.position);
+        if (skip || (await this.#outboxRow(row, turn))) stay.set(row.position, bytesOf(row));
       }
-      if (rows.length < limit) return;
+      if (rows.length < limit && sum(rows, bytesOf) < maxBytes) return;
       seen = stay;
     }
   }
 
-  /** Resolves to whether the row stays. */
-  async #outboxRow(row: OutboxRow): Promise<boolean> {
+  /** Resolves to whether the row stays. It fails with `CONFLICT` if anyone else has had the turn. */
+  async #outboxRow(row: OutboxRow, turn: { version: string | null }): Promise<boolean> {
     const { name: sender } = this.#context;
     const kept: SentTransaction[] = [];
     const gone: SentTransaction[] = [];
     const bodies: RecordWrite[] = [];
-    let [removed, touched] = [0, 0];
+    const touched: SentTransaction[] = [];
+    let removed = 0;
     for (const { drafted, family } of itemsIn([row])) {
       const replaced = await this.#replaceAll(drafted, bodies);
-      [removed, touched] = [removed + replaced, touched + Math.sign(replaced)];
+      removed += replaced;
+      if (replaced > 0) touched.push(drafted);
       (replaced > 0 && family.length === 1 && isEmptied(drafted) ? gone : kept).push(drafted);
     }
     if (removed === 0) return true;
@@ -121,12 +129,11 @@ export class SentEraser {
       kept.length > 0
         ? { rewrite: [{ sender, position, payload, messages: sum(kept, ({ count }) => count) }] }
         : { dequeue: { sender, positions: [position] } };
-    // A relay that has read the row loses its turn. One that has taken it has left a segment, which comes next.
-    await this.#write(
-      { ...change, enqueue, records: [...records, ...bodies, takeTurn(this.#context)] },
-      removed,
-      touched,
-    );
+    // A relay that has read the row loses its turn.
+    const taken = takeTurn(this.#context, turn.version);
+    await this.#write({ ...change, enqueue, records: [...records, ...bodies, taken] }, removed, touched.length);
+    turn.version = taken.version;
+    this.#reportKept(touched, gone);
     return kept.length > 0;
   }
 
@@ -140,12 +147,14 @@ export class SentEraser {
     const slices: SentTransaction[] = [];
     const gone: SentTransaction[] = [];
     const bodies: RecordWrite[] = [];
-    let [removed, touched] = [0, 0];
+    const touched: SentTransaction[] = [];
+    let removed = 0;
     for (const transaction of segment.slices) {
       let replaced = 0;
       for (const each of [transaction, ...(transaction.carries ?? [])])
         replaced += await this.#replaceAll(each, bodies);
-      [removed, touched] = [removed + replaced, touched + Math.sign(replaced)];
+      removed += replaced;
+      if (replaced > 0) touched.push(transaction);
       const { id, number = 0, after, voids = [], siblings } = transaction;
       const goes = replaced > 0 && !siblings && isEmptied(transaction);
       if (goes) gone.push(transaction);
@@ -171,7 +180,14 @@ export class SentEraser {
       { dueAt, expect, size },
     );
     const all = [put, ...records, ...bodies, ...(await queueTombstones(context, destination, lane, news))];
-    await this.#write({ records: all, enqueue }, removed, pending > 0 ? touched : 0);
+    await this.#write({ records: all, enqueue }, removed, pending > 0 ? touched.length : 0);
+    if (pending > 0) this.#reportKept(touched, gone);
+  }
+
+  /** A reply that has lost its response can still be read. */
+  #reportKept(touched: readonly SentTransaction[], gone: readonly SentTransaction[]): void {
+    if (isReplyDestination(this.#erasure.destination)) return;
+    for (const each of touched) if (!gone.includes(each)) this.#erased.unreadable.push(each.id);
   }
 
   /**
@@ -203,12 +219,8 @@ export class SentEraser {
   #replaceIn(letters: StoredMessage[]): number {
     let replaced = 0;
     for (const [index, message] of letters.entries()) {
-      // Its body went with an outbox row that the relay had just taken.
-      const replacement = isApart(message)
-        ? placeholderFor(message)
-        : isPlaceholder(message)
-          ? undefined
-          : this.#erasure.replace(message);
+      // A body is missing if another erase, or the pruner, has just taken it.
+      const replacement = isApart(message) || isPlaceholder(message) ? undefined : this.#erasure.replace(message);
       if (!replacement) continue;
       letters[index] = replacement;
       replaced++;
@@ -223,6 +235,8 @@ export class SentEraser {
     this.#erased.undelivered += undelivered;
   }
 }
+
+const bytesOf = ({ payload }: OutboxRow): number => Buffer.byteLength(payload);
 
 /** With one key it has one predecessor at most, which its tombstone can name. */
 const isEmptied = ({ letters, chunks, after = [] }: SentTransaction): boolean =>

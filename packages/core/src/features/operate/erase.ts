@@ -3,14 +3,14 @@ import type { Context } from '../../environment/context.ts';
 import { isReplyDestination, nameSchema, namespaces, replyDestination } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
-import { HEADER } from '../../model/wire/headers.ts';
 import { readRoutes } from '../../send/routes.ts';
+import { sendersOf } from '../../send/sent.ts';
 import { type Entry, Records, untilWon } from '../../storage/records.ts';
 import { paged } from '../../support/collections.ts';
 import { endingUnsent, eraseResponses, withoutResponse } from '../requests/erase.ts';
 import { eraseHeld } from './erase-held.ts';
 import { SentEraser } from './erase-sent.ts';
-import { type Erased, type Erasure, placeholderFor } from './erasure.ts';
+import { type Erased, type Erasure, keyOf, placeholderFor } from './erasure.ts';
 import type { Operator } from './held-changes.ts';
 import { EDITS, type Edited, editsOf } from './held-edit.ts';
 import { bodyOrBytes } from './held-view.ts';
@@ -40,22 +40,30 @@ const eraseSchema = v.strictObject({ destination: nameSchema, key: v.string() })
 export async function erase(operator: Operator, erasers: readonly Eraser[], options: EraseOptions): Promise<Erased> {
   const { context } = operator;
   const { destination, key } = validate(eraseSchema, options, 'erase');
-  const erased: Erased = { removed: 0, undelivered: 0, torn: [], unreached: [] };
+  const erased: Erased = { removed: 0, undelivered: 0, torn: [], unreadable: [], unreached: [] };
+  const names = new Set([context.name, ...(await sendersOf(context).all(context.store)).map((sender) => sender.key)]);
+  const senders = [...names].map((name): Context => ({ ...context, name }));
   const run = async (erasure: Erasure): Promise<void> => {
-    await new SentEraser(context, erasure, erased, endingUnsent(context, erasure.destination)).run();
+    for (const sender of senders)
+      await new SentEraser(sender, erasure, erased, endingUnsent(sender, erasure.destination)).run();
     await eraseHeld(operator, erasure, erased);
   };
   const erasing = (isChosen: (message: StoredMessage) => boolean) => (message: StoredMessage) =>
     isChosen(message) ? placeholderFor(message) : undefined;
 
-  // A delivery that could not be read is kept with its headers as they came.
-  const hasKey = (message: StoredMessage): boolean => (message.key ?? message.headers?.[HEADER.key]) === key;
+  const hasKey = (message: StoredMessage): boolean => keyOf(message) === key;
   await run({ destination, key, hint: `"key":${JSON.stringify(key)}`, replace: erasing(hasKey) });
   await eraseOriginals(context, { destination, key }, erased);
 
-  const { fingerprints, removed } = await eraseResponses(context, destination, key);
-  erased.removed += removed;
-  for (const replies of fingerprints.size > 0 ? await replyDestinations(context) : [])
+  const fingerprints = new Map<string, string>();
+  for (const sender of senders) {
+    const responses = await eraseResponses(sender, destination, key);
+    for (const [id, fingerprint] of responses.fingerprints) fingerprints.set(id, fingerprint);
+    erased.removed += responses.removed;
+  }
+  for (const replies of new Set(
+    fingerprints.size > 0 ? (await Promise.all(senders.map(replyDestinations))).flat() : [],
+  ))
     await run({
       destination: replies,
       hint: 'fingerprint',
@@ -86,7 +94,7 @@ async function replyDestinations(context: Context): Promise<string[]> {
     ...waiting.map(({ destination }) => destination),
     ...(await readRoutes(context)).map(([destination]) => destination),
   ];
-  return [...new Set([replyDestination(name), ...used])].filter(isReplyDestination);
+  return [replyDestination(name), ...used].filter(isReplyDestination);
 }
 
 async function eraseOriginals(context: Context, { destination, key }: EraseOptions, erased: Erased): Promise<void> {

@@ -1,4 +1,5 @@
 import type { StoredMessage } from '../../model/wire/fragment.ts';
+import { HEADER } from '../../model/wire/headers.ts';
 import type { Writes } from '../../ports/store-writes.ts';
 
 /** Which of one destination's messages are to lose their content. */
@@ -19,6 +20,8 @@ export interface Erased {
   undelivered: number;
   /** The ids of held transactions that lost some messages and have, or may yet get, others. They need an operator. */
   torn: string[];
+  /** The ids of unpublished transactions that will go out with placeholders. Each receiver holds them as `unreadable`. */
+  unreadable: string[];
   /** Extensions' sets of records that nothing on this bus knows how to erase, such as sagas before `inspectSagas`. */
   unreached: string[];
 }
@@ -27,6 +30,9 @@ export interface Erased {
 export type OnUnsent = (
   unsent: readonly { readonly transaction: string; readonly message: StoredMessage }[],
 ) => Promise<Writes>;
+
+/** A delivery that could not be read is kept with its headers as they came. */
+export const keyOf = ({ key, headers }: StoredMessage): string | undefined => key ?? headers?.[HEADER.key];
 
 const MARK = 'txwire-erased';
 

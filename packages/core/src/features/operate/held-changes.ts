@@ -1,12 +1,12 @@
 import type { Context } from '../../environment/context.ts';
 import type { Reason } from '../../model/reasons.ts';
-import { type Predecessor, RECORDED_PREDECESSORS, type StoredMessage } from '../../model/wire/fragment.ts';
+import { RECORDED_PREDECESSORS, type StoredMessage } from '../../model/wire/fragment.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import type { HeldPut, Writes } from '../../ports/store-writes.ts';
 import { labelOf } from '../../receive/gate/blockers.ts';
 import { withType } from '../../receive/types/lines.ts';
-import { amend, commitRecordIn, type Notes } from '../../storage/held-row.ts';
-import { partPages } from '../../storage/parts.ts';
+import { amend, commitRecordIn, type Notes, notesOf } from '../../storage/held-row.ts';
+import { withParts } from './held-search.ts';
 
 /** What an operator's changes go through. */
 export interface Operator {
@@ -52,33 +52,33 @@ export function retrial(context: Context, row: HeldRow, notes: Notes, { partial 
   return amend(context, row, { reason: next, dueAt: context.runtime.now() }, fresh);
 }
 
-export async function discarding(context: Context, row: HeldRow, notes: Notes): Promise<HeldPut> {
+export async function discarding(context: Context, rows: readonly HeldRow[]): Promise<HeldPut[]> {
   const { store, runtime } = context;
-  const commitRecord = commitRecordIn(row);
-  let { after } = notes;
-  if ((commitRecord?.after?.length ?? 0) >= RECORDED_PREDECESSORS || commitRecord?.across) {
-    for await (const page of partPages(store, row))
-      after = withPredecessorsIn(
-        page.flatMap(({ fragment }) => fragment.letters),
-        after,
-      );
+  const puts: HeldPut[] = [];
+  for await (const { row, pages } of withParts(store, rows)) {
+    const { derivedIds, after = [], across } = commitRecordIn(row) ?? {};
+    const saysAll = derivedIds && after.length < RECORDED_PREDECESSORS && !across;
+    const remains: Remains[] = [];
+    for await (const page of saysAll ? [] : pages)
+      for (const { id, type, after, across } of page.flatMap(({ fragment }) => fragment.letters))
+        if (id || after || across) remains.push({ id, type, after, across });
+    const notes = { ...withoutMessages(notesOf(row), remains), whole: true, waitMs: 0 } as const;
+    puts.push(amend(context, row, { reason: 'discarded', dueAt: runtime.now() }, notes));
   }
-  return amend(
-    context,
-    row,
-    { reason: 'discarded', dueAt: runtime.now() },
-    { ...notes, after, whole: true, waitMs: 0 },
-  );
+  return puts;
 }
 
-/** Predecessors that did not fit in the commit record are in the messages, and must be noted before those go. */
-export function withPredecessorsIn(
-  messages: readonly StoredMessage[],
-  known: readonly Predecessor[] = [],
-): Predecessor[] {
+export const revised = (notes: Notes): Notes => ({ ...notes, revision: (notes.revision ?? 0) + 1 });
+
+type Remains = Pick<StoredMessage, 'id' | 'type' | 'after' | 'across'>;
+
+/** Messages have their own ids, and predecessors that did not fit in the commit record. Both must be noted before they go. */
+export function withoutMessages(notes: Notes, messages: readonly Remains[]): Notes {
   const named = messages.flatMap(({ after = [], across = [], type }) => [
     ...after.map((each) => withType(each, type)),
     ...across,
   ]);
-  return [...new Map([...known, ...named].map((each) => [labelOf(each), each])).values()];
+  const after = [...new Map([...(notes.after ?? []), ...named].map((each) => [labelOf(each), each])).values()];
+  const ownIds = [...(notes.ownIds ?? []), ...messages.flatMap(({ id }) => id ?? [])];
+  return revised({ ...notes, after: after.length > 0 ? after : undefined, ownIds });
 }

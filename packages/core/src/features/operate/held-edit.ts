@@ -8,7 +8,8 @@ import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { HeldKey } from '../../ports/store-rows.ts';
 import { amend, hasTornCommit, notesOf } from '../../storage/held-row.ts';
 import { Records, untilWon } from '../../storage/records.ts';
-import { type Operator, retrial } from './held-changes.ts';
+import { keyOf } from './erasure.ts';
+import { type Operator, retrial, revised } from './held-changes.ts';
 import { rowWithId } from './held-filter.ts';
 import type { Editable, Original } from './held-view.ts';
 
@@ -62,19 +63,19 @@ export function edit(operator: Operator, id: string, given: HeldEdit, options: u
     const fragment: Editable = JSON.parse(part.payload);
     const message = fragment.letters[0] as StoredMessage;
     if (message.portion) throw new TxwireError('UNSUPPORTED', 'A message that is too large to read cannot be edited.');
-    const { base64, contentType, encoding, key } = message;
+    const { base64, contentType, encoding } = message;
     const original = fragment.original ?? { body: message.body, base64, contentType, encoding };
     const content = text === undefined ? encodeBody(body) : exactly(text, message);
     const edited = { ...message, base64: undefined, contentType: undefined, encoding: undefined, ...content };
     const payload = JSON.stringify({ ...fragment, letters: [edited], original });
     const at = runtime.now();
-    const notes = { ...notesOf(row), editedAt: at };
+    const notes = revised({ ...notesOf(row), editedAt: at });
     const put = retry && !hasTornCommit(row, notes) ? retrial(context, row, notes, {}) : amend(context, row, {}, notes);
     const bytes = row.bytes + Buffer.byteLength(payload) - Buffer.byteLength(part.payload);
     const known = await editsOf(context).get(store, editsKey(row));
     const edits = [
       ...(known?.value.edits.filter((each) => each.position !== position) ?? []),
-      { position, at, key, original },
+      { position, at, key: keyOf(message), original },
     ];
     await store.write({
       records: [editsOf(context).replace(editsKey(row), known, { edits }, at + retention.idsMs)],

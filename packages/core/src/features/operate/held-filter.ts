@@ -5,7 +5,7 @@ import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
 import type { HeldWhere, Reads } from '../../ports/store-reads.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
-import { keyLabel, notesOf } from '../../storage/held-row.ts';
+import { keyLabel, notesOf, shownCause, UNINDEXED } from '../../storage/held-row.ts';
 import type { ReadPart } from '../../storage/parts.ts';
 import { paged } from '../../support/collections.ts';
 import { search } from './held-search.ts';
@@ -20,10 +20,10 @@ export interface HeldFilter {
   /** The sender's transaction id. */
   transaction?: string;
   /** From a group, or from one of its rows. */
-  cause?: string;
+  cause?: string | undefined;
   /** Text, in any case, in a body, a header, a type, the error, a key or an id. */
   search?: string;
-  /** Only rows that were already held for their present reason at this time. */
+  /** Only rows that were already held for their present reason and cause at this time. */
   asOf?: number;
 }
 
@@ -88,21 +88,24 @@ export async function rowWithId(reads: Reads, id: string): Promise<HeldRow | und
 export async function* stretchesOf(reads: Reads, which: HeldChoice, walk: Walk = {}): AsyncGenerator<Stretch> {
   const { reverse, pageRows = PAGE } = walk;
   if (!isFilter(which)) {
-    for (const ids = [...new Set([which].flat())].sort(); ids.length > 0; ) {
+    const ids = [...new Set([which].flat())].sort();
+    if (reverse) ids.reverse();
+    while (ids.length > 0) {
       const some = ids.splice(0, 50);
       const rows = await Promise.all(some.map((id) => rowWithId(reads, id)));
       yield { matches: rows.flatMap((row) => (row ? { row } : [])), last: some.at(-1) as string };
     }
     return;
   }
-  const wheres = wheresOf(which);
+  const unindexed = which.cause?.startsWith(UNINDEXED);
+  const wheres = wheresOf(unindexed ? { ...which, cause: undefined } : which);
   const read = async (last: HeldRow | undefined, limit: number): Promise<HeldRow[]> => {
     const page = { after: last?.id ?? walk.after, limit, reverse };
     const rows = (await Promise.all(wheres.map((where) => reads.scan('held', { ...where, ...page })))).flat();
     return rows.sort((a, b) => (a.id < b.id === !reverse ? -1 : 1)).slice(0, limit);
   };
   for await (const page of paged(pageRows, read)) {
-    const rows = page.filter((row) => isAsOf(row, which.asOf));
+    const rows = page.filter((row) => isAsOf(row, which.asOf) && (!unindexed || shownCause(row) === which.cause));
     if (which.search) yield* search(reads, rows, which.search);
     yield { matches: which.search ? [] : rows.map((row) => ({ row })), last: (page.at(-1) as HeldRow).id };
   }

@@ -4,6 +4,7 @@ import { countSchema } from '../../model/options.ts';
 import { HELD_REASONS, type HeldReason } from '../../model/reasons.ts';
 import { validate } from '../../model/validate.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
+import { UNINDEXED } from '../../storage/held-row.ts';
 import {
   checkChoice,
   filterSchema,
@@ -85,7 +86,8 @@ async function find(
   { limit, after, timeoutMs, ...filter }: v.InferOutput<typeof pageSchema>,
 ): Promise<{ matches: Match[]; stoppedAt?: string }> {
   const deadline = runtime.elapsed() + timeoutMs;
-  const pageRows = filter.search || filter.asOf !== undefined ? Math.max(limit, PAGE) : limit;
+  const pageRows =
+    filter.search || filter.asOf !== undefined || filter.cause?.startsWith(UNINDEXED) ? Math.max(limit, PAGE) : limit;
   const matches: Match[] = [];
   for await (const stretch of stretchesOf(store, filter, { after, pageRows })) {
     for (const match of stretch.matches) if (matches.push(match) === limit) return { matches };

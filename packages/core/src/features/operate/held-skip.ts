@@ -52,7 +52,7 @@ export async function skip(operator: Operator, given: SkipOptions): Promise<numb
       const { stuck, lost } = await blockersOf(context, namespace, rows);
       await store.write({
         ranges: taken(namespace, lost).map((range) => ({ ...range, kind: 'waived' })),
-        held: stuck.map((row) => amend(context, row, {}, { ...notesOf(row), skipped: true })),
+        held: stuck.map((row) => amend(context, row, { leased: row.leased }, { ...notesOf(row), skipped: true })),
       });
       return [...stuck.map(({ transaction }) => transaction), ...new Set(lost.map(labelOf))];
     });

@@ -4,8 +4,7 @@ import type { HeldReason } from '../../model/reasons.ts';
 import { type Body, decodeBody, toBytes } from '../../model/wire/body.ts';
 import { type Fragment, messageId, type StoredMessage } from '../../model/wire/fragment.ts';
 import type { HeldRow, Part } from '../../ports/store-rows.ts';
-import { causeOf } from '../../storage/held-cause.ts';
-import { commitRecordIn, hasTornCommit, notesOf } from '../../storage/held-row.ts';
+import { commitRecordIn, hasTornCommit, notesOf, shownCause } from '../../storage/held-row.ts';
 import { type ReadPart, readPart } from '../../storage/parts.ts';
 
 /** One held transaction. */
@@ -77,7 +76,7 @@ export function itemOf(row: HeldRow): HeldItem {
     keys,
     reason: row.reason as HeldReason,
     error: row.error ?? undefined,
-    cause: causeOf(row),
+    cause: shownCause(row),
     blockedBy: row.blockedBy ?? undefined,
     attempts: notes.attempts ?? 0,
     messages: row.parts,

@@ -4,7 +4,7 @@ import { countSchema } from '../../model/options.ts';
 import { validate } from '../../model/validate.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
 import type { HeldPut } from '../../ports/store-writes.ts';
-import { hasTornCommit, type Notes, notesOf } from '../../storage/held-row.ts';
+import { hasTornCommit, notesOf } from '../../storage/held-row.ts';
 import { untilWon } from '../../storage/records.ts';
 import { groupBy } from '../../support/collections.ts';
 import { discarding, isRunning, type Operator, type RetryOptions, retrial } from './held-changes.ts';
@@ -48,8 +48,8 @@ const waitSchema = v.strictObject({ ...retrySchema.entries, waitMs: patienceSche
 const SHOWN_BYTES = 16 * 1024 * 1024;
 
 interface Change extends BulkOptions {
-  /** Leaves the row alone if it gives nothing. */
-  amend(row: HeldRow, notes: Notes): HeldPut | undefined | Promise<HeldPut>;
+  /** It may leave some of the rows alone. */
+  amend(rows: readonly HeldRow[]): HeldPut[] | Promise<HeldPut[]>;
   readonly discards?: boolean;
   /** Gets each chosen row, as it was before the write. */
   onRow?(row: HeldRow): void;
@@ -133,7 +133,7 @@ export class Held {
 
   /** Deletes their messages for good, lets their successors run in order, and resolves to how many. A handler that is running at that moment may still commit. */
   async discard(which: HeldChoice, options: BulkOptions = {}): Promise<number> {
-    const amend = (row: HeldRow, notes: Notes) => discarding(this.#operator.context, row, notes);
+    const amend = (rows: readonly HeldRow[]) => discarding(this.#operator.context, rows);
     return this.#change('held.discard', which, {
       ...validate(bulkSchema, options, 'held.discard'),
       amend,
@@ -168,8 +168,9 @@ export class Held {
 
   #retrial(options: RetryOptions, refuseTorn: boolean): Change['amend'] {
     const { context } = this.#operator;
-    return (row, notes) => {
+    const one = (row: HeldRow): HeldPut | undefined => {
       if (isRunning(context, row)) return undefined;
+      const notes = notesOf(row);
       if (options.again || !hasTornCommit(row, notes)) return retrial(context, row, notes, options);
       if (!refuseTorn) return undefined;
       throw new TxwireError(
@@ -177,6 +178,7 @@ export class Held {
         `Part of this handler's work has taken effect, and a retry would repeat it. Retry with "again" to do so all the same, or discard it.`,
       );
     };
+    return (rows) => rows.flatMap((row) => one(row) ?? []);
   }
 
   async #change(call: string, given: HeldChoice, change: Change): Promise<number> {
@@ -206,8 +208,7 @@ export class Held {
     const current = (await context.store.get('held', namespace, [...before.keys()])).filter((row) =>
       isStillChosen(which, before.get(row.transaction) as HeldRow, row),
     );
-    const held: HeldPut[] = [];
-    for (const row of current) held.push(...[(await change.amend(row, notesOf(row))) ?? []].flat());
+    const held = await change.amend(current);
     const { records = [], ...also } = change.discards ? await this.#operator.onDiscard(current) : {};
     const edited = change.discards ? current.filter((row) => notesOf(row).editedAt) : [];
     await context.store.write({

@@ -172,6 +172,7 @@ export class Gate {
     if (messages)
       for (const { message, position } of messages) add(ownId(this.#context, transaction, message.id, position));
     ownIds?.forEach(add);
+    notes.ownIds?.forEach(add);
     add(notes.content);
     if (notes.redelivered) add(redeliveryMark(notes));
     this.#context.subscription.processor.locks?.(transaction).forEach(add);

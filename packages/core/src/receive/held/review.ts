@@ -138,7 +138,7 @@ export class Review {
         row.keys,
       ),
     };
-    if (commitRecord && row.parts >= commitRecord.count) {
+    if (commitRecord && row.parts + (notes.erased?.length ?? 0) >= commitRecord.count) {
       this.#take(commitRecord, [row, ...fragments]);
       this.#hold(
         row,

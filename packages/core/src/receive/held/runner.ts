@@ -7,7 +7,7 @@ import { raceDelayMs, sleep } from '../../support/time.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { Outcomes } from '../outcomes.ts';
 import type { Scheduler } from '../scheduler.ts';
-import { Transaction } from '../transaction.ts';
+import { type Outcome, Transaction } from '../transaction.ts';
 import { labelFor } from '../types/takers.ts';
 import type { Holder } from './holder.ts';
 import type { Loader } from './loader.ts';
@@ -29,6 +29,12 @@ const DEPTH = 32;
 const MOST_ROWS = 512;
 /** Deaths after which a transaction is held as failed. The first may have been a neighbour's doing. */
 const MAX_CRASHES = 3;
+
+/** Gives a row back, and keeps it a retry if it is one. */
+const shortly = (row: HeldRow | undefined, waitMs: number): Outcome => ({
+  reason: row?.reason === 'retrying' ? 'retrying' : 'waiting',
+  waitMs,
+});
 
 /** Takes held rows that can run, whichever replica put them there. */
 export class Runner {
@@ -131,11 +137,7 @@ export class Runner {
     try {
       await loader.loadAhead(transactions, inHand);
     } catch (error) {
-      for (const transaction of transactions)
-        outcomes.hold(transaction, {
-          reason: transaction.row?.reason === 'retrying' ? 'retrying' : 'waiting',
-          waitMs: 0,
-        });
+      for (const transaction of transactions) outcomes.hold(transaction, shortly(transaction.row, 0));
       throw error;
     }
     if (this.#more) this.#job.wake();
@@ -192,7 +194,7 @@ export class Runner {
     if (hasTornCommit(row, notes)) notes.applied ??= row.error ?? '';
     const transaction = Transaction.inRow({ ...row, version }, notes, runtime.elapsed());
     const twin = scheduler.get(transaction.id) ?? holder.leased(transaction.id, row.version);
-    if (twin?.row) {
+    if (twin?.row && twin.notes.revision === notes.revision) {
       // Its lease lapsed, or an operator changed it, while this very process had it.
       twin.row = transaction.row;
       Object.assign(twin.notes, { skipped: notes.skipped, overruled: notes.overruled });
@@ -200,7 +202,8 @@ export class Runner {
       return undefined;
     }
     if (twin) {
-      holder.hold(transaction, { reason: 'waiting', waitMs: 100 });
+      // The twin's claim will be refused, and then the row can be read afresh.
+      holder.hold(transaction, shortly(row, 100));
       return undefined;
     }
     scheduler.add(transaction);
