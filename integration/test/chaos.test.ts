@@ -10,10 +10,10 @@ import { FULL } from '../support/matrix.ts';
 const MAIN = fileURLToPath(new URL('../chaos/main.ts', import.meta.url));
 
 describe('chaos', () => {
-  it('moves messages over every broker through one fault of each kind', async function () {
+  (FULL ? it : it.skip)('moves 20,000 messages over every broker through one fault of each kind', async function () {
     this.timeout(420_000);
     const options = {
-      messages: FULL ? 20_000 : 8000,
+      messages: 20_000,
       faults: 30,
       brokers: BROKER_KINDS,
       seed: 'short',

@@ -87,11 +87,11 @@ describe('a live migration, under keyed load and with rolling restarts', functio
   });
 
   for (const [from, to, ending] of [
-    ['rabbitmq', 'nats', 'dropOld'],
     ['redis', 'nats', 'rollBack'],
+    ['rabbitmq', 'nats', 'dropOld'],
     ['nats', 'redis', 'dropOld'],
     ['redis', 'rabbitmq', 'dropOld'],
-  ].slice(0, FULL ? 4 : 2)) {
+  ].slice(0, FULL ? 4 : 1)) {
     const way = ending === 'dropOld' ? `from ${from} to ${to}` : `from ${from} towards ${to}, and back,`;
     it(`${way} loses, doubles and reorders nothing`, async () => {
       const migration = await startMigration(from, to, defer);

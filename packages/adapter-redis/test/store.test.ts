@@ -100,6 +100,8 @@ describe('redisStore', () => {
       ...{ id: 'id-t', scope: NAMESPACE, transaction: 't', destination: 'billing', sender: 'shop', createdAt: '1' },
       ...{ version: 'v1', reason: 'waiting', dueAt: '5', leased: false, blockedBy: 'b', keys: '["k"]', stream: 's' },
       ...{ number: '7', seal: 'whole', parts: '1', bytes: '1', detail: '{}' },
+      // The first release ignores this.
+      cause: 'b87fbceae7ad7f93',
     });
     const members = (index: string) => app.zrange(`txwire:store:held-${index}:${NAMESPACE}`, '0', '-1');
     const indexed = await Promise.all(['order', 'due', 'blocked', 'numbers'].map(members));

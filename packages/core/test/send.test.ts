@@ -147,6 +147,7 @@ describe('sending', () => {
     const send = (bus) => bus.send('billing', 1).then(() => world.pass(3 * SECOND));
     for (const bus of [old, next, old]) await send(bus);
     assert.equal((await next.replicas()).missingRoutes.length, 1);
+    await old.close();
     await world.pass(60 * SECOND);
     await send(next);
     assert.deepEqual((await next.replicas()).missingRoutes, []);

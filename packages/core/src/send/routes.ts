@@ -55,6 +55,9 @@ export class Routes {
 
   async load(): Promise<void> {
     this.#entry = await recordsOf(this.#context).get(this.#context.store, KEY);
+    for (const [destination, , routed = []] of this.table)
+      if (routed.length < (this.#rows.get(destination)?.[2]?.length ?? 0))
+        this.#withdrawAt.set(destination, this.#context.runtime.elapsed() + WITHDRAW_MS);
     this.#rows = new Map(this.table.map((row) => [row[0], row]));
     this.#context.destinations.admit(this.#rows.keys());
     this.#onChange(this.table);
@@ -80,7 +83,6 @@ export class Routes {
     const now = runtime.elapsed();
     const withdraws = relays && now >= (this.#withdrawAt.get(destination) ?? now);
     const kept = routed.filter((path) => !withdraws || own.includes(path) || !used.includes(path));
-    if (kept.length < routed.length) this.#withdrawAt.set(destination, now + WITHDRAW_MS);
     const same = kept.length === routed.length && own.every((path) => routed.includes(path));
     if (same && used.every((path) => paths.includes(path))) return [];
     return [[destination, [...new Set([...paths, ...used])], [...new Set([...kept, ...own])]]];
