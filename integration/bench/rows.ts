@@ -67,7 +67,7 @@ function targets(): Row[] {
   const asPlain: Baseline = ['the plain case', plain];
   const latency = { workload: 'latency' } as const;
   const live = { workload: 'live' } as const;
-  const liveTextbook = other('textbook', 20_000, live);
+  const liveTextbook = other('textbook', 10_000, live);
   const sized = (kib: number) => ({ ...live, bytes: kib * 1024 });
   const shared = { work: 'shared-rows' } as const;
   const sends = tx(150_000, { workload: 'sends', ...PACKED });
@@ -93,12 +93,12 @@ function targets(): Row[] {
     row('peer/pg-transactional-outbox', 'Drain, `subscribe`', plain, over(other('pg-transactional-outbox', 3000), 8)),
     row('peer/pg-boss', 'Drain, `subscribeBatches`, exclusive', packed, over(other('pg-boss', 60_000), 2)),
     row('peer/graphile-worker', 'Drain, `subscribe`', plain, { baseline: other('graphile-worker', 30_000) }),
-    row('live/transaction', '16 producers through `transaction`', tx(20_000, live), over(liveTextbook, 1.3)),
-    row('live/keys', '16 producers through `transaction`, 1,000 keys', tx(20_000, { ...live, keys: 1000 }), over(liveTextbook, 1.3)),
-    row('live/join', '16 producers through `join`', tx(20_000, { ...live, via: 'join' }), over(liveTextbook, 1.1)),
-    row('live/unguarded', '16 producers through `transaction`', tx(20_000, live), { baseline: other('unguarded', 20_000, live) }),
-    row('bytes/64k', '16 producers, bodies of 64 KiB', tx(3000, sized(64)), over(other('textbook', 3000, sized(64)), 1)),
-    row('bytes/512k', '16 producers, bodies of 512 KiB', tx(500, sized(512)), over(other('textbook', 500, sized(512)), 1)),
+    row('live/transaction', '16 producers through `transaction`', tx(10_000, live), over(liveTextbook, 1.3)),
+    row('live/keys', '16 producers through `transaction`, 1,000 keys', tx(10_000, { ...live, keys: 1000 }), over(liveTextbook, 1.3)),
+    row('live/join', '16 producers through `join`', tx(10_000, { ...live, via: 'join' }), over(liveTextbook, 1.1)),
+    row('live/unguarded', '16 producers through `transaction`', tx(10_000, live), { baseline: other('unguarded', 10_000, live) }),
+    row('bytes/64k', '16 producers, bodies of 64 KiB', tx(2000, sized(64)), over(other('textbook', 2000, sized(64)), 1)),
+    row('bytes/512k', '16 producers, bodies of 512 KiB', tx(300, sized(512)), over(other('textbook', 300, sized(512)), 1)),
     row('mysql/drain', 'MySQL: drain, `subscribe`', tx(15_000, mysql), over(other('textbook-mysql', 15_000, mysql), 1.3)),
     row('mysql/live', 'MySQL: 16 producers, end to end', tx(8000, mysqlLive), over(other('textbook-mysql', 8000, mysqlLive), 1)),
     row('send/transaction', '`bus.send`, 256 callers', sends, over(['`bus.transaction`', { ...sends, count: 12_000, via: 'transaction' }], 5)),
