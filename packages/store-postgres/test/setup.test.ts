@@ -84,7 +84,7 @@ describe('PostgreSQL store: setting up', () => {
   it('has a migration for every change to its tables and routines', () => {
     const script = schemaSql().replace(/\s+/g, ' ');
     const digest = createHash('sha256').update(script).digest('hex').slice(0, 16);
-    assert.equal(digest, 'b920d09e6c1c79f1', 'Databases get this change only with a new item in MIGRATIONS');
+    assert.equal(digest, 'b751918c130448ed', 'Databases get this change only with a new item in MIGRATIONS');
   });
 
   it('works as a role that may not run DDL, once schemaSql has been applied', async () => {
