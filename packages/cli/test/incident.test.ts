@@ -144,6 +144,7 @@ describe('the command, in an incident', function () {
       (await Promise.all([erase(), erase('--yes', '--name', 'biling')])).map(({ code }) => code),
       [2, 2],
     );
+    assert.equal((await txwire('erase', 'ordres', '--key', 'ann', '--yes')).code, 4);
     assert.equal((await erase('--yes')).code, 0);
     const [left, instance] = await Promise.all([json('delayed'), json('sagas', 'show', 'order', '7')]);
     assert.deepEqual([left, instance.status, instance.state], [[], 'completed', undefined]);

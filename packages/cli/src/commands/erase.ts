@@ -12,13 +12,19 @@ export function erase(invocation: Invocation & { key: string; yes?: boolean }, d
     if (!(await bus.replicas()).nameKnown) throw new Failure('Nothing was erased.');
     inspectSagas(bus);
     await confirm(invocation, `delete the messages and sagas of key "${key}" at "${destination}", handled or not,`);
+    const { destinations } = await bus.stats();
     const erased = await withProgress(() => 'Erasing', bus.erase({ destination, key }));
     const { removed, undelivered, torn, unreadable, unreached } = erased;
+    if (removed === 0 && !Object.hasOwn(destinations, destination))
+      throw new Failure(
+        `Nothing was erased: this name has never used the destination "${destination}".`,
+        EXIT.notFound,
+      );
     answer(invocation, erased, () => {
       if (removed === 0) print(`This store has nothing with that key for "${destination}".`);
       else
         print(
-          `Removed ${count(removed)} stored ${removed === 1 ? 'copy' : 'copies'}. ${counted(undelivered, 'transaction')} had yet to be published or handled.`,
+          `Removed ${count(removed)} stored ${removed === 1 ? 'copy' : 'copies'}. ${counted(undelivered, 'transaction')} had yet to be published or handled, and now never will be.`,
         );
       for (const id of torn) print(`${id} has other messages too. Retry it with --partial, or discard it.`, 'yellow');
       for (const id of unreadable)

@@ -122,7 +122,9 @@ export function show(
 ): Promise<ExitCode> {
   const { limit, position, raw } = invocation;
   return withBus(invocation, {}, async (bus) => {
-    const row = await bus.held.get(id, { limit: raw ? 1 : limit, after: position - 1 });
+    const get = (rowId: string) => bus.held.get(rowId, { limit: raw ? 1 : limit, after: position - 1 });
+    // A waiter names its blocker by the transaction's id.
+    const row = (await get(id)) ?? (await get((await bus.held.list({ transaction: id, limit: 1 }))[0]?.id ?? id));
     if (!row) throw notHeld(`has the id ${id}`);
     const [first] = row.parts;
     if (!raw) {

@@ -94,6 +94,10 @@ function exactly(text: string, { contentType }: StoredMessage): Original {
     if (contentType !== '') decodeBody({ ...content, foreign: true });
     return content;
   } catch (cause) {
-    throw new TxwireError('INVALID_MESSAGE', `held.edit: ${(cause as Error).message}`, { cause });
+    throw new TxwireError(
+      'INVALID_MESSAGE',
+      'held.edit: the new body is not valid JSON, or has a number that would be rounded. Nothing was changed.',
+      { cause },
+    );
   }
 }
