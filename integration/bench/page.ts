@@ -18,8 +18,7 @@ const FORMS: Record<string, string> = {
 };
 
 const LEADING = /^(live\/|latency\/(p50|join)|bytes\/|drain\/(subscribe|batches|transactions)).*@rabbitmq$/;
-const COSTED =
-  /^(drain\/[^p]|(live\/transaction|bytes\/64k|latency\/p50)@).*rabbitmq$/;
+const COSTED = /^(drain\/[^p]|(live\/transaction|bytes\/64k|latency\/p50)@).*rabbitmq$/;
 
 type Measured = readonly { row: Row; result: Result }[];
 
