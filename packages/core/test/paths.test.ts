@@ -282,12 +282,11 @@ describe('a bridge', () => {
         'billing',
         ...range(300).map((n) => ({ body: Buffer.from([255, n >> 8, n & 255]), headers: { 'odd name': 'kept' } })),
       );
-      await world.until(() => seen.length >= 300);
+      // What the dead one had published and not yet recorded comes again, under the same ids.
+      const firsts = () => [...new Set(seen.map(({ body }) => body.readUInt16BE(1)))];
+      await world.until(() => firsts().length === 300);
       await world.pass(20 * SECOND);
-      assert.deepEqual(
-        seen.map(({ body }) => body.readUInt16BE(1)),
-        range(300),
-      );
+      assert.deepEqual(firsts(), range(300));
       assert.equal(new Set(seen.map(({ id }) => id)).size, 300);
       assert.ok(world.processOf(first).dead && Number(seen[0].headers['txw-expires']) > world.clock.now());
       assert.deepEqual([seen[0].contentType, seen[0].headers['odd%20name']], [undefined, 'kept']);

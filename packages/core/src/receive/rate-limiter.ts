@@ -17,6 +17,8 @@ type Log = [at: number, messages: number][];
 const ENTRIES = 50;
 /** A handler starts a little after its permit, so each permit counts for up to this much longer. */
 const MARGIN_MS = 50;
+/** A permit this new may yet be returned by another replica, so whoever it keeps waiting asks again that soon. */
+const RETURN_MS = 100;
 
 /** What one attempt may start. They are taken before its claim, which is what shows that a message is a duplicate or must wait. */
 export interface Permits {
@@ -74,7 +76,8 @@ export class RateLimiter {
         // A transaction of more than `max` messages runs once the whole window is free.
         const excess = sum(log, ([, count]) => count) + Math.min(messages, max) - max;
         const last = excess > 0 ? upTo(log, excess, ([, count]) => count).at(-1) : undefined;
-        if (last) waitMs = Math.max(waitMs, last[0] + windowMs - now);
+        const mayReturn = Math.abs(now - (log.at(-1)?.[0] ?? 0)) < RETURN_MS;
+        if (last) waitMs = Math.max(waitMs, Math.min(last[0] + windowMs - now, mayReturn ? RETURN_MS : windowMs * 2));
       }
       if (waitMs > 0) waits.set(transaction, waitMs);
       else
