@@ -49,7 +49,7 @@ export class Workers {
   #workers = 0;
   /** Workers that are waiting for a session. */
   #starting = 0;
-  /** Reasons not to start anything: an outage, the rate limit, or a suspect that runs by itself. */
+  /** Reasons not to start anything: an outage, or a suspect that runs by itself. */
   #pauses = 0;
   #suspects = 0;
   #outages = 0;
@@ -61,7 +61,6 @@ export class Workers {
   /** The most workers that there may be in this millisecond. */
   #paced: number | undefined;
   #cancelPause: (() => void) | undefined;
-  #cancelRest: (() => void) | undefined;
 
   constructor(context: SubscriptionContext, parts: WorkerParts) {
     const { store, sessions, subscription } = context;
@@ -69,7 +68,8 @@ export class Workers {
     this.#context = context;
     this.#parts = { ...parts, failures, timeouts: new Timeouts(context, this.#stalled) };
     this.#limit = subscription.concurrency;
-    this.#limiter = subscription.rateLimit && new RateLimiter(context, subscription.rateLimit, this.#endRest);
+    this.#limiter =
+      subscription.rateLimit && new RateLimiter(context, subscription.rateLimit, parts.outcomes, this.wake);
     this.#sessions = sessions.forSubscription(subscription.processor.brief ?? false);
   }
 
@@ -78,7 +78,7 @@ export class Workers {
   }
 
   get spare(): boolean {
-    return this.#workers < this.#limit && this.#starting === 0 && this.#pauses === 0;
+    return this.#workers < this.#limit && this.#starting === 0 && !this.#paused;
   }
 
   /** Set once the store has failed several attempts in a row, or an attempt has broken off at a bug. */
@@ -102,7 +102,7 @@ export class Workers {
   stop(): void {
     this.#stopped = true;
     this.#cancelPause?.();
-    this.#cancelRest?.();
+    this.#limiter?.stop();
     this.#sessions.close();
   }
 
@@ -120,8 +120,12 @@ export class Workers {
     this.#parts.timeouts.close();
   }
 
+  get #paused(): boolean {
+    return this.#pauses > 0 || this.#limiter?.resting === true;
+  }
+
   get #mayStart(): boolean {
-    return !this.#stopped && this.#pauses === 0 && !this.#parts.breaker.resting;
+    return !this.#stopped && !this.#paused && !this.#parts.breaker.resting;
   }
 
   #start(): void {
@@ -246,7 +250,7 @@ export class Workers {
       if (await runner.recordStart(transactions)) {
         transactions = await loader.loadForAttempt(transactions);
         permits = await this.#limiter?.admit(transactions);
-        if (permits) transactions = this.#permitted(transactions, permits.waits);
+        if (permits) transactions = permits.transactions;
       } else {
         outcomes.changedHands(transactions);
         transactions = [];
@@ -267,33 +271,6 @@ export class Workers {
     }
     permits?.returnUnused();
   }
-
-  /** A key that is over its limit waits in the store. One limit for all stops the workers, and leaves the backlog in the broker. */
-  #permitted(transactions: readonly Transaction[], waits: ReadonlyMap<Transaction, number>): Transaction[] {
-    const { outcomes } = this.#parts;
-    if (this.#context.subscription.rateLimit?.byKey) {
-      for (const [transaction, waitMs] of waits)
-        outcomes.hold(transaction, { reason: 'waiting', waitMs, error: 'Its key is over the rate limit.' });
-    } else if (waits.size > 0) {
-      this.#rest(Math.min(...waits.values()));
-      outcomes.requeue([...waits.keys()]);
-    }
-    return transactions.filter((transaction) => !waits.has(transaction));
-  }
-
-  #rest(waitMs: number): void {
-    if (this.#cancelRest || this.#stopped) return;
-    this.#pauses++;
-    this.#cancelRest = this.#context.runtime.after(Math.min(waitMs, 2 ** 30), this.#endRest);
-  }
-
-  readonly #endRest = (): void => {
-    if (!this.#cancelRest) return;
-    this.#cancelRest();
-    this.#cancelRest = undefined;
-    this.#pauses--;
-    this.wake();
-  };
 
   #recoverFromStall(stallsBefore: number): void {
     const { concurrency } = this.#context.subscription;
