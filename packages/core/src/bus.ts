@@ -39,11 +39,11 @@ import {
   type TransactionOptions,
   transactionSchema,
 } from './model/options.ts';
-import { lookUpByType, patternSchema } from './model/patterns.ts';
+import { patternSchema } from './model/patterns.ts';
 import { requireFunction, validate } from './model/validate.ts';
 import type { Processor } from './receive/context.ts';
 import { disown, own } from './receive/owners.ts';
-import { allMessages, eachMessage, streamedMessages } from './receive/processors.ts';
+import { allMessages, eachMessage, eachMessageByType, streamedMessages } from './receive/processors.ts';
 import { DEFAULT_BATCH_SIZE, type Form, type Settings, subscriptionOf } from './receive/settings.ts';
 import { CLOSE_TIMEOUT_MS, type Intake, type Subscription } from './receive/subscriptions.ts';
 import { declarationOf } from './receive/types/takers.ts';
@@ -363,9 +363,7 @@ export class Bus<Bodies = Record<string, any>, Db = any> {
     const settings = validate(byType ? v.omit(subscribeSchema, ['types']) : subscribeSchema, options, call);
     if (!byType) return this.#subscribe(destination, eachMessage(handler as Handler<Message>), settings, { source });
     const handlers = validate(handlersSchema, handler, `${call}: the handlers`);
-    const handlerFor = lookUpByType(handlers);
-    const processor = eachMessage((message, tx) => (handlerFor(message.type) as Handler<Message>)(message, tx));
-    return this.#subscribe(destination, processor, settings, {
+    return this.#subscribe(destination, eachMessageByType(handlers), settings, {
       source,
       declaration: declarationOf(Object.keys(handlers), 'unhandled'),
     });

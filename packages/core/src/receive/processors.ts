@@ -1,10 +1,13 @@
 import type { Message, MessageStream, Tx } from '../model/message.ts';
+import { lookUpByType } from '../model/patterns.ts';
 import type { Attempt } from './attempt.ts';
 import type { Processor } from './context.ts';
 import type { Positioned, Transaction } from './transaction.ts';
 
+type MessageHandler = (message: Message, tx: Tx) => unknown;
+
 /** One call for each message, in order. */
-export function eachMessage(handler: (message: Message, tx: Tx) => unknown): Processor {
+export function eachMessage(handler: MessageHandler): Processor {
   return {
     async run([transaction], attempt) {
       const handle = async (stored: Positioned[]): Promise<void> => {
@@ -21,6 +24,12 @@ export function eachMessage(handler: (message: Message, tx: Tx) => unknown): Pro
       else for await (const messages of pages) await handle(messages);
     },
   };
+}
+
+/** One call for each message, to the handler for its type. The subscription's declaration must keep other types away. */
+export function eachMessageByType(handlers: Readonly<Record<string, MessageHandler>>): Processor {
+  const handlerFor = lookUpByType(handlers);
+  return eachMessage((message, tx) => (handlerFor(message.type) as MessageHandler)(message, tx));
 }
 
 /** One call for all the messages of one transaction, or of a batch of them. */
