@@ -9,7 +9,7 @@ import { Draft } from '../../send/draft.ts';
 import { readRoutes } from '../../send/routes.ts';
 import { notesOf } from '../../storage/held-row.ts';
 import { discarded, endUnserved, type Unserved } from './ending.ts';
-import { hasCaller, incomingOf, reply, requestId, soleMessages } from './incoming.ts';
+import { hasCaller, incomingOf, reply, requestId, soleMessages, wayBack } from './incoming.ts';
 import { serversOf } from './progress.ts';
 import { askedKey, askedOf, GRACE_MS, replySchema, requestKey, servedOf } from './record.ts';
 
@@ -50,13 +50,10 @@ async function endUnsent(context: Context, draft: Draft, rows: readonly HeldRow[
     context,
     rows.filter((row) => !isReply(row)),
   )) {
-    const { request: asked, replyTo = [] } = request.meta ?? {};
-    const [own, last] = [replyDestination(context.name), replyTo.at(-1)];
-    // A bridge has added itself to the way back, and listens for that only on the far side.
-    if (replyTo.length > 1 && last === own)
-      ended.push({ ...request, meta: { ...request.meta, replyTo: replyTo.slice(0, -1) }, ending: ELSEWHERE });
-    // A trigger has forwarded it.
-    else if (last !== own) ended.push({ ...request, ending: ELSEWHERE });
+    const asked = request.meta?.request;
+    const replyTo = wayBack(context, request);
+    // A bridge or a trigger has forwarded it.
+    if (!isOwn(context, request)) ended.push({ ...request, meta: { ...request.meta, replyTo }, ending: ELSEWHERE });
     // Only the routes tell which paths it took, since the relay may have had other settings than its writer.
     else if (asked && routes.get(request.destination)?.length !== 1)
       records.push(...(await hastenLapse(context, asked)));
@@ -64,6 +61,9 @@ async function endUnsent(context: Context, draft: Draft, rows: readonly HeldRow[
   }
   return [...records, ...(await endUnserved(context, { reads: context.store, draft }, ended, CAUSE))];
 }
+
+const isOwn = ({ name }: Context, { meta }: Unserved): boolean =>
+  meta?.replyTo?.length === 1 && meta.replyTo[0] === replyDestination(name);
 
 /**
  * What one path refused, another may have delivered. Its server gets a little longer to say so. A `tx.request` is not among

@@ -1,6 +1,5 @@
 import * as v from 'valibot';
 import type { Context } from '../../environment/context.ts';
-import { replyDestination } from '../../model/names.ts';
 import { encodeBody } from '../../model/wire/body.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { Writes } from '../../ports/store-writes.ts';
@@ -11,7 +10,7 @@ import { paged } from '../../support/collections.ts';
 import type { OnUnsent } from '../operate/erasure.ts';
 import { bodyOrBytes } from '../operate/held-view.ts';
 import { discarded, endUnserved } from './ending.ts';
-import { hasCaller, incomingOf } from './incoming.ts';
+import { hasCaller, incomingOf, wayBack } from './incoming.ts';
 import { withoutToken } from './outcome.ts';
 import {
   askedOf,
@@ -38,10 +37,8 @@ export const endingUnsent =
     const requests = unsent
       .filter(({ message }) => message.meta?.request && hasCaller(message))
       .map(({ transaction, message }) => {
-        const way = message.meta?.replyTo ?? [];
-        // A bridge has added itself to the way back, and listens for that only on the far side.
-        const replyTo = way.length > 1 && way.at(-1) === replyDestination(context.name) ? way.slice(0, -1) : way;
-        return { ...incomingOf(destination, transaction, message), meta: { ...message.meta, replyTo }, ending: UNSENT };
+        const meta = { ...message.meta, replyTo: wayBack(context, message) };
+        return { ...incomingOf(destination, transaction, message), meta, ending: UNSENT };
       });
     if (requests.length === 0) return {};
     const draft = new Draft(context);

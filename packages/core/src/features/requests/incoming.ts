@@ -1,4 +1,5 @@
 import type { Context } from '../../environment/context.ts';
+import { replyDestination } from '../../model/names.ts';
 import { type Meta, messageId, type StoredMessage } from '../../model/wire/fragment.ts';
 import type { Reads } from '../../ports/store-reads.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
@@ -47,6 +48,15 @@ export async function* soleMessages(reads: Reads, rows: readonly HeldRow[]): Asy
       if (message) yield [byId.get(part.heldId) as HeldRow, message];
     }
   }
+}
+
+/**
+ * How to answer a request that this bus has yet to send on. A bridge has added itself to the way back, and listens for that only
+ * on the far side, so its own answer skips that step.
+ */
+export function wayBack({ name }: Pick<Context, 'name'>, { meta }: Pick<StoredMessage, 'meta'>): string[] {
+  const way = meta?.replyTo ?? [];
+  return way.length > 1 && way.at(-1) === replyDestination(name) ? way.slice(0, -1) : way;
 }
 
 /** Sends it the way that the request came, if anyone asked. */
