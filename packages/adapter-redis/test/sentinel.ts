@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { freePort, startServer, until } from '@txwire/testing';
 import { Redis } from 'ioredis';
 import { startProcess } from '../../testing/src/servers/process.ts';
-import { findProgram } from '../../testing/src/servers/programs.ts';
+import { findAnyProgram } from '../../testing/src/servers/programs.ts';
 import { afterTest, bareClient, proxyTo } from './support.ts';
 
 const NAME = 'shop';
@@ -21,7 +21,7 @@ export async function startSentinel() {
   afterTest(() => rm(dir, { recursive: true }));
   const config = `bind 127.0.0.1\nport ${port}\ndir "${dir}"\nsentinel monitor ${NAME} 127.0.0.1 ${primary.port} 1\n`;
   await writeFile(`${dir}/sentinel.conf`, config);
-  const program = await findProgram('redis-server', 'redis-server');
+  const program = await findAnyProgram(['redis-server', 'valkey-server'], 'redis-server');
   const sentinel = await startProcess(program, [`${dir}/sentinel.conf`, '--sentinel'], { ready: /\+slave slave/ });
   afterTest(() => sentinel.kill());
 

@@ -3,7 +3,7 @@ import { fixture } from './support.ts';
 
 storeConformance({ describe, it, name: 'MySQL at REPEATABLE READ', largeList: 5000, create: () => fixture() });
 
-/** The groups that run in the user's transactions, where the level matters most. `.ci/newer-servers` runs them all. */
+/** The groups that run in the user's transactions, where the level matters most. `.ci/newest` runs them all. */
 const GROUPS = process.env.TXWIRE_MYSQL_MATRIX ? /./ : /^(MySQL|sessions|ledger)/;
 
 storeConformance({

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findProgram, tempFolder, uniqueName, until } from '@txwire/testing';
 import { findAnyProgram } from '../src/servers/programs.ts';
@@ -13,6 +13,19 @@ cd "$(dirname "$0")" && touch "$package" && sleep 0.5 && touch finished`;
 describe('findProgram', () => {
   it('takes a later name for a program when the first is missing', async () => {
     assert.equal(await findAnyProgram([uniqueName('absent'), 'sh'], 'dash'), await findProgram('sh'));
+  });
+
+  it('prefers any name in TXWIRE_SERVERS_PREFIX to the first name on the PATH', async () => {
+    await using prefix = await tempFolder();
+    mkdirSync(join(prefix.path, 'bin'));
+    await prefix.write({ 'bin/fork': '' });
+    const { TXWIRE_SERVERS_PREFIX = '' } = process.env;
+    process.env.TXWIRE_SERVERS_PREFIX = prefix.path;
+    try {
+      assert.equal(await findAnyProgram(['sh', 'fork'], 'dash'), join(prefix.path, 'bin/fork'));
+    } finally {
+      Object.assign(process.env, { TXWIRE_SERVERS_PREFIX });
+    }
   });
 
   it('waits for an install that is under way', async function () {

@@ -47,9 +47,12 @@ export function findProgram(name: string, debianPackage: string = name): Promise
   return findAnyProgram([name], debianPackage);
 }
 
-/** As `findProgram`, for one that goes by several names, best first. */
+/** As `findProgram`, for one that goes by several names. The folder decides first, and then the order of the names. */
 export async function findAnyProgram(names: readonly string[], debianPackage: string): Promise<string> {
-  const look = () => names.flatMap((name) => searchPath().map((folder) => join(folder, name))).find(existsSync);
+  const look = () =>
+    searchPath()
+      .flatMap((folder) => names.map((name) => join(folder, name)))
+      .find(existsSync);
   if (isRoot && existsSync('/etc/debian_version')) {
     const lock = `${APT_LOCK}-${encodeURIComponent(debianPackage)}`;
     if (!look()) await install(debianPackage, lock);

@@ -7,6 +7,7 @@ import type { Recipe, ServerKind } from './types.ts';
 const redis: Recipe = {
   image: 'redis:8-alpine',
   program: 'redis-server',
+  otherPrograms: ['valkey-server'],
   debianPackage: 'redis-server',
   ready: /Ready to accept connections/,
   url: (port) => `redis://127.0.0.1:${port}`,
