@@ -11,6 +11,7 @@ interface Server {
   readonly confirmsEarly: boolean;
 }
 
+const TYPE = 'x-queue-type';
 const MISMATCH = /inequivalent arg '([\w-]+)'.* current is (?:the value )?'([^']*)'(?: of type '(\w+)')?/;
 
 const POLICIES: Finding = {
@@ -49,17 +50,35 @@ export async function diagnose(connection: Connection, queues: readonly string[]
 async function read(connection: Connection, queue: string): Promise<Declaration> {
   const known: Declaration = {};
   for (;;) {
-    const { durable = true, auto_delete = false, ...rest } = known;
-    const options = { durable: durable === true, autoDelete: auto_delete === true, arguments: rest };
     try {
-      await connection.withChannel((channel) => channel.assertQueue(queue, options));
-      return known;
+      await declare(connection, queue, known);
+      break;
     } catch (error) {
       const [, name, value = '', type] = MISMATCH.exec(describeError(error)) ?? [];
       if (!name || name in known) throw error;
       known[name] = type === 'longstr' ? value : parse(value);
     }
   }
+  known[TYPE] ??= await defaultType(connection, queue, known);
+  return known;
+}
+
+/** From 3.11, a declaration with no type fits a queue of its virtual host's default type, which need not be classic. */
+async function defaultType(connection: Connection, queue: string, known: Declaration): Promise<string> {
+  try {
+    await declare(connection, queue, { ...known, [TYPE]: 'quorum' });
+    return 'quorum';
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const [, name, value] = MISMATCH.exec(describeError(error)) ?? [];
+    return (name === TYPE && value) || 'classic';
+  }
+}
+
+async function declare(connection: Connection, queue: string, declaration: Declaration): Promise<void> {
+  const { durable = true, auto_delete = false, ...rest } = declaration;
+  const options = { durable: durable === true, autoDelete: auto_delete === true, arguments: rest };
+  await connection.withChannel((channel) => channel.assertQueue(queue, options));
 }
 
 function parse(value: string): Declaration[string] {
@@ -72,7 +91,7 @@ function judge(queue: string, declared: Declaration, { version, confirmsEarly }:
   const report = (name: string, problem: string, fix: string, severity: Finding['severity'] = 'danger'): void => {
     findings.push({ severity, setting: `${name} of queue "${queue}"`, problem, fix });
   };
-  const type = declared['x-queue-type'] ?? 'classic';
+  const type = declared[TYPE];
   const fate = 'x-dead-letter-exchange' in declared ? 'dead-lettered' : 'dropped';
   const recreate = 'Create the queue again without it.';
 
@@ -85,10 +104,10 @@ function judge(queue: string, declared: Declaration, { version, confirmsEarly }:
     report(limit, `When the queue is full, its oldest messages are ${fate}.`, 'Set its overflow to reject-publish.');
   }
   if (type === 'classic' && confirmsEarly) {
-    report('x-queue-type', 'A classic queue confirms before fsync, so a power cut loses messages.', 'Use quorum.');
+    report(TYPE, 'A classic queue confirms before fsync, so a power cut loses messages.', 'Use quorum.');
   }
   if (type === 'stream') {
-    report('x-queue-type', 'A stream confirms before fsync, and txwire cannot subscribe to one.', 'Use quorum.');
+    report(TYPE, 'A stream confirms before fsync, and txwire cannot subscribe to one.', 'Use quorum.');
   }
   const limit = declared['x-delivery-limit'];
   if (type === 'quorum' && (version >= 4 ? !(Number(limit) < 0) : limit !== undefined)) {

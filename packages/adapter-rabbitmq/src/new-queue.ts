@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { sleep } from '@txwire/core/adapter';
 import type { Connection } from './connection.ts';
-import { ignore, isRefusal } from './failures.ts';
+import { ignore, isRefusal, NOT_FOUND, replyCode } from './failures.ts';
 
 /**
  * The server writes a new quorum queue's name to disk up to a second after creating it, and gives no sign of when. A
@@ -13,7 +13,7 @@ const SAVE_MS = 1200;
 const MARKER_ARGUMENTS = { 'x-queue-type': 'classic', 'x-expires': 60_000 };
 
 /** AMQP does not tell a queue's age. Instead, an empty queue of this name exists for as long as `queue` is new. */
-function markerOf(queue: string): string {
+export function markerOf(queue: string): string {
   return `txwire.new.${createHash('sha256').update(queue).digest('hex').slice(0, 32)}`;
 }
 
@@ -36,7 +36,8 @@ export async function untilSaved(connection: Connection, queue: string): Promise
   try {
     await connection.withChannel((channel) => channel.checkQueue(markerOf(queue)));
   } catch (error) {
-    if (isRefusal(error)) return;
+    // From 4.2.6, the server does not answer a user who has no permission on the marker.
+    if (isRefusal(error) && replyCode(error) === NOT_FOUND) return;
     if (connection.down) throw error;
   }
   await sleep(SAVE_MS);

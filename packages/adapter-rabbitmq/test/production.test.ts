@@ -2,21 +2,26 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { freePort, type RabbitServer, startServer, uniqueName, until } from '@txwire/testing';
 import { rabbitmq } from '../src/index.ts';
+import { markerOf } from '../src/new-queue.ts';
 import { bareConnection, cleanUp, hear, insist, listen, message, open, outcomes, selfSigned } from './support.ts';
 
 const PASSWORD = 'p@ss/w:rd';
 const MAX_MESSAGE_BYTES = 100_000;
+const OWN_NAMES = '^(txwire|fresh)$';
 
 const definitions = {
-  vhosts: [{ name: '/' }],
+  vhosts: [{ name: '/' }, { name: 'replicated', metadata: { default_queue_type: 'quorum' } }],
   users: [
     { name: 'guest', password: 'guest', tags: '' },
     { name: 'mute', password: 'mute', tags: '' },
+    { name: 'narrow', password: 'narrow', tags: '' },
     { name: 'app', password: PASSWORD, tags: '' },
   ],
   permissions: [
     { user: 'guest', vhost: '/', configure: '.*', write: '.*', read: '.*' },
+    { user: 'guest', vhost: 'replicated', configure: '.*', write: '.*', read: '.*' },
     { user: 'mute', vhost: '/', configure: '^txwire', write: '^$', read: '^$' },
+    { user: 'narrow', vhost: '/', configure: OWN_NAMES, write: OWN_NAMES, read: OWN_NAMES },
     { user: 'app', vhost: '/', configure: '^$', write: '^events$', read: '^orders$' },
   ],
   topic_permissions: [{ user: 'app', vhost: '/', exchange: 'events', write: '^order\\.', read: '.*' }],
@@ -95,6 +100,33 @@ max_message_size = ${MAX_MESSAGE_BYTES}`,
 
   it('does not trust an unknown certificate', async () => {
     await assert.rejects(open(rabbitmq(appUrl(PASSWORD))).link.ping(), /self.signed certificate/);
+  });
+
+  it('waits for a new quorum queue, as a user who may not ask for its marker', async () => {
+    const channel = await (await bareConnection(server.url)).createChannel();
+    await channel.assertQueue('fresh', { arguments: { 'x-queue-type': 'quorum' } });
+    await channel.assertQueue(markerOf('fresh'));
+    const startedAt = performance.now();
+    await listen(open(rabbitmq(server.url.replace('guest:guest', 'narrow:narrow'))).link, 'fresh').consumer.ready;
+    assert.ok(performance.now() - startedAt > 1000);
+  });
+
+  it("from 3.13, knows a quorum queue that has its type from the virtual host's default", async function () {
+    const url = `${server.url}/replicated`;
+    const connection = await bareConnection(url);
+    const { version } = connection.connection.serverProperties;
+    if (version.localeCompare('3.13', 'en', { numeric: true }) < 0) this.skip();
+    const channel = await connection.createChannel();
+    await channel.assertQueue('default');
+    await channel.assertQueue('classic', { arguments: { 'x-queue-type': 'classic' } });
+    assert.deepEqual(
+      (await open(rabbitmq(url)).link.diagnose(['default', 'classic'])).map(({ setting }) => setting),
+      [
+        ...(version.startsWith('3.') ? [] : ['x-delivery-limit of queue "default"']),
+        'x-queue-type of queue "classic"',
+        'policies',
+      ],
+    );
   });
 
   it('reports a wrong password without showing it, and blames no message', async () => {
