@@ -106,7 +106,9 @@ export class DurableConsumer extends PullLoop<ConsumerHost> {
     const durable = this.#lease?.durable;
     if (!durable) return;
     const { stream_name, name } = durable;
-    if (subject === pullSubject(stream_name, name) || subject.startsWith(`$JS.ACK.${stream_name}.${name}.`)) {
+    // From 2.14, a domain and an account can come before the stream.
+    const isAck = subject.startsWith('$JS.ACK.') && subject.includes(`.${stream_name}.${name}.`);
+    if (isAck || subject === pullSubject(stream_name, name)) {
       this.#interrupt(refused(`does not permit this user to publish to "${subject}"`));
     }
   };

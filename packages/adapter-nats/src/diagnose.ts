@@ -74,6 +74,12 @@ function streamRules(config: StreamConfig, clustered: boolean): Rule[] {
   return [
     ['storage', config.storage === StorageType.Memory, 'Messages go when the server stops.', 'Use file storage.'],
     [
+      'persist_mode',
+      (config as { persist_mode?: string }).persist_mode === 'async',
+      'The stream confirms before it writes, so a crash of the server loses messages.',
+      'Create the stream again without persist_mode.',
+    ],
+    [
       'discard',
       config.discard !== DiscardPolicy.New && limits.length > 0,
       `At ${limits.join(' or ')} the oldest messages are dropped, read or not.`,

@@ -6,8 +6,8 @@ export const NO_RESPONDERS = 503;
 /** Too many streams or consumers, too few servers, and clashes with a work queue's consumers. */
 const LASTING_CODES = [10026, 10027, 10039, 10074, 10099, 10100];
 
-/** The account's quota is full, a server is down, or another process is creating or deleting the same stream or durable. */
-const PASSING_CODES = [10002, 10005, 10013, 10014, 10059, 10105, 10148];
+/** The account's quota is full, a server is down, or the same stream or durable is being created, changed or deleted. */
+const PASSING_CODES = [10002, 10005, 10013, 10014, 10059, 10105, 10148, 10225, 10226];
 
 export function unavailable(problem: string): TxwireError {
   return new TxwireError('BROKER_UNAVAILABLE', `NATS ${problem}`);

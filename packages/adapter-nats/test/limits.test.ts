@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { freePort, type Server, startServer, tcpProxy, uniqueName, until } from '@txwire/testing';
 import { AckPolicy, type ConsumerConfig, DiscardPolicy, type JetStreamManager, RetentionPolicy } from 'nats';
+import { apiFailure } from '../src/failures.ts';
 import { type NatsOptions, nats } from '../src/index.ts';
 import { afterTest, bareConnection, cleanUp, insist, listen, message, open, outcomes } from './support.ts';
 
@@ -143,6 +144,13 @@ accounts {
       assert.deepEqual(await outcomes(linkOf(routed()).link, name, message('a')), ['confirmed']);
     });
 
+    it('from 2.12, reports a stream that confirms before it writes', async function () {
+      if (isOlderThan('2.12')) this.skip();
+      await manager.streams.add({ name, persist_mode: 'async' } as never);
+      const [{ severity, setting }] = await linkOf().link.diagnose([name]);
+      assert.deepEqual([severity, setting], ['danger', `persist_mode of stream "${name}"`]);
+    });
+
     it('sends nothing to a stream that confirms nothing', async () => {
       await manager.streams.add({ name, no_ack: true });
       for (const options of [{}, routed(), { routes: { [name]: {} } }])
@@ -223,6 +231,18 @@ accounts {
       );
     });
 
+    it('from 2.14, names the cause when the user may not acknowledge on the longer subjects', async function () {
+      if (isOlderThan('2.14')) this.skip();
+      const config = `feature_flags { js_ack_fc_v2: true }
+authorization { users: [{ user: app, password: x, permissions: { publish: { deny: "$JS.ACK.>" } } }] }`;
+      const other = await startServer('nats', { backend: 'process', config });
+      afterTest(other.stop);
+      const { link, errors } = open(nats(urlOf('app', other.port)));
+      await insist(link, name, message('a'));
+      (await listen(link, name).take(1))[0].ack();
+      assert.match((await until(() => errors[0])).message, /does not permit this user to publish to "\$JS\.ACK\._\./);
+    });
+
     it('works on a lone leaf node, and asks it for no replicas', async () => {
       const config = `server_name: leaf\nleafnodes { remotes: [{ url: "${urlOf('hub', leafPort)}" }] }`;
       const leaf = await startServer('nats', { backend: 'process', config });
@@ -241,6 +261,12 @@ accounts {
       const { errors } = open(nats(() => new Promise(() => {}), { timeoutMs: 100 }));
       assert.match((await until(() => errors[0])).message, /did not connect in 100 ms/);
     });
+  });
+
+  it('tries again while a cluster of 2.15 changes or replaces the stream', () => {
+    for (const err_code of [10225, 10226]) {
+      assert.equal(apiFailure('answer', { code: 400, err_code, description: '' }).code, 'BROKER_UNAVAILABLE');
+    }
   });
 
   it('drops nothing as unwanted where JetStream is not running', async () => {
