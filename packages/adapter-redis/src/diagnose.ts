@@ -1,6 +1,9 @@
 import type { Finding } from '@txwire/core/adapter';
 import { isCluster, isReply, type RedisClient } from './connection.ts';
 
+/** It suspends `appendfsync always` while a snapshot is saved or the log is rewritten. */
+const SKIPS_FSYNC = 'no-appendfsync-on-rewrite';
+
 /** The settings that can lose acknowledged writes, on the server or on any primary of a cluster. */
 export async function diagnoseRedis(client: RedisClient): Promise<Finding[]> {
   const servers = isCluster(client) ? client.nodes('master') : [client];
@@ -16,7 +19,11 @@ export async function readSetting(client: RedisClient, name: string): Promise<st
 }
 
 async function diagnoseServer(server: RedisClient): Promise<Finding[]> {
-  const [info, fsync] = await Promise.all([unlessRefused(server.info()), readSetting(server, 'appendfsync')]);
+  const [info, fsync, skips] = await Promise.all([
+    unlessRefused(server.info()),
+    readSetting(server, 'appendfsync'),
+    readSetting(server, SKIPS_FSYNC),
+  ]);
   const field = (name: string) => info?.match(new RegExp(`^${name}:(\\S+)`, 'm'))?.[1];
   const policy = field('maxmemory_policy');
   const appendOnly = field('aof_enabled')?.replace('1', 'yes').replace('0', 'no');
@@ -24,6 +31,9 @@ async function diagnoseServer(server: RedisClient): Promise<Finding[]> {
     ...expect('maxmemory-policy', policy, 'noeviction', 'Redis may delete whole keys when its memory is full'),
     ...expect('appendonly', appendOnly, 'yes', 'a crash loses every write since the last snapshot'),
     ...(appendOnly === 'no' ? [] : expect('appendfsync', fsync, 'always', 'a power failure loses the latest writes')),
+    ...(appendOnly === 'no' || skips === undefined
+      ? []
+      : expect(SKIPS_FSYNC, skips, 'no', 'a power failure during a save loses the latest writes')),
   ];
 }
 

@@ -224,6 +224,8 @@ export function commonCases(adapter: Adapter, clusterOptions: object = {}): void
     const [admin, { link }] = [bareClient(url), open(broker(url))];
     const found = async () => (await link.diagnose(['a'])).map(({ severity, setting }) => `${severity} ${setting}`);
     assert.deepEqual(await found(), ['danger maxmemory-policy', 'danger appendfsync']);
+    await admin.config('SET', 'appendfsync', 'always', 'no-appendfsync-on-rewrite', 'yes');
+    assert.deepEqual(await found(), ['danger maxmemory-policy', 'danger no-appendfsync-on-rewrite']);
     await admin.config('SET', 'appendonly', 'no');
     assert.deepEqual(await found(), ['danger maxmemory-policy', 'danger appendonly']);
   });

@@ -27,7 +27,7 @@ const RULES: readonly (Finding & { readonly applies: (value: string | undefined,
   },
   {
     setting: 'innodb_doublewrite',
-    applies: (value) => value === 'OFF',
+    applies: (value) => value === 'OFF' || value === 'DETECT_ONLY',
     severity: 'danger',
     problem: 'A power cut can leave half-written pages that recovery cannot repair',
     fix: 'Set innodb_doublewrite = ON, unless the storage writes whole pages atomically',

@@ -76,6 +76,17 @@ describe('MySQL store: its schema, pool and server', () => {
     );
   });
 
+  it("reports MySQL's doublewrite buffer that detects half-written pages and cannot repair them", async function () {
+    if (/MariaDB/.test(await server.logs())) this.skip();
+    await sql(url, 'set global innodb_doublewrite = DETECT_ONLY');
+    later(() => sql(url, 'set global innodb_doublewrite = ON'));
+    const findings = await (await openStore(later, url)).diagnose();
+    assert.deepEqual(
+      findings.map(({ setting }) => setting),
+      ['innodb_doublewrite'],
+    );
+  });
+
   it('keeps, searches and at last sweeps values longer than max_allowed_packet', async () => {
     const store = await openStore(later, url);
     const value = `${'x'.repeat(2 ** 17 - 3)}needle${'é'.repeat(2 ** 20)}`;
