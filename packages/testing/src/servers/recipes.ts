@@ -102,7 +102,7 @@ grant all on *.* to test with grant option;
     'skip-log-bin',
     'loose-mysqlx = off',
     'performance-schema = off',
-    'innodb-log-file-size = 32M',
+    'loose-innodb-log-file-size = 32M',
     'innodb-flush-log-at-trx-commit = 1',
     'max-connections = 1000',
   ],
