@@ -15,6 +15,8 @@ export interface TcpProxy extends AsyncDisposable {
   stall(direction?: Direction): void;
   /** Ends a cut or a stall. Bytes that were kept back arrive. */
   restore(): void;
+  /** Leads new connections to the server at this URL, as a floating address does after a failover. */
+  redirect(url: string): void;
   close(): Promise<void>;
 }
 
@@ -22,9 +24,7 @@ type Direction = 'requests' | 'replies';
 
 /** A loopback proxy in front of the server at `url`, for breaking the network between it and a client. */
 export async function tcpProxy(url: string): Promise<TcpProxy> {
-  const target = URL.canParse(url) ? new URL(url) : undefined;
-  if (!target?.port) throw new TxwireError('INVALID_OPTION', 'tcpProxy(): give a URL with a host and a port');
-  const upstream = { host: target.hostname.replace(/^\[|\]$/g, ''), port: Number(target.port), noDelay: true };
+  let upstream = addressOf(url, 'tcpProxy()');
   const sources = { requests: new Set<Socket>(), replies: new Set<Socket>() };
   const stalled = { requests: false, replies: false };
   let isCut = false;
@@ -65,6 +65,7 @@ export async function tcpProxy(url: string): Promise<TcpProxy> {
   });
   const port = await freePort();
   await once(listener.listen(port, '127.0.0.1'), 'listening');
+  const target = new URL(url);
   target.host = `127.0.0.1:${port}`;
 
   return {
@@ -83,7 +84,16 @@ export async function tcpProxy(url: string): Promise<TcpProxy> {
       setStalled('requests', false);
       setStalled('replies', false);
     },
+    redirect(next) {
+      upstream = addressOf(next, 'redirect()');
+    },
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+function addressOf(url: string, caller: string) {
+  const target = URL.canParse(url) ? new URL(url) : undefined;
+  if (!target?.port) throw new TxwireError('INVALID_OPTION', `${caller}: give a URL with a host and a port`);
+  return { host: target.hostname.replace(/^\[|\]$/g, ''), port: Number(target.port), noDelay: true };
 }

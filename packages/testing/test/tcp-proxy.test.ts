@@ -65,5 +65,16 @@ describe('tcpProxy', () => {
     await until(() => talker.got === 'a');
   });
 
+  it('leads new connections to another server, and leaves old ones where they are', async () => {
+    const other = createServer((socket) => socket.on('error', () => {}).end('other'));
+    await once(other.listen(0, '127.0.0.1'), 'listening');
+    const old = client('a');
+    await until(() => old.got);
+    proxy.redirect(`amqp://127.0.0.1:${other.address().port}`);
+    const fresh = client('b');
+    old.socket.write('c');
+    await until(() => fresh.got === 'other' && old.got === 'ac').finally(() => other.close());
+  });
+
   it('needs a port', () => assert.rejects(tcpProxy('redis://127.0.0.1'), /a host and a port/));
 });

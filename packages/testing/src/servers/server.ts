@@ -4,7 +4,7 @@ import { chooseBackend } from './choose-backend.ts';
 import { dockerInstance } from './docker-backend.ts';
 import { processInstance } from './process-backend.ts';
 import { recipes } from './recipes.ts';
-import type { Instance, Plan, Recipe, ServerKind, ServerOf, ServerOptions, Site } from './types.ts';
+import type { Command, Instance, Plan, Recipe, ServerKind, ServerOf, ServerOptions, Site } from './types.ts';
 
 /** Starts a private server, and resolves once it serves. It ends with this process at the latest. */
 export async function startServer<K extends ServerKind>(kind: K, options: ServerOptions = {}): Promise<ServerOf<K>> {
@@ -12,7 +12,7 @@ export async function startServer<K extends ServerKind>(kind: K, options: Server
     const kinds = Object.keys(recipes).join(', ');
     throw new TxwireError('INVALID_OPTION', `startServer(): "${kind}" is not one of ${kinds}`);
   }
-  refuseUnknown(options, ['backend', 'image', 'config', 'args', 'env', 'files', 'port'], 'startServer()');
+  refuseUnknown(options, ['backend', 'image', 'config', 'args', 'setup', 'env', 'files', 'port'], 'startServer()');
   const recipe = recipes[kind];
   const image = options.image ?? (process.env[`TXWIRE_IMAGE_${kind.toUpperCase()}`] || recipe.image);
   const backend = await chooseBackend(options.backend, image);
@@ -74,7 +74,7 @@ function plan(recipe: Recipe, site: Site, options: ServerOptions): Plan {
   return {
     files: { 'server.conf': config, ...recipe.files, ...fillValues(options.files) },
     env: { ...recipe.env?.(site), ...fillValues(options.env) },
-    setup: recipe.setup?.(site),
+    setup: (options.setup?.map(fill) as Command | undefined) ?? recipe.setup?.(site),
     command: [recipe.program, ...recipe.args(site), ...(options.args ?? []).map(fill)],
   };
 }

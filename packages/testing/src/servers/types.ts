@@ -2,7 +2,7 @@ import type { Files } from './temp-folder.ts';
 
 export type ServerKind = 'rabbitmq' | 'redis' | 'nats' | 'postgres' | 'mysql';
 
-/** In `config`, `args`, `env` and text `files`, `{dir}` stands for the server's folder and `{port}` for its port. */
+/** In `config`, `args`, `setup`, `env` and text `files`, `{dir}` stands for the server's folder and `{port}` for its port. */
 export interface ServerOptions {
   /** Default: `TXWIRE_SERVERS`, or else Docker if it can supply the image, or else a process. */
   readonly backend?: 'process' | 'docker';
@@ -11,6 +11,8 @@ export interface ServerOptions {
   /** Lines added to the end of the server's configuration file. */
   readonly config?: string;
   readonly args?: readonly string[];
+  /** The command that fills the empty folder `{dir}/data` in place of the usual one, as `pg_basebackup` does for a standby. */
+  readonly setup?: readonly [program: string, ...args: string[]];
   readonly env?: Readonly<Record<string, string>>;
   /** Written into the server's folder. One named `server.conf` replaces the whole configuration. */
   readonly files?: Files;
