@@ -1,114 +1,142 @@
+// Every kind of fault. txwire promises to survive each with no operator.
 import type { RabbitServer } from '@txwire/testing';
-import type { Fleet } from '../support/fleet/fleet.ts';
 import type { Member } from '../support/fleet/member.ts';
-import { TIMEOUT_MS } from '../support/fleet/service.ts';
-import { draw } from '../support/fleet/workload.ts';
-import { type Site, streamLeader } from './ground.ts';
-
-type Heal = () => unknown;
+import type { Route } from '../support/fleet/workload.ts';
+import { purge, wipe } from './brokers.ts';
+import { streamLeader } from './nats-cluster.ts';
+import { DOORS, type Door, type Site } from './site.ts';
+import { failOver, replaceStandby } from './standby.ts';
 
 export interface Fault {
   readonly kind: string;
   /** One fault at a time has each target. */
   readonly target: Site | Member;
-  inject(): Promise<Heal>;
+  /** It destroys messages that a broker has confirmed. */
+  readonly destroys?: boolean;
+  begin(): unknown;
+  end(): unknown;
 }
 
-export interface ScheduledFault extends Fault {
-  /** The wait between new work and the fault. */
-  readonly delayMs: number;
-  readonly durationMs: number;
+export type Pick = <T>(choices: readonly T[]) => T;
+/** A kind of fault, whose particulars are drawn each time that it is dealt. */
+export type Card = (pick: Pick) => Fault;
+
+const SERVICES = DOORS.filter((door) => door !== 'harness');
+const RECEIVERS = DOORS.filter((door) => door.startsWith('receiver'));
+/** Whose network breaks. */
+const PARTITIONS = [
+  SERVICES,
+  ['sender 0', 'receiver 0'],
+  ['sender 1', 'receiver 1'],
+  ['sender 0', 'receiver 1'],
+] as const;
+
+const cut = (site: Site, doors: readonly Door[]) => site.proxies(doors).map((proxy) => proxy.cut());
+const restore = (site: Site) => site.proxies().map((proxy) => proxy.restore());
+
+export function killCard(role: string, members: readonly Member[]): Card {
+  return (pick) => {
+    const target = pick(members);
+    return { kind: `${role} SIGKILL`, target, begin: () => target.kill(), end: () => target.start() };
+  };
 }
 
-type Pick = <T>(choices: readonly T[]) => T;
-type Card = (pick: Pick) => Fault;
-
-/** The seed's faults, dealt from a deck that is shuffled each time it runs out, so that every kind gets its turn. */
-export function scheduleFaults(seed: string, count: number, sites: readonly Site[], fleet: Fleet): ScheduledFault[] {
-  const processCards = [...memberCards('sender', fleet.senders), ...memberCards('receiver', fleet.receivers)];
-  const deck = [...sites.flatMap(siteCards), ...processCards, ...processCards];
-  let draws = 0;
-  const below = (bound: number) => draw(bound, seed, 'faults', draws++);
-  const pick: Pick = (choices) => choices[below(choices.length)] as (typeof choices)[number];
-
-  const left: Card[] = [];
-  return Array.from({ length: count }, () => {
-    if (left.length === 0) left.push(...deck);
-    const [card] = left.splice(below(left.length), 1) as [Card];
-    // One in four outlasts every timeout and lease.
-    const durationMs = 200 + below(1000) + (below(4) === 0 ? TIMEOUT_MS : 0);
-    return { ...card(pick), delayMs: below(250), durationMs };
-  });
+export function freezeCard(role: string, members: readonly Member[]): Card {
+  return (pick) => {
+    const target = pick(members);
+    return { kind: `${role} SIGSTOP`, target, begin: () => target.freeze(), end: () => target.thaw() };
+  };
 }
 
-function fault(kind: string, target: Fault['target'], begin: () => unknown, heal: Heal): Fault {
-  async function inject(): Promise<Heal> {
-    await begin();
-    return heal;
-  }
-  return { kind, target, inject };
+export function siteCards(site: Site, routes: readonly Route[]): Card[] {
+  const cards = [...serverCards(site), ...networkCards(site)];
+  if (site.name === 'postgres')
+    return [
+      ...cards,
+      () =>
+        on(
+          site,
+          'failover',
+          () => failOver(site),
+          () => replaceStandby(site),
+        ),
+    ];
+  if (site.name === 'mysql') return cards;
+  if (site.name === 'rabbitmq') cards.push(() => memoryAlarm(site));
+  const subjects = routes.filter(({ via }) => via?.includes('nats') ?? true).map(subjectOf);
+  if (site.name === 'nats' && subjects.length > 0) cards.push((pick) => leaderLoss(site, pick(subjects)));
+  return [...cards, ...lossCards(site, routes)];
 }
 
-function memberCards(role: string, members: readonly Member[]): Card[] {
+function on(site: Site, what: string, begin: Fault['begin'], end: Fault['end']): Fault {
+  return { kind: `${site.name} ${what}`, target: site, begin, end };
+}
+
+function serverCards(site: Site): Card[] {
+  const card =
+    (what: string, begin: 'kill' | 'freeze', end: 'restart' | 'thaw'): Card =>
+    (pick) => {
+      // By index, since a failover changes the server.
+      const index = pick([...site.servers.keys()]);
+      return on(
+        site,
+        what,
+        () => site.servers[index][begin](),
+        () => site.servers[index][end](),
+      );
+    };
+  return [card('killed', 'kill', 'restart'), card('SIGSTOP', 'freeze', 'thaw')];
+}
+
+function networkCards(site: Site): Card[] {
   return [
     (pick) => {
-      // The first replica is never killed, so that a leak has the whole run in which to show.
-      const member = pick(members.slice(1));
-      return fault(
-        `${role} SIGKILL`,
-        member,
-        () => member.kill(),
-        () => member.start(),
+      const doors = pick(PARTITIONS);
+      return on(
+        site,
+        'connections cut',
+        () => cut(site, doors),
+        () => restore(site),
       );
     },
     (pick) => {
-      const member = pick(members);
-      return fault(
-        `${role} SIGSTOP`,
-        member,
-        () => member.freeze(),
-        () => member.thaw(),
-      );
+      const [doors, direction] = [pick(PARTITIONS), pick(['requests', 'replies', undefined] as const)];
+      // What was kept back either arrives late or never.
+      const end = pick([() => restore(site), () => [cut(site, doors), restore(site)]]);
+      return on(site, 'connections half-open', () => site.proxies(doors).map((proxy) => proxy.stall(direction)), end);
     },
   ];
 }
 
-function siteCards(site: Site): Card[] {
-  const { name, servers, proxies } = site;
-  const restore = () => proxies.map((proxy) => proxy.restore());
-  const cut = () => proxies.map((proxy) => proxy.cut());
-  const cards: Card[] = [
-    (pick) => {
-      const server = pick(servers);
-      return fault(`${name} killed`, site, server.kill, () => server.restart());
-    },
-    (pick) => {
-      const server = pick(servers);
-      return fault(`${name} SIGSTOP`, site, server.freeze, server.thaw);
-    },
-    () => fault(`${name} connections cut`, site, cut, restore),
-    (pick) => {
-      const direction = pick(['requests', 'replies', undefined] as const);
-      // What was kept back either arrives late or never.
-      const heal = pick([restore, () => [cut(), restore()]]);
-      return fault(`${name} connections half-open`, site, () => proxies.map((proxy) => proxy.stall(direction)), heal);
-    },
+/** The receivers are cut off first, so that the broker has messages to lose. One purge in three happens as they read. */
+function lossCards(site: Site, routes: readonly Route[]): Card[] {
+  const loss = (what: string, doors: readonly Door[], destroy: () => Promise<unknown>) => ({
+    ...on(
+      site,
+      what,
+      () => cut(site, doors),
+      () => destroy().then(() => restore(site)),
+    ),
+    destroys: true,
+  });
+  return [
+    () => loss('wiped', RECEIVERS, () => wipe(site, routes)),
+    (pick) => loss('purged', pick([RECEIVERS, RECEIVERS, []]), () => purge(site)),
   ];
-  if (name === 'rabbitmq') cards.push(() => memoryAlarm(site));
-  if (name === 'nats') cards.push((pick) => leaderLoss(site, pick(['nats-plain', 'nats-exclusive'])));
-  return cards;
 }
 
 function memoryAlarm(site: Site): Fault {
   const limit = (share: string) => () => (site.servers[0] as RabbitServer).ctl(['set_vm_memory_high_watermark', share]);
-  return fault('rabbitmq memory alarm', site, limit('0.000001'), limit('0.4'));
+  return on(site, 'memory alarm', limit('0.000001'), limit('0.4'));
 }
 
-function leaderLoss(site: Site, destination: string): Fault {
-  async function inject(): Promise<Heal> {
-    const leader = await streamLeader(site, destination);
+const subjectOf = ({ destination, mapping }: Route) => (mapping ? `${destination}.>` : destination);
+
+function leaderLoss(site: Site, subject: string): Fault {
+  let leader: Site['servers'][number];
+  async function begin(): Promise<void> {
+    leader = await streamLeader(site.servers, subject);
     await leader.kill();
-    return () => leader.restart();
   }
-  return { kind: 'nats stream leader killed', target: site, inject };
+  return on(site, 'stream leader killed', begin, () => leader.restart());
 }

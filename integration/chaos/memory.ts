@@ -1,34 +1,47 @@
 import type { Member } from '../support/fleet/member.ts';
+import type { Answers } from '../support/fleet/questions.ts';
 
 export interface MemoryUse {
   readonly name: string;
-  readonly starts: number;
-  /** The median resident size over the second quarter of the run, when the process is warm. */
-  readonly earlyBytes: number | undefined;
-  /** The same over the last quarter. */
-  readonly lateBytes: number | undefined;
+  /** The least that was left after a collection in the second quarter of the run, when the process is warm. */
+  readonly earlyBytes: number;
+  /** The same in the last quarter. Work in hand comes and goes, and a leak stays. */
+  readonly lateBytes: number;
+  readonly mostResidentBytes: number;
 }
 
+/** In a default run, this is about 50 bytes for each message that a process meets between the two quarters. */
+export const MOST_GROWTH_BYTES = 12 * 2 ** 20;
+
+export const leaks = ({ earlyBytes, lateBytes }: MemoryUse) => lateBytes - earlyBytes > MOST_GROWTH_BYTES;
+
+/** Watches processes that are never killed. */
 export class MemoryLog {
-  readonly #samples: Map<Member, (number | undefined)[]>;
+  readonly #samples: Map<Member, Promise<Answers['memory'] | undefined>[]>;
 
   constructor(members: readonly Member[]) {
     this.#samples = new Map(members.map((member) => [member, []]));
   }
 
-  async sample(): Promise<void> {
-    await Promise.all([...this.#samples].map(async ([member, sizes]) => sizes.push(await member.residentBytes())));
+  /** It does not wait, since a process may be frozen. */
+  sample(): void {
+    for (const [member, samples] of this.#samples) samples.push(member.ask('memory'));
   }
 
-  summary(): MemoryUse[] {
-    return [...this.#samples].map(([{ name, starts }, sizes]) => {
-      const quarter = (n: number) => sizes.slice((sizes.length * (n - 1)) / 4, (sizes.length * n) / 4);
-      return { name, starts, earlyBytes: median(quarter(2)), lateBytes: median(quarter(4)) };
-    });
+  /** Leaves out a process with too few samples to compare. */
+  async summary(): Promise<MemoryUse[]> {
+    const uses: MemoryUse[] = [];
+    for (const [{ name }, answers] of this.#samples) {
+      const samples = (await Promise.all(answers)).filter(Boolean);
+      const leastIn = (quarter: number) =>
+        Math.min(
+          ...samples
+            .slice((samples.length * (quarter - 1)) / 4, (samples.length * quarter) / 4)
+            .map(({ liveBytes }) => liveBytes),
+        );
+      const mostResidentBytes = Math.max(...samples.map(({ residentBytes }) => residentBytes));
+      if (samples.length >= 4) uses.push({ name, earlyBytes: leastIn(2), lateBytes: leastIn(4), mostResidentBytes });
+    }
+    return uses;
   }
-}
-
-function median(samples: (number | undefined)[]): number | undefined {
-  const sorted = samples.filter((size) => size !== undefined).sort((a, b) => a - b);
-  return sorted[sorted.length >> 1];
 }

@@ -1,43 +1,48 @@
-import { describeAnomalies } from '@txwire/testing';
 import type { ChaosResult } from './run.ts';
 
-function table(title: string, rows: readonly (readonly [label: string, value: string | number])[]): string {
-  const show = (value: string | number) => value.toLocaleString('en-US').padStart(9);
-  return [title, ...rows.map(([label, value]) => `  ${label.padEnd(34)}${show(value)}`)].join('\n');
+type Row = readonly [label: string, ...values: (string | number)[]];
+
+const show = (value: string | number) => value.toLocaleString('en-US');
+const mebibytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+
+function table(title: string, rows: readonly Row[]): string {
+  const line = ([label, ...values]: Row) =>
+    `  ${label.padEnd(38)}${values.map((value) => show(value).padStart(11)).join('')}`;
+  return rows.length > 0 ? [title, ...rows.map(line)].join('\n') : '';
 }
 
-const mebibytes = (bytes: number | undefined) =>
-  (bytes ? `${Math.round(bytes / 2 ** 20)} MiB` : 'no sample').padStart(9);
+const list = (title: string, lines: readonly string[]) => (lines.length > 0 ? [title, ...lines].join('\n') : '');
 
-export function report({ history, anomalies, faults, resends, memory, cutShort }: ChaosResult): string {
-  const { transactions = [], subscriptions = [] } = history;
-  const committed = transactions.filter(({ stateCommitted }) => stateCommitted);
-  const count = <T>(items: readonly T[], test: (item: T) => boolean) => items.filter(test).length;
+export function report(result: ChaosResult): string {
+  const { seed, seconds, totals, counts, subscriptions, faults, memory, phantoms, failures, diagnosis } = result;
+  const countOf = (ending: string) => faults.filter((kind) => kind.endsWith(ending)).length;
+  const kinds = [...new Set(faults)].sort();
+  const summary =
+    `${failures.length > 0 ? 'FAILED' : 'Passed'}: ${show(totals['messages committed'])} messages and ${faults.length} faults ` +
+    `of ${kinds.length} kinds in ${seconds} s, with ${countOf('wiped')} wipes, ${countOf('purged')} purges and ` +
+    `${countOf('failover')} failovers. Seed ${seed}.`;
   return [
-    table('Transactions', [
-      ['committed', committed.length],
-      ['rolled back', transactions.length - committed.length],
-      ['outcome unknown to the sender', count(transactions, ({ outcome }) => outcome === 'unknown')],
-    ]),
-    table('Messages', [
-      ['committed', committed.reduce((sum, { messages }) => sum + messages.length, 0)],
-      ['handled', subscriptions.reduce((sum, { effects }) => sum + effects.length, 0)],
-      ...subscriptions.map(({ destination, effects }) => [`  on ${destination}`, effects.length] as const),
-    ]),
+    diagnosis,
+    table('Sent', Object.entries(totals)),
+    table('Done', Object.entries(counts)),
     table(
-      `Faults: ${faults.length}`,
-      [...new Set(faults)].sort().map((kind) => [kind, count(faults, (each) => each === kind)]),
+      'Subscriptions: messages handled, and the longest wait for one',
+      subscriptions.map(({ name, handled, slowestMs }) => [name, handled, `${(slowestMs / 1000).toFixed(1)} s`]),
     ),
     table(
-      'Resident memory, early and late',
-      memory.map(({ name, starts, earlyBytes, lateBytes }) => [
-        `${name} (${starts === 1 ? 'never killed' : `started ${starts} times`})`,
-        `${mebibytes(earlyBytes)} ${mebibytes(lateBytes)}`,
+      'Faults',
+      kinds.map((kind) => [kind, countOf(kind)]),
+    ),
+    table(
+      'Processes that were never killed: memory after a collection, early and late, and the most resident',
+      memory.map(({ name, earlyBytes, lateBytes, mostResidentBytes }) => [
+        name,
+        ...[earlyBytes, lateBytes, mostResidentBytes].map(mebibytes),
       ]),
     ),
-    `Resends of nats-plain: ${resends}`,
-    cutShort && `Cut short: ${cutShort}`,
-    `Anomalies: ${anomalies.length}\n${describeAnomalies(anomalies, 20)}`.trim(),
+    list('NATS counts messages for these durables, and delivers them to no client', phantoms),
+    list('Failures', failures),
+    summary,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -1,149 +1,180 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '@txwire/core/adapter';
-import { type Anomaly, checkHistory, type History } from '@txwire/testing';
-import type { DatabaseKind } from '../support/fleet/books.ts';
-import { Fleet } from '../support/fleet/fleet.ts';
-import type { BrokerKind } from '../support/fleet/service.ts';
-import type { Route } from '../support/fleet/workload.ts';
-import { type ScheduledFault, scheduleFaults } from './faults.ts';
-import { type Site, startSite, stopSite, throughProxies } from './ground.ts';
-import { MemoryLog, type MemoryUse } from './memory.ts';
-import { resendWhenStalled } from './operator.ts';
+import { describeAnomalies } from '@txwire/testing';
+import type { Fleet } from '../support/fleet/fleet.ts';
+import { declare } from './brokers.ts';
+import { type DealtFault, dealFaults } from './deck.ts';
+import { diagnose } from './diagnosis.ts';
+import { freezeCard, killCard, siteCards } from './faults.ts';
+import { type FleetPlan, planFleets, programOf, startFleet } from './fleets.ts';
+import { addUp, type Judgement, judge } from './judge.ts';
+import { leaks, MemoryLog, type MemoryUse } from './memory.ts';
+import { natsLeftovers } from './nats-leftovers.ts';
+import type { ChaosOptions } from './options.ts';
+import { drain, resentBy, warmUp } from './phases.ts';
+import { Site } from './site.ts';
+import { Storm } from './storm.ts';
+import { RollingUpgrade } from './upgrade.ts';
 
-export interface ChaosOptions {
-  readonly messages: number;
-  readonly faults: number;
-  readonly brokers: readonly BrokerKind[];
-  /** Default `postgres`. */
-  readonly store?: DatabaseKind;
-  /** Decides the transactions and the faults. Their timing is the machine's, so a run does not replay exactly. */
+export interface ChaosResult extends Omit<Judgement, 'anomalies'> {
   readonly seed: string;
-  /** No fault or new work begins after this. */
-  readonly timeoutMs: number;
-  readonly log: (line: string) => void;
-}
-
-export interface ChaosResult {
-  readonly history: History;
-  readonly anomalies: readonly Anomaly[];
+  readonly seconds: number;
   /** The kind of each fault that was injected. */
   readonly faults: readonly string[];
-  /** How often nats-plain had to be resent. */
-  readonly resends: number;
   readonly memory: readonly MemoryUse[];
-  /** Why the run ended before it had done what was asked. */
-  readonly cutShort: string | undefined;
+  /** NATS durables that count messages which they deliver to nobody. */
+  readonly phantoms: readonly string[];
+  /** Each reason why the run has failed. */
+  readonly failures: readonly string[];
+  /** The state of the processes and servers, if work stalled. */
+  readonly diagnosis: string | undefined;
 }
 
-const FAULTS_AT_ONCE = 3;
-/** How many faults' shares of the messages may be unhandled before the next fault waits. */
-const BACKLOG_SHARES = 6;
-/** Work that stands still for this long is stuck. */
-const PATIENCE_MS = 90_000;
-
-export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
-  const deadline = Date.now() + options.timeoutMs;
-  const sites = await Promise.all(([options.store ?? 'postgres', ...options.brokers] as const).map(startSite));
-  let fleet: Fleet | undefined;
-  const finished = new AbortController();
+export async function runChaos(options: ChaosOptions, print: (line: string) => void): Promise<ChaosResult> {
+  const run = new Run(options, print);
   try {
-    fleet = await startFleet(options, sites);
-    // The replicas of a NATS 2.9 stream can diverge. No other broker gets this help.
-    const resends = options.brokers.includes('nats') ? resendWhenStalled(fleet, 'nats-plain', finished.signal) : 0;
-    const storm = new Storm(options, fleet, deadline);
-    const faults = scheduleFaults(options.seed, options.faults, sites, fleet);
-    const cutShort = await storm.blow(faults).then(() => undefined, describeError);
-    options.log('The faults have stopped. Waiting for all work to finish.');
-    const memory = storm.memory.summary();
-    const history = await fleet.finish({ timeoutMs: PATIENCE_MS });
-    finished.abort();
-    const anomalies = checkHistory(history);
-    return { history, anomalies, faults: storm.injected, resends: await resends, memory, cutShort };
+    await run.start();
+    return await run.play();
   } finally {
-    finished.abort();
-    await fleet?.close();
-    await Promise.all(sites.map(stopSite));
+    await run.close();
   }
 }
 
-function startFleet({ brokers, seed, store = 'postgres' }: ChaosOptions, sites: readonly Site[]): Promise<Fleet> {
-  const urlOf = (name: Site['name']) => (sites.find((site) => site.name === name) as Site).url;
-  const routes = brokers.flatMap((kind): Route[] => [
-    { destination: `${kind}-plain`, via: [kind], form: 'subscribe', maxMessages: 50 },
-    { destination: `${kind}-exclusive`, via: [kind], form: 'subscribeBatches', maxMessages: 400, exclusive: true },
-  ]);
-  routes.push({ destination: 'every-path', form: 'subscribeTransactions', maxMessages: 50, exclusive: true });
-  return Fleet.start({
-    serverUrl: urlOf(store),
-    brokers: Object.fromEntries(brokers.map((kind) => [kind, { kind, url: urlOf(kind) }])),
-    workload: { seed, routes },
-    senders: 2,
-    receivers: 3,
-    // Every other replica goes through the proxies, so a broken network parts some replicas from the rest.
-    detour: (url, index) => (index % 2 ? url : throughProxies(url, sites)),
-  });
-}
-
-/** Releases the messages in equal shares, one before each fault, so that every fault meets moving traffic. */
-class Storm {
-  readonly injected: string[] = [];
-  readonly memory: MemoryLog;
+class Run {
   readonly #options: ChaosOptions;
-  readonly #fleet: Fleet;
-  readonly #deadline: number;
-  readonly #active = new Map<ScheduledFault['target'], Promise<void>>();
-  readonly #failures: unknown[] = [];
+  readonly #print: (line: string) => void;
+  readonly #startedAt = Date.now();
+  readonly #events: string[] = [];
+  readonly #sites: Site[] = [];
+  readonly #fleets = new Map<Fleet, FleetPlan>();
+  #upgrade: RollingUpgrade | undefined;
 
-  constructor(options: ChaosOptions, fleet: Fleet, deadline: number) {
+  constructor(options: ChaosOptions, print: (line: string) => void) {
     this.#options = options;
-    this.#fleet = fleet;
-    this.#deadline = deadline;
-    this.memory = new MemoryLog(fleet.members);
+    this.#print = print;
   }
 
-  /** Every fault has healed by the time this settles. */
-  async blow(faults: readonly ScheduledFault[]): Promise<void> {
-    const { messages, log } = this.#options;
-    const share = messages / faults.length;
-    try {
-      for (const [index, fault] of faults.entries()) {
-        await this.#room(fault);
-        await this.#handled((index - BACKLOG_SHARES) * share);
-        this.#fleet.allow((index + 1) * share);
-        await Promise.all([sleep(fault.delayMs), this.memory.sample()]);
-        log(`Fault ${index + 1} of ${faults.length}: ${fault.kind}, for ${fault.durationMs} ms`);
-        this.#start(fault);
-      }
-    } finally {
-      await Promise.all(this.#active.values());
+  async start(): Promise<void> {
+    const { seed, brokers, workloads } = this.#options;
+    const plans = planFleets(this.#options);
+    const names = [...new Set(plans.map(({ store }) => store)), ...brokers];
+    this.#log(`Seed ${seed}. Starting ${names.join(', ')}, for ${workloads.join(', ')}.`);
+    const [sites, programs] = await Promise.all([
+      Promise.all(names.map(Site.start)),
+      Promise.all(plans.map(programOf)),
+    ]);
+    this.#sites.push(...sites);
+    const routes = plans.flatMap((plan) => plan.routes);
+    await Promise.all(sites.map((site) => declare(site, routes)));
+    this.#log('Starting the services.');
+    const fleets = await Promise.all(plans.map((plan, n) => startFleet(plan, programs[n], sites, this.#options)));
+    for (const [n, fleet] of fleets.entries()) {
+      this.#fleets.set(fleet, plans[n]);
+      if (plans[n].name === 'upgrade') this.#upgrade = new RollingUpgrade(fleet);
     }
-    if (this.#failures.length > 0) throw this.#failures[0];
-    this.#fleet.allow(messages);
-    await this.#fleet.reach(({ committed }) => committed >= messages, PATIENCE_MS);
   }
 
-  async #room({ target }: ScheduledFault): Promise<void> {
-    while (this.#active.has(target) || this.#active.size >= FAULTS_AT_ONCE) await Promise.race(this.#active.values());
-    if (this.#failures.length > 0) throw this.#failures[0];
-  }
+  async play(): Promise<ChaosResult> {
+    const { seed, timeoutMs, patienceMs } = this.#options;
+    const fleets = [...this.#fleets.keys()];
+    // The first replica of each service is never killed, so that a leak has the whole run in which to show.
+    const memory = new MemoryLog(this.#steadyFleets.flatMap(({ senders, receivers }) => [senders[0], receivers[0]]));
+    const storm = new Storm({
+      fleets: this.#fleets,
+      memory,
+      mayDestroy: () => this.#upgrade?.done ?? true,
+      deadline: this.#startedAt + timeoutMs,
+      patienceMs,
+      log: this.#log,
+    });
+    const faults = this.#deal();
+    const failures: string[] = [];
+    try {
+      await Promise.all(fleets.map((fleet) => warmUp(fleet, patienceMs)));
+      this.#log('Every subscription has had messages. The faults begin.');
+      await storm.blow(faults);
+    } catch (error) {
+      failures.push(`The run was cut short. ${describeError(error)}`);
+    }
 
-  async #handled(goal: number): Promise<void> {
-    const leftMs = this.#deadline - Date.now();
-    if (leftMs <= 0) throw new Error('The time bound has passed');
-    await this.#fleet.reach(({ handled }) => handled >= goal, Math.min(leftMs, PATIENCE_MS));
-  }
-
-  #start({ kind, target, inject, durationMs }: ScheduledFault): void {
-    const suffer = async () => {
-      const heal = await inject();
-      this.injected.push(kind);
-      await sleep(durationMs);
-      await heal();
-    };
-    const healed = suffer().catch((error) => void this.#failures.push(error));
-    this.#active.set(
-      target,
-      healed.finally(() => this.#active.delete(target)),
+    this.#log('The faults have stopped. Waiting for all work to finish.');
+    const stuck = await Promise.all(
+      fleets.map((fleet) => drain(fleet, failures.length > 0 ? patienceMs / 3 : patienceMs)),
     );
+    const nats = this.#sites.find(({ name }) => name === 'nats');
+    const leftovers =
+      nats &&
+      (await natsLeftovers(
+        nats.servers,
+        fleets.flatMap(({ members }) => members),
+      ));
+    failures.push(...[...stuck.flat(), ...(leftovers?.stuck ?? [])].map((work) => `Stuck: ${work}`));
+    const stalled = fleets.filter((_, n) => stuck[n].length > 0);
+    const diagnosis =
+      failures.length > 0
+        ? await diagnose(stalled.length > 0 ? stalled : fleets, this.#sites, this.#events)
+        : undefined;
+    memory.sample();
+    const uses = await memory.summary();
+
+    this.#log('Checking the history.');
+    const { anomalies, ...figures } = await this.#judge(faults.some(({ destroys }) => destroys));
+    failures.push(
+      ...(anomalies.length > 0 ? [describeAnomalies(anomalies, 10)] : []),
+      ...Object.entries(figures.counts).flatMap(([what, count]) => (count > 0 ? [] : [`There were no ${what}.`])),
+      ...uses.filter(leaks).map(({ name }) => `${name} leaks memory.`),
+    );
+    const seconds = Math.round((Date.now() - this.#startedAt) / 1000);
+    const phantoms = leftovers?.phantoms ?? [];
+    return { ...figures, seed, seconds, faults: storm.suffered, memory: uses, phantoms, failures, diagnosis };
   }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#fleets.keys()].map((fleet) => fleet.close()));
+    await Promise.all(this.#sites.map((site) => site.stop()));
+  }
+
+  /** Those that run today's code from the start. */
+  get #steadyFleets(): Fleet[] {
+    return [...this.#fleets].filter(([, { name }]) => name !== 'upgrade').map(([fleet]) => fleet);
+  }
+
+  #deal(): DealtFault[] {
+    const { seed, faults: count, kinds } = this.#options;
+    const routes = [...this.#fleets.values()].flatMap((plan) => plan.routes);
+    const cards = this.#sites.flatMap((site) => siteCards(site, routes));
+    for (const role of ['sender', 'receiver']) {
+      const killers = this.#steadyFleets.map((fleet) => killCard(role, fleet[`${role}s`].slice(1)));
+      const freezer = freezeCard(
+        role,
+        [...this.#fleets.keys()].flatMap((fleet) => fleet[`${role}s`]),
+      );
+      cards.push(...killers, freezer, freezer);
+    }
+    return dealFaults({ seed, count, cards, kinds, upgrades: this.#upgrade?.steps ?? [] });
+  }
+
+  async #judge(hasLosses: boolean): Promise<Judgement> {
+    const stopped = [...this.#fleets].map(async ([fleet, { name }]) => {
+      const history = await fleet.stop();
+      const judgement = await judge(fleet, history);
+      const counts = {
+        ...(name === 'upgrade' ? this.#upgrade.counts(history) : judgement.counts),
+        ...(hasLosses && { 'messages sent again by repair': await resentBy(fleet) }),
+      };
+      return { ...judgement, counts };
+    });
+    const parts = await Promise.all(stopped);
+    return {
+      totals: addUp(parts.map(({ totals }) => totals)),
+      counts: addUp(parts.map(({ counts }) => counts)),
+      subscriptions: parts.flatMap(({ subscriptions }) => subscriptions),
+      anomalies: parts.flatMap(({ anomalies }) => anomalies),
+    };
+  }
+
+  readonly #log = (event: string): void => {
+    const line = `${((Date.now() - this.#startedAt) / 1000).toFixed(1).padStart(6)} s  ${event}`;
+    this.#events.push(line);
+    this.#print(line);
+  };
 }

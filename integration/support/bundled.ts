@@ -9,8 +9,23 @@ const programs = new Map<string, Promise<string>>();
 
 /** The path of a program, built once from today's sources. Through tsx each start would cost over a second of CPU. */
 export function bundled(entry: URL): Promise<string> {
-  if (!programs.has(entry.href)) programs.set(entry.href, bundle(entry));
+  if (!programs.has(entry.href)) programs.set(entry.href, bundle(entry, []));
   return programs.get(entry.href);
+}
+
+/** The same program on the packages of another checkout. It must not load one that the checkout lacks. */
+export function bundledOn(checkout: string, entry: URL): Promise<string> {
+  const itsPackages: Plugin = {
+    name: 'its-packages',
+    setup({ onResolve, resolve }) {
+      onResolve({ filter: /^@txwire\// }, async ({ path, kind, pluginData }) => {
+        if (pluginData === checkout) return undefined;
+        const found = await resolve(path, { kind, resolveDir: checkout, pluginData: checkout });
+        return found.errors.length > 0 && kind === 'dynamic-import' ? { external: true } : found;
+      });
+    },
+  };
+  return bundle(entry, [itsPackages]);
 }
 
 /** Lets each source find the files that lie beside it. */
@@ -24,7 +39,7 @@ const keepUrls: Plugin = {
   },
 };
 
-async function bundle(entry: URL): Promise<string> {
+async function bundle(entry: URL, plugins: Plugin[]): Promise<string> {
   const { path } = await tempFolder();
   await build({
     entryPoints: { main: fileURLToPath(entry) },
@@ -36,7 +51,7 @@ async function bundle(entry: URL): Promise<string> {
     platform: 'node',
     target: `node${process.versions.node}`,
     conditions: ['txwire-source'],
-    plugins: [keepUrls],
+    plugins: [keepUrls, ...plugins],
     // better-sqlite3 looks for its compiled part beside its own files.
     alias: { 'better-sqlite3': SQLITE },
     external: [SQLITE],

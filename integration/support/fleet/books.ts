@@ -5,16 +5,26 @@ export type DatabaseKind = (typeof DATABASE_KINDS)[number];
 
 export interface Progress {
   readonly committed: number;
+  /** How many effects those messages must have, over all subscriptions. */
+  readonly owed: number;
   readonly handled: number;
+  /** How many entries each book has. */
+  readonly books: ReadonlyMap<string, number>;
+}
+
+/** A line in a book. A subscription's has a message's id and digest. */
+export interface Entry {
+  readonly id: string;
+  readonly digest: string;
 }
 
 /** Reads the services' own tables, past txwire. */
 export interface Books {
   create(): Promise<void>;
-  progress(): Promise<Progress>;
+  progress(): Promise<Omit<Progress, 'handled'>>;
   /** The position of each order that committed. */
   orders(): Promise<Map<string, number>>;
-  effects(destination: string): Promise<Effect[]>;
+  effects(book: string): Promise<Effect[]>;
   close(): Promise<void>;
 }
 

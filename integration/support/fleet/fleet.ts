@@ -1,19 +1,14 @@
 import type { Bus } from '@txwire/core';
 import { describeError } from '@txwire/core/adapter';
-import {
-  type History,
-  type SentTransaction,
-  settled,
-  type TempFolder,
-  tempFolder,
-  uniqueName,
-  until,
-} from '@txwire/testing';
+import { type History, settled, type TempFolder, tempFolder, uniqueName, until } from '@txwire/testing';
+import { bundled } from '../bundled.ts';
 import { type Books, booksOn, type Progress } from './books.ts';
+import { describeFleet } from './describe.ts';
+import { type FleetHistory, historyOf } from './history.ts';
 import { Journal } from './journal.ts';
 import { Member } from './member.ts';
-import { openBus, type Role, SERVICE_NAMES, type Wiring } from './service.ts';
-import { digestOf, planOf, type Workload } from './workload.ts';
+import { openBus, type Role, type Wiring } from './service.ts';
+import { bookOf, readersOf, type Workload } from './workload.ts';
 
 export interface FleetOptions extends Wiring {
   /** A PostgreSQL or MySQL server, on which the fleet makes a database of its own. */
@@ -23,9 +18,23 @@ export interface FleetOptions extends Wiring {
   readonly receivers: number;
   /** How long each of a sender's lanes rests between transactions. Default 0. */
   readonly pauseMs?: number;
-  /** The URL by which the member with this index reaches a server, for putting a proxy between them. */
-  readonly detour?: (url: string, index: number) => string;
+  /** The file that the processes run. Default: `WORKER`, as today's sources build it. */
+  readonly program?: string;
+  /** The URL by which a member reaches a server, for putting a proxy between them. */
+  readonly detour?: (url: string, role: Role, index: number) => string;
 }
+
+export interface DrainOptions {
+  /** Default 60,000. */
+  readonly timeoutMs?: number;
+  readonly brokers?: Wiring['brokers'];
+  /** What `settled` is shown of each service. */
+  readonly watch?: (bus: Bus) => Pick<Bus, 'name' | 'stats' | 'health' | 'held'>;
+  /** Waits for the work that the messages lead to, given a bus of the senders' name. */
+  readonly also?: (shop: Bus, timeoutMs: number) => Promise<unknown>;
+}
+
+export const WORKER = new URL('worker.ts', import.meta.url);
 
 const SILENT = { warn() {}, error() {} };
 
@@ -34,11 +43,13 @@ export class Fleet {
   readonly senders: readonly Member[];
   readonly receivers: readonly Member[];
   readonly members: readonly Member[];
+  readonly workload: Workload;
+  readonly books: Books;
   readonly #options: FleetOptions;
   readonly #databaseUrl: string;
   readonly #folder: TempFolder;
-  readonly #books: Books;
   readonly #journals: readonly Journal[];
+  #allowed = 0;
 
   /** Resolves once every process runs. Nothing is sent before `allow`. */
   static async start(options: FleetOptions): Promise<Fleet> {
@@ -46,8 +57,9 @@ export class Fleet {
     const name = uniqueName('fleet');
     await createDatabase(options.serverUrl, name);
     const databaseUrl = new URL(`/${name}`, options.serverUrl).href;
-    const fleet = new Fleet(options, databaseUrl, openBooks(databaseUrl), await tempFolder());
-    await fleet.#books.create();
+    const program = options.program ?? (await bundled(WORKER));
+    const fleet = new Fleet({ ...options, program }, databaseUrl, openBooks(databaseUrl), await tempFolder());
+    await fleet.books.create();
     const starts = await Promise.allSettled(fleet.members.map((member) => member.start()));
     const failure = starts.find((start) => start.status === 'rejected');
     if (!failure) return fleet;
@@ -56,28 +68,38 @@ export class Fleet {
   }
 
   private constructor(options: FleetOptions, databaseUrl: string, books: Books, folder: TempFolder) {
-    const { workload, sendVia, pauseMs = 0, detour = (url) => url } = options;
+    const { workload, program, sendVia, pauseMs = 0, detour = (url) => url } = options;
     const replicas = (role: Role, length: number) =>
       Array.from({ length }, (_, index) => {
         const brokers = Object.fromEntries(
-          Object.entries(options.brokers).map(([path, { kind, url }]) => [path, { kind, url: detour(url, index) }]),
+          Object.entries(options.brokers).map(([path, { kind, url }]) => [
+            path,
+            { kind, url: detour(url, role, index) },
+          ]),
         );
+        const name = `${workload.prefix ?? ''}${role}-${index}`;
         const common = { role, workload, sendVia, pauseMs, folder: folder.path };
-        return new Member({ ...common, name: `${role}-${index}`, brokers, databaseUrl: detour(databaseUrl, index) });
+        return new Member(program, { ...common, name, brokers, databaseUrl: detour(databaseUrl, role, index) });
       });
     this.senders = replicas('sender', options.senders);
     this.receivers = replicas('receiver', options.receivers);
     this.members = [...this.senders, ...this.receivers];
+    this.workload = workload;
     this.#options = options;
     this.#databaseUrl = databaseUrl;
     this.#folder = folder;
-    this.#books = books;
+    this.books = books;
     this.#journals = this.senders.map(({ name }) => new Journal(folder.path, name));
   }
 
   /** Lets the senders go on until they have committed this many messages in all, or a transaction or so more. */
   allow(messages: number): void {
+    this.#allowed = messages;
     for (const journal of this.#journals) journal.allowance = Math.ceil(messages / this.#journals.length);
+  }
+
+  get allowed(): number {
+    return this.#allowed;
   }
 
   /** Waits for the counts in the services' own tables, through any outage of the database. */
@@ -87,80 +109,66 @@ export class Fleet {
       last = await this.progress();
       return goal(last);
     };
-    const what = () => `the work to go on from ${last?.committed} messages committed and ${last?.handled} handled`;
-    await until(reached, { timeoutMs, intervalMs: 100, what });
+    const what = () =>
+      `the work to go on from ${last?.committed} messages, with ${last?.handled} of ${last?.owed} effects`;
+    await until(reached, { timeoutMs, intervalMs: 200, what });
   }
 
-  progress(): Promise<Progress> {
-    return this.#books.progress();
+  async progress(): Promise<Progress> {
+    const counts = await this.books.progress();
+    const subscriptions = this.workload.routes.flatMap((route) =>
+      readersOf(route).map((reader) => bookOf(route, reader)),
+    );
+    return { ...counts, handled: subscriptions.reduce((sum, book) => sum + (counts.books.get(book) ?? 0), 0) };
   }
 
   /** A bus that only looks at a service's store and brokers, as an operator's would. The caller closes it. */
   observe(role: Role, brokers = this.#options.brokers): Promise<Bus> {
-    const settings = { role, brokers, databaseUrl: this.#databaseUrl, workload: this.#options.workload };
+    const settings = { role, brokers, databaseUrl: this.#databaseUrl, workload: this.workload };
     return openBus(settings, { relay: false, logger: SILENT });
   }
 
   /** Stops the load, waits for all work to finish, and stops the processes. What is left by the timeout is stuck. */
-  async finish({ timeoutMs = 60_000, brokers = this.#options.brokers } = {}): Promise<History> {
+  async finish(options: DrainOptions = {}): Promise<History> {
+    const stuck = await this.drain(options);
+    if (stuck.length > 0) stuck.push(await describeFleet(this));
+    const history = await this.stop();
+    return { ...history, stuck: [...stuck, ...history.stuck] };
+  }
+
+  /** Stops the load and waits for all work to finish. Resolves to what had not by the timeout. */
+  async drain({ timeoutMs = 60_000, brokers, watch = (bus) => bus, also }: DrainOptions = {}): Promise<string[]> {
     this.allow(0);
-    const stuck = await this.#drain(timeoutMs, brokers);
-    await Promise.all(this.members.map((member) => member.stop()));
-    const subscriptions = await Promise.all(
-      this.#options.workload.routes.map(async ({ destination }) => ({
-        name: destination,
-        destination,
-        effects: await this.#books.effects(destination),
-      })),
-    );
-    stuck.push(...this.members.flatMap(({ crashes }) => crashes));
-    return { transactions: await this.#transactions(), subscriptions, stuck };
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([...this.members.map((member) => member.kill()), this.#books.close()]);
-    await this.#folder.remove();
-  }
-
-  async #drain(timeoutMs: number, brokers: Wiring['brokers']): Promise<string[]> {
     const deadline = Date.now() + timeoutMs;
     const leftMs = () => Math.max(2000, deadline - Date.now());
     const stuck: string[] = [];
     const note = (error: unknown) => stuck.push(describeError(error));
-    const caughtUp = () => this.reach(({ committed, handled }) => handled >= committed, leftMs());
+    const caughtUp = () => this.reach(({ owed, handled }) => handled >= owed, leftMs());
     const buses = await Promise.all([this.observe('sender', brokers), this.observe('receiver', brokers)]);
     try {
       await caughtUp().catch(note);
+      await also?.(buses[0], leftMs()).catch(note);
       // Copies that are still in a broker could yet be handled a second time.
-      await settled(...buses, { timeoutMs: leftMs() }).catch(note);
+      await settled(...buses.map(watch), { timeoutMs: leftMs() }).catch(note);
       // The last transactions may have been open until now.
       if (stuck.length === 0) await caughtUp().catch(note);
-      for (const bus of buses) {
-        const held = await bus.held.list({ limit: 5 });
-        if (stuck.length > 0) stuck.push(...held.map((row) => `${bus.name} holds ${JSON.stringify(row)}`));
-      }
+      if (stuck.length === 0) await also?.(buses[0], leftMs()).catch(note);
     } finally {
       await Promise.all(buses.map((bus) => bus.close()));
     }
-    if (stuck.length > 0) stuck.push(...this.members.map((m) => `${m.name} printed:\n${m.logs().slice(-1000)}`));
     return stuck;
   }
 
-  async #transactions(): Promise<SentTransaction[]> {
-    const orders = await this.#books.orders();
-    return this.#journals
-      .flatMap((journal) => journal.read())
-      .map((entry) => ({
-        ...entry,
-        sender: SERVICE_NAMES.sender,
-        stateCommitted: orders.has(entry.id),
-        order: orders.get(entry.id),
-        messages: planOf(this.#options.workload, entry.id).messages.map((message) => ({
-          id: message.body.id,
-          destination: message.destination,
-          key: message.key,
-          digest: digestOf(message),
-        })),
-      }));
+  /** Stops the processes, and reads what they did. */
+  async stop(): Promise<FleetHistory> {
+    await Promise.all(this.members.map((member) => member.stop()));
+    const entries = this.#journals.flatMap((journal) => journal.read());
+    const history = await historyOf(this.workload, entries, this.books);
+    return { ...history, stuck: this.members.flatMap(({ crashes }) => crashes) };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.members.map((member) => member.kill()), this.books.close()]);
+    await this.#folder.remove();
   }
 }

@@ -10,21 +10,21 @@ export interface JournalEntry extends Pick<SentTransaction, 'id' | 'outcome' | '
  * One sender's account of its transactions, kept apart from the database under test. An entry is written before each
  * step and says what is true if the sender dies there, so the last one for an id stands.
  */
-export class Journal {
+export class Journal<Entry extends { id: string } = JournalEntry> {
   readonly #path: string;
 
   constructor(folder: string, sender: string) {
     this.#path = join(folder, sender);
   }
 
-  write(entry: JournalEntry): void {
+  write(entry: Entry): void {
     appendFileSync(this.#path, `\n${JSON.stringify(entry)}`);
   }
 
-  read(): JournalEntry[] {
+  read(): Entry[] {
     const lines = readFileSync(this.#path, { encoding: 'utf8', flag: 'a+' }).split('\n');
     // SIGKILL can cut a write short.
-    const entries = lines.filter((line) => line.endsWith('}')).map((line): JournalEntry => JSON.parse(line));
+    const entries = lines.filter((line) => line.endsWith('}')).map((line): Entry => JSON.parse(line));
     return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
   }
 

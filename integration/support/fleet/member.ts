@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { type PrivateProcess, startProcess, until } from '@txwire/testing';
-import { bundled } from '../bundled.ts';
+import { type Answers, answerIn, QUESTIONS } from './questions.ts';
+import type { WorkerSettings } from './replica.ts';
 import type { Wiring } from './service.ts';
-import type { WorkerSettings } from './worker.ts';
+import { now } from './workload.ts';
 
 const EXITED = /^exited with (\d+)$/m;
 
@@ -12,11 +11,14 @@ export class Member {
   readonly name: string;
   /** What its processes printed before they ended unasked, or failed to close. */
   readonly crashes: string[] = [];
+  /** The file that its next process runs. */
+  program: string;
   starts = 0;
   #settings: WorkerSettings;
   #process: PrivateProcess | undefined;
 
-  constructor(settings: WorkerSettings) {
+  constructor(program: string, settings: WorkerSettings) {
+    this.program = program;
     this.name = settings.name;
     this.#settings = settings;
   }
@@ -26,7 +28,7 @@ export class Member {
   }
 
   async start(): Promise<void> {
-    const args = [await bundled(new URL('worker.ts', import.meta.url)), JSON.stringify(this.#settings)];
+    const args = ['--expose-gc', this.program, JSON.stringify(this.#settings)];
     this.#process = await startProcess(process.execPath, args, { ready: /^ready$/m });
     this.starts++;
   }
@@ -64,14 +66,13 @@ export class Member {
     return this.#process?.logs() ?? '';
   }
 
-  /** `undefined` while no process runs. */
-  async residentBytes(): Promise<number | undefined> {
-    if (!this.#process) return undefined;
-    const ps = promisify(execFile)('ps', ['-o', 'rss=', '-p', String(this.#process.pid)]);
-    return ps.then(
-      ({ stdout }) => Number(stdout) * 1024 || undefined,
-      () => undefined,
-    );
+  /** The running process's answer, or `undefined` if none runs or it stays silent. */
+  async ask<Topic extends keyof Answers>(topic: Topic): Promise<Answers[Topic] | undefined> {
+    if (!this.#process || EXITED.test(this.logs())) return undefined;
+    const askedAt = now();
+    process.kill(this.#process.pid, QUESTIONS[topic]);
+    const answered = () => answerIn(this.logs(), topic, askedAt);
+    return until(answered, { timeoutMs: 15_000, intervalMs: 200 }).catch(() => undefined);
   }
 
   #crashed(how: string): void {

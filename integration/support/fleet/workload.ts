@@ -9,10 +9,34 @@ export interface Route {
   readonly maxMessages: number;
   /** The paths that carry it. Default: all. */
   readonly via?: readonly string[];
+  /** The paths on which it is read, if those are others. */
+  readonly receiveVia?: readonly string[];
+  /** The adapter's route for it, on each of its paths. */
+  readonly mapping?: object;
+  /** A transaction's messages take these types in turn. */
+  readonly types?: readonly string[];
+  readonly keyless?: boolean;
+  /** Default: one subscription, which gets everything. */
+  readonly readers?: readonly Reader[];
+  /** The name of the `Feature` that sends and reads it. */
+  readonly feature?: string;
+  /** Further destinations that the feature uses, on the same paths. */
+  readonly sides?: readonly string[];
+}
+
+/** One subscription to a route. */
+export interface Reader {
+  readonly group?: string;
+  /** The types that must reach it, and no other may. Default: all. */
+  readonly gets?: readonly string[];
+  /** It subscribes with those as its `types`. */
+  readonly namesThem?: boolean;
 }
 
 export interface Workload {
   readonly seed: string;
+  /** Starts the names of the services and their processes, so that several fleets can share a broker. */
+  readonly prefix?: string;
   readonly routes: readonly Route[];
 }
 
@@ -24,14 +48,17 @@ export interface Charge {
 }
 
 export interface PlannedMessage {
-  readonly destination: string;
+  readonly route: Route;
   readonly key: string | undefined;
+  readonly type: string | undefined;
   readonly body: Charge;
 }
 
 export interface Plan {
   readonly keys: readonly string[];
   readonly messages: readonly PlannedMessage[];
+  /** How many effects the messages must have, over all subscriptions. */
+  readonly owed: number;
   /** It stays open for a moment after its last send, so that messages travel ahead of its outcome. */
   readonly lingers: boolean;
   readonly rollsBack: boolean;
@@ -56,13 +83,28 @@ export function planOf({ seed, routes }: Workload, id: string): Plan {
   const keys = Array.from({ length: below(3, 'keys') }, (_, n) => `account-${below(KEYS, `key ${n}`)}`);
   const flaky = oneIn(50, 'flaky');
   const cents = below(100_000, 'cents');
-  const messages = Array.from({ length }, (_, n) => ({
-    destination: (n % 2 ? second : first).destination,
-    key: keys[n % 3],
-    body: { id: `${id}.${n}`, cents: cents + n, flaky: flaky && n === length - 1 },
-  }));
-  return { keys, messages, lingers: oneIn(10, 'lingers'), rollsBack: oneIn(10, 'rollback') };
+  const messages = Array.from({ length }, (_, n) => {
+    const route = n % 2 ? second : first;
+    return {
+      route,
+      key: route.keyless ? undefined : keys[n % 3],
+      type: route.types?.[(cents + n) % route.types.length],
+      body: { id: `${id}.${n}`, cents: cents + n, flaky: flaky && n === length - 1 },
+    };
+  });
+  const owed = messages.flatMap(({ route, type }) => readersOf(route).filter((reader) => gets(reader, type))).length;
+  return { keys, messages, owed, lingers: oneIn(10, 'lingers'), rollsBack: oneIn(10, 'rollback') };
 }
+
+export const transactionOf = (message: string) => message.slice(0, message.lastIndexOf('.'));
+
+export const readersOf = ({ readers = [{}] }: Route): readonly Reader[] => readers;
+
+export const gets = (reader: Reader, type: string | undefined) => reader.gets?.includes(type as string) ?? true;
+
+/** Where a subscription writes its effects. */
+export const bookOf = ({ destination }: Route, { group }: Reader = {}) =>
+  group ? `${destination}@${group}` : destination;
 
 export function digestOf({ key, body }: { key: string | undefined; body: Charge }): string {
   return crc32(JSON.stringify([key, body])).toString(36);
