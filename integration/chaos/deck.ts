@@ -1,6 +1,7 @@
 import { TIMEOUT_MS } from '../support/fleet/service.ts';
 import { draw } from '../support/fleet/workload.ts';
 import type { Card, Fault, Pick } from './faults.ts';
+import type { RollingUpgrade } from './upgrade.ts';
 
 export interface DealtFault extends Fault {
   /** The wait between new work and the fault. */
@@ -14,15 +15,16 @@ export interface Deal {
   readonly cards: readonly Card[];
   /** Leaves out the cards of other kinds. */
   readonly kinds: RegExp;
-  /** The steps of the rolling upgrade, if there is one. */
-  readonly upgrades: readonly Fault[];
+  readonly upgrade: RollingUpgrade | undefined;
 }
 
 /**
  * The seed's faults, dealt from a deck that is shuffled each time it runs out, so that every kind gets its turn. The
- * upgrade is spread over the first deck, and what destroys messages comes after it.
+ * upgrade is spread over the first deck, and what destroys messages comes after it, since the last release does not
+ * repair an ordinary destination.
  */
-export function dealFaults({ seed, count, cards, kinds, upgrades }: Deal): DealtFault[] {
+export function dealFaults({ seed, count, cards, kinds, upgrade }: Deal): DealtFault[] {
+  const upgrades = upgrade?.steps ?? [];
   let draws = 0;
   const below = (bound: number) => draw(bound, seed, 'faults', draws++);
   const pick: Pick = (choices) => choices[below(choices.length)];
@@ -42,6 +44,7 @@ export function dealFaults({ seed, count, cards, kinds, upgrades }: Deal): Dealt
   return faults.slice(0, count).map((fault) => {
     // One in four outlasts every timeout and lease. A loss waits for messages to pile up.
     const durationMs = (fault.destroys ? 800 : 200) + below(1000) + (below(4) === 0 ? TIMEOUT_MS : 0);
-    return { ...fault, delayMs: below(250), durationMs };
+    const ready = fault.destroys && upgrade ? () => upgrade.done : fault.ready;
+    return { ...fault, ready, delayMs: below(250), durationMs };
   });
 }

@@ -13,6 +13,8 @@ export interface Fault {
   readonly target: Site | Member;
   /** It destroys messages that a broker has confirmed. */
   readonly destroys?: boolean;
+  /** It waits in the queue while this is false. */
+  ready?(): boolean;
   begin(): unknown;
   end(): unknown;
 }

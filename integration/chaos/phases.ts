@@ -1,5 +1,6 @@
 // What a fleet does before the first fault, and after the last.
 import { until } from '@txwire/testing';
+import type { Progress } from '../support/fleet/books.ts';
 import type { Fleet } from '../support/fleet/fleet.ts';
 import { bookOf, readersOf } from '../support/fleet/workload.ts';
 import { withoutNatsCounts } from './nats-leftovers.ts';
@@ -17,11 +18,17 @@ export async function warmUp(fleet: Fleet, timeoutMs: number): Promise<void> {
     ...readersOf(route).map((reader) => [bookOf(route, reader), route.mapping ? 16 : 1] as const),
     ...(WORKLOADS[route.feature].warmBooks?.(route) ?? []).map((book) => [book, 1] as const),
   ]);
-  const step = routes.reduce((sum, { maxMessages }) => sum + maxMessages, 0);
-  await fleet.reach(({ committed, owed, handled, books }) => {
-    const isWarm = needs.every(([book, least]) => books.get(book) >= least);
-    if (!isWarm && handled >= owed) fleet.allow(Math.max(committed, fleet.allowed) + step);
-    return isWarm;
+  await sendUntil(fleet, ({ books }) => needs.every(([book, least]) => books.get(book) >= least), timeoutMs);
+}
+
+/** Allows a few more messages whenever the fleet has handled all that it sent, until the goal is reached. */
+export function sendUntil(fleet: Fleet, goal: (progress: Progress) => boolean, timeoutMs: number): Promise<void> {
+  const step = fleet.workload.routes.reduce((sum, { maxMessages }) => sum + maxMessages, 0);
+  return fleet.reach((progress) => {
+    const { committed, owed, handled } = progress;
+    if (goal(progress)) return true;
+    if (handled >= owed) fleet.allow(Math.max(fleet.allowed, committed + step));
+    return false;
   }, timeoutMs);
 }
 

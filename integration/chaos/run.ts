@@ -69,7 +69,7 @@ class Run {
     const fleets = await Promise.all(plans.map((plan, n) => startFleet(plan, programs[n], sites, this.#options)));
     for (const [n, fleet] of fleets.entries()) {
       this.#fleets.set(fleet, plans[n]);
-      if (plans[n].name === 'upgrade') this.#upgrade = new RollingUpgrade(fleet);
+      if (plans[n].name === 'upgrade') this.#upgrade = new RollingUpgrade(fleet, this.#options.patienceMs);
     }
   }
 
@@ -81,7 +81,6 @@ class Run {
     const storm = new Storm({
       fleets: this.#fleets,
       memory,
-      mayDestroy: () => this.#upgrade?.done ?? true,
       deadline: this.#startedAt + timeoutMs,
       patienceMs,
       log: this.#log,
@@ -150,7 +149,7 @@ class Run {
       );
       cards.push(...killers, freezer, freezer);
     }
-    return dealFaults({ seed, count, cards, kinds, upgrades: this.#upgrade?.steps ?? [] });
+    return dealFaults({ seed, count, cards, kinds, upgrade: this.#upgrade });
   }
 
   async #judge(hasLosses: boolean): Promise<Judgement> {

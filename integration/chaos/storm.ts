@@ -9,8 +9,7 @@ import type { MemoryLog } from './memory.ts';
 export interface StormOptions {
   readonly fleets: ReadonlyMap<Fleet, FleetPlan>;
   readonly memory: MemoryLog;
-  /** Whether a broker may lose messages yet. The last release does not repair an ordinary destination. */
-  readonly mayDestroy: () => boolean;
+
   readonly deadline: number;
   readonly patienceMs: number;
   readonly log: (line: string) => void;
@@ -76,8 +75,8 @@ export class Storm {
   }
 
   async #next(queue: DealtFault[]): Promise<DealtFault> {
-    const mayStart = ({ target, destroys }: DealtFault) =>
-      this.#active.size < FAULTS_AT_ONCE && !this.#active.has(target) && (!destroys || this.#options.mayDestroy());
+    const mayStart = ({ target, ready }: DealtFault) =>
+      this.#active.size < FAULTS_AT_ONCE && !this.#active.has(target) && (ready?.() ?? true);
     for (;;) {
       if (this.#failures.length > 0) throw this.#failures[0];
       const index = queue.slice(0, this.#active.size > 0 ? LOOKAHEAD : undefined).findIndex(mayStart);
