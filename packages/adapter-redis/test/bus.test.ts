@@ -96,6 +96,8 @@ describe('a bus on redis', () => {
       await handle(await bare.xreadgroupBuffer('GROUP', 'old', 'me', 'STREAMS', name, '>'));
       await until(async () => (await app.effects()).length >= 2);
       assert.deepEqual(new Set(await app.effects()), new Set(['sent \ufffd', { account: 'read \ufffd' }]));
+      // An entry from the millisecond in which the loop began counts as a redelivery, and is held as waiting first.
+      await until(async () => (await app.bus.held.list({ reason: 'waiting' })).length === 0);
       const items = await app.bus.held.list({ reason: 'unreadable' });
       assert.deepEqual(
         items.map(({ error }) => /xreadgroupBuffer/.test(String(error))),
