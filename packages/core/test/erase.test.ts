@@ -300,6 +300,21 @@ describe('bus.erase', () => {
     assert.equal((await world.settle(2)).at(-1), 'later');
   });
 
+  scenario('gives up on a relay that wins every turn, and finishes when it is run again', async (world) => {
+    world.store('shop', { latencyMs: 200 });
+    const shop = await world.bus('shop', { relay: false });
+    await shop.send('billing', 'secret', { key: 'ann' });
+    const startedAt = world.clock.elapsed();
+    world.processOf(shop).onCall = (name, when, [writes]) => {
+      if (name !== 'write' || when !== 'before' || !writes.dequeue) return;
+      assert.ok(world.clock.elapsed() - startedAt < 120 * SECOND);
+      writes.records.at(-1).expect = 'a turn that has been taken';
+    };
+    await assert.rejects(shop.erase(ANN), { code: 'CONFLICT', message: /relay of "shop" took every turn.*again/ });
+    world.processOf(shop).onCall = () => undefined;
+    assert.equal((await erase(world, shop)).removed, 1);
+  });
+
   scenario('reads an outbox of large rows a few megabytes at a time', async (world) => {
     const shop = await world.bus('shop', { relay: false });
     for (const _ of range(160)) await shop.send('billing', 'secret'.repeat(5000), { key: 'ann' });

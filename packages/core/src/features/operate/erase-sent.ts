@@ -1,4 +1,5 @@
 import type { Context } from '../../environment/context.ts';
+import { TxwireError } from '../../model/errors.ts';
 import { isReplyDestination, padded } from '../../model/names.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { OutboxRow, StoredRecord } from '../../ports/store-rows.ts';
@@ -26,6 +27,16 @@ import { type Erased, type Erasure, isPlaceholder, type OnUnsent } from './erasu
 
 const PAGE = 200;
 const PAGE_LENGTH = 4 * 1024 * 1024;
+/** How long it may lose every turn at the outbox. A relay that is working off a backlog wins many in a row. */
+const PATIENCE_MS = 60_000;
+
+/** What has been replaced in the transactions of one row. */
+interface Replaced {
+  readonly removed: number;
+  readonly touched: readonly SentTransaction[];
+  /** Deletions of bodies that were kept apart, which must commit with the row. */
+  readonly bodies: readonly RecordWrite[];
+}
 
 /**
  * All that `erase` knows of the sender's rows. A transaction that has nothing else in it goes: without trace if it has no number
@@ -47,8 +58,7 @@ export class SentEraser {
   /** Goes in the direction that messages move, so that one in motion is met twice rather than not at all. */
   async run(): Promise<void> {
     await this.#delayed();
-    // There is no limit to the tries, since a relay that is working off a backlog wins many turns in a row.
-    for (const search of [this.#erasure.hint, '"chunks":']) while (!(await won(this.#outbox(search))));
+    for (const search of [this.#erasure.hint, '"chunks":']) await this.#outbox(search);
     const { store } = this.#context;
     const segments = segmentsOf(this.#context, this.#erasure.destination);
     const read = (key: string) => store.get(segments.table, segments.namespace, [key]);
@@ -89,8 +99,21 @@ export class SentEraser {
     }
   }
 
-  /** The outbox cannot be read from a position, so each scan reaches further, past the rows that stay. */
   async #outbox(search: string): Promise<void> {
+    const { runtime, name } = this.#context;
+    let [removed, wonAt] = [this.#erased.removed, runtime.elapsed()];
+    while (!(await won(this.#outboxPass(search)))) {
+      if (this.#erased.removed > removed) [removed, wonAt] = [this.#erased.removed, runtime.elapsed()];
+      else if (runtime.elapsed() - wonAt >= PATIENCE_MS)
+        throw new TxwireError(
+          'CONFLICT',
+          `erase has not finished: a relay of "${name}" took every turn at the outbox for ${PATIENCE_MS} ms. Run it again once that backlog has gone, or with the relay stopped.`,
+        );
+    }
+  }
+
+  /** The outbox cannot be read from a position, so each scan reaches further, past the rows that stay. */
+  async #outboxPass(search: string): Promise<void> {
     const { store, name: sender } = this.#context;
     for (let seen = new Map<string, number>(); ; ) {
       // A relay or another erase that changes any of these rows takes the turn, so it is read first.
@@ -110,18 +133,13 @@ export class SentEraser {
   /** Resolves to whether the row stays. It fails with `CONFLICT` if anyone else has had the turn. */
   async #outboxRow(row: OutboxRow, turn: { version: string | null }): Promise<boolean> {
     const { name: sender } = this.#context;
-    const kept: SentTransaction[] = [];
-    const gone: SentTransaction[] = [];
-    const bodies: RecordWrite[] = [];
-    const touched: SentTransaction[] = [];
-    let removed = 0;
-    for (const { drafted, family } of itemsIn([row])) {
-      const replaced = await this.#replaceAll(drafted, bodies);
-      removed += replaced;
-      if (replaced > 0) touched.push(drafted);
-      (replaced > 0 && family.length === 1 && isEmptied(drafted) ? gone : kept).push(drafted);
-    }
+    const items = [...itemsIn([row])];
+    const transactions = items.map(({ drafted }) => drafted);
+    const { removed, touched, bodies } = await this.#replaceInRow(transactions);
     if (removed === 0) return true;
+    const alone = new Set(items.filter(({ family }) => family.length === 1).map(({ drafted }) => drafted));
+    const gone = new Set(touched.filter((each) => alone.has(each) && isEmptied(each)));
+    const kept = transactions.filter((each) => !gone.has(each));
     const { records = [], enqueue } = await this.#onUnsent(messagesOf(gone));
     const { position } = row;
     const payload = JSON.stringify(kept.length > 1 ? kept : kept[0]);
@@ -144,36 +162,18 @@ export class SentEraser {
     const { key, dueAt, version: expect, size } = record;
     const segment: Segment = JSON.parse(record.value);
     const { stream, paths, lane } = segment;
-    const slices: SentTransaction[] = [];
-    const gone: SentTransaction[] = [];
-    const bodies: RecordWrite[] = [];
-    const touched: SentTransaction[] = [];
-    let removed = 0;
-    for (const transaction of segment.slices) {
-      let replaced = 0;
-      for (const each of [transaction, ...(transaction.carries ?? [])])
-        replaced += await this.#replaceAll(each, bodies);
-      removed += replaced;
-      if (replaced > 0) touched.push(transaction);
-      const { id, number = 0, after, voids = [], siblings } = transaction;
-      const goes = replaced > 0 && !siblings && isEmptied(transaction);
-      if (goes) gone.push(transaction);
-      slices.push(
-        goes
-          ? { id, number, count: 0, letters: [], discarded: true, voids: [{ id, stream, number, after }, ...voids] }
-          : transaction,
-      );
-    }
+    const { removed, touched, bodies } = await this.#replaceInRow(segment.slices);
     if (removed === 0) return;
+    const gone = new Set(touched.filter((each) => !each.siblings && isEmptied(each)));
+    const tombstones = new Map([...gone].map((each) => [each, tombstoneOf(each, stream)]));
+    const slices = segment.slices.map((each) => tombstones.get(each) ?? each);
     let pending = 0;
     for (const path of paths)
       if (await dispatchesOf(context, destination, path).get(context.store, dispatchKey({ segment: key, paths })))
         pending++;
     const { records = [], enqueue } = pending === paths.length ? await this.#onUnsent(messagesOf(gone)) : {};
     // Repair finds a tombstone in its segment. Where there is no repair, the next transaction carries the news.
-    const news = slices.flatMap(({ id, voids = [] }) =>
-      pending > 0 && gone.some((each) => each.id === id) ? voids : [],
-    );
+    const news = pending > 0 ? [...tombstones.values()].flatMap(({ voids = [] }) => voids) : [];
     const put: RecordWrite = segmentsOf(context, destination).put(
       key,
       { ...segment, pack: undefined, slices },
@@ -185,9 +185,21 @@ export class SentEraser {
   }
 
   /** A reply that has lost its response can still be read. */
-  #reportKept(touched: readonly SentTransaction[], gone: readonly SentTransaction[]): void {
+  #reportKept(touched: readonly SentTransaction[], gone: ReadonlySet<SentTransaction>): void {
     if (isReplyDestination(this.#erasure.destination)) return;
-    for (const each of touched) if (!gone.includes(each)) this.#erased.unreadable.push(each.id);
+    for (const each of touched) if (!gone.has(each)) this.#erased.unreadable.push(each.id);
+  }
+
+  async #replaceInRow(transactions: readonly SentTransaction[]): Promise<Replaced> {
+    const bodies: RecordWrite[] = [];
+    const touched: SentTransaction[] = [];
+    let removed = 0;
+    for (const transaction of transactions) {
+      const before = removed;
+      for (const each of [transaction, ...(transaction.carries ?? [])]) removed += await this.#replaceAll(each, bodies);
+      if (removed > before) touched.push(transaction);
+    }
+    return { removed, touched, bodies };
   }
 
   /**
@@ -242,5 +254,9 @@ const bytesOf = ({ payload }: OutboxRow): number => Buffer.byteLength(payload);
 const isEmptied = ({ letters, chunks, after = [] }: SentTransaction): boolean =>
   !chunks?.count && after.length <= 1 && letters.every(isPlaceholder);
 
-const messagesOf = (transactions: readonly SentTransaction[]) =>
-  transactions.flatMap(({ id, letters }) => letters.map((message) => ({ transaction: id, message })));
+function tombstoneOf({ id, number = 0, after, voids = [] }: SentTransaction, stream: string): SentTransaction {
+  return { id, number, count: 0, letters: [], discarded: true, voids: [{ id, stream, number, after }, ...voids] };
+}
+
+const messagesOf = (transactions: Iterable<SentTransaction>) =>
+  [...transactions].flatMap(({ id, letters }) => letters.map((message) => ({ transaction: id, message })));
