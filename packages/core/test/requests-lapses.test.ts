@@ -76,6 +76,18 @@ describe('the end of a request is true', () => {
     assert.equal((await (await world.bus('script')).requests.status(id)).error.code, 'UNANSWERED');
   });
 
+  scenario('a status does not wait for ever on a link that keeps reconnecting', async (world) => {
+    await leave(world, [id]);
+    let status: unknown;
+    void (await world.bus('script')).requests.status(id).then((found) => (status = found));
+    for (const _ of range(12)) {
+      await world.pass(3 * SECOND);
+      world.broker.cut();
+      world.broker.restore();
+    }
+    assert.deepEqual(status, { state: 'dispatched' });
+  });
+
   scenario('a request is kept for as long as it waits outside', async (world) => {
     await (await world.bus('billing')).serve('charge', accepting);
     const shop = await world.bus('shop');

@@ -57,6 +57,8 @@ const requestSchema = v.strictObject({ ...v.omit(sendSchema, ['delayMs', 'at']).
 
 /** How often waiting callers look for a response that another replica has stored. */
 const LOOK_MS = 25;
+/** How long `status` waits for the catch-up, which starts afresh whenever a link reconnects. */
+const STATUS_PATIENCE_MS = 30_000;
 
 type Waiter = (outcome: RequestRecord | Error) => void;
 
@@ -151,6 +153,7 @@ export class Caller {
     validate(idSchema, id, 'requests.status: the id');
     if (destination !== undefined) checkName(destination, 'destination');
     const { destinations, runtime } = this.#context;
+    const deadline = runtime.elapsed() + STATUS_PATIENCE_MS;
     for (;;) {
       const now = this.#catchUp.now();
       const asked = await findAsked(this.#context, id, destination);
@@ -158,8 +161,8 @@ export class Caller {
       if (!asked.response && destinations.paths.length > 0) await this.#listen();
       // It waits out the catch-up, or a process that asks once and exits would never learn of a lapse.
       const undecided = isOverdue(asked, runtime.now()) && !isOverdue(asked, now);
-      if (!undecided || this.#stopped || !Number.isFinite(this.#catchUp.remainingMs))
-        return statusOf(asked, await this.#catchUp.hasLapsed(asked, now));
+      const mayLearn = !this.#stopped && runtime.elapsed() + this.#catchUp.remainingMs < deadline;
+      if (!undecided || !mayLearn) return statusOf(asked, await this.#catchUp.hasLapsed(asked, now));
       await sleep(10 * LOOK_MS, undefined, runtime);
     }
   }
