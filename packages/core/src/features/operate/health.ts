@@ -82,6 +82,9 @@ export async function checkHealth(context: Needs, symptoms: Symptoms): Promise<H
 }
 
 async function stuckRows({ store, name }: Needs, subscribed: readonly string[]): Promise<string[]> {
+  // A count goes through every held row. A bus that only sends can have none but these, and one look finds any.
+  if (subscribed.length === 0 && (await store.scan('held', { reasons: ['unsendable'], limit: 1 })).length === 0)
+    return [];
   const own = new Set([...subscribed, namespaces.unsendable(name)]);
   return (await store.count('held', {}))
     .filter(({ namespace, reason }) => own.has(namespace) && STUCK_REASONS.includes(reason as HeldReason))
