@@ -8,6 +8,7 @@ import { writeJson } from '../model/wire/json.ts';
 import { BODY_ROOM } from '../model/wire/size.ts';
 import { type KeptRecord, OpenTransaction } from '../send/open-transaction.ts';
 import { Records } from '../storage/records.ts';
+import { SharedReader } from '../storage/shared-reader.ts';
 import { ensure } from '../support/collections.ts';
 import type { Host } from './host.ts';
 import { Turns, turnKeyOf } from './turns.ts';
@@ -27,6 +28,7 @@ export class RecordSet<T> {
   readonly #host: Host;
   readonly #prefix: string;
   readonly #records: Records<T>;
+  readonly #reader: SharedReader<T>;
   readonly #turns: Turns;
 
   /** @internal */
@@ -34,6 +36,7 @@ export class RecordSet<T> {
     this.#host = host;
     this.#prefix = `${host.context.name} ${name} `;
     this.#records = new Records(host.context.runtime, 'requests', namespaces.extensions);
+    this.#reader = new SharedReader(host.context, this.#records);
     this.#turns = new Turns(host.context);
   }
 
@@ -57,8 +60,10 @@ export class RecordSet<T> {
     const name = this.#keyOf(key);
     if (!open.records.has(name)) {
       const { table, namespace } = this.#records;
-      const rows = await open.reads.get(table, namespace, [name, turnKeyOf(name)]);
-      const [found, turn] = [name, turnKeyOf(name)].map((wanted) => rows.find((row) => row.key === wanted));
+      const keys = [name, turnKeyOf(name)];
+      const isFirst = open.records.size === 0;
+      const rows = await (isFirst ? this.#reader.rows(open.reads, keys) : open.reads.get(table, namespace, keys));
+      const [found, turn] = keys.map((wanted) => rows.find((row) => row.key === wanted));
       this.#turns.enter(open, message.transaction.id, name, turn?.value);
       ensure(open.records, name, () => ({ expect: found?.version ?? null, text: found?.value }));
     }

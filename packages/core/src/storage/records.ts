@@ -101,7 +101,7 @@ export class Records<T> {
   }
 }
 
-function parse<T>(record: StoredRecord): Entry<T> {
+export function parse<T>(record: StoredRecord): Entry<T> {
   return { ...record, value: JSON.parse(record.value) };
 }
 

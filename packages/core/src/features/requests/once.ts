@@ -14,6 +14,7 @@ import { GroupWriter } from '../../send/group-writer.ts';
 import type { Sender } from '../../send/sender.ts';
 import { keepAlive } from '../../storage/reads.ts';
 import { type Records, won } from '../../storage/records.ts';
+import { SharedReader } from '../../storage/shared-reader.ts';
 import { raceDelayMs, sleep, within } from '../../support/time.ts';
 import { waitSchema } from './caller.ts';
 import {
@@ -67,6 +68,9 @@ export class Once {
   readonly #context: Needs;
   readonly #sender: Sender;
   readonly #records: Records<RequestRecord>;
+  /** These two are apart, so that an open transaction never waits for a read that needs a connection of its own. */
+  readonly #beforeClaims: SharedReader<RequestRecord>;
+  readonly #afterClaims: SharedReader<RequestRecord>;
   readonly #writer: GroupWriter;
   /** Repeats in this process wait here, where they take none of the store's sessions. */
   readonly #running = new Map<string, { fingerprint: string; ended: Promise<unknown> }>();
@@ -76,6 +80,8 @@ export class Once {
     this.#sender = sender;
     this.#writer = new GroupWriter(context);
     this.#records = requestsOf(context, namespaces.once(context.name));
+    this.#beforeClaims = new SharedReader(context, this.#records);
+    this.#afterClaims = new SharedReader(context, this.#records);
   }
 
   async run(id: string, options: OnceOptions, work: (tx: Tx) => unknown): Promise<unknown> {
@@ -106,10 +112,10 @@ export class Once {
 
   /** A commit can be visible before it is durable, as when a standby has not confirmed it. A write waits for it. */
   async #stored(id: string): Promise<RequestRecord | undefined> {
-    if (!(await this.#records.get(this.#context.store, id))) return undefined;
+    if (!(await this.#beforeClaims.get(this.#context.store, id))) return undefined;
     await this.#writer.flush();
     // The write may have reached another server, which took over without that commit.
-    return (await this.#records.get(this.#context.store, id))?.value;
+    return (await this.#beforeClaims.get(this.#context.store, id))?.value;
   }
 
   /** Resolves to nothing while another process has the id open. */
@@ -146,7 +152,8 @@ export class Once {
   #complete({ id, fingerprint, idleMs, work }: Run, session: Session, begun: Begun): Promise<RequestRecord> {
     return this.#sender.complete(session, begun, async (open) => {
       // Another run may have ended between the first look and the claim.
-      if (await this.#records.get(session, id)) throw new TxwireError('CONFLICT', `"${id}" was answered meanwhile.`);
+      if (await this.#afterClaims.get(session, id))
+        throw new TxwireError('CONFLICT', `"${id}" was answered meanwhile.`);
       if (begun.existing.length > 0) throw torn(id);
       const result = await this.#keptAlive(session, idleMs / 4, async () => work(open.tx));
       const record = { fingerprint, response: responseOf(result) };

@@ -5,11 +5,12 @@ import type { Attempt } from '../../receive/attempt.ts';
 import type { Processor } from '../../receive/context.ts';
 import { Detour, Hold, type Positioned, type Transaction } from '../../receive/transaction.ts';
 import type { Entry, Records } from '../../storage/records.ts';
+import { SharedReader } from '../../storage/shared-reader.ts';
 import { hasCaller, type Incoming, incomingOf, reply, requestId } from './incoming.ts';
 import type { Reporter } from './progress.ts';
 import { keepUntil, type RequestRecord, type Response, refusalOf, responseOf, reused, servedOf } from './record.ts';
 
-type Needs = Pick<Context, 'destinations' | 'retention' | 'runtime'>;
+type Needs = Pick<Context, 'destinations' | 'retention' | 'runtime' | 'store'>;
 
 /** One request in the middle of an attempt. */
 export interface Serving {
@@ -58,6 +59,7 @@ export class Server implements Processor {
   readonly #respond: Responder;
   readonly #reporter: Reporter;
   readonly #records: Records<RequestRecord>;
+  readonly #reader: SharedReader<RequestRecord>;
 
   constructor(context: Needs, destination: string, respond: Responder, reporter: Reporter) {
     this.#context = context;
@@ -65,6 +67,7 @@ export class Server implements Processor {
     this.#respond = respond;
     this.#reporter = reporter;
     this.#records = servedOf(context);
+    this.#reader = new SharedReader(context, this.#records);
     reporter.follow(destination);
   }
 
@@ -87,7 +90,7 @@ export class Server implements Processor {
   async #serve(transaction: Transaction, positioned: Positioned, attempt: Attempt): Promise<void> {
     const incoming = incomingOf(this.#destination, transaction.id, positioned.message);
     const { id, key, fingerprint, keyLabel } = incoming;
-    const record = await this.#records.get(attempt.reads, key);
+    const record = await this.#reader.get(attempt.reads, key);
     let response = record && record.value.fingerprint !== fingerprint ? reused(id) : record?.value.response;
     if (!response) {
       const expired = transaction.isExpired(this.#context.runtime.now());
