@@ -48,6 +48,13 @@ describe('PostgreSQL store: sessions', () => {
     assert.equal(writes, 2);
     await Promise.all([session.commit({}), session.begin({ claim: claimOf('b'), lazy: true })]);
     assert.equal(writes, 3);
+    // So does a claim with a second entry, whichever comes first in order.
+    for (const claim of [claimOf('c', 'a'), claimOf('a', 'd')]) {
+      writes = 0;
+      const next = { claim: { ...claim, probes: ['b'] }, lazy: true };
+      const [, { existing, found }] = await Promise.all([session.commit({}), session.begin(next)]);
+      assert.deepEqual([existing, found, writes], [['a'], ['b'], 1]);
+    }
   });
 
   it("leaves only its documented settings in the user's transaction", async () => {

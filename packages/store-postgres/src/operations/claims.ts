@@ -137,16 +137,31 @@ export function openingOf(
   // Under SERIALIZABLE, transactions that read the ledger beside each other's inserts would nearly all be refused.
   const askFirst = claim && isolated && hasQuestions(claim) ? claim : undefined;
   const own = askFirst ? { ...askFirst, probes: [], spans: [], held: [] } : claim;
-  const small = own && isSmall(own);
+  const small = own && smallPartsOf(own);
   // None of the settings takes a snapshot, so with no claim the user may still choose an isolation level.
   const statements = [
     noticesClose && NOTICE_CLOSE,
     lazy && 'set local synchronous_commit = off',
     idleMs !== undefined && `set local idle_in_transaction_session_timeout = ${timeoutOf(idleMs)}`,
-    small && `select "${schema}".claim_entry(${argumentsOf(own)}, ${own.spans.length > 0}, ${own.held.length > 0})`,
+    ...(small ?? []).map(
+      (part) =>
+        `select "${schema}".claim_entry(${argumentsOf(part)}, ${part.spans.length > 0}, ${part.held.length > 0})`,
+    ),
   ];
   const setUp = statements.filter(Boolean).join('; ');
   return { setUp, rest: own && !small ? claimCalls(own) : [], askFirst };
+}
+
+/** A claim as one or two small ones, if it can be. A request, or a message with an id of its own, has a second entry. */
+function smallPartsOf(claim: Claim): Claim[] | undefined {
+  const [first, second, third] = claim.entries;
+  if (!first || third) return undefined;
+  const main = second ? { ...claim, entries: [first] } : claim;
+  if (!isSmall(main)) return undefined;
+  if (!second) return [main];
+  const extra = { ...claim, entries: [second], probes: [], spans: [], held: [] };
+  // In the order of `claimCalls`.
+  return compare(first.id, second.id) < 0 ? [main, extra] : [extra, main];
 }
 
 /**
