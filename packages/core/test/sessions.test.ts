@@ -7,7 +7,9 @@ describe("a store's sessions", () => {
   /** Gives each destination a backlog for handlers that take 20 s, and resolves to how many of those have started. */
   async function crowd(world, bus, destinations) {
     let started = 0;
-    for (const to of destinations) await bus.subscribe(to, () => ++started && world.pass(20 * SECOND));
+    // Above every store's sessions, so that only their sharing holds a subscription back.
+    const options = { concurrency: 20 };
+    for (const to of destinations) await bus.subscribe(to, () => ++started && world.pass(20 * SECOND), options);
     for (const to of destinations) {
       await Promise.all(range(20).map((n) => bus.send(to, n)));
       await world.pass(SECOND);
