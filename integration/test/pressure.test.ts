@@ -185,6 +185,22 @@ scenes('handlers in trouble', (test) => {
     },
   );
 
+  test('an outage of 30 minutes leaves none failed', ['nats'], async (scene) => {
+    const runtime = hurried(200);
+    const timing = { pollMs: 20_000, leaseMs: 2_000_000, settleMs: 2_000_000 };
+    const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing', { runtime, timing })];
+    let endsAt: number | undefined;
+    const handler = (message, tx) => {
+      endsAt ??= runtime.elapsed() + 1_800_000;
+      return runtime.elapsed() < endsAt ? Promise.reject(new Error('502')) : scene.noteBody(message, tx);
+    };
+    await billing.subscribe(scene.to, handler, { timeoutMs: 4_000_000 });
+    await sendMany(shop, scene.to, range(100));
+    const failed = () => scene.events.held.filter(({ reason }) => reason === 'failed').length;
+    await eventually(async () => failed() > 0 || (await scene.book()).length === 100);
+    assert.equal(failed(), 0);
+  });
+
   test('one bad type does not stall the others', ['nats'], async (scene) => {
     const [shop, billing] = [await scene.bus('shop'), await scene.bus('billing')];
     let [down, badCalls] = [true, 0];
