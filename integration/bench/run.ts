@@ -91,7 +91,6 @@ export class Run {
 
   /** Records the rate of `work`, and what each of its messages cost. It may return how many there were. */
   async timed(work: () => Promise<unknown>): Promise<void> {
-    globalThis.gc?.();
     const before = await this.#totals();
     const stopProfile = this.job.profile ? await startProfile(this.job.profile) : undefined;
     const [start, cpu] = [performance.now(), process.cpuUsage()];
