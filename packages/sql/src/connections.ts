@@ -36,7 +36,7 @@ export abstract class PoolUser<Link extends WatchedLink, Pool extends Shares> {
   protected readonly links = new Roster<Link>();
   readonly #timeoutMs: number;
   /** Each rejects one call that is waiting for a place or a connection. */
-  readonly #waiting = new Set<(error: Error) => void>();
+  readonly #waiting = new Roster<(error: Error) => void>();
   readonly #watchdog: NodeJS.Timeout;
   #closing: Promise<void> | undefined;
 

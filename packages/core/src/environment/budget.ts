@@ -1,9 +1,11 @@
+import { Roster } from '../support/roster.ts';
+
 /** One subscription, or the app's calls of one depth taken together. */
 export class Share {
   held = 0;
   /** The turn at which it last took a place, or gave one back. */
   servedAt = 0;
-  readonly waiting = new Set<Waiter>();
+  readonly waiting = new Roster<Waiter>();
   /** It never waits for another session while it has one, so it may borrow from the reserve. */
   readonly brief: boolean;
 
@@ -88,6 +90,8 @@ export class Budget {
   }
 
   ask(share: Share): Ticket {
+    if (this.#asking.size === 0 && this.#mayTakeCommon(share))
+      return { place: Promise.resolve(this.#take(share)), withdraw: () => {} };
     let waiter: Waiter;
     const place = new Promise<Place | undefined>((resolve) => {
       waiter = { turn: this.#turns++, resolve };
@@ -164,7 +168,7 @@ export class Budget {
   }
 }
 
-const firstIn = ({ waiting }: Share): Waiter => waiting.values().next().value as Waiter;
+const firstIn = ({ waiting }: Share): Waiter => waiting.first as Waiter;
 
 /** A share that has had a place goes to the back of the line. Otherwise all of its old waiters would come before a newer share. */
 const turnOf = (share: Share): number => Math.max(firstIn(share).turn, share.servedAt);

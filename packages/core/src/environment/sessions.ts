@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { TxwireError } from '../model/errors.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import type { BeginOptions, Begun, IsolationLevel, OpenStore, Session } from '../ports/store.ts';
+import { Roster } from '../support/roster.ts';
 import { Budget, type Place } from './budget.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -46,7 +47,7 @@ export class Sessions {
   readonly #pool: Pool;
   readonly #timeoutMs: number;
   /** Oldest first. */
-  readonly #openings = new Set<Opening>();
+  readonly #openings = new Roster<Opening>();
   #cancelCheck: (() => void) | undefined;
 
   constructor(store: OpenStore, runtime: Runtime) {
@@ -60,7 +61,7 @@ export class Sessions {
 
   /** For how long the app's calls have been waiting with none of them getting a transaction. */
   get jammedMs(): number {
-    const [oldest] = this.#openings;
+    const oldest = this.#openings.first;
     return oldest ? this.#waitedMs(oldest) : 0;
   }
 

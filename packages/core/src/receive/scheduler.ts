@@ -1,5 +1,6 @@
 import type { Predecessor } from '../model/wire/fragment.ts';
 import { invariant } from '../support/invariant.ts';
+import { RosterMap } from '../support/roster.ts';
 import { labelOf } from './gate/blockers.ts';
 import { LOAD_BYTES, type Transaction } from './transaction.ts';
 
@@ -17,8 +18,8 @@ interface Node {
 export class Scheduler {
   readonly #byNumber: boolean;
   readonly #onReady: () => void;
-  readonly #nodes = new Map<string, Node>();
-  readonly #numbered = new Map<string, Node>();
+  readonly #nodes = new RosterMap<string, Node>();
+  readonly #numbered = new RosterMap<string, Node>();
   #ready: Node[] = [];
   #head = 0;
   #probeNewest = false;
@@ -38,7 +39,7 @@ export class Scheduler {
   }
 
   transactions(): Transaction[] {
-    return Array.from(this.#nodes.values(), transactionOf);
+    return Array.from(this.#nodes, transactionOf);
   }
 
   get(id: string): Transaction | undefined {
@@ -197,7 +198,7 @@ export class Scheduler {
 
   /** Lets go of all that have not committed, and returns them. */
   clear(): Transaction[] {
-    const open = [...this.#nodes.values()].filter(({ state }) => state !== 'committed');
+    const open = [...this.#nodes].filter(({ state }) => state !== 'committed');
     for (const node of open) this.#forget(node);
     [this.#ready, this.#head] = [[], 0];
     return open.map(transactionOf);

@@ -136,12 +136,12 @@ export class Transaction implements Savepoints {
   }
 
   async #write(writes: Writes): Promise<void> {
-    const calls = writeCalls(writes);
     const { role } = this.link.profile;
+    const insert = plainInsert(writes);
+    const calls = insert ? [insert] : combine(writeCalls(writes));
     const switched = calls.length > 0 && this.guard.roleMayDiffer && (await this.#role()) !== role;
-    const insert = switched ? undefined : plainInsert(writes);
-    const combined = insert ? [insert] : combine(calls);
-    for (const each of switched ? combined.flatMap((one) => asRole(role, one)) : combined) await this.#run(each);
+    for (const each of switched ? combine(writeCalls(writes)).flatMap((one) => asRole(role, one)) : calls)
+      await this.#run(each);
   }
 
   async #role(): Promise<unknown> {
