@@ -245,7 +245,7 @@ export class Receiver {
       this.#context.runtime.elapsed(),
       messages,
     );
-    for (const delivered of deliveries) transaction.receipts.push(delivered.receipt);
+    transaction.receipts = deliveries.map((delivered) => delivered.receipt);
     this.#order.start(transaction);
     this.#order.addFrom(transaction, messages);
     this.#scheduler.add(transaction);

@@ -26,7 +26,7 @@ export class Transaction {
   /** Known where txwire made its id. */
   readonly sentAt: number | undefined;
   /** The deliveries that wait for it to be handled or held. */
-  readonly receipts: Receipt[] = [];
+  receipts: Receipt[] = [];
 
   // Only `Order` changes these.
   /** The predecessors that may still be undone. */
@@ -132,7 +132,9 @@ export class Transaction {
   }
 
   acknowledge(): void {
-    for (const receipt of this.receipts.splice(0)) receipt.settle();
+    const { receipts } = this;
+    this.receipts = [];
+    for (const receipt of receipts) receipt.settle();
   }
 }
 

@@ -9,7 +9,7 @@ import { SKEW_MS } from '../support/wall-clock.ts';
 import { isOneFragment } from './fragments.ts';
 import { Heads } from './heads.ts';
 import type { Repair } from './hooks.ts';
-import { headKeysOf, namePredecessors } from './predecessors.ts';
+import { headKeysIn, namePredecessors } from './predecessors.ts';
 import type { Publisher } from './publisher.ts';
 import type { Receipts } from './receipts.ts';
 import type { Routes, RouteTable } from './routes.ts';
@@ -92,7 +92,7 @@ export class Numbering {
     const runs = runsOf(items, (destination) => destinations.get(destination).byType);
     await Promise.all(
       runs.flatMap((run) => [
-        this.#heads.load(run.destination, new Set([headKey(run.type), ...run.items.flatMap(headKeysOf)])),
+        this.#heads.load(run.destination, headKeysIn(run)),
         ...this.#parts.publishersFor(run.destination).map((publisher) => publisher.start()),
       ]),
     );
@@ -230,14 +230,13 @@ export class Numbering {
 function inSegments(items: readonly Item[]): SentTransaction[][] {
   const segments: SentTransaction[][] = [];
   let length = 0;
-  for (const { sent, length: ownLength, family } of items) {
+  for (const { sent, length: ownLength } of items) {
     const open = segments.at(-1);
     // A transaction with spilled fragments has a segment to itself, and they are pruned together.
     if (open && length < SEGMENT_LENGTH && !sent.chunks && !open[0]?.chunks) open.push(sent);
     else [segments[segments.length], length] = [[sent], 0];
     const named = (sent.after?.length ?? 0) + (sent.across?.length ?? 0) + (sent.siblings?.length ?? 0);
-    length +=
-      ownLength * (sent.carries ? family.length : 1) + named * (PREDECESSOR_LENGTH + (sent.stream?.length ?? 0));
+    length += ownLength * (1 + (sent.carries?.length ?? 0)) + named * (PREDECESSOR_LENGTH + (sent.stream?.length ?? 0));
   }
   return segments;
 }

@@ -3,15 +3,20 @@ import type { Numbered, Typed } from '../model/wire/fragment.ts';
 import { isTyped } from '../model/wire/stream.ts';
 import { timeOf } from '../ports/runtime.ts';
 import type { Heads } from './heads.ts';
-import type { Item } from './runs.ts';
+import type { Item, Run } from './runs.ts';
 import { type Head, headKey, type SentTransaction } from './sent.ts';
 
 /** What one commit record has room for in a pack. */
 const PACKED_ACROSS = 1000;
 
 /** A key's head says which transaction had it last, whatever its type. Where types are streams, each has a head of its own too. */
-export function headKeysOf({ drafted: { lane: type }, keys, headKeys }: Item): readonly string[] {
-  return type === undefined ? headKeys : headKeys.concat(keys.map((key) => headKey(type, key)));
+export function headKeysIn({ type, items }: Run): Set<string> {
+  const all = new Set([headKey(type)]);
+  for (const { keys, headKeys } of items) {
+    for (const each of headKeys) all.add(each);
+    if (type !== undefined) for (const key of keys) all.add(headKey(type, key));
+  }
+  return all;
 }
 
 /**
@@ -20,7 +25,7 @@ export function headKeysOf({ drafted: { lane: type }, keys, headKeys }: Item): r
  */
 export function namePredecessors(heads: Heads, item: Item, keptSince: number): void {
   const { destination, drafted, sent, keys, headKeys, family } = item;
-  if (family.length > 1) nameSiblings(item);
+  if (family) nameSiblings(sent, family);
   if (keys.length === 0) return;
   const self = numberedOf(sent);
   const type = isTyped(self.stream) ? (drafted.lane ?? '') : undefined;
@@ -53,7 +58,7 @@ export function namePredecessors(heads: Heads, item: Item, keptSince: number): v
   if (acrossByKey.length > 0) placeAcross(sent, acrossByKey);
 }
 
-function nameSiblings({ sent, family }: Item): void {
+function nameSiblings(sent: SentTransaction, family: readonly Item[]): void {
   const [first, ...later] = family as [Item];
   sent.siblings = family.map(({ sent, drafted }) => ({
     ...numberedOf(sent),

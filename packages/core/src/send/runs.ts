@@ -12,8 +12,8 @@ export interface Item {
   /** For each key, the name of the head that covers all types. */
   readonly headKeys: readonly string[];
   readonly length: number;
-  /** Itself, with any siblings. */
-  readonly family: readonly Item[];
+  /** If it has siblings: those and itself. */
+  readonly family: readonly Item[] | undefined;
 }
 
 /** Transactions of one round that get consecutive numbers in one stream. */
@@ -37,15 +37,16 @@ export function itemsIn(rows: readonly OutboxRow[]): Item[] {
   for (const { destination, payload } of rows) {
     const transactions = transactionsIn(payload);
     const length = payload.length / transactions.length;
-    let family: Item[] = [];
+    let siblings: Item[] = [];
     for (const drafted of transactions) {
       const { id, count, from, letters, expiresAt, chunks, ahead, derivedIds } = drafted;
       const sent = { id, stream: undefined, number: 0, count, from, letters, expiresAt, chunks, ahead, derivedIds };
-      if (family.length >= (family[0]?.drafted.family?.size ?? 1)) family = [];
+      if (siblings.length === siblings[0]?.drafted.family?.size) siblings = [];
+      const family = drafted.family || siblings.length > 0 ? siblings : undefined;
       const keys = keysOf(drafted);
       const headKeys = keys.length > 0 ? keys.map((key) => headKey(undefined, key)) : keys;
       const item = { destination, drafted, sent, keys, headKeys, length, family };
-      family.push(item);
+      family?.push(item);
       items.push(item);
     }
   }
@@ -65,7 +66,7 @@ export function runsOf(items: readonly Item[], byType: (destination: string) => 
     const type = drafted.lane;
     const byKey = byType(destination) ? ensure(latest, destination, () => new Map<string, Run>()) : undefined;
     // The first of woven siblings is published with the messages of them all.
-    const keys = byKey && family[0]?.drafted.family?.woven ? family.flatMap((sibling) => sibling.keys) : item.keys;
+    const keys = byKey && family?.[0]?.drafted.family?.woven ? family.flatMap((sibling) => sibling.keys) : item.keys;
     const rank = byKey ? lowestRank(byKey, keys, type) : 0;
     let run = open.get(streamIdOf(destination, type));
     if (!run || run.rank < rank) {
@@ -89,8 +90,10 @@ function lowestRank(latest: ReadonlyMap<string, Run>, keys: readonly string[], t
   return rank;
 }
 
-function keysOf({ keys: spilled, letters }: OutboxTransaction): string[] {
-  if (!spilled && letters.every(({ key }) => key === undefined)) return [];
+const NO_KEYS: readonly string[] = [];
+
+function keysOf({ keys: spilled, letters }: OutboxTransaction): readonly string[] {
+  if (!spilled && letters.every(({ key }) => key === undefined)) return NO_KEYS;
   const keys = new Set(spilled);
   for (const { key } of letters) if (key !== undefined) keys.add(key);
   return [...keys];

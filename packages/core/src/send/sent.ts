@@ -44,7 +44,10 @@ export interface OutboxTransaction extends SentTransaction {
 }
 
 /** An outbox row has one entry, or a list of those that separate calls to `send` committed together. */
-export const transactionsIn = (payload: string): OutboxTransaction[] => [JSON.parse(payload)].flat();
+export function transactionsIn(payload: string): OutboxTransaction[] {
+  const entries = JSON.parse(payload);
+  return Array.isArray(entries) ? entries : [entries];
+}
 
 export interface SpilledFragment {
   from: number;

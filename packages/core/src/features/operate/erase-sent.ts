@@ -137,7 +137,7 @@ export class SentEraser {
     const transactions = items.map(({ drafted }) => drafted);
     const { removed, touched, bodies } = await this.#replaceInRow(transactions);
     if (removed === 0) return true;
-    const alone = new Set(items.filter(({ family }) => family.length === 1).map(({ drafted }) => drafted));
+    const alone = new Set(items.filter(({ family }) => !family).map(({ drafted }) => drafted));
     const gone = new Set(touched.filter((each) => alone.has(each) && isEmptied(each)));
     const kept = transactions.filter((each) => !gone.has(each));
     const { records = [], enqueue } = await this.#onUnsent(messagesOf(gone));
