@@ -7,11 +7,37 @@ import { brokerAt } from './wiring.ts';
  * Routes `to` by type, over a topic exchange or NATS subjects. The subscription gets only `order.*`. Something else takes
  * `stock.*`, and any other type has nowhere to go.
  */
-export async function routeByType(scene: Scene): Promise<void> {
+export async function routeByType(scene: Scene, unwanted = 'hold'): Promise<void> {
   const route = await (scene.kind === 'nats'
     ? subjects(scene, scene.name('events'))
     : declareTopicExchange(scene.place.url, (label) => scene.name(label)));
-  scene.broker = await brokerAt(scene.place, { routes: { [scene.to]: route } });
+  scene.broker = await brokerAt(scene.place, { routes: { [scene.to]: { ...route, unwanted } } });
+}
+
+/** Changes which types the subscription of `routeByType` gets. On NATS that is by the stream's subjects. */
+export async function rebind(scene: Scene, from: string, to: string): Promise<void> {
+  const events = scene.name('events');
+  if (scene.kind === 'nats') {
+    const connection = await connectNats({ servers: scene.place.url });
+    const { streams } = await connection.jetstreamManager();
+    const { subjects } = (await streams.info(events)).config;
+    await streams.update(events, { subjects: subjects.with(subjects.indexOf(`${events}.${from}`), `${events}.${to}`) });
+    return connection.close();
+  }
+  const connection = await connectAmqp(scene.place.url);
+  const channel = await connection.createChannel();
+  await channel.bindQueue(scene.name('order'), events, to);
+  await channel.unbindQueue(scene.name('order'), events, from);
+  await connection.close();
+}
+
+/** Empties the queue of `routeByType`. */
+export async function purgeOrders(scene: Scene): Promise<void> {
+  const onNats = scene.kind === 'nats';
+  const connection = await (onNats ? connectNats({ servers: scene.place.url }) : connectAmqp(scene.place.url));
+  if (onNats) await (await connection.jetstreamManager()).streams.purge(scene.name('events'));
+  else await (await connection.createChannel()).purgeQueue(scene.name('order'));
+  await connection.close();
 }
 
 /** Resolves to the route. */

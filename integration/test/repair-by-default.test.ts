@@ -18,6 +18,19 @@ function confirmed(scene, shop, count) {
   });
 }
 
+/** A consumer of the subscription's queue that keeps no ledger. */
+function oldConsumer(scene, handle) {
+  const link = scene.broker.open({ name: 'old', onError() {}, onConnect() {} });
+  const seen = [];
+  const onDelivery = (delivery) => {
+    seen.push(delivery);
+    handle(delivery);
+  };
+  link.consume({ destination: scene.to, group: undefined, prefetch: 10, sole: false, onDelivery });
+  scene.defer(() => link.close());
+  return { seen, close: () => link.close() };
+}
+
 /** Each starts a receiver, and returns the function that ends it. */
 const ENDINGS = {
   async stopped(scene) {
@@ -106,6 +119,33 @@ scenes('repair on an ordinary destination', (test) => {
       assert.equal((await channel.checkQueue(scene.name('stock'))).messageCount, 9);
     },
   );
+
+  test('what an old consumer handled does not come again, though it left an older message', BROKERS, async (scene) => {
+    const shop = await scene.bus('shop');
+    await sendEach(shop, scene.to, lines('a', 1, 5));
+    await confirmed(scene, shop, 5);
+    const old = oldConsumer(scene, (delivery) => String(delivery.message.body) === 'a:1' || delivery.ack());
+    await eventually(() => old.seen.length === 5);
+    await old.close();
+    await scene.billing();
+    await sendEach(shop, scene.to, ['a:6']);
+    await scene.expect(['a:1', 'a:6']);
+    assert.deepEqual([(await scene.stats(shop)).resent, scene.events.gap], [0, []]);
+  });
+
+  for (const broker of ['rabbitmq', 'nats']) {
+    test('what another consumer takes from the queue is reported, and not sent again', [broker], async (scene) => {
+      const [shop, billing] = await Promise.all([scene.bus('shop'), scene.billing()]);
+      const old = oldConsumer(scene, (delivery) => delivery.ack());
+      let sent = 0;
+      await eventually(() => shop.send(scene.to, sent++).then(() => old.seen.length > 0));
+      await eventually(() => scene.events.gap.length > 0);
+      await eventually(async () => (await scene.book()).length + old.seen.length >= sent);
+      const reports = scene.events.gap.length;
+      await eventually(() => shop.send(scene.to, sent++).then(() => scene.events.gap.length > reports));
+      assert.deepEqual([(await scene.stats(shop)).resent, (await billing.stats()).gaps.length], [0, 1]);
+    });
+  }
 
   test('a replica that is killed beside a live one causes no resend and no gap', BROKERS, async (scene) => {
     scene.broker = await brokerAt(scene.place, SLOW_TAKEOVER[scene.kind]);

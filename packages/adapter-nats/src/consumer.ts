@@ -4,7 +4,7 @@ import type { Connection } from './connection.ts';
 import { clientFailure, refused } from './failures.ts';
 import { Lease } from './lease.ts';
 import type { Address } from './names.ts';
-import { Pulls, pullSubject } from './pulls.ts';
+import { PULL_LIFE_MS, Pulls, pullSubject } from './pulls.ts';
 import type { Topology } from './topology.ts';
 
 export interface ConsumerHost extends PullLoopHost {
@@ -19,6 +19,7 @@ export class DurableConsumer extends PullLoop<ConsumerHost> {
   #pulls: Pulls | undefined;
   /** What has gone wrong since the durable was last found. The next `pull` throws it. */
   #problem: Error | undefined;
+  #interruptedAt = Number.NEGATIVE_INFINITY;
 
   constructor(host: ConsumerHost, address: Address, options: ConsumeOptions) {
     super(host, options);
@@ -29,6 +30,20 @@ export class DurableConsumer extends PullLoop<ConsumerHost> {
   override resize(prefetch: number): void {
     if (prefetch < this.prefetch && prefetch < this.outstanding) void this.withdraw();
     super.resize(prefetch);
+  }
+
+  reads(destination: string, group: string | undefined): boolean {
+    return this.options.destination === destination && this.options.group === group;
+  }
+
+  /** Returns a function that says how many of its pulls the server can have had at once since this call. */
+  countPulls(): () => number {
+    const [pulls, startedAt] = [this.#pulls, performance.now()];
+    const ended = pulls ? pulls.opened - pulls.size : 0;
+    return () =>
+      pulls && pulls === this.#pulls && startedAt - this.#interruptedAt > PULL_LIFE_MS
+        ? pulls.opened - ended
+        : Number.POSITIVE_INFINITY;
   }
 
   protected get outstanding(): number {
@@ -115,6 +130,7 @@ export class DurableConsumer extends PullLoop<ConsumerHost> {
 
   #interrupt(problem: Error): void {
     this.#problem ??= problem;
+    this.#interruptedAt = performance.now();
     this.wake();
   }
 }

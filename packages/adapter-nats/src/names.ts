@@ -30,7 +30,7 @@ export class Address {
   /** Matches every subject that the destination publishes to. */
   get filter(): string {
     if (!this.route?.subjectFromType) return this.subject(undefined);
-    return `${this.#typePrefix}>`;
+    return `${this.typePrefix}>`;
   }
 
   subject(type: string | undefined): string {
@@ -43,14 +43,14 @@ export class Address {
         `"${subject}" is not a NATS subject: it needs text on both sides of each dot`,
       );
     }
-    if (type && isSubject(this.#typePrefix + type)) return this.#typePrefix + type;
+    if (type && isSubject(this.typePrefix + type)) return this.typePrefix + type;
     const problem = type ? 'has a wildcard, a space or a stray dot, or is reserved or too long' : 'is missing';
     throw new TxwireError('INVALID_MESSAGE', `"${destination}" takes its subject from "type", which ${problem}`);
   }
 
   /** The type that a subject stands for, on a route that takes one from the other. */
   type(subject: string): string | undefined {
-    return subject.startsWith(this.#typePrefix) ? subject.slice(this.#typePrefix.length) : undefined;
+    return subject.startsWith(this.typePrefix) ? subject.slice(this.typePrefix.length) : undefined;
   }
 
   durable(group: string | undefined): string {
@@ -68,7 +68,8 @@ export class Address {
     return durable === this.route.durable || Object.values(this.route.groups ?? {}).includes(durable);
   }
 
-  get #typePrefix(): string {
+  /** What comes before the type in a subject. */
+  get typePrefix(): string {
     return this.route?.subject ? `${this.route.subject}.` : '';
   }
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type Broker, type Consumer, type Link, type LinkContext, TxwireError } from '@txwire/core/adapter';
+import { type Broker, type Link, type LinkContext, TxwireError } from '@txwire/core/adapter';
 import { Connection } from './connection.ts';
 import { DurableConsumer } from './consumer.ts';
 import { diagnose } from './diagnose.ts';
@@ -28,7 +28,7 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
   const topology = new Topology(api, settings);
   const publisher = new Publisher(connection, api, topology);
   const signals = new NatsSignals(connection);
-  const consumers = new Set<Consumer>();
+  const consumers = new Set<DurableConsumer>();
   const closing = new AbortController();
   const routes = new Map(Object.entries(settings.routes));
   const addressOf = (destination: string) => new Address(destination, routes.get(destination));
@@ -47,6 +47,8 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
     isRouted: (destination) => routes.has(destination),
 
     routesByType: (destination) => routes.get(destination)?.subjectFromType ?? false,
+
+    boundTypes: (destination, group) => topology.boundTypes(addressOf(destination), group),
 
     check(destination, message) {
       addressOf(destination).subject(message.type);
@@ -67,11 +69,15 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
     },
 
     async backlog(destination, group) {
-      const address = addressOf(destination);
-      if (address.route && group === undefined && !address.route.durable) return 0;
-      const stream = await topology.findStream(address);
-      const durable = stream && (await api.consumer(stream, address.durable(group)));
+      const durable = await topology.findDurable(addressOf(destination), group);
       return durable ? durable.num_pending + durable.num_ack_pending : 0;
+    },
+
+    async isShared(destination, group) {
+      const own = [...consumers].filter((each) => each.reads(destination, group)).map((each) => each.countPulls());
+      const durable = await topology.findDurable(addressOf(destination), group);
+      // A durable counts the pulls that wait, and does not say whose they are.
+      return (durable?.num_waiting ?? 0) > own.reduce((sum, count) => sum + count(), 0);
     },
 
     ping: () => connection.ask('answer', (client) => client.flush()),

@@ -9,6 +9,8 @@ const GRACE_MS = 1500;
 /** The server drops a client that has 64 MiB waiting to be written. */
 const PULL_BYTES = 8 * 1024 * 1024;
 const MAX_OPEN = 4;
+/** How long the server may keep a pull that this process has given up. */
+export const PULL_LIFE_MS = EXPIRES_MS + GRACE_MS;
 
 export interface PullEvents {
   onMessage(message: Msg): void;
@@ -28,6 +30,8 @@ interface Pull {
 export class Pulls {
   /** How many messages the server may still send. */
   expected = 0;
+  /** How many there have been. */
+  opened = 0;
   readonly #client: NatsConnection;
   readonly #durable: ConsumerInfo;
   readonly #events: PullEvents;
@@ -37,6 +41,10 @@ export class Pulls {
     this.#client = client;
     this.#durable = durable;
     this.#events = events;
+  }
+
+  get size(): number {
+    return this.#open.size;
   }
 
   request(count: number): void {
@@ -59,9 +67,10 @@ export class Pulls {
           else this.#receive(pull, message);
         },
       }),
-      timer: setTimeout(() => void this.#giveUp(pull), EXPIRES_MS + GRACE_MS),
+      timer: setTimeout(() => void this.#giveUp(pull), PULL_LIFE_MS),
     };
     this.#open.add(pull);
+    this.opened++;
     this.expected += pull.remaining;
     this.#client.publish(pullSubject(stream_name, name), JSON.stringify(request), { reply });
   }

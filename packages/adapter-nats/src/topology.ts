@@ -2,7 +2,7 @@ import { hasCode, within } from '@txwire/core/adapter';
 import { AckPolicy, type ConsumerInfo, DeliverPolicy, RetentionPolicy, type StreamConfig } from 'nats';
 import { refused, unavailable } from './failures.ts';
 import { type JetStream, NANOS_PER_MS } from './jetstream.ts';
-import { type Address, ownName } from './names.ts';
+import { type Address, overlaps, ownName } from './names.ts';
 import { addStream } from './new-stream.ts';
 import type { Settings } from './options.ts';
 import { checkConfirms, checkDurable, reads, renamedRefusal, renames } from './suitability.ts';
@@ -33,6 +33,12 @@ export class Topology {
 
   async findStream(address: Address): Promise<string | undefined> {
     return address.route?.stream ?? this.#api.streamFor(address.filter);
+  }
+
+  async findDurable(address: Address, group: string | undefined): Promise<ConsumerInfo | undefined> {
+    if (address.route && group === undefined && !address.route.durable) return undefined;
+    const stream = await this.findStream(address);
+    return stream ? this.#api.consumer(stream, address.durable(group)) : undefined;
   }
 
   /** Makes sure that what is published to the destination is kept. Resolves to its stream's settings, if known. */
@@ -66,6 +72,27 @@ export class Topology {
     return info;
   }
 
+  /** A durable gets the subjects that its stream covers and its filters let through. */
+  async boundTypes(address: Address, group: string | undefined): Promise<((type: string) => boolean) | undefined> {
+    const { destination, route, filter, typePrefix } = address;
+    if (!route?.stream || this.#unreadable.has(destination)) return undefined;
+    const [stream, durable] = await Promise.all([
+      this.#api.stream(route.stream).catch((error) => this.#noteRefusal(destination, error)),
+      this.#api.consumer(route.stream, address.durable(group)),
+    ]);
+    if (!stream || !durable) return undefined;
+    const { subjects = [], mirror, sources = [] } = stream.config;
+    // What such a stream stores need not have been published to its own subjects.
+    if (mirror || sources.length > 0 || renames(stream.config, filter)) return undefined;
+    const gets = (subject: string): boolean =>
+      subjects.some((own) => overlaps(own, subject)) && reads(durable, subject);
+    return gets(filter) ? (type) => gets(typePrefix + type) : undefined;
+  }
+
+  #noteRefusal(destination: string, error: unknown): undefined {
+    if (hasCode(error, 'BROKER_REFUSED')) this.#unreadable.add(destination);
+  }
+
   /** A route must work for a user who may not call JetStream's API, so its stream is checked only if the server answers. */
   async #checkRoute(address: Address): Promise<StreamConfig | undefined> {
     const { destination, route } = address;
@@ -73,7 +100,7 @@ export class Topology {
     if (manyStreams || this.#unreadable.has(destination)) return undefined;
     const look = this.findStream(address)
       .then((stream) => (stream ? this.#target(stream, address) : undefined))
-      .catch((error) => void (hasCode(error, 'BROKER_REFUSED') && this.#unreadable.add(destination)));
+      .catch((error) => this.#noteRefusal(destination, error));
     const target = await within(this.#settings.timeoutMs / 5, look, () => undefined);
     if (!target) return undefined;
     checkConfirms(target.config);

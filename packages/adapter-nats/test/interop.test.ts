@@ -28,6 +28,23 @@ describe('nats beside plain clients', () => {
   });
   afterEach(cleanUp);
 
+  it("states the types that a durable's filter and its stream let through, unless the filter is for other subjects", async () => {
+    await manager.streams.add({ name, subjects: [`${name}.order.*`, `${name}.stock.*`, `${name}-other.>`] });
+    const filters = { all: undefined, orders: `${name}.order.*`, other: `${name}-other.>` };
+    for (const [durable_name, filter_subject] of Object.entries(filters))
+      await manager.consumers.add(name, { durable_name, filter_subject, ack_policy: AckPolicy.Explicit });
+    const groups = { all: 'all', orders: 'orders', other: 'other', missing: 'missing' };
+    const { link } = open(
+      nats(url, { routes: { events: { subject: name, subjectFromType: true, stream: name, groups } } }),
+    );
+    const types = ['order.paid', 'order.item.added', 'stock.moved', 'user.seen'];
+    const stated = await Promise.all(Object.keys(groups).map((group) => link.boundTypes('events', group)));
+    assert.deepEqual(
+      stated.map((isBound) => isBound && types.filter(isBound)),
+      [['order.paid', 'stock.moved'], ['order.paid'], undefined, undefined],
+    );
+  });
+
   it('gives a plain consumer the body and headers, and stores a repeated copy once', async () => {
     const { link } = open(nats(url));
     const copy = message('hello', { copyId: 'copy-1', contentType: 'text/plain', headers: { tenant: 'é' } });

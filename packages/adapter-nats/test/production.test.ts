@@ -75,6 +75,7 @@ authorization { users: [
       assert.deepEqual(await outcomes(link, 'orders', ...messages), ['refused', 'confirmed']);
       const inbox = listen(link, 'orders');
       await until(() => inbox.deliveries.some((delivery) => delivery.message.id === messages[1].id));
+      assert.deepEqual([await link.boundTypes('orders', undefined), errors], [undefined, []]);
       await assert.rejects(listen(link, 'unrouted').consumer.ready, { code: 'BROKER_REFUSED' });
       const [finding] = await link.diagnose(['orders']);
       assert.deepEqual([finding.severity, finding.setting], ['notice', 'stream and durables of "orders"']);

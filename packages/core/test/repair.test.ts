@@ -78,6 +78,39 @@ describe('repair on an ordinary destination', () => {
     assert.equal((await billing.stats()).gaps.length, 1);
   });
 
+  scenario('a replica that was killed does not hide a plain consumer', async (world) => {
+    const { shop } = await world.pair();
+    const doomed = await world.bus('billing');
+    await doomed.subscribe('billing', record());
+    world.kill(doomed);
+    const seen = await world.plainConsumer('billing');
+    for (const n of range(6)) await shop.send('billing', n);
+    await world.settle(3);
+    assert.deepEqual([world.effects().length + seen.length, await resent(shop)], [6, 0]);
+  });
+
+  scenario('what an earlier consumer handled is history, though it left an older message', async (world) => {
+    const shop = await world.bus('shop');
+    await sendAll(shop, range(5));
+    const link = world.broker.open({ name: 'old', onError: assert.ifError, onConnect() {} });
+    const onDelivery = (delivery) => String(delivery.message.body) === '0' || delivery.ack();
+    link.consume({ destination: 'billing', group: undefined, prefetch: 10, sole: false, onDelivery });
+    await world.pass(10 * SECOND);
+    await link.close();
+    await (await world.bus('billing')).subscribe('billing', record());
+    await sendAll(shop, [5]);
+    assert.deepEqual([await world.settle(2), await resent(shop), world.logged], [[0, 5], 0, []]);
+  });
+
+  scenario('a rolling restart that removes partial doubles nothing', async (world) => {
+    const { shop, billing } = await world.pair({}, { partial: true });
+    await (await world.bus('billing')).subscribe('billing', record());
+    for (const n of range(5)) await shop.transaction((tx) => range(3, 3 * n).map((each) => tx.send('billing', each)));
+    await world.settle(15);
+    await billing.close();
+    assert.deepEqual(sorted(await world.settle(15)), range(15));
+  });
+
   scenario('a partial subscription asks for nothing', async (world) => {
     const { shop } = await world.pair({}, { partial: true });
     world.broker.drop(containing('1'), { times: 1 });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { showingBindings } from './support/process.ts';
 import { containing, range, record, SECOND, scenario } from './support/world.ts';
 
 const EVENTS = { events: { types: ['order.*'], groups: { all: ['#'] } } };
@@ -361,6 +362,92 @@ describe('a route by type', () => {
     world.broker.drop((_, { type }) => type === 'order.created');
     await send(shop, 'c1+', 'p1+');
     assert.deepEqual([await world.settle(3), world.logged], [['c1', 'p1', 'p1+'], []]);
+  });
+});
+
+describe('a route by type whose link states its bindings', () => {
+  /** Returns the patterns, for the test to change. */
+  const bind = (world, types, shown = types) => {
+    const broker = world.newBroker({ routes: { events: { types, unwanted: 'drop' } } });
+    world.broker = showingBindings(broker, { events: { types: shown } });
+    world.servers.set(world.broker, world.servers.get(broker));
+    world.faults = broker;
+    return types;
+  };
+  const resent = async (bus) => (await bus.stats()).destinations.events.resent;
+
+  scenario(
+    'never waits for or fetches a named type that is not bound, though it was sent in downtime',
+    async (world) => {
+      bind(world, ['order.*']);
+      const handlers = { 'order.paid': record(), 'stock.moved': record() };
+      await (await replica(world, handlers)).close();
+      const shop = await world.bus('shop');
+      await send(shop, 's1', 'p1');
+      await world.pass(10 * SECOND);
+      await replica(world, handlers);
+      await world.until(() => world.effects().length === 1, 100);
+      assert.deepEqual([await world.settle(1), await resent(shop), world.logged], [['p1'], 0, []]);
+    },
+  );
+
+  scenario('repairs a bound type that only a pattern takes, however often it is lost', async (world) => {
+    bind(world, ['order.*']);
+    await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 'p1');
+    world.faults.drop((to, { type }) => to === 'events' && type === 'order.created');
+    for (const n of range(5, 2)) await send(shop, `c1 ${n}`).then(() => world.settle(n));
+  });
+
+  for (const [where, exclusive, paths] of [
+    ['on an ordinary destination', false, 1],
+    ['on an exclusive destination', true, 1],
+    ['beside a second path', false, 2],
+  ]) {
+    scenario(`stops a type as soon as it is unbound, ${where}`, async (world) => {
+      const types = bind(world, ['order.paid', 'order.created']);
+      const brokers = { old: world.broker, ...(paths > 1 && { next: world.newBroker() }) };
+      await replica(world, record(), { bus: { brokers } });
+      const shop = await world.bus('shop', { brokers, destinations: { events: { exclusive } } });
+      await send(shop, 'c1', 'p1');
+      await world.settle(2);
+      types.pop();
+      await world.pass(SECOND);
+      await send(shop, 'c1+', 'p1+');
+      await world.until(() => world.effects().includes('p1+'), 6 * SECOND);
+      await send(shop, 'c1!', 'p1!');
+      assert.deepEqual([await world.settle(4), await resent(shop), world.logged], [['c1', 'p1', 'p1+', 'p1!'], 0, []]);
+    });
+  }
+
+  scenario('waits for the first message of a newly bound type while another replica has it', async (world) => {
+    const types = bind(world, ['order.paid']);
+    const stalled = world.processOf(await replica(world));
+    const shop = await world.bus('shop');
+    await send(shop, 'c0', 'p0');
+    await world.settle(1);
+    await world.pass(20 * SECOND);
+    const other = await world.bus('billing');
+    await other.subscribe('events', record());
+    await world.pass(SECOND / 2);
+    stalled.freeze();
+    types.push('order.created');
+    await send(shop, 'c1', 'p1');
+    await world.pass(3 * SECOND);
+    stalled.thaw();
+    assert.deepEqual([await world.settle(3), world.logged], [['p0', 'c1', 'p1'], []]);
+  });
+
+  scenario('goes by what comes, where a type gets past the stated bindings', async (world) => {
+    bind(world, ['order.*'], ['order.paid']);
+    await replica(world);
+    const shop = await world.bus('shop');
+    await send(shop, 'c1');
+    await world.settle(1);
+    world.faults.drop(containing('c1+'), { times: 1 });
+    await send(shop, 'c1+', 'p1');
+    assert.deepEqual(await world.settle(3), ['c1', 'c1+', 'p1']);
   });
 });
 

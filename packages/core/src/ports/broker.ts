@@ -29,6 +29,13 @@ export interface Link {
   isRouted(destination: string): boolean;
   /** Whether a message's `type` chooses its route, so that a subscription may get only some types. */
   routesByType(destination: string): boolean;
+  /**
+   * Tells which types the subscription gets, as the server has it now. Only for a broker that shows its bindings. It resolves to
+   * nothing where they do not settle that, and core then learns from what comes. It may be called for every few deliveries.
+   */
+  readonly boundTypes?:
+    | ((destination: string, group: string | undefined) => Promise<((type: string) => boolean) | undefined>)
+    | undefined;
   /** Throws a `TxwireError` for a name, header or `native` field that this broker can never carry. No I/O. */
   check(destination: string, message: Pick<WireMessage, 'headers' | 'type' | 'native'>): void;
   /**
@@ -53,6 +60,11 @@ export interface Link {
   readonly hasStrangers?:
     | ((destination: string, group: string | undefined, withinMs: number) => Promise<boolean>)
     | undefined;
+  /**
+   * Whether the subscription's queue is sure to have a consumer now that is not this link's. Only for a broker that cannot count
+   * its consumers.
+   */
+  readonly isShared?: ((destination: string, group: string | undefined) => Promise<boolean>) | undefined;
   /** Resolves if the server answers now, and rejects within a bounded time if not. */
   ping(): Promise<void>;
   /** Server settings that can lose these destinations' messages. */

@@ -18,7 +18,7 @@ export interface InHand {
 
 /** Repair's hook: it hears of every number that a subscription learns of. */
 export interface StreamWatcher {
-  notice(fragment: Fragment): void;
+  notice(fragment: Fragment, redelivered: boolean): void;
   /** A transaction of the stream `by` says that this one came before it. */
   mention(predecessor: Predecessor, by: string | undefined): void;
   announced(announcement: Announcement, type: string | undefined): void;

@@ -1,3 +1,4 @@
+import type { Link } from '../ports/broker.ts';
 import type { SubscriptionBasics } from './context.ts';
 import type { Feed } from './feed.ts';
 import type { Heartbeat, Presence } from './replicas.ts';
@@ -6,6 +7,10 @@ type Needs = Pick<SubscriptionBasics, 'replicas' | 'runtime' | 'subscription' | 
 
 /** Polls that a replica needs to tell the others what it has in hand. */
 const REPORTING_POLLS = 2;
+
+async function fewestConsumers(link: Link, destination: string, group: string | undefined): Promise<number> {
+  return link.consumers?.(destination, group) ?? ((await link.isShared?.(destination, group)) ? 2 : 1);
+}
 
 /**
  * Finds out when a message that was on its way at the start must have come, so that one which has not is lost and not slow.
@@ -23,6 +28,8 @@ export class Inquiry {
   #passedAt: number | undefined;
   #repeated = false;
   #over = false;
+  /** How many replicas have not checked in since. */
+  #silent = 0;
   /** None of its paths answered when they were last asked. */
   stalled = false;
 
@@ -53,17 +60,25 @@ export class Inquiry {
     return this.#over;
   }
 
-  /** Whether consumers that are not replicas may have read a queue since that time, as far as its broker says. */
-  async hasStrangers(since: number): Promise<boolean> {
+  /**
+   * Whether consumers that are not replicas may have read a queue since that time, as far as its broker says. Nothing while
+   * there is a consumer that may be either a stranger or a replica that has gone silent.
+   */
+  async hasStrangers(since: number): Promise<boolean | undefined> {
     const { destination, group } = this.#context.subscription;
     const withinMs = this.#context.runtime.now() - since;
     const seen = this.#feeds.map(({ path }) =>
       path.link.hasStrangers?.(destination.name, group, withinMs).catch(() => false),
     );
     if ((await Promise.all(seen)).includes(true)) return true;
-    const counts = this.#feeds.map(({ path }) => path.link.consumers?.(destination.name, group).catch(() => 0) ?? 0);
+    const before = await this.#receivers();
+    const counts = this.#feeds.map(({ path }) => fewestConsumers(path.link, destination.name, group).catch(() => 0));
     const most = Math.max(0, ...(await Promise.all(counts)));
-    return most > 1 && most > (await this.#receivers()).length;
+    if (most <= 1) return false;
+    // A replica may have started or stopped meanwhile.
+    const length = Math.max(before.length, (await this.#receivers()).length);
+    if (most > length) return true;
+    return most > length - this.#silent ? undefined : false;
   }
 
   async #receivers(): Promise<(Heartbeat & Pick<Presence, 'behind'>)[]> {
@@ -99,6 +114,7 @@ export class Inquiry {
     // After a clock is set back, heartbeats would take long to get there.
     if (runtime.now() < passedAt) return 'died';
     const unheard = receivers.filter(({ at, behind }) => at < reportedBy || behind);
+    this.#silent = unheard.filter(({ at }) => at < reportedBy).length;
     let verdict: 'heard' | 'died' = 'heard';
     const links = source === 'broker' ? destination.receiveVia.map(({ link }) => link) : [];
     for (const link of links.length > 0 ? links : [undefined]) {

@@ -202,7 +202,7 @@ export class Receiver {
       receipt.settle();
       return;
     }
-    this.#watcher?.notice(fragment);
+    this.#watcher?.notice(fragment, receipt.delivery.redelivered);
     for (const tombstone of fragment.voids ?? [])
       if (senderOf(tombstone.stream) === sender) this.#holder.discard(tombstone, sender, receipt.share());
     if (fragment.letters.length === 0 && fragment.count === undefined) {

@@ -1,9 +1,8 @@
 import { memoryBroker } from '@txwire/core';
 import { faulty, memoryStore, virtualClock } from '@txwire/testing';
-import { overriding, simulatedProcess } from '../support/process.ts';
+import { overriding, showingBindings, simulatedProcess } from '../support/process.ts';
 
 export const MAX_SKEW_MS = 800;
-const ROUTES = { events: { types: ['order.*'], groups: { audit: ['*.paid', 'stock.#'] }, unwanted: 'drop' } };
 
 /** A store whose leased rows say that each message has megabytes, which costs the simulation less than having them. */
 const inflated = (store) => ({
@@ -27,6 +26,7 @@ const inflated = (store) => ({
 
 /** Brokers, stores and processes that restart when they die, and everything that can go wrong with them. */
 export class Cluster {
+  routes = { events: { types: ['order.*'], groups: { audit: ['*.paid', 'stock.#'] }, unwanted: 'drop' } };
   hostile = false;
   slots = [];
   logged = [];
@@ -38,8 +38,11 @@ export class Cluster {
     this.sabotage = sabotage;
     // A second broker with no routes is one that a topic exchange is being migrated to.
     this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, (_, index) =>
-      memoryBroker({ runtime: this.clock, routes: index === 0 || this.chance(0.3) ? ROUTES : {} }),
+      memoryBroker({ runtime: this.clock, routes: index === 0 || this.chance(0.3) ? this.routes : {} }),
     );
+    // By the seed and not by a draw, so that the seeds which tests name stay as they are.
+    this.showsBindings = seed % 3 === 0;
+    if (this.showsBindings) this.servers[0] = showingBindings(this.servers[0], this.routes);
     this.brokers = this.servers.map((server, index) => faulty(server, { runtime: this.clock, seed: seed * 2 + index }));
     this.deathRate = this.pick([0, 0.001, 0.004]);
     // Handlers and transactions then make transactions of their own.

@@ -121,13 +121,21 @@ export class Workload {
     await link.consume({ destination: 'plain', group: undefined, prefetch: 4096, sole: false, onDelivery }).ready;
   }
 
-  /** The loss of a line's very first message looks like a missing binding, so each has one before the faults begin. */
+  /**
+   * The loss of a line's very first message looks like a missing binding, so each has one before the faults begin. Where the
+   * broker shows its bindings, one type is bound only as they begin, after the subscription has found that it is not.
+   */
   async sendEachType() {
+    const { routes, servers, showsBindings } = this.cluster;
+    const bindsLate = showsBindings && servers.length === 1;
+    if (bindsLate) routes.events.types = ['order.paid'];
     for (const sender of this.senders) {
       const [bus] = this.cluster.buses(sender);
-      for (const type of Object.keys(EVENTS)) await bus.send('events', { first: true }, { type });
+      for (const type of Object.keys(EVENTS))
+        await bus.send('events', { first: true }, { type, key: bindsLate ? 'first' : undefined });
     }
-    await this.cluster.pass(this.cluster.servers.length > 1 ? 16_000 : 1000);
+    await this.cluster.pass(servers.length > 1 || bindsLate ? 16_000 : 1000);
+    routes.events.types = ['order.*'];
   }
 
   async run(durationMs) {

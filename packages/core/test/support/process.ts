@@ -1,4 +1,5 @@
 import { TxwireError } from '@txwire/core/adapter';
+import { matchesAny } from '../../src/model/patterns.ts';
 
 const never = () => new Promise(() => {});
 
@@ -145,6 +146,19 @@ export function simulatedProcess(clock, { skewMs = 0, onCall = () => undefined }
 
   return self;
 }
+
+/** A memory broker that shows the bindings of these routes, as NATS shows a durable's filters. */
+export const showingBindings = (broker, routes) => ({
+  ...broker,
+  open: (context) =>
+    overriding(broker.open(context), {
+      async boundTypes(destination, group) {
+        const { types, groups } = routes[destination];
+        const patterns = [...(group ? groups[group] : types)];
+        return (type) => matchesAny(patterns, type);
+      },
+    }),
+});
 
 /** A broker that does not permit signals, so that nothing is repaired on an ordinary destination. */
 export const withoutSignals = (broker) => ({

@@ -92,6 +92,11 @@ export class FaultyLink implements Link {
     return this.#inner.routesByType(destination);
   }
 
+  get boundTypes(): NonNullable<Link['boundTypes']> | undefined {
+    const ask = this.#inner.boundTypes?.bind(this.#inner);
+    return ask && ((destination, group) => (this.#isCut ? Promise.reject(cutError()) : ask(destination, group)));
+  }
+
   check(...args: Parameters<Link['check']>): void {
     this.#inner.check(...args);
   }
@@ -134,6 +139,10 @@ export class FaultyLink implements Link {
 
   get hasStrangers(): NonNullable<Link['hasStrangers']> | undefined {
     return this.#inner.hasStrangers?.bind(this.#inner);
+  }
+
+  get isShared(): NonNullable<Link['isShared']> | undefined {
+    return this.#inner.isShared?.bind(this.#inner);
   }
 
   async ping(): Promise<void> {

@@ -45,12 +45,15 @@ export async function mayAsk(
   const now = runtime.now();
   // A consumer that had stopped by then cannot have taken any of the numbers that are still to be judged.
   const owedSince = Math.max(state.since, openedAt(stream) - SKEW_MS, state.sharedAt ?? 0);
-  if (confirmed.length > 0 && (await inquiry?.hasStrangers(owedSince))) {
+  if (confirmed.length === 0) return [];
+  const strangers = await inquiry?.hasStrangers(owedSince);
+  if (strangers === undefined) return [];
+  if (strangers) {
     state.shared = lostUpTo;
     state.sharedAt = now - (runtime.elapsed() - since) - PATIENCE * timing.settleMs;
   }
   const { at = 0, times = 0 } = state.asked?.from === from ? state.asked : {};
-  if (confirmed.length === 0 || Math.abs(now - at) < timing.settleMs * Math.min(times, PATIENCE)) return [];
+  if (Math.abs(now - at) < timing.settleMs * Math.min(times, PATIENCE)) return [];
   state.asked = { at: now, from, times: times + 1 };
   return confirmed.map(([path]) => path);
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { type Announcement, MAX_MISSING } from '../../model/wire/control.ts';
 import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
-import { isExclusive, isTyped, openedAt, streamSchema } from '../../model/wire/stream.ts';
+import { isExclusive, isSignalled, isTyped, openedAt, streamSchema } from '../../model/wire/stream.ts';
 import { timeOf } from '../../ports/runtime.ts';
 import type { Range } from '../../ports/store-rows.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
@@ -63,14 +63,16 @@ export class Watcher implements StreamWatcher {
     this.#off = context.poller.on({ when: 'tick', call: tick }, { when: 'due', rows: this.#records, call: onDue });
   }
 
-  notice({ stream, number, count, after, across, follows, letters }: Fragment): void {
+  notice({ stream, number, count, after, across, follows, letters }: Fragment, redelivered: boolean): void {
     if (!stream || number === undefined) return;
     const watch = this.#watch(stream);
     const type = letters[0]?.type;
     watch.type ??= type;
     // Until its last part comes, a transaction may be only slow.
     watch.high = Math.max(watch.high, count === undefined ? number - 1 : number);
-    if (number < (watch.lowest ?? Number.POSITIVE_INFINITY)) watch.lowest = number;
+    // An earlier consumer may have left this one and handled later ones, which a repair would then double.
+    const leftOver = redelivered && isSignalled(stream);
+    if (!leftOver && number < (watch.lowest ?? Number.POSITIVE_INFINITY)) watch.lowest = number;
     if (watch.hole?.from === number) watch.hole = undefined;
     if (follows) this.mention(follows, stream, type);
     if (after)

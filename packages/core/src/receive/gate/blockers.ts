@@ -5,7 +5,7 @@ import { recorded } from '../../storage/reads.ts';
 import { covers, spansOf } from '../../storage/spans.ts';
 import type { SubscriptionContext } from '../context.ts';
 
-type Needs = Pick<SubscriptionContext, 'lines' | 'store' | 'subscription' | 'typeRecord'>;
+type Needs = Pick<SubscriptionContext, 'lines' | 'store' | 'subscription'>;
 
 /** What a waiter's `blockedBy` calls its predecessor. */
 export function labelOf({ id, stream, number, kind }: Predecessor): string {
@@ -38,7 +38,7 @@ export async function findBlockers(
   predecessors: readonly Predecessor[],
   pending: (id: string) => boolean,
 ): Promise<Blockers> {
-  const { store, lines, typeRecord } = context;
+  const { store, lines } = context;
   const { namespace } = context.subscription;
   const answers = new Map<string, boolean>();
   const result: Blockers = {
@@ -48,9 +48,8 @@ export async function findBlockers(
   if (predecessors.length === 0) return result;
   const ids = [...new Set(predecessors.flatMap(({ id }) => id ?? []))];
   const onTheirWay = new Set(ids.filter(pending));
-  // Another replica may just have had the first message of a line.
   if (predecessors.some(({ stream = '', type }) => type !== undefined && !lines.hasSeen(stream, type)))
-    await typeRecord.refresh();
+    await lines.refresh();
   // In this order: a number that was taken, and is then found not to be held, is done.
   const spans = spansOf(predecessors);
   const ranges = spans.length > 0 ? await store.ranges(namespace, spans, predecessors.length) : [];

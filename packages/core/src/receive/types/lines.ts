@@ -9,16 +9,20 @@ import type { Feeds } from '../feeds.ts';
 import type { Inquiry } from '../inquiry.ts';
 import type { Receipt } from '../receipt.ts';
 import type { Transaction } from '../transaction.ts';
+import { Bindings } from './bindings.ts';
 import { isWanted } from './takers.ts';
 import type { KnownTypes, Line } from './type-record.ts';
 import {
   forgetOldest,
+  GROUNDS,
+  groundsOf,
   MOST_LINES,
   namedSince,
   PATIENCE,
   recordHeard,
   recordMissed,
   recordSeen,
+  type Sighting,
   sourceOf,
 } from './verdicts.ts';
 
@@ -51,7 +55,7 @@ interface Doubt {
 }
 
 /**
- * Learns which types a subscription gets from each sender. No broker tells a consumer its queue's bindings, so a line counts
+ * Learns which types a subscription gets from each sender. Where the link states the bindings, they decide. Elsewhere a line counts
  * as bound once a message of it has come, or if a declaration names its type in full. It is absent once a message of it was
  * sent, and has not come by the end of an inquiry; or, if it counted as bound, once its messages keep missing an attended queue.
  *
@@ -61,12 +65,13 @@ export class Lines {
   readonly #context: Needs;
   readonly #feeds: Feeds;
   readonly #authority: string | undefined;
+  readonly #bindings: Bindings;
   /** Whether there is a route in the way, so that only senders which have been seen can be taken to send here. */
   readonly #routed: boolean;
   readonly #job: Job;
   readonly #off: () => void;
   /** Seen, and not yet in the record. */
-  readonly #fresh = new Map<string, { type: string; came: boolean }>();
+  readonly #fresh = new Map<string, Sighting>();
   /** The same for lines that senders have signalled: whether each is passing an attended queue. */
   readonly #heard = new Map<string, boolean>();
   readonly #doubts = new Map<string, Doubt>();
@@ -81,13 +86,20 @@ export class Lines {
     this.#context = context;
     this.#feeds = feeds;
     this.#authority = (byType ?? (paths.length > 1 && routed.length === 1 ? routed[0] : undefined))?.name;
+    this.#bindings = new Bindings(context, byType?.link);
     this.#routed = routed.length > 0;
     this.#job = new Job(context, () => this.#run());
     const tick = (): void => {
       this.#ordinary = undefined;
+      void this.#bindings.refresh().then(() => this.#seeNewlyBound());
       if (this.#doubts.size > 0) this.#job.wake();
     };
     this.#off = context.poller.on({ when: 'tick', call: tick });
+  }
+
+  /** Call this before passing over a predecessor: its type may just have been bound, and another replica may have it. */
+  async refresh(): Promise<void> {
+    await Promise.all([this.#context.typeRecord.refresh(), this.#bindings.known && this.#bindings.refresh()]);
   }
 
   /** The senders that have been seen. */
@@ -111,11 +123,12 @@ export class Lines {
     const line = lineOf(stream, type);
     // The earlier messages of its own type may be from before this subscription got that type.
     fragment.after &&= fragment.after.map((predecessor) => withType(predecessor, type));
-    const state = this.#stateOf(line);
     if (repaired) return true;
+    const guessed = path !== this.#authority && !this.#applyBindings(stream, type) && !this.#bindings.pending;
+    const state = this.#stateOf(line);
     if (path === this.#authority) this.#see(line, type);
-    else if (state === 'unbound') return false;
-    else if (!this.#authority || this.#isNamed(stream, type)) this.#see(line, type);
+    else if (state === 'unbound' || this.#isRuledOut(line, type)) return false;
+    else if (!this.#authority || (guessed && this.#isNamed(stream, type))) this.#see(line, type);
     else if (state !== 'seen') {
       this.#doubt({ stream, number, type, kind: 'line' });
       if (count !== undefined) fragment.after = [...(fragment.after ?? []), { kind: 'line', stream, number, type }];
@@ -151,7 +164,7 @@ export class Lines {
     const { events, runtime, subscription, typeRecord } = this.#context;
     const line = lineOf(stream, type);
     if (!isTyped(stream) || !this.#hasBindings(path.name)) return true;
-    if (this.#fresh.has(line) || !this.#feeds.hadRoom(sentAt)) return true;
+    if (this.#fresh.has(line) || this.#bindings.has(type) || !this.#feeds.hadRoom(sentAt)) return true;
     const [now, state] = [runtime.now(), this.#authority ? ('unbound' as const) : ('absent' as const)];
     await typeRecord.change((known) => recordMissed(known, line, state, now - (runtime.elapsed() - sentAt), now));
     if (this.#stateOf(line) === 'seen') return true;
@@ -174,7 +187,8 @@ export class Lines {
   since(stream: string, type: string | undefined): number | undefined {
     if (!isTyped(stream)) return 0;
     const line = this.#known[lineOf(stream, type)];
-    if (line?.state !== 'seen' || !this.#matters(type)) return undefined;
+    if (line?.state !== 'seen' || !this.#matters(type) || this.#isRuledOut(lineOf(stream, type), type))
+      return undefined;
     // After the clock is set back, new streams would look older than the line, and their losses like history.
     return line.since > this.#context.runtime.now() + SKEW_MS ? 0 : line.since;
   }
@@ -196,6 +210,7 @@ export class Lines {
     const state = this.#stateOf(lineOf(stream, type));
     if (kind === 'line' ? !this.#authority || state === 'seen' || state === 'unbound' : !this.#matters(type))
       return false;
+    if (kind !== 'line' && state !== 'seen' && this.#bindings.has(type) === false) return false;
     if (state === undefined || kind === 'line') this.#doubt(predecessor);
     return state === undefined || state === 'seen' || kind === 'line';
   }
@@ -239,10 +254,33 @@ export class Lines {
     return !isExclusive(stream) && namedSince(this.#context.typeRecord.value, type) !== undefined;
   }
 
-  /** A type that is named in full counts as bound until it shows otherwise. */
+  /** Unless the link says, a type that is named in full counts as bound until it shows otherwise. */
   #expect(stream: string, type: string | undefined): void {
+    if (this.#applyBindings(stream, type)) return;
     const line = lineOf(stream, type);
-    if (this.#stateOf(line) === undefined && this.#isNamed(stream, type)) this.#see(line, type as string, false);
+    if (this.#stateOf(line) === undefined && this.#isNamed(stream, type))
+      this.#see(line, type as string, GROUNDS.named);
+  }
+
+  /** Brings a line into step with what the link states, and says whether it states anything. */
+  #applyBindings(stream: string, type = ''): boolean {
+    const line = lineOf(stream, type);
+    if (this.#bindings.has(type)) this.#see(line, type);
+    else if (this.#stateOf(line) !== 'unbound' && this.#isRuledOut(line, type)) this.#doubt({ stream, type });
+    return this.#bindings.known;
+  }
+
+  /** Without waiting for traffic, since the link may be out of reach when that comes by another path. */
+  #seeNewlyBound(): void {
+    if (!this.#bindings.known) return;
+    for (const [line, { state, type }] of Object.entries(this.#known))
+      if (state !== 'seen' && this.#bindings.has(type)) this.#see(line, type);
+  }
+
+  /** A line that has come, though the link has never stated its type, has a way here that the link does not know. */
+  #isRuledOut(line: string, type: string | undefined): boolean {
+    if (this.#bindings.has(type) !== false) return false;
+    return Math.max(groundsOf(this.#known[line]), this.#fresh.get(line)?.grounds ?? 0) !== GROUNDS.came;
   }
 
   /** A type that would only be ignored is in no key's order. */
@@ -250,10 +288,11 @@ export class Lines {
     return isWanted(this.#context.typeRecord.value.declarations, type);
   }
 
-  #see(line: string, type: string, came = true): void {
+  #see(line: string, type: string, grounds: number = this.#bindings.has(type) ? GROUNDS.stated : GROUNDS.came): void {
     const known = this.#known[line];
-    if ((known?.state === 'seen' && !known.missed) || this.#fresh.get(line)?.came) return;
-    this.#fresh.set(line, { type, came });
+    const recorded = known?.state === 'seen' && !known.missed ? groundsOf(known) : 0;
+    if (grounds <= Math.max(recorded, this.#fresh.get(line)?.grounds ?? 0)) return;
+    this.#fresh.set(line, { type, grounds });
     this.#job.wake();
   }
 
@@ -274,7 +313,7 @@ export class Lines {
     const missing = new Map<string, Line>();
     for (const [line, doubt] of this.#doubts) {
       const state = this.#stateOf(line);
-      const verdict = state === 'seen' || state === 'unbound' ? state : await this.#judge(doubt);
+      const verdict = await this.#judge(line, doubt);
       if (verdict === 'seen' && state !== 'seen') this.#see(line, doubt.type);
       if (verdict && verdict !== 'seen') missing.set(line, { state: verdict, type: doubt.type, at: runtime.now() });
       if (verdict) this.#doubts.delete(line);
@@ -285,7 +324,11 @@ export class Lines {
       const now = runtime.now();
       for (const [line, sighting] of fresh) recordSeen(known, line, sighting, now, timing);
       for (const [line, passing] of heard) recordHeard(known, line, passing, now);
-      for (const [line, verdict] of missing) if (known.lines[line]?.state !== 'seen') known.lines[line] = verdict;
+      for (const [line, verdict] of missing) {
+        const ruledOut = this.#isRuledOut(line, verdict.type);
+        if (ruledOut) recordHeard(known, line, true, now);
+        if (ruledOut || known.lines[line]?.state !== 'seen') known.lines[line] = verdict;
+      }
       forgetOldest(known);
     });
     for (const [line, sighting] of fresh) if (this.#fresh.get(line) === sighting) this.#fresh.delete(line);
@@ -293,8 +336,17 @@ export class Lines {
   }
 
   /** Nothing while it is too early to say. */
-  async #judge(doubt: Doubt): Promise<Line['state'] | undefined> {
+  async #judge(line: string, doubt: Doubt): Promise<Line['state'] | undefined> {
     const { runtime, timing } = this.#context;
+    const state = this.#stateOf(line);
+    if (this.#isRuledOut(line, doubt.type)) {
+      if (state !== 'seen') return 'unbound';
+      // Other replicas may still have some from when it was bound.
+      doubt.inquiry ??= this.#feeds.inquire(this.#authority);
+      return (await doubt.inquiry.isOver()) ? 'unbound' : undefined;
+    }
+    if (this.#bindings.has(doubt.type)) return 'seen';
+    if (state === 'seen' || state === 'unbound') return state;
     const waitedMs = runtime.elapsed() - doubt.since;
     // With no word from its sender, it is taken to have been published with what named it. That is too weak to ignore a copy by.
     const presumed = doubt.confirmed === undefined && !doubt.copied && waitedMs >= timing.settleMs;

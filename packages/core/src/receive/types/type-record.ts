@@ -24,8 +24,17 @@ export interface Declared extends Declaration {
 
 /** What a subscription has learned of one line. */
 export type Line =
-  /** It comes, or a declaration names its type. What was sent on it after `since` is owed to the subscription. */
-  | { readonly state: 'seen'; readonly type: string; readonly since: number; missed?: Missed | undefined }
+  /**
+   * It comes, or is expected to. What was sent on it after `since` is owed to the subscription. It is `stated` once the link
+   * has said that its type is bound.
+   */
+  | {
+      readonly state: 'seen';
+      readonly type: string;
+      readonly since: number;
+      missed?: Missed | undefined;
+      stated?: true;
+    }
   /** As of `at`, its messages were sent and did not come. If a route is known to be the reason, it is `unbound`. */
   | { readonly state: 'absent' | 'unbound'; readonly type: string; readonly at: number };
 

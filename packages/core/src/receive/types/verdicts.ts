@@ -1,5 +1,5 @@
 import type { Timing } from '../../model/options.ts';
-import type { KnownTypes } from './type-record.ts';
+import type { KnownTypes, Line } from './type-record.ts';
 
 /** The changes to what a subscription has recorded of its lines. */
 
@@ -21,20 +21,40 @@ export function namedSince({ declarations }: KnownTypes, type: string | undefine
   return since;
 }
 
-/** With `came`, a message of the line has come through the queue. Without, it is only expected, and one miss will show otherwise. */
+/**
+ * Why a line counts as bound, from the weakest reason to the strongest: a declaration names its type, so that one miss will show
+ * otherwise; a message of it has come through the queue; the link says so.
+ */
+export const GROUNDS = { named: 1, came: 2, stated: 3 } as const;
+
+export interface Sighting {
+  readonly type: string;
+  readonly grounds: number;
+}
+
+/** 0 for a line that does not count as bound. */
+export function groundsOf(line: Line | undefined): number {
+  if (line?.state !== 'seen') return 0;
+  if (line.stated) return GROUNDS.stated;
+  return line.missed?.at === 0 ? GROUNDS.named : GROUNDS.came;
+}
+
 export function recordSeen(
   known: KnownTypes,
   line: string,
-  { type, came }: { type: string; came: boolean },
+  { type, grounds }: Sighting,
   now: number,
   timing: Timing,
 ): void {
   const before = known.lines[line];
   known.firstSeenAt ??= now;
-  if (before?.state !== 'seen') {
-    const missed = came ? undefined : { times: MISSES - 1, at: 0 };
-    known.lines[line] = { state: 'seen', type, since: owedSince(known, line, type, now, timing), missed };
-  } else if (came) before.missed = undefined;
+  const seen: Line =
+    before?.state === 'seen'
+      ? before
+      : { state: 'seen', type, since: owedSince(known, line, type, now, timing), missed: { times: MISSES - 1, at: 0 } };
+  if (grounds >= GROUNDS.came) seen.missed = undefined;
+  if (grounds === GROUNDS.stated) seen.stated = true;
+  known.lines[line] = seen;
 }
 
 /** A line that is new beside others may just have been bound, or its first messages may have been lost. */
