@@ -121,13 +121,13 @@ function columns(rows) {
       messages > 1 && muted(`${count(messages)} messages `),
       code(preview?.text ?? transaction),
     );
-  const why = ({ reason, error, blockedBy, editedAt, skipped }) =>
+  const why = ({ reason, error, blockedBy, blockerId, editedAt, skipped }) =>
     line(
       reasonBadge(reason),
       ' ',
       editedAt !== undefined && muted('edited · '),
       skipped && muted('skipped · '),
-      reason === 'waiting' && blockedBy ? muted('for ', code(blockedBy)) : error,
+      reason === 'waiting' && blockedBy ? muted('for ', code(blockerId ?? blockedBy)) : error,
     );
   const remedies = ({ id }) =>
     buttons(

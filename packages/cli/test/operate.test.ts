@@ -36,8 +36,9 @@ describe('the command, on a stuck key', function () {
     assert.equal(status.code, 1, status.stderr);
     const [, id] = /customer-7 +billing +shop +2 +\d+ s +(\S+), failed: card declined/.exec(status.stdout) ?? [];
     assert.ok(id, status.stdout);
-    const [found, shown, traced] = await Promise.all([
+    const [found, waiting, shown, traced] = await Promise.all([
       json('held', 'list', '--search', 'declined'),
+      run(['held', 'list', '--reason', 'waiting'], { env }),
       run(['held', 'show', id], { env }),
       run(['trace', story.ids[2]], { env }),
     ]);
@@ -45,6 +46,7 @@ describe('the command, on a stuck key', function () {
       found.map((row) => row.id),
       [id],
     );
+    assert.ok(waiting.stdout.includes(`waits for ${id}`), waiting.stdout);
     assert.match(shown.stdout, /error +card declined.*\{"invoice":1\}/s);
     assert.match(traced.stdout, /waits for .* failed \(card declined\)/);
     assert.deepEqual(story.handled, [100]);

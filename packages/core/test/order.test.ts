@@ -98,6 +98,8 @@ describe('order by key', () => {
     const [second] = await world.held(billing, 'waiting', 2);
     await billing.held.discard(second.id);
     assert.deepEqual(await world.settle(0), []);
+    const [head, last] = (await billing.held.page()).rows.toSorted((a, b) => a.reason.localeCompare(b.reason));
+    assert.deepEqual([head.blockerId, last.blockerId], [undefined, head.id]);
     await billing.held.discard({ reason: 'failed' });
     await shop.resend({ destination: 'billing' });
     assert.deepEqual(await world.settle(1), ['a3']);
@@ -137,6 +139,55 @@ describe('order by key', () => {
     assert.deepEqual(await world.settle(1), ['a2']);
     await world.held(billing, 'expired');
   });
+
+  /** Sends a transaction of two, of which the broker loses the message `lost`. */
+  async function sendTorn(world, shop, lost, { keys = 'aa', ttlMs } = {}) {
+    world.broker.drop(containing(lost), { times: 1 });
+    await shop.transaction((tx) => ['x', 'y'].map((body, at) => tx.send('billing', body, { key: keys[at], ttlMs })));
+  }
+
+  for (const lost of ['x', 'y']) {
+    scenario(`one that lacks ${lost} expires only once it is whole, and in its turn`, async (world) => {
+      world.signals = false;
+      const { shop, billing } = await world.pair({}, { handler: refusing(new Set(['a1'])) });
+      await sendKeyed(shop, 'a1');
+      await sendTorn(world, shop, lost, { ttlMs: SECOND });
+      await sendKeyed(shop, 'a2');
+      await world.pass(600 * SECOND);
+      assert.deepEqual(world.effects(), []);
+      await shop.resend({ destination: 'billing' });
+      assert.deepEqual(await world.settle(0), []);
+      await billing.held.discard({ reason: 'failed' });
+      assert.deepEqual(await world.settle(1), ['a2']);
+      await world.held(billing, 'expired');
+    });
+  }
+
+  for (const [how, keys, restart] of [
+    ['discard', 'aa', false],
+    ['discard', 'ba', false],
+    ['discard', 'aa', true],
+    ['retry', 'ba', true],
+  ]) {
+    const title = `${how} of one with no last message passes nothing held (keys ${keys}, new sender: ${restart})`;
+    scenario(title, async (world) => {
+      world.signals = false;
+      const bad = new Set(['a1', 'c1']);
+      const handler = (message, tx) => world.pass(100).then(() => refusing(bad)(message, tx));
+      const { shop: first, billing } = await world.pair({}, { handler });
+      await sendKeyed(first, 'c1', 'a1', 'a2', 'a3');
+      if (restart) await first.close();
+      const shop = restart ? await world.bus('shop') : first;
+      await sendTorn(world, shop, 'y', { keys });
+      await sendKeyed(shop, 'a4');
+      const [torn] = await world.held(billing, 'torn');
+      await billing.held[how](torn.id, how === 'retry' ? { partial: true } : {});
+      assert.deepEqual(await world.settle(0), []);
+      bad.clear();
+      await billing.held.retry({ key: 'a', reason: 'failed' });
+      assert.deepEqual(await world.settle(4), ['a1', 'a2', 'a3', ...(how === 'retry' ? ['x'] : []), 'a4']);
+    });
+  }
 
   scenario('a key stays blocked after the sender has forgotten it', async (world) => {
     const bad = new Set(['a1']);

@@ -23,6 +23,34 @@ describe('an operator and a worker', () => {
     });
   }
 
+  for (const commits of [true, false]) {
+    scenario(
+      `discard outlasts a running handler, and counts only one that fails (commits: ${commits})`,
+      async (world) => {
+        const handler = async (message, tx) => {
+          if (message.attempt === 2) await world.pass(10 * SECOND);
+          if (message.attempt === 1 || !commits) throw new Error('no');
+          record()(message, tx);
+        };
+        const { shop } = await world.pair({}, { handler });
+        const operator = await world.bus('billing', { relay: false });
+        await shop.send('billing', 1);
+        await world.pass(3 * SECOND);
+        const result = [await operator.held.discard({ reason: 'retrying' }), [...world.effects()]];
+        assert.deepEqual(result, commits ? [0, [1]] : [1, []]);
+        assert.deepEqual(await world.settle(0), result[1]);
+      },
+    );
+  }
+
+  scenario('discard rejects if a handler is still running after a minute', async (world) => {
+    const handler = ({ attempt }) => (attempt === 1 ? Promise.reject(new Error('no')) : world.pass(90 * SECOND));
+    const { shop, billing } = await world.pair({}, { handler, timeoutMs: 100 * SECOND });
+    await shop.send('billing', 1);
+    await world.pass(3 * SECOND);
+    await assert.rejects(billing.held.discard({ reason: 'retrying' }), { code: 'NOT_READY' });
+  });
+
   scenario(
     'a discarded transaction with many keys keeps its successors behind each of its predecessors',
     async (world) => {

@@ -40,8 +40,10 @@ export function filterOf({
 export const notHeld = (what: string): Failure =>
   new Failure(`No held transaction ${what}. See "txwire held list".`, EXIT.notFound);
 
-export const whyOf = ({ error, blockedBy }: HeldItem): string | undefined =>
-  error ? clipped(error, 80) : blockedBy && `waits for ${blockedBy}`;
+export function whyOf({ error, blockedBy, blockerId }: HeldItem & Partial<HeldPreview>): string | undefined {
+  if (error) return clipped(error, 80);
+  return blockedBy && `waits for ${blockerId ?? `transaction ${blockedBy}`}`;
+}
 
 export function printRows(rows: readonly HeldPreview[]): void {
   const messageOf = ({ preview, messages }: HeldPreview) =>

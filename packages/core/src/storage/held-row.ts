@@ -59,7 +59,6 @@ export interface Notes {
   /** For a message that a partial subscription took by itself: the id of its transaction. */
   parent?: string | undefined;
   redelivered?: true | undefined;
-  expiresAt?: number | undefined;
   /** Predecessors besides those in its commit record. */
   after?: Predecessor[] | undefined;
   blocker?: Predecessor | undefined;

@@ -1,4 +1,3 @@
-import { namespaces } from '../../model/names.ts';
 import type { StoredMessage } from '../../model/wire/fragment.ts';
 import type { HeldRow, Part } from '../../ports/store-rows.ts';
 import type { HeldPut, Writes } from '../../ports/store-writes.ts';
@@ -16,7 +15,7 @@ import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { paged, sum } from '../../support/collections.ts';
 import { type Erased, type Erasure, isPlaceholder, placeholderFor } from './erasure.ts';
-import { discarding, type Operator, revised, withoutMessages } from './held-changes.ts';
+import { discarding, isUnsendable, type Operator, revised, withoutMessages } from './held-changes.ts';
 import { PAGE } from './held-filter.ts';
 import { withParts } from './held-search.ts';
 
@@ -74,8 +73,6 @@ async function eraseNewestFirst(
     }
   }
 }
-
-const isUnsendable = ({ namespace, sender }: HeldRow): boolean => namespace === namespaces.unsendable(sender);
 
 async function eraseRow(
   operator: Operator,

@@ -1,4 +1,5 @@
 import type { Context } from '../../environment/context.ts';
+import { namespaces } from '../../model/names.ts';
 import type { Reason } from '../../model/reasons.ts';
 import { RECORDED_PREDECESSORS, type StoredMessage } from '../../model/wire/fragment.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
@@ -6,6 +7,7 @@ import type { HeldPut, Writes } from '../../ports/store-writes.ts';
 import { labelOf } from '../../receive/gate/blockers.ts';
 import { withType } from '../../receive/types/lines.ts';
 import { amend, commitRecordIn, type Notes, notesOf } from '../../storage/held-row.ts';
+import { withHeldPredecessors } from './held-earlier.ts';
 import { withParts } from './held-search.ts';
 
 /** What an operator's changes go through. */
@@ -27,9 +29,15 @@ export interface RetryOptions {
 export const isRunning = ({ runtime }: Context, row: HeldRow): boolean =>
   row.leased && (row.dueAt ?? 0) > runtime.now();
 
-export function retrial(context: Context, row: HeldRow, notes: Notes, { partial }: RetryOptions): HeldPut {
+export const isUnsendable = ({ namespace, sender }: HeldRow): boolean => namespace === namespaces.unsendable(sender);
+
+/** Whether a retry handles it as far as it came. */
+export const isForced = ({ reason }: HeldRow, { whole }: Notes, { partial }: RetryOptions): boolean =>
+  partial === true && (reason === 'torn' || (reason === 'expired' && !whole));
+
+export function retrial(context: Context, row: HeldRow, notes: Notes, options: RetryOptions): HeldPut {
   const reason = row.reason as Reason;
-  const forced = partial && (reason === 'torn' || (reason === 'expired' && !notes.whole));
+  const forced = isForced(row, notes, options);
   const overruled: Reason[] = [
     ...(reason === 'expired' || reason === 'maybe-duplicate' ? [reason] : []),
     ...(forced ? ['torn' as const] : []),
@@ -62,7 +70,8 @@ export async function discarding(context: Context, rows: readonly HeldRow[]): Pr
     for await (const page of saysAll ? [] : pages)
       for (const { id, type, after, across } of page.flatMap(({ fragment }) => fragment.letters))
         if (id || after || across) remains.push({ id, type, after, across });
-    const notes = { ...withoutMessages(notesOf(row), remains), whole: true, waitMs: 0 } as const;
+    const known = isUnsendable(row) ? notesOf(row) : await withHeldPredecessors(store, row, notesOf(row));
+    const notes = { ...withoutMessages(known, remains), whole: true, waitMs: 0 } as const;
     puts.push(amend(context, row, { reason: 'discarded', dueAt: runtime.now() }, notes));
   }
   return puts;

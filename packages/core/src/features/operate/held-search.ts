@@ -6,6 +6,7 @@ import type { HeldRow } from '../../ports/store-rows.ts';
 import { notesOf } from '../../storage/held-row.ts';
 import { allParts, partPages, type ReadPart, readPart } from '../../storage/parts.ts';
 import { groupBy, upTo } from '../../support/collections.ts';
+import { Chains } from './chains.ts';
 import type { Match, Stretch } from './held-filter.ts';
 import { type Editable, type HeldItem, idIn, itemOf } from './held-view.ts';
 
@@ -13,6 +14,8 @@ import { type Editable, type HeldItem, idIn, itemOf } from './held-view.ts';
 export interface HeldPreview extends HeldItem {
   /** Of its first message, or of the one that a search found. `text` is the start of the body, or the place of the match. */
   readonly preview: { readonly id: string; readonly type: string | undefined; readonly text: string } | undefined;
+  /** The `id` of the nearest held transaction that it waits for, if there is one. */
+  readonly blockerId: string | undefined;
 }
 
 /** Rows up to this size are read together, up to this much at a time. */
@@ -89,6 +92,10 @@ function textOf(message: StoredMessage): string {
 
 export async function previewsOf(reads: Reads, matches: readonly Match[], text?: string): Promise<HeldPreview[]> {
   const previews: HeldPreview[] = [];
+  const chains = new Chains(
+    { store: reads },
+    matches.map(({ row }) => row),
+  );
   // Only a row's first message is read, which has at most the row's bytes.
   for (const left = [...matches]; left.length > 0; ) {
     const some = left.splice(0, upTo(left, READ_BYTES, ({ row }) => row.bytes).length);
@@ -99,7 +106,7 @@ export async function previewsOf(reads: Reads, matches: readonly Match[], text?:
       const message = part?.fragment.letters[0];
       const preview = part &&
         message && { id: idIn(row, part), type: message.type, text: excerpt(textOf(message), text) };
-      previews.push({ ...itemOf(row), preview });
+      previews.push({ ...itemOf(row), preview, blockerId: (await chains.nearest(row))?.id });
     }
   }
   return previews;

@@ -7,7 +7,16 @@ import type { HeldPut } from '../../ports/store-writes.ts';
 import { hasTornCommit, notesOf } from '../../storage/held-row.ts';
 import { untilWon } from '../../storage/records.ts';
 import { groupBy } from '../../support/collections.ts';
-import { discarding, isRunning, type Operator, type RetryOptions, retrial } from './held-changes.ts';
+import {
+  discarding,
+  isForced,
+  isRunning,
+  isUnsendable,
+  type Operator,
+  type RetryOptions,
+  retrial,
+} from './held-changes.ts';
+import { withHeldPredecessors } from './held-earlier.ts';
 import { edit, editsKey, editsOf, type HeldEdit } from './held-edit.ts';
 import {
   type HeldChoice,
@@ -30,6 +39,7 @@ import {
   pageHeld,
   patienceSchema,
 } from './held-reading.ts';
+import { outlastHandlers } from './held-running.ts';
 import { planSkip, type SkipOptions, type SkipPlan, skip } from './held-skip.ts';
 import { detailOf, type HeldDetail, type HeldItem } from './held-view.ts';
 import { type RetryReport, RetryWatch } from './retry-watch.ts';
@@ -49,7 +59,7 @@ const SHOWN_BYTES = 16 * 1024 * 1024;
 
 interface Change extends BulkOptions {
   /** It may leave some of the rows alone. */
-  amend(rows: readonly HeldRow[]): HeldPut[] | Promise<HeldPut[]>;
+  amend(rows: readonly HeldRow[]): Promise<HeldPut[]>;
   readonly discards?: boolean;
   /** Gets each chosen row, as it was before the write. */
   onRow?(row: HeldRow): void;
@@ -131,7 +141,10 @@ export class Held {
     return watch.follow(settings);
   }
 
-  /** Deletes their messages for good, lets their successors run in order, and resolves to how many. A handler that is running at that moment may still commit. */
+  /**
+   * Deletes their messages for good, lets their successors run in order, and resolves to how many. It waits for any handler that
+   * is running one of them, and does not count one that commits. After a minute of that, it rejects with `NOT_READY`.
+   */
   async discard(which: HeldChoice, options: BulkOptions = {}): Promise<number> {
     const amend = (rows: readonly HeldRow[]) => discarding(this.#operator.context, rows);
     return this.#change('held.discard', which, {
@@ -168,9 +181,10 @@ export class Held {
 
   #retrial(options: RetryOptions, refuseTorn: boolean): Change['amend'] {
     const { context } = this.#operator;
-    const one = (row: HeldRow): HeldPut | undefined => {
+    const one = async (row: HeldRow): Promise<HeldPut | undefined> => {
       if (isRunning(context, row)) return undefined;
-      const notes = notesOf(row);
+      let notes = notesOf(row);
+      if (isForced(row, notes, options)) notes = await withHeldPredecessors(context.store, row, notes);
       if (options.again || !hasTornCommit(row, notes)) return retrial(context, row, notes, options);
       if (!refuseTorn) return undefined;
       throw new TxwireError(
@@ -178,7 +192,11 @@ export class Held {
         `Part of this handler's work has taken effect, and a retry would repeat it. Retry with "again" to do so all the same, or discard it.`,
       );
     };
-    return (rows) => rows.flatMap((row) => one(row) ?? []);
+    return async (rows) => {
+      const puts: (HeldPut | undefined)[] = [];
+      for (const row of rows) puts.push(await one(row));
+      return puts.filter((put) => put !== undefined);
+    };
   }
 
   async #change(call: string, given: HeldChoice, change: Change): Promise<number> {
@@ -188,7 +206,11 @@ export class Held {
     const chosen: HeldRow[] = [];
     const flush = async (): Promise<void> => {
       for (const [namespace, rows] of groupBy(chosen.splice(0), (row) => row.namespace)) {
-        changed += await untilWon(() => this.#write(namespace, rows, which, change));
+        const written = await untilWon(() => this.#write(namespace, rows, which, change));
+        const ids = change.discards ? written.filter((row) => !isUnsendable(row)).map((row) => row.transaction) : [];
+        const handled =
+          ids.length > 0 ? await outlastHandlers(this.#operator.context, namespace, ids, change.signal) : 0;
+        changed += written.length - handled;
         this.#operator.wake(namespace);
         change.onProgress?.(changed);
       }
@@ -202,7 +224,7 @@ export class Held {
     return changed;
   }
 
-  async #write(namespace: string, rows: readonly HeldRow[], which: HeldChoice, change: Change): Promise<number> {
+  async #write(namespace: string, rows: readonly HeldRow[], which: HeldChoice, change: Change): Promise<HeldRow[]> {
     const { context } = this.#operator;
     const before = new Map(rows.map((row) => [row.transaction, row]));
     const current = (await context.store.get('held', namespace, [...before.keys()])).filter((row) =>
@@ -217,6 +239,6 @@ export class Held {
       held,
     });
     for (const row of current) change.onRow?.(row);
-    return held.length;
+    return held.map(({ row }) => row);
   }
 }

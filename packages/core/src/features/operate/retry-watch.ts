@@ -5,7 +5,7 @@ import { passedOverOf } from '../../receive/selection.ts';
 import { hasTornCommit, notesOf } from '../../storage/held-row.ts';
 import { ensure } from '../../support/collections.ts';
 import { sleep } from '../../support/time.ts';
-import { Chains, causeIn } from './blocked.ts';
+import { Chains, causeIn } from './chains.ts';
 import { PAGE } from './held-filter.ts';
 import { type HeldItem, itemOf } from './held-view.ts';
 

@@ -13,7 +13,7 @@ import { commitRecordIn } from '../../storage/held-row.ts';
 import { recorded } from '../../storage/reads.ts';
 import { type Registered, registrationsOf } from '../../storage/registrations.ts';
 import { paged } from '../../support/collections.ts';
-import { type Chain, Chains, causeIn } from './blocked.ts';
+import { type Chain, Chains, causeIn } from './chains.ts';
 import { findDelayed } from './delayed.ts';
 import { findSent, hasId, idText, type Sent } from './find-sent.ts';
 import { editsKey, editsOf } from './held-edit.ts';

@@ -109,7 +109,7 @@ export class Passing {
     const expiresAt = transaction.overrules('expired') ? undefined : transaction.commitRecord.expiresAt;
     const commitRecord: CommitRecord = { count: letters.length, expiresAt, after: [...previous].map((id) => ({ id })) };
     const identity = { namespace: this.namespace, transaction: id, destination: this.#destination, sender };
-    const row = newRow(this.#context, identity, 'waiting', { whole: true, expiresAt });
+    const row = newRow(this.#context, identity, 'waiting', { whole: true });
     const whole = { ...row, dueAt: now, keys: keysOf(letters), commitRecord: JSON.stringify(commitRecord) };
     return {
       ...(await merging(reads, [{ row: whole, parts: partsOf({ letters }) }])),

@@ -166,7 +166,6 @@ export class Review {
   async #overdue(row: HeldRow, notes: Notes, commitRecord: CommitRecord | undefined): Promise<void> {
     const { store, timing } = this.#context;
     const staged = row.reason === 'staged';
-    const expiresAt = commitRecord?.expiresAt ?? notes.expiresAt;
     if (row.parts > (notes.partsSeen ?? 0)) {
       const changes = {
         reason: staged ? 'staged' : 'incomplete',
@@ -175,13 +174,9 @@ export class Review {
       this.#change(row, changes, { ...notes, partsSeen: row.parts });
     } else if (staged || this.#context.lines.isUnwanted(row.stream, notes.type)) this.#drop(row);
     else {
-      const expired = expiresAt !== undefined && expiresAt <= this.#now;
-      const error = await whatIsMissing(store, row, commitRecord);
-      this.#change(
-        row,
-        { reason: expired ? 'expired' : 'torn', error, dueAt: expired ? null : (expiresAt ?? null) },
-        notes,
-      );
+      // Expiry would release its keys, and its predecessors may be undone or unknown. Only the first release left one expired.
+      const reason = row.reason === 'expired' ? 'expired' : 'torn';
+      this.#change(row, { reason, error: await whatIsMissing(store, row, commitRecord), dueAt: null }, notes);
     }
   }
 

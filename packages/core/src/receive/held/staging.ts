@@ -21,7 +21,6 @@ export function stagingOf(context: Needs, sender: string, fragments: readonly Fr
   const row = newRow(context, identity, committed ? 'incomplete' : 'staged', {
     ...notes,
     partsSeen: parts.length,
-    expiresAt: committed?.expiresAt,
   });
   return {
     row: {

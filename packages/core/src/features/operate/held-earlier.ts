@@ -1,0 +1,57 @@
+import type { Reads } from '../../ports/store-reads.ts';
+import type { HeldRow } from '../../ports/store-rows.ts';
+import { blocks } from '../../receive/gate/blockers.ts';
+import { commitRecordIn, heldPages, type Notes, notesOf } from '../../storage/held-row.ts';
+import { waitersOf } from '../../storage/leases.ts';
+import { PAGE } from './held-filter.ts';
+
+const MOST_LINKS = 100_000;
+
+/**
+ * For a row that an operator gives its turn although it is incomplete. The messages that name its predecessors may be the
+ * missing ones, so these notes have it wait for the held rows that are before it in its keys' order.
+ */
+export async function withHeldPredecessors(reads: Reads, row: HeldRow, notes: Notes): Promise<Notes> {
+  if (notes.whole || row.stream === null) return notes;
+  const keys = new Set(row.keys);
+  // A successor with one key shows that a message had that key, whether or not it came.
+  for (const waiter of await waitersOf(reads, row.namespace, [row.transaction]))
+    if (waiter.keys.length === 1 && predecessorsOf(waiter).includes(row.transaction))
+      keys.add(waiter.keys[0] as string);
+  const ids = new Set<string>();
+  for (const key of keys) for (const id of await lastBefore(reads, row, key)) ids.add(id);
+  return ids.size > 0 ? { ...notes, after: [...(notes.after ?? []), ...Array.from(ids, (id) => ({ id }))] } : notes;
+}
+
+/** Takes only rows that are surely earlier: to wait for a successor would block the key for ever. */
+async function lastBefore(reads: Reads, row: HeldRow, key: string): Promise<string[]> {
+  const { namespace, sender, stream, number } = row;
+  const earlier: string[] = [];
+  /** By its only predecessor, the transaction that comes next. */
+  const links = new Map<string, string>();
+  let nearest: HeldRow | undefined;
+  for await (const page of heldPages(reads, { namespace, sender, key }, PAGE)) {
+    for (const other of page) {
+      if (other.id === row.id || other.number === null || !blocks(other)) continue;
+      if (other.stream === stream) {
+        if (other.number < (number ?? 0) && other.number > (nearest?.number ?? -1)) nearest = other;
+        continue;
+      }
+      // Numbers say nothing across streams. But one whose handler has run was not waiting for this row.
+      const [only, ...more] = predecessorsOf(other);
+      if (notesOf(other).failures) earlier.push(other.transaction);
+      else if (only && more.length === 0 && links.size < MOST_LINKS) links.set(only, other.transaction);
+    }
+  }
+  if (nearest) earlier.push(nearest.transaction);
+  return earlier.map((first) => {
+    let last = first;
+    for (let next = links.get(last); next !== undefined && links.delete(last); next = links.get(last)) last = next;
+    return last;
+  });
+}
+
+function predecessorsOf(row: HeldRow): (string | undefined)[] {
+  const { after = [], across = [], siblings = [] } = commitRecordIn(row) ?? {};
+  return [...after, ...across, ...siblings].map(({ id }) => id);
+}
