@@ -8,14 +8,13 @@ import { WORKLOADS } from './workloads/index.ts';
 import type { Ending } from './workloads/workload.ts';
 
 /**
- * Sends until every subscription has had messages of all its types. What a broker loses before that is taken for history,
+ * Sends until every subscription has had the senders' opening transactions. What a broker loses before that is taken for history,
  * or for a type that is not bound.
  */
 export async function warmUp(fleet: Fleet, timeoutMs: number): Promise<void> {
   const { routes } = fleet.workload;
   const needs = routes.flatMap((route) => [
-    // Types come in turn, so a run of this many is all but sure to have each.
-    ...readersOf(route).map((reader) => [bookOf(route, reader), route.mapping ? 16 : 1] as const),
+    ...readersOf(route).map((reader) => [bookOf(route, reader), reader.gets?.length ?? 1] as const),
     ...(WORKLOADS[route.feature].warmBooks?.(route) ?? []).map((book) => [book, 1] as const),
   ]);
   await sendUntil(fleet, ({ books }) => needs.every(([book, least]) => books.get(book) >= least), timeoutMs);
@@ -23,7 +22,7 @@ export async function warmUp(fleet: Fleet, timeoutMs: number): Promise<void> {
 
 /** Allows a few more messages whenever the fleet has handled all that it sent, until the goal is reached. */
 export function sendUntil(fleet: Fleet, goal: (progress: Progress) => boolean, timeoutMs: number): Promise<void> {
-  const step = fleet.workload.routes.reduce((sum, { maxMessages }) => sum + maxMessages, 0);
+  const step = 4 * fleet.workload.routes.length;
   return fleet.reach((progress) => {
     const { committed, owed, handled } = progress;
     if (goal(progress)) return true;

@@ -11,7 +11,7 @@ export const serviceName = ({ prefix = '' }: Workload, role: Role) => prefix + S
 /** Shorter than the defaults, so that a fault of a few seconds outlasts them. */
 export const TIMEOUT_MS = 3000;
 export const TAKEOVER_MS = 2000;
-export const TIMING = { pollMs: 250, leaseMs: 1500, settleMs: 1000 };
+export const TIMING = { pollMs: 500, leaseMs: 1500, settleMs: 1000 };
 
 // Loaded on demand, because workers start many times and most need one adapter.
 const adapters = {

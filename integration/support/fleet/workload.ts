@@ -77,9 +77,13 @@ export function planOf({ seed, routes }: Workload, id: string): Plan {
   const oneIn = (odds: number, what: string) => below(odds, what) === 0;
   const pickRoute = (what: string) => routes[below(routes.length, what)] as Route;
 
-  const first = pickRoute('route');
-  const second = oneIn(8, 'split') ? pickRoute('second route') : first;
-  const length = 1 + below(Math.min(first.maxMessages, second.maxMessages), 'length');
+  // Each sender opens with one transaction to each route, which has a message of each type.
+  const opening = routes[Number(id.slice(id.lastIndexOf('.') + 1))];
+  const first = opening ?? pickRoute('route');
+  const second = !opening && oneIn(8, 'split') ? pickRoute('second route') : first;
+  const length = opening
+    ? (opening.types?.length ?? 1)
+    : 1 + below(Math.min(first.maxMessages, second.maxMessages), 'length');
   const keys = Array.from({ length: below(3, 'keys') }, (_, n) => `account-${below(KEYS, `key ${n}`)}`);
   const flaky = oneIn(50, 'flaky');
   const cents = below(100_000, 'cents');
@@ -93,7 +97,7 @@ export function planOf({ seed, routes }: Workload, id: string): Plan {
     };
   });
   const owed = messages.flatMap(({ route, type }) => readersOf(route).filter((reader) => gets(reader, type))).length;
-  return { keys, messages, owed, lingers: oneIn(10, 'lingers'), rollsBack: oneIn(10, 'rollback') };
+  return { keys, messages, owed, lingers: oneIn(10, 'lingers'), rollsBack: !opening && oneIn(10, 'rollback') };
 }
 
 export const transactionOf = (message: string) => message.slice(0, message.lastIndexOf('.'));
