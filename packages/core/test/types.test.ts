@@ -87,6 +87,17 @@ describe('a route by type', () => {
     await world.until(() => world.effects().length === 2, 100);
   });
 
+  scenario('counts an event that nobody is bound to, and holds nothing, if the route says so', async (world) => {
+    world.broker = world.newBroker({ routes: { events: { types: ['order.*'], unwanted: 'drop' } } });
+    const shop = await world.bus('shop');
+    await send(shop, 's1', 'p1');
+    await world.pass(10 * SECOND);
+    assert.deepEqual(
+      [(await shop.stats()).destinations.events.paths.default.unwanted, await shop.held.list()],
+      [1, []],
+    );
+  });
+
   scenario('holds a mixed transaction until its lost sibling has been repaired', async (world) => {
     topic(world);
     await replica(world, wholly, { form: 'subscribeTransactions' });
