@@ -53,7 +53,11 @@ export const wrappers: Record<BrokerName, Wrapper> = {
   async bullmq(run, bus, name, handler) {
     const [{ Worker }, { wrapProcessor }] = await Promise.all([import('bullmq'), import('@txwire/adapter-bullmq')]);
     const processor = await wrapProcessor(bus, name, handler);
-    const worker = new Worker(name, processor, { connection: { url: run.url() }, concurrency: PREFETCH });
+    const worker = new Worker(name, processor, {
+      connection: { url: run.url() },
+      concurrency: PREFETCH,
+      maxStalledCount: 1_000_000,
+    });
     await worker.waitUntilReady();
     run.defer(() => worker.close());
   },

@@ -57,7 +57,7 @@ export function checkNative(native: WireMessage['native']): JobsOptions {
 
 export function encodeJob(
   message: Outgoing,
-  keepCompleted: number,
+  keepCompleted: number | undefined,
   timestamp: number,
 ): { job: JobJson; jobId: string } {
   const { data, encoding, reformatted } = encodeBody(message);

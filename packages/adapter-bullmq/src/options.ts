@@ -14,7 +14,10 @@ export interface BullmqOptions extends TimingOptions {
   readonly routes?: Readonly<Record<string, BullmqRoute>> | undefined;
   /** BullMQ's key prefix. Default `bull`. A cluster needs a hash tag here, such as `{bull}`. */
   readonly prefix?: string | undefined;
-  /** How many completed jobs a queue keeps, unless a job has its own `removeOnComplete`. Default 0. */
+  /**
+   * How many completed jobs a queue keeps, unless a job has its own `removeOnComplete`. By default txwire's jobs are
+   * removed, and other producers' are kept, as a Worker would keep them.
+   */
   readonly keepCompleted?: number | undefined;
 }
 
@@ -30,7 +33,7 @@ const schema = v.strictObject({
     {},
   ),
   prefix: v.optional(v.pipe(v.string(), v.nonEmpty()), 'bull'),
-  keepCompleted: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0)), 0),
+  keepCompleted: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0))),
 });
 
 export type Settings = v.InferOutput<typeof schema>;

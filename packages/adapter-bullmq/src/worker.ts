@@ -45,7 +45,8 @@ export class ManualWorker extends Worker<string> {
       stalledInterval: Math.ceil(claimAfterMs / UPKEEPS_PER_CLAIM),
       // Core counts attempts, and knows which message killed the process. A stall only means "deliver it again".
       maxStalledCount: Number.MAX_SAFE_INTEGER,
-      removeOnComplete: { count: keepCompleted },
+      // A completed job blocks a repeat of its id, and answers `waitUntilFinished`.
+      ...(keepCompleted !== undefined && { removeOnComplete: { count: keepCompleted } }),
     });
     this.#client = client;
     this.#loan = loan;

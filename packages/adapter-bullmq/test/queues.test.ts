@@ -80,7 +80,7 @@ describe('bullmq', () => {
       const [bus, queue] = [start(), queueOf()];
       const listener = await bus.listen(name);
       for (const timestamp of [1000, 2000]) {
-        await queue.add('paid', { cents: 900 }, { jobId: 'order-7', timestamp });
+        await queue.add('paid', { cents: 900 }, { jobId: 'order-7', timestamp, removeOnComplete: true });
         await bus.drained(name);
       }
       assert.deepEqual(listener.bodies(), [{ cents: 900 }, { cents: 900 }]);
@@ -90,12 +90,25 @@ describe('bullmq', () => {
       assert.equal(await queue.getCompletedCount(), 0);
     });
 
-    it('keeps completed jobs when the job or the options ask for it', async () => {
+    it("keeps a producer's completed job, which blocks a repeat of its id, and removes its own", async () => {
+      const [bus, queue] = [start(), queueOf()];
+      const listener = await bus.listen(name);
+      for (const body of [1, 2]) {
+        await queue.add('paid', 'once', { jobId: 'order-7' });
+        await bus.send(name, body);
+        await bus.drained(name);
+      }
+      assert.deepEqual([listener.bodies(), await queue.getCompletedCount()], [['once', 1, 2], 1]);
+    });
+
+    it('keeps as many completed jobs as the job or the options ask for', async () => {
       const queue = queueOf();
+      await queue.add('removed', 0);
       await queue.add('kept', 1, { removeOnComplete: false });
-      const bus = start();
+      const bus = start({ keepCompleted: 0 });
       await bus.listen(name);
-      await until(async () => (await queue.getCompletedCount()) === 1);
+      await bus.drained(name);
+      assert.equal(await queue.getCompletedCount(), 1);
       await bus.link.close();
       const keeper = start({ keepCompleted: 2 });
       await keeper.send(name, 2, 3, 4);
