@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: the same defaults as txwire().
 import { type Bus, type TransactionOptions, type Tx, TxwireError } from '@txwire/core';
 import type { TransactionHostLike } from './cls.ts';
-import { enter } from './enter.ts';
+import { currentScope, enter } from './enter.ts';
 import { type Scope, scopes } from './scope.ts';
 
 /**
@@ -61,10 +61,7 @@ export class CurrentTransaction<Bodies extends Record<string, any> = Record<stri
   }
 
   #find(): Scope | undefined {
-    const scope = scopes.getStore();
-    if (scope?.bus !== this.#bus || scope.state !== 'open') return undefined;
-    // The host knows when `withoutTransaction` or a propagation mode has stepped out of it.
-    return this.#host?.isTransactionActive() === false ? undefined : scope;
+    return currentScope(this.#bus, this.#host);
   }
 
   #require(member: string): Scope {

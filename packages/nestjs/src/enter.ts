@@ -1,8 +1,16 @@
 // biome-ignore-all lint/suspicious/noExplicitAny: the same defaults as txwire().
-import type { Bus, Tx } from '@txwire/core';
+import { type Bus, type Tx, TxwireError } from '@txwire/core';
 import { extend } from '@txwire/core/extension';
 import { adopt, type TransactionHostLike } from './cls.ts';
-import { runIn, type Scope } from './scope.ts';
+import { runIn, type Scope, scopes } from './scope.ts';
+
+/** The open transaction of this bus that the calling code runs in. */
+export function currentScope(bus: Bus, host: TransactionHostLike | undefined): Scope | undefined {
+  const scope = scopes.getStore();
+  if (scope?.bus !== bus || scope.state !== 'open') return undefined;
+  // The host knows when `withoutTransaction` or a propagation mode has stepped out of it.
+  return host?.isTransactionActive() === false ? undefined : scope;
+}
 
 /** Makes `tx` the current transaction, and the host's, while `work` runs. */
 export function enter<T>(
@@ -24,4 +32,17 @@ export function enterEachTransaction(bus: Bus, host: TransactionHostLike | undef
   bus.transaction = (work, options) => transaction(entering(work), options);
   bus.once = (id, options, work) => once(id, options, entering(work));
   extend(bus).use({ handle: (_message, tx, next) => enter(bus, host, tx, next) });
+}
+
+/** A service that injects the bus cannot see whether its caller is in a transaction. */
+export function refuseSendsBeside(bus: Bus, host: TransactionHostLike | undefined): void {
+  const send = bus.send.bind(bus);
+  bus.send = async (...args: Parameters<Bus['send']>) => {
+    if (!currentScope(bus, host)) return send(...args);
+    throw new TxwireError(
+      'NESTED_TRANSACTION',
+      'bus.send was called inside a transaction. It would commit by itself, so a rollback would not undo it, and a retry ' +
+        'would repeat it. Use tx.send or CurrentTransaction. To commit apart on purpose, use bus.transaction.',
+    );
+  };
 }

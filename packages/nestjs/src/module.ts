@@ -4,7 +4,7 @@ import { type Bus, type Logger as BusLogger, TxwireError, txwire } from '@txwire
 import { introduce } from './cls.ts';
 import { CurrentTransaction } from './current-transaction.ts';
 import { hasTransactionHost } from './discovery.ts';
-import { enterEachTransaction } from './enter.ts';
+import { enterEachTransaction, refuseSendsBeside } from './enter.ts';
 import { TxwireHealthIndicator } from './health.ts';
 import { Lifecycle, outermostModules } from './lifecycle.ts';
 import { Subscribers } from './subscribers.ts';
@@ -88,6 +88,7 @@ async function open(
     if (transactionHost) await introduce(transactionHost, bus);
     // Here, since a provider's factory may use the bus as soon as it is injected.
     enterEachTransaction(bus, transactionHost || undefined);
+    refuseSendsBeside(bus, transactionHost || undefined);
     subscribers.watch(bus);
     return bus;
   } catch (error) {

@@ -68,6 +68,20 @@ describe('TxwireModule', () => {
     return decorate(Handlers, methods);
   }
 
+  it('refuses bus.send inside a handler, where a retry would repeat it', async () => {
+    const { bus, tester } = await boot({});
+    const mails = await tester.collect('mail');
+    const outcomes = [];
+    await bus.subscribe('orders', async (_message, tx) => {
+      outcomes.push(await bus.send('mail', 'beside').catch(({ code }) => code));
+      await bus.transaction((apart) => apart.send('mail', 'apart'));
+      tx.afterCommit(() => bus.send('mail', 'after'));
+    });
+    await tester.bus.send('orders', 1);
+    await until(() => mails.length >= 2);
+    assert.deepEqual([outcomes, mails.map(({ body }) => body).sort()], [['NESTED_TRANSACTION'], ['after', 'apart']]);
+  });
+
   describe('decorators', () => {
     it('give each type to one method, across providers and controllers', async () => {
       const controller = recording({ paid: [Subscribe('orders', 'order.paid'), Subscribe('orders', 'cart.paid')] });
