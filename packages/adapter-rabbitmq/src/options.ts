@@ -39,7 +39,7 @@ export interface RabbitmqRoute {
 
 export interface RabbitmqOptions {
   routes?: Record<string, RabbitmqRoute>;
-  /** For queues that txwire creates. Default: quorum from RabbitMQ 3.13, whose classic queues confirm before fsync. */
+  /** For queues that txwire creates. Default: quorum, given several URLs or from RabbitMQ 3.13. */
   queueType?: 'classic' | 'quorum';
   /** The server's `max_message_size`, which a client cannot read. Default: 16 MiB, the lowest of any version's. */
   maxMessageBytes?: number;
@@ -96,6 +96,8 @@ export function readSettings(source: Source, options: RabbitmqOptions): Settings
   if (settings.socket && !Array.isArray(source)) {
     throw new TxwireError('INVALID_OPTION', 'rabbitmq(): "socket" applies only to a URL');
   }
+  // Several URLs mean a cluster, where a classic queue would be lost with its one node.
+  if (Array.isArray(source) && source.length > 1) settings.queueType ??= 'quorum';
   return settings;
 }
 

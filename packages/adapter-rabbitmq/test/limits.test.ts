@@ -132,6 +132,12 @@ describe('rabbitmq with several URLs', () => {
       proxies[1].cut();
       await insist(link, name, message('c'));
       await until(() => seen.has('c'));
+      const channel = await (await bareConnection(urls[0])).createChannel();
+      channel.on('error', () => {});
+      await assert.rejects(
+        channel.assertQueue(name, { arguments: { 'x-queue-type': 'classic' } }),
+        /'quorum'|x-delivery-limit/,
+      );
     });
   }
 
