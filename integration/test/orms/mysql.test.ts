@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { memoryBroker, txwire } from '@txwire/core';
-import { mysql } from '@txwire/store-mysql';
+import { knex, mysql } from '@txwire/store-mysql';
 import { postgres } from '@txwire/store-postgres';
 import { until } from '@txwire/testing';
+import connectKnex from 'knex';
 import {
   claimOf,
   cleanups,
@@ -16,6 +17,19 @@ import { CREATE_NOTES, ORMS } from './mysql-fixtures.ts';
 import { RAW } from './orm-fixtures.ts';
 
 const AWKWARD = `'"\\ ? :a $1 😀`;
+
+describe("MySQL store with an ORM's connection hook", () => {
+  const later = cleanups();
+
+  it("refuses settings that the store's connections lack", async () => {
+    const url = await newDatabase();
+    const afterCreate = (connection, done) =>
+      connection.query('set session transaction isolation level serializable', done);
+    const db = connectKnex({ client: 'mysql2', connection: url, pool: { afterCreate } });
+    later(() => db.destroy());
+    await assert.rejects(openStore(later, url, { orm: knex(db) }), { message: /in the isolation level, and/ });
+  });
+});
 
 for (const [name, setUp] of Object.entries(ORMS)) {
   describe(`MySQL store with ${name}`, () => {

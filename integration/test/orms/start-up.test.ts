@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { memoryBroker, txwire } from '@txwire/core';
-import { knex, postgres, prisma, typeorm } from '@txwire/store-postgres';
+import { knex, kysely, postgres, prisma, typeorm } from '@txwire/store-postgres';
 import { sharedServer, uniqueName } from '@txwire/testing';
 import connectKnex from 'knex';
+import { CompiledQuery, Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { DataSource } from 'typeorm';
 import { cleanups } from '../../../packages/store-postgres/test/support.ts';
@@ -16,8 +17,8 @@ describe('PostgreSQL store with ORMs: start-up', () => {
     ({ url } = await sharedServer('postgres'));
   });
 
-  async function open(orm) {
-    const bus = await txwire({ name: 'shop', store: postgres(url, { schema: uniqueName('s'), orm }) });
+  async function open(orm, source: string | pg.Pool = url) {
+    const bus = await txwire({ name: 'shop', store: postgres(source, { schema: uniqueName('s'), orm }) });
     later(() => bus.close());
   }
 
@@ -44,6 +45,34 @@ describe('PostgreSQL store with ORMs: start-up', () => {
     const dataSource = await new DataSource({ type: 'postgres', url, isolationLevel: 'SERIALIZABLE' }).initialize();
     later(() => dataSource.destroy());
     await assert.rejects(open(typeorm(dataSource)), { code: 'INVALID_OPTION', message: /isolation: 'serializable'/ });
+  });
+
+  it("refuses TypeORM's transaction hooks, unless it is told to skip them", async () => {
+    const dataSource = await new DataSource({ type: 'postgres', url }).initialize();
+    later(() => dataSource.destroy());
+    dataSource.subscribers.push(
+      new (class Mailer {
+        afterTransactionCommit() {}
+      })(),
+    );
+    await assert.rejects(open(typeorm(dataSource)), { message: /Mailer\.afterTransactionCommit would not run/ });
+    await open(typeorm(dataSource, { skipTransactionHooks: true }));
+  });
+
+  it("refuses Knex's afterCreate until the store's connections have its settings", async () => {
+    const afterCreate = (client, done) => client.query(`set time zone 'Japan'`, done);
+    const db = connectKnex({ client: 'pg', connection: url, searchPath: 'own', pool: { afterCreate } });
+    later(() => db.destroy());
+    await assert.rejects(open(knex(db)), { message: /in the time zone, .* without afterCreate/ });
+    await open(knex(db), `${url}?options=-c%20timezone%3DAsia/Tokyo`);
+  });
+
+  it("refuses Kysely's onCreateConnection, even on a pool that it shares with the store", async () => {
+    const pool = new pg.Pool({ connectionString: url, max: 3 });
+    later(() => pool.end());
+    const onCreateConnection = (connection) => connection.executeQuery(CompiledQuery.raw('set search_path to tenant'));
+    const db = new Kysely({ dialect: new PostgresDialect({ pool, onCreateConnection }) });
+    await assert.rejects(open(kysely(db), pool), { message: /in search_path, .* without onCreateConnection/ });
   });
 
   it("gives tx.db Knex's searchPath, for that transaction alone", async () => {

@@ -9,6 +9,6 @@ export * from './options.ts';
 export { type DrizzleLike, drizzle } from './orms/drizzle.ts';
 export { type KnexLike, knex } from './orms/knex.ts';
 export { type KyselyLike, kysely } from './orms/kysely.ts';
-export { type Driver, type Execute, hasMethods, type Orm, type Wrap } from './orms/orm.ts';
+export { type AskStore, type Driver, type Execute, hasMethods, type Orm, type Wrap } from './orms/orm.ts';
 export { type PrismaAdapterLike, type PrismaLike, prisma } from './orms/prisma.ts';
-export { type DataSourceLike, typeorm } from './orms/typeorm.ts';
+export { type DataSourceLike, type TypeormOptions, typeorm } from './orms/typeorm.ts';

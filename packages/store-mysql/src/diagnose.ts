@@ -35,14 +35,18 @@ const RULES: readonly (Finding & { readonly applies: (value: string | undefined,
 ];
 
 const WITHOUT_TRANSACTIONS = `select table_name from information_schema.tables join information_schema.engines using (engine)
-  where table_schema = database() and transactions = 'NO' order by 1 limit 10`;
+  where table_schema = database() and transactions = 'NO' order by 1`;
+
+export async function tablesWithoutTransactions(sql: Sql): Promise<string[]> {
+  return (await sql.rows(WITHOUT_TRANSACTIONS)).map(([name]) => text(name));
+}
 
 export async function diagnose(sql: Sql): Promise<Finding[]> {
   const names = ['log_bin', ...RULES.map(({ setting }) => setting)];
   const rows = await sql.rows(`show variables where variable_name in ('${names.join("', '")}')`);
   const all: Variables = Object.fromEntries(rows.map((row) => row.map(text)));
   const findings = RULES.flatMap(({ applies, ...finding }) => (applies(all[finding.setting], all) ? [finding] : []));
-  const tables = (await sql.rows(WITHOUT_TRANSACTIONS)).map(([name]) => text(name));
+  const tables = (await tablesWithoutTransactions(sql)).slice(0, 10);
   if (tables.length === 0) return findings;
   const problem = `Writes to these tables cannot roll back, so a retried handler repeats them: ${tables.join(', ')}`;
   return [...findings, { setting: 'engine', severity: 'danger', problem, fix: 'Convert them to InnoDB' }];

@@ -33,6 +33,14 @@ export const driver: Driver<PoolConnection> = {
     return { connection, query: async (query: QueryOptions) => [note(query) ?? [], []] } as unknown as PoolConnection;
   },
   isolationOf: async (client) => isolationLevels.get(client.connection) as string,
+  settings: {
+    'the database': `coalesce(hex(database()), '')`,
+    sql_mode: '@@sql_mode',
+    // One zone has several names, so its times in January and July stand for it.
+    'the time zone': 'concat(from_unixtime(1767225600), from_unixtime(1782864000))',
+    // MySQL reads only the first of these, and MariaDB only the second.
+    'the isolation level': '/*!80000 @@transaction_isolation */ /*M! @@tx_isolation */',
+  },
   kyselyDialect: 'MysqlDialect',
   drizzleModule: 'drizzle-orm/mysql2',
   knexClient: 'mysql2',

@@ -13,7 +13,7 @@ import {
 } from '@txwire/core/adapter';
 import type { Pool as CallbackPool } from 'mysql2';
 import type { Pool, PoolConnection } from 'mysql2/promise';
-import { diagnose } from './diagnose.ts';
+import { diagnose, tablesWithoutTransactions } from './diagnose.ts';
 import { closed } from './errors.ts';
 import { join } from './join.ts';
 import { checkOptions, checkSource, type MysqlOptions } from './options.ts';
@@ -48,9 +48,12 @@ export function mysql<Db = PoolConnection>(
       try {
         await prepareSchema(connections, settings);
         const target = await connections.use(async (link) => link.target);
-        const wrap = await options.orm?.openForTxwire();
+        const irreversible = (await connections.read(tablesWithoutTransactions)).map((name) => name.toLowerCase());
+        const wrap = await options.orm?.openForTxwire((sql) =>
+          connections.read(async (link) => (await link.rows(sql))[0]?.[0]),
+        );
         return new MysqlStore(
-          { ...settings, connections, questions: new Questions(connections), wrap },
+          { ...settings, connections, questions: new Questions(connections), irreversible, wrap },
           target,
           context,
         );

@@ -123,16 +123,53 @@ describe('MySQL store: transactions', () => {
     assert.deepEqual([await readNotes(url), await recorded(store, ['a'])], [[], []]);
   });
 
+  it('undoes a SET when its transaction ends, on the same connection if it can', async () => {
+    const state = `select cast(concat_ws(' ', @@time_zone, @@foreign_key_checks, @_tenant, @@collation_connection, year(now())) as char) as state,
+      connection_id() as id`;
+    const kept = { "set time_zone = '+09:00', @@session.foreign_key_checks = 0, @_tenant := 7": true };
+    const cases = {
+      ...kept,
+      'set names latin1': false,
+      'set timestamp = 1e9': false,
+      'set @_tenant = (select 1 = 1)': false,
+    };
+    for (const [text, keeps] of Object.entries(cases)) {
+      for (const end of [() => session.commit({}), () => session.rollback()]) {
+        const { db } = await session.begin({});
+        const [[before]] = await db.query(state);
+        await db.query(text);
+        await db.query(text);
+        assert.notEqual((await db.query(state))[0][0].state, before.state);
+        const [, next] = await Promise.all([end(), session.begin({})]);
+        const [[after]] = await next.db.query(state);
+        await session.rollback();
+        assert.deepEqual([after.state, after.id === before.id], [before.state, keeps], text);
+      }
+    }
+  });
+
+  it('refuses to change a table that cannot roll back, and reads it', async () => {
+    await sql(url, 'create table Note (n int) engine = MyISAM');
+    const other = await (await openStore(later, url)).session();
+    for (const text of ['insert into Note (n) values (1)', 'update `Note` set n = 2', '/* all */ delete from Note']) {
+      const { db } = await other.begin({});
+      await db.query('insert into notes (note) select n from Note');
+      await assert.rejects(db.query(text), { code: 'UNSUPPORTED', message: /"note", which cannot roll back/ });
+      await other.rollback();
+    }
+    assert.deepEqual(await sql(url, 'select n from Note'), []);
+  });
+
   it("tells statements from the user's text", () => {
     for (const text of [
       `select 'a\\'; commit'`,
       'select 1 # ; commit',
       'select `;commit`;',
       '(select 1)',
-      "set @transaction_id = 'autocommit'",
       'create temporary table t (n int)',
     ])
       assert.deepEqual(effectsOf(text, true), {}, text);
+    assert.deepEqual(effectsOf("set @transaction_id = 'autocommit'", true), { sets: ['@transaction_id'] });
     for (const text of ['select 1; commit', 'select 1--1; commit', '/*!99999 select */ commit', 'set `autocommit` = 1'])
       assert.ok(effectsOf(text, true).refused, text);
     assert.ok(effectsOf(`select 'a\\'; commit`, false).refused);

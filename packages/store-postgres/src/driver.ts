@@ -17,6 +17,13 @@ export const driver: Driver<PoolClient> = {
       },
     }) as unknown as PoolClient,
   isolationOf: async (client) => (await client.query('show transaction_isolation')).rows[0].transaction_isolation,
+  settings: {
+    search_path: `translate(current_setting('search_path'), '" ', '')`,
+    role: `current_setting('role')`,
+    // One zone has several names, so its offsets in January and July stand for it.
+    'the time zone': `to_char(to_timestamp(1767225600), 'OF') || to_char(to_timestamp(1782864000), 'OF')`,
+    'the isolation level': `current_setting('default_transaction_isolation')`,
+  },
   kyselyDialect: 'PostgresDialect',
   drizzleModule: 'drizzle-orm/node-postgres',
   knexClient: 'pg',

@@ -21,8 +21,8 @@ export function knex<Tx>(db: sql.KnexLike<Tx>): Orm<Tx> {
 }
 
 /** Makes `tx.db` a transactional `EntityManager` of an initialised `DataSource` of type `postgres`. */
-export function typeorm<Manager>(dataSource: sql.DataSourceLike<Manager>): Orm<Manager> {
-  return sql.typeorm(driver, dataSource);
+export function typeorm<Manager>(dataSource: sql.DataSourceLike<Manager>, options?: sql.TypeormOptions): Orm<Manager> {
+  return sql.typeorm(driver, dataSource, options);
 }
 
 /**

@@ -49,7 +49,9 @@ export function postgres<Db = PoolClient>(
       const runner = new Runner(connections, schema);
       try {
         const server = await prepareSchema(runner, settings);
-        const wrap = await options.orm?.openForTxwire();
+        const wrap = await options.orm?.openForTxwire((sql) =>
+          runner.ask({ call: { sql, values: [] }, parse: (rows) => rows[0]?.[0] }),
+        );
         const parts = { connections, runner, context, schema, server, wrap, isolation, timeoutMs };
         const notices = await noticesClose(runner);
         return new PostgresStore({ ...parts, noticesClose: notices, quickClaim: new QuickClaim(schema, notices) });

@@ -1,7 +1,16 @@
 import { demand, transactionClosed } from '../errors.ts';
 import { requireIsolation } from './isolation.ts';
-import { type Driver, type Orm, type Recognise, throughConnection, type Wrap } from './orm.ts';
-import { expectShape, rehearse } from './shape.ts';
+import {
+  type AskStore,
+  type Driver,
+  type Execute,
+  type Orm,
+  type Recognise,
+  throughConnection,
+  type Wrap,
+} from './orm.ts';
+import { requireSameSettings } from './settings.ts';
+import { expectShape, promptly, rehearse } from './shape.ts';
 
 export interface KnexLike<Tx> {
   transactionProvider(config?: object): () => Promise<Tx>;
@@ -21,16 +30,30 @@ export function knex<Tx, Client>(driver: Driver<Client>, db: KnexLike<Tx>): Orm<
   };
   return {
     store: driver.store,
-    openForTxwire: () =>
-      rehearse(driver, 'Knex', wrap, async (transaction, { client }) => {
+    async openForTxwire(askStore) {
+      await checkHook(driver, db, askStore);
+      return rehearse(driver, 'Knex', wrap, async (transaction, { client }) => {
         const made = Object(transaction);
         const connection = await made.client.acquireConnection();
         const isLent = connection.lentFrom === driver.pooled(client);
         if (!isLent) await made.rollback();
         expectShape(isLent, 'Knex', 'its transaction ignores the connection that it is given');
         expectShape(/^begin;?$/i.test(connection.skipped), 'Knex', 'its transaction does not start with a bare BEGIN');
-      }),
+      });
+    },
   };
+}
+
+async function checkHook(driver: Driver<unknown>, db: object, askStore: AskStore): Promise<void> {
+  const { client } = Object(db);
+  if (!client.config.pool?.afterCreate) return;
+  const orm = { call: 'knex', hook: 'afterCreate', carried: client.searchPath && 'search_path' };
+  const connection = await promptly('Knex', client.acquireConnection());
+  const execute = driver.recognise(connection) as Execute;
+  await promptly(
+    'Knex',
+    requireSameSettings(driver, orm, (sql) => execute(sql, []), askStore),
+  ).finally(() => client.releaseConnection(connection));
 }
 
 /** Knex sets it only on the connections that it makes, and only where the database has such a thing. */

@@ -1,6 +1,7 @@
 import { Semaphore } from '@txwire/core/adapter';
 import { demand } from '../errors.ts';
 import { classOf, type Driver, type Execute, hasMethods, type Orm, type Recognise, type Wrap } from './orm.ts';
+import { requireSameSettings } from './settings.ts';
 import { expectShape, promptly, rehearse } from './shape.ts';
 
 type Consumer = (connection: object) => Promise<unknown>;
@@ -28,7 +29,7 @@ export function kysely<Tx, Client>(driver: Driver<Client>, db: KyselyLike<Tx>): 
   demand(isKysely(db), 'kysely', 'pass a Kysely instance');
   return {
     store: driver.store,
-    async openForTxwire() {
+    async openForTxwire(askStore) {
       const executor = db.getExecutor();
       const canLend = hasMethods<typeof executor>(executor, 'provideConnection', 'withConnectionProvider');
       expectShape(canLend, 'Kysely', 'its executor cannot be given a connection');
@@ -48,11 +49,20 @@ export function kysely<Tx, Client>(driver: Driver<Client>, db: KyselyLike<Tx>): 
         const own = executor.withConnectionProvider({ provideConnection });
         return new Transaction({ config: {}, driver: {}, dialect, executor: own });
       };
-      return rehearse(driver, 'Kysely', wrap, async (transaction, { statements }) => {
+      await rehearse(driver, 'Kysely', wrap, async (transaction, { statements }) => {
         await (transaction as Internals).withoutPlugins().executeQuery(compiled('select 1', []));
         const fault = `its queries do not go to the client that it is given, as those of ${driver.kyselyDialect} do`;
         expectShape(String(statements) === 'select 1', 'Kysely', fault);
       });
+      const compare: Consumer = (connection) =>
+        requireSameSettings(
+          driver,
+          { call: 'kysely', hook: 'onCreateConnection' },
+          async (sql) => (await (connection as Internals).executeQuery(compiled(sql, []))).rows,
+          askStore,
+        );
+      await promptly('Kysely', executor.provideConnection(compare));
+      return wrap;
     },
   };
 }

@@ -4,12 +4,15 @@
  */
 export type Wrap<Db, Client> = (client: Client, onEnd: (listener: () => void) => void) => Db | Promise<Db>;
 
+/** Runs a query on one of the store's connections, and resolves to its only value. */
+export type AskStore = (sql: string) => Promise<unknown>;
+
 /** What `tx.db` is made by. */
 export interface Orm<Db, Client> {
   /** The name of the store function that it is for. */
   readonly store?: string;
   /** Called once each time the store opens. */
-  openForTxwire(): Wrap<Db, Client> | Promise<Wrap<Db, Client>>;
+  openForTxwire(askStore: AskStore): Wrap<Db, Client> | Promise<Wrap<Db, Client>>;
 }
 
 /** Runs a statement through a handle of the app's, and resolves to its rows. */
@@ -38,6 +41,8 @@ export interface Driver<Client> {
   standIn(onStatement: (sql: string) => void): Client;
   /** The level of the client's open transaction. */
   isolationOf(client: Client): Promise<string>;
+  /** The settings of a connection that change what a query does, by name, each as an expression that shows its effect. */
+  readonly settings: Readonly<Record<string, string>>;
   readonly kyselyDialect: string;
   readonly drizzleModule: string;
   readonly knexClient: string;

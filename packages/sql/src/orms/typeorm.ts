@@ -7,10 +7,21 @@ export interface DataSourceLike<Manager> {
   createQueryRunner(): { readonly manager: Manager };
 }
 
+export interface TypeormOptions {
+  /** Accepts subscribers that have transaction hooks, such as `afterTransactionCommit`, which do not run for `tx.db`. */
+  readonly skipTransactionHooks?: boolean | undefined;
+}
+
+const HOOKS = ['Start', 'Commit', 'Rollback'].flatMap((step) => [
+  `beforeTransaction${step}`,
+  `afterTransaction${step}`,
+]);
+
 /** Makes `tx.db` a transactional `EntityManager` of an initialised `DataSource`. */
 export function typeorm<Manager, Client>(
   driver: Driver<Client>,
   dataSource: DataSourceLike<Manager>,
+  { skipTransactionHooks }: TypeormOptions = {},
 ): Orm<Manager, Client> {
   const types = driver.typeormTypes;
   demand(
@@ -37,6 +48,7 @@ export function typeorm<Manager, Client>(
     store: driver.store,
     async openForTxwire() {
       refuseIsolation(driver, 'typeorm', "the DataSource's isolationLevel", Object(dataSource).options.isolationLevel);
+      if (!skipTransactionHooks) refuseHooks(Object(dataSource).subscribers);
       return rehearse(driver, 'TypeORM', wrap, async (manager, { client }) => {
         const fresh = Object(dataSource.createQueryRunner());
         const counts = fresh.isTransactionActive === false && fresh.transactionDepth === 0;
@@ -52,6 +64,19 @@ export function typeorm<Manager, Client>(
       });
     },
   };
+}
+
+/** TypeORM calls these from its own BEGIN, COMMIT and ROLLBACK. */
+function refuseHooks(subscribers: readonly object[]): void {
+  for (const subscriber of subscribers) {
+    const hook = HOOKS.find((name) => name in subscriber);
+    demand(
+      !hook,
+      'typeorm',
+      `txwire begins and ends each transaction, so ${subscriber.constructor.name}.${hook} would not run for tx.db. ` +
+        'Do that work in the handler or in tx.afterCommit, and pass { skipTransactionHooks: true }',
+    );
+  }
 }
 
 /** Takes an `EntityManager` or its `QueryRunner`. */

@@ -4,6 +4,13 @@ import type { PoolConnection, Query } from 'mysql2';
 import { commitRejected, isLostRace, unavailable } from '../errors.ts';
 import type { Link } from '../pool/link.ts';
 import { type Effects, effectsOf } from './scan.ts';
+import { Variables } from './variables.ts';
+
+export interface Rules {
+  readonly procedures: boolean;
+  /** The tables that cannot roll back, in small letters. */
+  readonly irreversible: readonly string[];
+}
 
 type Done = (error: unknown, results: unknown[]) => void;
 
@@ -30,14 +37,16 @@ export class Guard implements ProxyHandler<PoolConnection> {
   lostRace = false;
   /** Why the transaction cannot commit. No more statements are sent. */
   doom: Error | undefined;
+  readonly variables: Variables;
   readonly #link: Link;
-  readonly #allowsCalls: boolean;
+  readonly #rules: Rules;
   #closed = false;
   #onEnd: (() => void) | undefined;
   readonly #line = new Line();
 
-  constructor(link: Link, allowsCalls: boolean) {
-    this.#allowsCalls = allowsCalls;
+  constructor(link: Link, rules: Rules) {
+    this.variables = new Variables(link);
+    this.#rules = rules;
     this.#link = link;
     this.connection = new Proxy(link.connection, this);
   }
@@ -107,7 +116,7 @@ export class Guard implements ProxyHandler<PoolConnection> {
   /** `values` are those that mysql2 will write into the text. */
   #submit(sql: string, values: unknown, start: (done: Done) => void): Promise<unknown[]> {
     if (this.#closed) return Promise.reject(transactionClosed());
-    const effects = effectsOf(sql, this.#link.backslashEscapes);
+    const effects = effectsOf(sql, this.#link.backslashEscapes, this.#rules.irreversible);
     const reason = this.#objection(sql, values, effects);
     if (reason) {
       this.doom ??= commitRejected(reason);
@@ -117,24 +126,27 @@ export class Guard implements ProxyHandler<PoolConnection> {
     return this.inTurn(() => this.#run(start, effects));
   }
 
-  #objection(sql: string, values: unknown, { refused, calls }: Effects): string | undefined {
+  #objection(sql: string, values: unknown, { refused, calls, irreversible }: Effects): string | undefined {
     const { connection, backslashEscapes } = this.#link;
     if (refused) {
       const isDdl = /^(CREATE|ALTER|DROP|RENAME|TRUNCATE)\b/.test(refused);
       const advice = isDdl ? 'MySQL commits before DDL. Run it on a connection of your own' : OWN_ENDING;
       return `tx.db refuses ${refused}, which could end the transaction: ${advice}`;
     }
-    if (calls && !this.#allowsCalls)
+    if (irreversible)
+      return `tx.db refuses to change the table "${irreversible}", which cannot roll back, so a retry would repeat the change. Convert it to InnoDB, and restart`;
+    if (calls && !this.#rules.procedures)
       return `tx.db refuses CALL, as a procedure could end the transaction. Give mysql() the option "procedures: true"`;
     if (backslashEscapes || values === undefined || connection.config.queryFormat) return undefined;
     if (backslashes(connection.format(sql, values)) === backslashes(sql)) return undefined;
     return 'mysql2 escapes these values with backslashes, which the SQL mode NO_BACKSLASH_ESCAPES would misread. Use execute(), or turn that mode off';
   }
 
-  async #run(start: (done: Done) => void, { calls }: Effects): Promise<unknown[]> {
+  async #run(start: (done: Done) => void, { calls, sets }: Effects): Promise<unknown[]> {
     const link = this.#link;
     if (link.lost) throw unavailable(link.lost);
     if (this.doom) throw this.doom;
+    if (sets) await this.variables.save(sets);
     let failure: unknown;
     const results = await link.await(start, true).catch((error) => {
       failure = error;

@@ -6,6 +6,10 @@ export interface Effects {
   savepoint?: boolean;
   /** It calls a procedure, which only an XA transaction can keep from committing. */
   calls?: boolean;
+  /** The names that its SET statements may assign, with `@` before a user variable's. An empty one is unknown. */
+  sets?: string[];
+  /** A table that it changes, and that cannot roll back. */
+  irreversible?: string;
 }
 
 /** The statements that commit implicitly are many, and differ between releases, so this lists those that do not. */
@@ -14,36 +18,54 @@ const HARMLESS =
 const SAVEPOINT = /^(savepoint|rollback( work)? to)\b/;
 /** Forms of SET that commit, run another statement, or change what later transactions or txwire's statements do. */
 const RISKY_SET = /^(autocommit|password|role|statement|transaction|tx_\w+|transaction_\w+|sql_select_limit|sql_mode)$/;
+const CHANGE = /^(insert|replace|update|delete|load) /;
+/** A change names the tables that it writes before any of these. */
+const AFTER_TABLES = /^(\(|select|with|set|values?|where|on)$/;
+const PLAIN_READ = /^\s*select\s[^;]*$/i;
 const PLAIN = /^\s*(select|insert|update|delete)\s[^;]*$/i;
 
-/** The opening of a comment whose text the server runs, another comment, a quoted name or text, a variable, a word or a semicolon. */
+/** The opening of a comment whose text the server runs, another comment, a quoted name or text, a variable, a word or one of `;(=`. */
 const tokens = (quoted: string): RegExp =>
   new RegExp(
-    String.raw`/\*M?!\d*|/\*[^]*?\*/|(?:#|--(?=[\0- ]))[^\n]*|${'`[^`]*`'}|${quoted}|@@|@[\w$.]+|[\w$\x80-\uffff]+|;`,
+    String.raw`/\*M?!\d*|/\*[^]*?\*/|(?:#|--(?=[\0- ]))[^\n]*|${'`[^`]*`'}|${quoted}|@@|@[\w$.]+|[\w$\x80-\uffff]+|[;(=]`,
     'g',
   );
 const WITH_ESCAPES = tokens(String.raw`'[^'\\]*(?:\\[^][^'\\]*)*'|"[^"\\]*(?:\\[^][^"\\]*)*"`);
 const WITHOUT_ESCAPES = tokens(`'[^']*'|"[^"]*"`);
 
-export function effectsOf(sql: string, backslashEscapes: boolean): Effects {
+/** `irreversible` has the names of the tables that cannot roll back, in small letters. */
+export function effectsOf(sql: string, backslashEscapes: boolean, irreversible: readonly string[] = []): Effects {
   const effects: Effects = {};
-  if (PLAIN.test(sql)) return effects;
+  if ((irreversible.length > 0 ? PLAIN_READ : PLAIN).test(sql)) return effects;
   const statements: string[][] = [[]];
   let versioned = false;
   for (const [token] of sql.matchAll(backslashEscapes ? WITH_ESCAPES : WITHOUT_ESCAPES)) {
     const words = statements.at(-1) as string[];
     // The server may skip such a comment, so the words in it do not show what kind of statement this is.
-    versioned ||= words.length === 0 && /^\/\*M?!/.test(token);
+    versioned ||= words.every((word) => word === '(') && /^\/\*M?!/.test(token);
     if (token === ';') statements.push([]);
     else if (!/^(\/\*|#|--)/.test(token)) words.push(token[0] === "'" ? "'" : token.replace(/[`"]/g, '').toLowerCase());
   }
-  for (const words of statements) {
+  for (const statement of statements) {
+    const words = statement.filter((token) => token !== '(' && token !== '=');
     const head = words.slice(0, 5).join(' ');
     const harmless = words[0] === 'set' ? !words.some((word) => RISKY_SET.test(word)) : HARMLESS.test(head);
     if (words[0] === 'call') effects.calls = effects.savepoint = true;
     else if (SAVEPOINT.test(head)) effects.savepoint = true;
     else if (!harmless) effects.refused ??= words.slice(0, 2).join(' ').toUpperCase();
+    else if (words[0] === 'set') effects.sets = [...(effects.sets ?? []), ...assignedBy(statement)];
+    else if (CHANGE.test(head)) {
+      const end = statement.findIndex((token) => AFTER_TABLES.test(token));
+      const table = statement.slice(1, end < 0 ? undefined : end).find((name) => irreversible.includes(name));
+      if (table) effects.irreversible = table;
+    }
   }
   if (versioned) effects.refused ??= 'a statement that starts with /*!';
   return effects;
+}
+
+/** SET NAMES and SET CHARACTER SET assign several variables, and name none. */
+function assignedBy(tokens: readonly string[]): string[] {
+  const names = tokens.filter((_, index) => tokens[index + 1] === '=');
+  return names.length === 0 || tokens.some((token) => /^(names|char|character|charset)$/.test(token)) ? [''] : names;
 }

@@ -18,6 +18,7 @@ import { Reader } from '../reads.ts';
 import type { Sql } from '../sql.ts';
 import { applyWrites } from '../writes.ts';
 import { claimMany, claimOneSql, existingOf, isBusy } from './claim.ts';
+import type { Rules } from './guard.ts';
 import type { Questions } from './questions.ts';
 import { Transaction } from './transaction.ts';
 
@@ -25,12 +26,11 @@ import { Transaction } from './transaction.ts';
 const STATEMENT_GRACE_MS = 50;
 const NO_CLAIM: Claim = { namespace: '', entries: [], probes: [], spans: [], held: [] };
 
-export interface SessionParts<Db> {
+export interface SessionParts<Db> extends Rules {
   readonly connections: Connections;
   readonly questions: Questions;
   readonly isolation: IsolationLevel | undefined;
   readonly timeoutMs: number;
-  readonly procedures: boolean;
   readonly wrap: Wrap<Db, PoolConnection> | undefined;
 }
 
@@ -135,7 +135,7 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
     if (this.#next === next) this.#next = undefined;
     if (this.#released) throw sessionReleased();
     if (this.#open) throw new TxwireError('INTERNAL', 'begin was called while a transaction was open');
-    const { questions, wrap, procedures } = this.#parts;
+    const { questions, wrap } = this.#parts;
     const { claim = NO_CLAIM } = next.options;
     const link = next.chained ? (this.#link as Link) : await this.#connect();
     const isolation = this.#isolationFor(link, next.options);
@@ -143,7 +143,7 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
     try {
       const existing = await this.#claim(link, next, isolation);
       const answers = await questions.ask(claim);
-      transaction = new Transaction(link, isolation, procedures);
+      transaction = new Transaction(link, isolation, this.#parts);
       const { guard } = transaction;
       const client = guard.connection.promise() as PoolConnection;
       if (wrap) isolationLevels.set(guard.connection, isolation ?? link.target.isolation);
@@ -205,6 +205,7 @@ export class MysqlSession<Db> extends Reader implements Session<Db> {
       if (writes) throw commitRejected(`a query that it did not await was still running after ${patienceMs} ms`);
       return;
     }
+    if (guard.variables.changed) await guard.variables.restore();
     try {
       await (writes ? this.#commit(transaction, writes) : link.rollback());
     } catch (error) {

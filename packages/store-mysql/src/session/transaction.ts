@@ -5,7 +5,7 @@ import { type Bound, encode, places } from '../parameters.ts';
 import type { Link } from '../pool/link.ts';
 import { markReport, markSql, NO_MARK, RESTORE_INSERT_ID, SAVE_INSERT_ID } from '../tables/marks.ts';
 import { applyWrites } from '../writes.ts';
-import { Guard } from './guard.ts';
+import { Guard, type Rules } from './guard.ts';
 
 /** One open transaction of a session, which txwire's statements share with the user's. */
 export class Transaction implements Savepoints {
@@ -16,9 +16,9 @@ export class Transaction implements Savepoints {
   #owner: string | undefined;
   #mark = NO_MARK;
 
-  constructor(link: Link, isolation: IsolationLevel | undefined, allowsCalls: boolean) {
+  constructor(link: Link, isolation: IsolationLevel | undefined, rules: Rules) {
     this.link = link;
-    this.guard = new Guard(link, allowsCalls);
+    this.guard = new Guard(link, rules);
     this.isolation = isolation;
   }
 
