@@ -311,6 +311,30 @@ describe('a route by type', () => {
     assert.deepEqual([(await world.settle(4)).slice(3), await billing.held.list()], [['p2+'], []]);
   });
 
+  scenario('does not handle a sibling that was discarded while it waited in memory', async (world) => {
+    topic(world);
+    const [started, allowed] = [deferred(), deferred()];
+    let broken = true;
+    const handler = async (message, tx) => {
+      assert.ok(!broken);
+      started.resolve();
+      await allowed.promise;
+      record()(message, tx);
+    };
+    const billing = await replica(world, handler, { maxAttempts: 1 });
+    await send(await world.bus('shop'), 'c1', ['c1+', 'p1']);
+    const sibling = (await world.held(billing, 'waiting', 2)).find(({ transaction }, _, rows) =>
+      rows.every(({ blockedBy }) => blockedBy !== transaction),
+    );
+    await world.held(billing, 'failed');
+    broken = false;
+    await billing.held.retry({ reason: 'failed' });
+    await started.promise;
+    assert.equal(await billing.held.discard(sibling.id), 1);
+    allowed.resolve();
+    assert.deepEqual(await world.settle(2), ['c1', 'c1+']);
+  });
+
   scenario('skips a failed mixed transaction for all of its types', async (world) => {
     topic(world);
     const picky = (message, tx) => (message.body === 'c1' ? assert.fail() : record()(message, tx));

@@ -9,22 +9,25 @@ import { type KeptMessage, restore } from './kept-message.ts';
 const PAGE = 100;
 const TRIES = 20;
 
-/** Has `bus.erase` reach every saga that has run under the bus's name. It needs no definitions. */
+/** Has `bus.erase` reach every saga that has run on its store. It needs no definitions. */
 export function eraseSagasWith(bus: Bus): void {
   const extension = extend(bus);
   extension.onErase('sagas', {
     covers: (records) => /^saga(s$|[./])/.test(records),
-    async erase({ destination, key }, eraseMessages) {
+    async erase({ destination, key, bus: owner }, eraseMessages) {
+      const theirs: Extension = { ...extension, records: (name) => extension.records(name, owner) };
       let erased = 0;
-      for (const { value: saga } of await catalogueOf(extension).list({ limit: 10_000 }))
-        if (saga.destination === destination)
-          erased += await new SagaEraser(bus, extension, saga, key).run(eraseMessages);
+      for (const { value: saga } of await catalogueOf(theirs).list({ limit: 10_000 }))
+        if (saga.destination === destination) erased += await new SagaEraser(bus, theirs, saga, key).run(eraseMessages);
       return erased;
     },
   });
 }
 
-/** A key's instances are the one that has it as its id, and those that its messages started. */
+/**
+ * A key's instances are the one that has it as its id, and those that its messages started. It cannot cancel another bus's timers,
+ * but those hold only ids, and do nothing once their instance has forgotten them.
+ */
 class SagaEraser {
   readonly #bus: Bus;
   readonly #instances: Instances;

@@ -16,10 +16,12 @@ export interface Address {
   readonly name?: string;
 }
 
-/** A message that came before its instance's start, and waits for that no longer. */
+/** A message that came before its instance's start and waits for that no longer, or one that follows such a message. */
 export interface Stray {
   readonly instance: string;
   readonly message: KeptMessage;
+  /** Set if it keeps its place in its key's order. */
+  readonly token?: string | undefined;
 }
 
 /** What a saga sends to itself. The users' destination would not do: its schema, bindings and other readers know nothing of these. */
@@ -43,6 +45,6 @@ export class Inbox {
   }
 
   sendStray(tx: Tx, stray: Stray): void {
-    tx.send(this.name, stray, { type: STRAY });
+    tx.send(this.name, stray, { type: STRAY, key: stray.token && stray.instance });
   }
 }

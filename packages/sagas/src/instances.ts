@@ -40,6 +40,8 @@ export interface Stored {
   }[];
   /** Each message is kept under its token. The timer ends their wait. */
   early?: Timer & { readonly messages: { readonly token: string; readonly id: string; readonly type?: string }[] };
+  /** The keys that have messages at the inbox, each with the token of its last one there. Newer ones go the same way. */
+  astray?: { readonly key: string; readonly token: string }[] | undefined;
   /** The last step that `onFailure` stood in for. */
   failure?: { readonly kind: string; readonly name: string; readonly error: string; readonly at: number };
 }

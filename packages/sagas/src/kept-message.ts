@@ -26,7 +26,7 @@ function isJson(value: unknown): boolean {
   if (kind === 'Object' || kind === 'Array') return !Object.values(value).map(isJson).includes(false);
   if (!CLONEABLE.includes(kind))
     throw new Refusal(
-      `The message came before its saga's start, and cannot wait for it, since it has an instance of ${kind}. Retry it after the start.`,
+      `The message cannot wait for its saga's start, or for an early message that failed, since it has an instance of ${kind}. Retry it after that.`,
     );
   if (kind === 'Map' || kind === 'Set') isJson([...(value as Set<unknown>)]);
   return false;

@@ -6,7 +6,7 @@ import type { Cause, Definition, Instance } from './definition.ts';
 import { EarlyMessages } from './early.ts';
 import { ADDRESS, type Address, Inbox, STRAY, type Stray, TIMER } from './inbox.ts';
 import { type Instances, idSchema, type Loaded } from './instances.ts';
-import { restore } from './kept-message.ts';
+import { keep, restore } from './kept-message.ts';
 import { NewerVersions } from './newer.ts';
 import { runStep, type StepContext } from './step.ts';
 
@@ -24,6 +24,9 @@ export interface Handlers {
   handle(message: Message, tx: Tx): Promise<void>;
   onFailure(messages: Message[], error: Error, tx: Tx): Promise<'discard' | undefined>;
 }
+
+const isBehindStray = ({ stored }: Loaded, { key }: Message): boolean =>
+  stored.astray?.some((each) => each.key === key) ?? false;
 
 /** Finds the instance and the step for each message. Every path that acts on an instance saves it, so only one of two commits. */
 export class Runner {
@@ -95,6 +98,10 @@ export class Runner {
   async #onMessage(call: Call): Promise<void> {
     const { given: message, tx } = call;
     const instance = await this.#load(call, this.#correlate(message));
+    if (isBehindStray(instance, message) && this.#messageStep(instance, message)) {
+      this.#divert(tx, instance, message);
+      return this.#instances.save(tx, instance);
+    }
     if (instance.stored.status !== 'unstarted') return this.#deliver(call, instance, message, message.id);
     if (matchesAny(this.#definition.startedBy, message.type)) return this.#start(call, instance);
     await this.#early.add(tx, instance, message);
@@ -109,17 +116,29 @@ export class Runner {
     await this.#deliver(call, instance, given, given.id);
     let astray = false;
     for (const token of tokens) {
-      const kept = await this.#early.take(tx, token);
-      const message = restore(kept);
+      const message = restore(await this.#early.take(tx, token));
       const deliver = () => this.#deliver(call, instance, message, message.id);
       // Those behind one that failed go with it, to keep their order.
       astray ||= this.#suspects.has(given, token);
       // One that has no step, or whose step fails with nothing to compensate it, is held apart from the start.
-      if (astray || !this.#messageStep(instance, message))
-        this.#context.inbox.sendStray(tx, { instance: instance.id, message: kept });
-      else if (this.#definition.onFailure && instance.stored.status !== 'completed') await deliver();
+      if (astray || isBehindStray(instance, message) || !this.#messageStep(instance, message)) {
+        this.#divert(tx, instance, message);
+        await this.#instances.save(tx, instance);
+      } else if (this.#definition.onFailure && instance.stored.status !== 'completed') await deliver();
       else await this.#suspects.watch(given, token, deliver);
     }
+  }
+
+  /**
+   * Has the inbox handle it, and its key's later messages too until it is done. There they are in order, and an operator's retry,
+   * discard or skip works as it would on the destination. The caller saves the instance.
+   */
+  #divert(tx: Tx, { id, stored }: Loaded, message: Message): void {
+    const { inbox, runtime } = this.#context;
+    const { key } = message;
+    const last = key === undefined ? undefined : { key, token: runtime.uuid() };
+    if (last) stored.astray = [...(stored.astray ?? []).filter((each) => each.key !== key), last];
+    inbox.sendStray(tx, { instance: id, message: keep(message), token: last?.token });
   }
 
   #messageStep({ stored }: Loaded, { type }: Message): Definition['onLate'] {
@@ -188,8 +207,9 @@ export class Runner {
 
   async #onStray(call: Call, stray: Stray): Promise<void> {
     const instance = await this.#load(call, stray.instance);
-    if (instance.stored.status !== 'unstarted')
-      return this.#deliver(call, instance, restore(stray.message), call.given.id);
+    const { stored } = instance;
+    stored.astray = stored.astray?.filter(({ token }) => token !== stray.token);
+    if (stored.status !== 'unstarted') return this.#deliver(call, instance, restore(stray.message), call.given.id);
     throw new Refusal(
       `Saga "${this.#definition.name}" got this for "${instance.id}", whose start has not come. Retry it after the start.`,
     );

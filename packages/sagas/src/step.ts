@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { type Runtime, type Tx, TxwireError } from '@txwire/core';
-import { copyBody, validate } from '@txwire/core/extension';
+import { copyBody, validate, watchUndo } from '@txwire/core/extension';
 import * as v from 'valibot';
 import type { Definition, Instance, RequestOptions } from './definition.ts';
 import { ADDRESS, type Address, type Inbox } from './inbox.ts';
@@ -35,9 +35,11 @@ export async function runStep(
   const isNew = stored.status === 'unstarted';
   /** The timeouts that it set, with their times, or cleared. Only the last word on each counts. */
   const changes = new Map<string, number | undefined>();
-  /** Its requests are made after it ends, so that a rollback to a savepoint cannot leave the instance waiting for one. */
-  const requests: (() => unknown)[] = [];
-  let completed = stored.status === 'completed';
+  /** What it asked for. That is done after it ends, unless a rollback to a savepoint has undone the call. */
+  const calls: { wasUndone(): Promise<boolean>; apply(): unknown }[] = [];
+  const later = (apply: () => unknown): unknown => calls.push({ wasUndone: watchUndo(tx), apply });
+  const hadCompleted = stored.status === 'completed';
+  let completed = hadCompleted;
   let ended = false;
 
   function check(call: string, steps?: 'timeouts' | 'outcomes', name?: string): void {
@@ -58,11 +60,12 @@ export async function runStep(
       check('setTimeout', 'timeouts', name);
       if (completed) throw new TxwireError('INVALID_OPTION', 'setTimeout: the instance has completed.');
       const { afterMs = 0, at } = validate(whenSchema, when, 'setTimeout: its { afterMs } or { at }');
-      changes.set(name, at ? at.getTime() : runtime.now() + Math.ceil(afterMs));
+      const dueAt = at ? at.getTime() : runtime.now() + Math.ceil(afterMs);
+      later(() => changes.set(name, dueAt));
     },
     clearTimeout(name) {
       check('clearTimeout', 'timeouts', name);
-      changes.set(name, undefined);
+      later(() => changes.set(name, undefined));
     },
     request(name, destination, body, options: RequestOptions = {}) {
       check('request', 'outcomes', name);
@@ -73,12 +76,18 @@ export async function runStep(
       const copy = copyBody(body);
       const settings = { ...structuredClone(options), id: requestId, replyTo: inbox.name, replyHeaders };
       // Middleware sees the context that the step has now.
-      requests.push(AsyncResource.bind(() => tx.request(destination, copy, settings)));
-      stored.requests.push({ token, name, destination, id: requestId, sentAt: runtime.now() });
+      const send = AsyncResource.bind(() => tx.request(destination, copy, settings));
+      later(() => {
+        send();
+        stored.requests.push({ token, name, destination, id: requestId, sentAt: runtime.now() });
+      });
     },
     complete() {
       check('complete');
       completed = true;
+      later(() => {
+        completed = true;
+      });
     },
   };
 
@@ -88,7 +97,8 @@ export async function runStep(
     ended = true;
   }
 
-  for (const request of requests) request();
+  completed = hadCompleted;
+  for (const { wasUndone, apply } of calls) if (!(await wasUndone())) apply();
   Object.assign(stored, { status: completed ? 'completed' : 'running', state: it.state, version: definition.version });
   const outdated = stored.timeouts.filter(({ name }) => completed || changes.has(name));
   for (const timer of outdated) inbox.cancelTimer(tx, timer);

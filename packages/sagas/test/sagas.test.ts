@@ -311,6 +311,30 @@ describe("a message before a saga's start", () => {
       assert.deepEqual((await world.settle(4)).slice(2), ['a odd', 'a paid']);
     });
 
+  for (const action of ['retry', 'discard'])
+    scenario(
+      `that has failed holds up the later messages of its key, and no others, until a ${action}`,
+      async (world) => {
+        let broken = true;
+        const odd = (it, _, tx) => (broken ? Promise.reject(new PermanentError('It is broken.')) : note(it, tx, 'odd'));
+        const { bus, orders, send } = await start(world, { on: { odd } });
+        for (const type of ['odd', 'placed']) await send(type, 'a');
+        const [held] = await world.held(bus, 'failed');
+        await send('paid', 'a');
+        await send('item.book', 'a', {}, 'another key');
+        assert.deepEqual(await world.settle(2), ['a placed', 'a item 1']);
+        broken = false;
+        await bus.held[action](held.id);
+        await send('item.lamp', 'a');
+        const rest = [...(action === 'retry' ? ['a odd'] : []), 'a paid', 'a item 2'];
+        assert.deepEqual((await world.settle(4)).slice(2), rest);
+        // The key's messages no longer go by way of the inbox.
+        await send('item.none', 'a', { fail: true });
+        assert.equal((await world.held(bus, 'retrying'))[0].destination, 'orders');
+        assert.equal((await orders.get('a')).state.items, 2);
+      },
+    );
+
   scenario('is held if its instance is aborted', async (world) => {
     const { bus, orders, send } = await start(world);
     await send('paid', 'a');
@@ -412,19 +436,30 @@ describe("a saga's request", () => {
     assert.deepEqual(await world.settle(2), ['a placed', 'a visa']);
   });
 
-  it('is made though its step rolls back to a savepoint from before it', async () => {
+  it('is undone by a rollback to a savepoint, as are changes to timeouts and a completion', async () => {
     const file = temporaryFile();
     using _ = { [Symbol.dispose]: () => file.remove() };
     await using bus = await txwire({ name: 'billing', store: sqlite(file.path), broker: memoryBroker() });
+    const at = new Date(Date.now() + HOUR);
     const placed = (it, _, { db }) => {
+      it.setTimeout('unpaid', { at });
       db.exec('savepoint a');
-      it.request('charged', 'charges', 1);
+      it.request('charged', 'charges', 'undone');
+      it.setTimeout('unpaid', { afterMs: 0 });
+      it.clearTimeout('unpaid');
       db.exec('rollback to savepoint a');
+      it.request('charged', 'charges', 'kept');
+      db.exec('savepoint b');
+      it.complete();
+      db.exec('rollback to savepoint b');
     };
-    const orders = await saga(bus, order({ on: { placed }, outcomes: { charged: (it) => it.complete() } }));
-    await bus.serve('charges', () => 'paid');
+    const charged = (it, { value }) => Object.assign(it.state, { [value]: true });
+    const orders = await saga(bus, order({ on: { placed }, outcomes: { charged } }));
+    await bus.serve('charges', ({ body }) => body);
     await bus.send('orders', { order: 'a' }, { type: 'placed' });
-    await until(async () => (await orders.get('a'))?.status === 'completed');
+    await until(async () => (await orders.get('a'))?.requests.length === 0);
+    const { status, state, timeouts } = await orders.get('a');
+    assert.deepEqual([status, state, timeouts.map(({ dueAt }) => dueAt)], ['running', { items: 0, kept: true }, [+at]]);
   });
 
   scenario('is no longer waited for after an abort, though an outcome that comes still runs', async (world) => {

@@ -8,7 +8,7 @@ import type { Invocation } from '../settings.ts';
 export function erase(invocation: Invocation & { key: string; yes?: boolean }, destination: string): Promise<ExitCode> {
   const { key } = invocation;
   return withBus(invocation, { name: true }, async (bus) => {
-    // Under another name it would miss the service's sagas, and report that all is gone.
+    // Under another name it would miss what the service has never published, and report that all is gone.
     if (!(await bus.replicas()).nameKnown) throw new Failure('Nothing was erased.');
     inspectSagas(bus);
     await confirm(invocation, `delete the messages and sagas of key "${key}" at "${destination}", handled or not,`);

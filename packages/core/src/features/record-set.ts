@@ -32,9 +32,9 @@ export class RecordSet<T> {
   readonly #turns: Turns;
 
   /** @internal */
-  constructor(host: Host, name: string) {
+  constructor(host: Host, bus: string, name: string) {
     this.#host = host;
-    this.#prefix = `${host.context.name} ${name} `;
+    this.#prefix = `${bus} ${name} `;
     this.#records = new Records(host.context.runtime, 'requests', namespaces.extensions);
     this.#reader = new SharedReader(host.context, this.#records);
     this.#turns = new Turns(host.context);

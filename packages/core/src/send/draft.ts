@@ -161,6 +161,23 @@ export class Draft {
     this.#unlessUndone(0, () => this.callbacks.push(callback));
   }
 
+  /** Returns the function that says whether a rollback to a savepoint has since undone this point of the transaction. */
+  watchUndo(): () => Promise<boolean> {
+    this.#requireOpen('watchUndo');
+    let undone = false;
+    const onUndo = (): void => {
+      undone = true;
+    };
+    const asking = this.#revocable?.add(0, () => {}, onUndo);
+    if (asking) this.#then(asking);
+    return async () => {
+      const again = this.#state === 'open' && this.#revocable?.advance();
+      if (again) this.#then(again);
+      await this.#pending;
+      return undone;
+    };
+  }
+
   #requireOpen(call: string): void {
     if (this.#state === 'open') return;
     throw new TxwireError(

@@ -13,7 +13,8 @@ const JOINED_WEIGHT = 4 * 1024 * 1024;
 export class Revocable {
   readonly #savepoints: Savepoints;
   readonly #owned: boolean;
-  readonly #kept: { readonly mark: number; readonly weight: number; pass(): void }[] = [];
+  readonly #kept: { readonly mark: number; readonly weight: number; pass(): void; onUndo: (() => void) | undefined }[] =
+    [];
   #weight = 0;
   #mark = 0;
   #unanswered = 0;
@@ -26,9 +27,9 @@ export class Revocable {
   }
 
   /** Returns a step that must be run, in order, before `finish`, if the store had to be asked. */
-  add(weight: number, pass: () => void): (() => Promise<void>) | undefined {
-    const step = this.#advance();
-    this.#kept.push({ mark: this.#mark, weight, pass });
+  add(weight: number, pass: () => void, onUndo?: () => void): (() => Promise<void>) | undefined {
+    const step = this.advance();
+    this.#kept.push({ mark: this.#mark, weight, pass, onUndo });
     this.#weight += weight;
     // Nothing that comes before the first savepoint can be undone.
     if (this.#owned ? this.#mark === 0 : this.#crowded) this.#passAll();
@@ -37,7 +38,7 @@ export class Revocable {
 
   /** Returns the last step, which passes on all that is left. */
   finish(): () => Promise<void> {
-    const step = this.#advance();
+    const step = this.advance();
     return async () => {
       await step?.();
       this.#passAll();
@@ -48,7 +49,8 @@ export class Revocable {
     return !this.#owned && this.#weight > JOINED_WEIGHT && this.#unanswered === 0;
   }
 
-  #advance(): (() => Promise<void>) | undefined {
+  /** Returns the step that finds out what has been undone so far, if anything may have been. */
+  advance(): (() => Promise<void>) | undefined {
     if (!this.#savepoints.moved) return undefined;
     const mark = ++this.#mark;
     // Asked at once, so that it goes ahead of the user's next statement.
@@ -67,7 +69,10 @@ export class Revocable {
     if (this.#passedMark > surviving) throw undoneTooFar();
     const from = this.#kept.findLastIndex(({ mark }) => mark <= surviving) + 1;
     const to = this.#kept.findLastIndex(({ mark }) => mark < current) + 1;
-    for (const { weight } of this.#kept.splice(from, to - from)) this.#weight -= weight;
+    for (const { weight, onUndo } of this.#kept.splice(from, to - from)) {
+      this.#weight -= weight;
+      onUndo?.();
+    }
   }
 
   #passAll(): void {

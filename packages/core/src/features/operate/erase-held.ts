@@ -15,7 +15,14 @@ import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { paged, sum } from '../../support/collections.ts';
 import { type Erased, type Erasure, isPlaceholder, placeholderFor } from './erasure.ts';
-import { discarding, isUnsendable, type Operator, revised, withoutMessages } from './held-changes.ts';
+import {
+  discarding,
+  earlierSiblingsOf,
+  isUnsendable,
+  type Operator,
+  revised,
+  withoutMessages,
+} from './held-changes.ts';
 import { PAGE } from './held-filter.ts';
 import { withParts } from './held-search.ts';
 
@@ -173,8 +180,7 @@ async function siblingsHaveNoMore(operator: Operator, erasure: Erasure, row: Hel
 
 /** An earlier sibling runs with this one's messages, so it may quote them, or have them in memory. */
 async function clearingLeaders({ context }: Operator, row: HeldRow): Promise<HeldPut[]> {
-  const ids = commitRecordIn(row)?.siblings?.map(({ id }) => id) ?? [];
-  const earlier = ids.slice(0, Math.max(0, ids.indexOf(row.transaction)));
+  const earlier = earlierSiblingsOf(row);
   const leaders = earlier.length > 0 ? await context.store.get('held', row.namespace, earlier) : [];
   return leaders.map((leader) => {
     const dueAt = leader.leased ? context.runtime.now() : leader.dueAt;

@@ -24,8 +24,11 @@ export interface EraseOptions {
 export interface Eraser {
   /** Whether it answers for the set of records with this name. */
   covers(records: string): boolean;
-  /** Resolves to how many records it erased. `eraseMessages` is for those that it has sent under no key. */
-  erase(options: EraseOptions, eraseMessages: EraseMessages): Promise<number>;
+  /**
+   * Called for each `bus` that has such records in the store. Resolves to how many records it erased. `eraseMessages` is for
+   * those that it has sent under no key.
+   */
+  erase(options: EraseOptions & { readonly bus: string }, eraseMessages: EraseMessages): Promise<number>;
 }
 
 export type EraseMessages = (
@@ -41,7 +44,9 @@ export async function erase(operator: Operator, erasers: readonly Eraser[], opti
   const { context } = operator;
   const { destination, key } = validate(eraseSchema, options, 'erase');
   const erased: Erased = { removed: 0, undelivered: 0, torn: [], unreadable: [], unreached: [] };
-  const names = new Set([context.name, ...(await sendersOf(context).all(context.store)).map((sender) => sender.key)]);
+  const sets = await recordSets(context);
+  const published = (await sendersOf(context).all(context.store)).map((sender) => sender.key);
+  const names = new Set([context.name, ...published, ...sets.map(({ bus }) => bus)]);
   const senders = [...names].map((name): Context => ({ ...context, name }));
   const run = async (erasure: Erasure): Promise<void> => {
     for (const sender of senders)
@@ -79,10 +84,12 @@ export async function erase(operator: Operator, erasers: readonly Eraser[], opti
       ),
     });
   for (const eraser of erasers) {
-    const count = await eraser.erase({ destination, key }, eraseMessages);
-    erased.removed += count;
+    for (const bus of new Set(sets.filter(({ name }) => eraser.covers(name)).map(({ bus }) => bus))) {
+      const count = await eraser.erase({ destination, key, bus }, eraseMessages);
+      erased.removed += count;
+    }
   }
-  for await (const name of recordSets(context))
+  for (const name of new Set(sets.map(({ name }) => name)))
     if (!erasers.some((eraser) => eraser.covers(name))) erased.unreached.push(name);
   return erased;
 }
@@ -116,15 +123,18 @@ async function eraseOriginals(context: Context, { destination, key }: EraseOptio
   }
 }
 
-/** The names of the extensions' sets that have records for this bus. */
-async function* recordSets({ store, runtime, name: bus }: Context): AsyncGenerator<string> {
+/** The extensions' sets that have records, of every bus on the store. */
+async function recordSets({ store, runtime }: Context): Promise<{ bus: string; name: string }[]> {
   const records = new Records(runtime, 'requests', namespaces.extensions);
-  for (let after = `${bus} `; ; ) {
+  const sets: { bus: string; name: string }[] = [];
+  for (let after = ''; ; ) {
     const [first] = await records.outlines(store, { after, limit: 1 });
-    const [owner, name = ''] = first?.key.split(' ') ?? [];
-    if (owner !== bus) return;
-    yield name;
-    // A set's keys go on with a space, and "!" is the next character.
-    after = `${bus} ${name}!`;
+    if (!first) return sets;
+    const [bus = '', name = ''] = first.key.split(' ');
+    // Turns and edits are kept here too, under what is no bus's name.
+    const isSet = v.is(nameSchema, bus);
+    if (isSet) sets.push({ bus, name });
+    // Their keys go on with a space, and "!" is the next character.
+    after = isSet ? `${bus} ${name}!` : `${bus}!`;
   }
 }

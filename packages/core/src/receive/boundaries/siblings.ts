@@ -24,7 +24,8 @@ export async function gatherSiblings(
   const ids = transactions.flatMap((transaction) => siblingsOf(transaction, 'later').map(({ id }) => id as string));
   // Taken before the store is read: one that leaves meanwhile is on its way there, and might be found in neither place.
   const inHand = new Map(ids.map((id) => [id, scheduler.get(id)]));
-  const elsewhere = ids.filter((id) => !inHand.get(id)?.messages);
+  // One that has a row is read from there, where an operator may have discarded it since it was taken in hand.
+  const elsewhere = ids.filter((id) => !inHand.get(id)?.messages || inHand.get(id)?.row);
   const found = elsewhere.length > 0 ? await store.get('held', subscription.namespace, elsewhere) : [];
   const rows = new Map(found.filter((row) => notesOf(row).whole).map((row) => [row.transaction, row]));
 
