@@ -15,7 +15,7 @@ import { inCleanContext, inOwnContext } from '../support/clean-context.ts';
 import type { SubscriptionContext } from './context.ts';
 import type { Gate } from './gate/gate.ts';
 import { callOnFailure } from './giving-up.ts';
-import { idOf, Selection } from './selection.ts';
+import { idOf, type Page, Selection } from './selection.ts';
 import { Hold, LOAD_BYTES, type Positioned, type Transaction } from './transaction.ts';
 
 /** A store may end a transaction that has been quiet for the timeout and this much more. */
@@ -76,7 +76,7 @@ export class Attempt {
   }
 
   /** A transaction's messages, less duplicates and other types, in portions that fit in memory. Read them once. */
-  pages(transaction: Transaction): Positioned[][] | AsyncIterable<Positioned[]> {
+  pages(transaction: Transaction): Page[] | AsyncIterable<Page> {
     const pages = this.selection.pages(transaction);
     return Array.isArray(pages) ? pages : this.#keptAlive(pages);
   }
@@ -88,11 +88,8 @@ export class Attempt {
       // A batch is made up by the bytes that arrived. One that fails is split, which spends no attempts.
       if (this.#inflated > LOAD_BYTES) throw new Error('The batch is too large once it is inflated.');
       const pages = this.pages(transaction);
-      const add = (page: Positioned[]): void => {
-        for (const positioned of page) messages.push(this.#message(transaction, positioned));
-      };
-      if (Array.isArray(pages)) pages.forEach(add);
-      else for await (const page of pages) add(page);
+      if (Array.isArray(pages)) for (const page of pages) this.#addTo(messages, transaction, page);
+      else for await (const page of pages) this.#addTo(messages, transaction, page);
     }
     return this.#validate(messages);
   }
@@ -140,11 +137,15 @@ export class Attempt {
     return this.open.finish();
   }
 
-  async *#keptAlive(pages: AsyncIterable<Positioned[]>): AsyncGenerator<Positioned[]> {
+  async *#keptAlive(pages: AsyncIterable<Page>): AsyncGenerator<Page> {
     for await (const page of pages) {
       await this.extend();
       yield page;
     }
+  }
+
+  #addTo(messages: Message[], transaction: Transaction, page: Page): void {
+    for (const positioned of page) messages.push(this.#message(transaction, positioned));
   }
 
   #message(transaction: Transaction, positioned: Positioned): Message {

@@ -2,7 +2,8 @@ import type { Message, MessageStream, Tx } from '../model/message.ts';
 import { lookUpByType } from '../model/patterns.ts';
 import type { Attempt } from './attempt.ts';
 import type { Processor } from './context.ts';
-import type { Positioned, Transaction } from './transaction.ts';
+import type { Page } from './selection.ts';
+import type { Transaction } from './transaction.ts';
 
 type MessageHandler = (message: Message, tx: Tx) => unknown;
 
@@ -10,7 +11,7 @@ type MessageHandler = (message: Message, tx: Tx) => unknown;
 export function eachMessage(handler: MessageHandler): Processor {
   return {
     async run([transaction], attempt) {
-      const handle = async (stored: Positioned[]): Promise<void> => {
+      const handle = async (stored: Page): Promise<void> => {
         const messages = attempt.decode(transaction as Transaction, stored);
         for (const message of Array.isArray(messages) ? messages : await messages) {
           const keepingAlive = attempt.extend();
@@ -20,7 +21,7 @@ export function eachMessage(handler: MessageHandler): Processor {
       };
       const pages = attempt.pages(transaction as Transaction);
       // Nearly every transaction is one page in memory, and awaits nothing but its handler.
-      if (Array.isArray(pages)) await handle(pages[0] as Positioned[]);
+      if (Array.isArray(pages)) await handle(pages[0] as Page);
       else for await (const messages of pages) await handle(messages);
     },
   };

@@ -20,6 +20,9 @@ export interface Progress {
   readonly gaveUp?: string | undefined;
 }
 
+/** Some consecutive messages of a transaction. */
+export type Page = readonly Positioned[];
+
 export type PassedOver = 'ignored' | 'discarded';
 
 export const progressOf = ({ runtime }: Context, namespace: string): Records<Progress> =>
@@ -71,7 +74,7 @@ export class Selection {
   }
 
   /** A transaction's chosen messages, in portions that fit in memory. Read them once. */
-  pages(transaction: Transaction): Positioned[][] | AsyncIterable<Positioned[]> {
+  pages(transaction: Transaction): Page[] | AsyncIterable<Page> {
     if (transaction.messages && !transaction.commitRecord.siblings)
       return [this.#choose(transaction, transaction.messages)];
     return this.#merged(transaction);
@@ -143,7 +146,7 @@ export class Selection {
   }
 
   /** Siblings come as one transaction. Their messages keep their ids, and take new positions. */
-  async *#merged(transaction: Transaction): AsyncGenerator<Positioned[]> {
+  async *#merged(transaction: Transaction): AsyncGenerator<Page> {
     if (!transaction.commitRecord.siblings)
       return yield* this.#stored(transaction, (page) => this.#choose(transaction, page));
     const members = [transaction, ...(transaction.companions ?? [])].filter(({ id }) => this.#gate.isFirst(id));
@@ -160,35 +163,46 @@ export class Selection {
       yield page.map(({ message }) => ({ message, position: ++position }));
   }
 
-  async *#stored(
-    transaction: Transaction,
-    map: (page: readonly Positioned[]) => Positioned[],
-  ): AsyncGenerator<Positioned[]> {
+  async *#stored(transaction: Transaction, map: (page: Page) => Page): AsyncGenerator<Page> {
     if (transaction.messages) yield map(transaction.messages);
     else for await (const page of verifiedPages(this.#reads, transaction)) yield map(page);
   }
 
-  #choose(transaction: Transaction, messages: readonly Positioned[]): Positioned[] {
+  #choose(transaction: Transaction, messages: Page): Page {
+    // Nearly always all are chosen, and the list need not be copied.
+    let chosen: Positioned[] | undefined;
+    for (let index = 0; index < messages.length; index++) {
+      const positioned = messages[index] as Positioned;
+      if (this.#chooses(transaction, positioned)) chosen?.push(positioned);
+      else chosen ??= messages.slice(0, index);
+    }
+    this.handled += (chosen ?? messages).length;
+    this.onChosen?.(chosen ?? messages);
+    return chosen ?? messages;
+  }
+
+  /** Ask once for each message, as it accounts for those that it leaves out. */
+  #chooses(transaction: Transaction, positioned: Positioned): boolean {
     const { lines, subscription } = this.#context;
     const { declaration } = subscription;
-    const [from = 0, until = Number.POSITIVE_INFINITY] = [this.progress.from, this.remains && this.#inSteps?.next.from];
-    const chosen = messages.filter((positioned) => {
-      const { message, position } = positioned;
-      if (this.#inSteps && (placeOf(positioned) < from || placeOf(positioned) >= until)) return false;
-      const id = ownId(this.#context, transaction, message.id, position);
-      if (this.#gate.coveredByParent(transaction) || (id !== undefined && !this.#gate.isFirst(id))) {
-        countDuplicate(this.#context, transaction, 1);
-        return false;
-      }
-      if (id !== undefined) this.#inSteps?.handledIds.add(id);
-      if ((!declaration || takes(declaration, message.type)) && !lines.ignores(transaction, message.type)) return true;
-      this.ignored++;
-      this.#passOver(idOf(transaction, positioned), 'ignored');
+    const { message, position } = positioned;
+    if (this.#inSteps && !this.#isInThisStep(placeOf(positioned))) return false;
+    const id = ownId(this.#context, transaction, message.id, position);
+    if (this.#gate.coveredByParent(transaction) || (id !== undefined && !this.#gate.isFirst(id))) {
+      countDuplicate(this.#context, transaction, 1);
       return false;
-    });
-    this.handled += chosen.length;
-    this.onChosen?.(chosen);
-    return chosen;
+    }
+    if (id !== undefined) this.#inSteps?.handledIds.add(id);
+    const taken = !declaration || takesAll(declaration) || takes(declaration, message.type);
+    if (taken && !lines.ignores(transaction, message.type)) return true;
+    this.ignored++;
+    this.#passOver(idOf(transaction, positioned), 'ignored');
+    return false;
+  }
+
+  #isInThisStep(place: number): boolean {
+    const until = this.remains && this.#inSteps?.next.from;
+    return place >= (this.progress.from ?? 0) && place < (until ?? Number.POSITIVE_INFINITY);
   }
 
   #passOver(id: string, how: PassedOver): void {

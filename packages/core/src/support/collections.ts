@@ -32,7 +32,7 @@ export function upTo<T>(items: readonly T[], limit: number, sizeOf: (item: T) =>
 
 /** Merges sources whose items rise in rank into one such source. It has a page of each in memory. */
 export async function* interleave<T>(
-  sources: readonly (Iterable<T[]> | AsyncIterable<T[]>)[],
+  sources: readonly (Iterable<readonly T[]> | AsyncIterable<readonly T[]>)[],
   rankOf: (item: T) => number,
 ): AsyncGenerator<T[]> {
   const readers = new Set(

@@ -13,16 +13,15 @@ function encode<T>(
   sizeOf: (item: T) => number,
   write: (buffer: Buffer, item: T, offset: number) => number,
 ): Buffer {
-  let bytes = HEADER_BYTES + 4 * items.length;
-  for (const item of items) if (item != null) bytes += sizeOf(item);
+  const bytes = items.reduce((total: number, item) => total + 4 + (item == null ? 0 : sizeOf(item)), HEADER_BYTES);
   const buffer = Buffer.allocUnsafe(bytes);
   // Dimensions, flags, element type, length and lower bound. The server finds the nulls by itself.
   let offset = 0;
   for (const field of [1, 0, oid, items.length, 1]) offset = buffer.writeInt32BE(field, offset);
-  for (const item of items) {
+  items.forEach((item) => {
     const size = item == null ? -1 : write(buffer, item, offset + 4);
     offset = buffer.writeInt32BE(size, offset) + Math.max(size, 0);
-  }
+  });
   return buffer;
 }
 

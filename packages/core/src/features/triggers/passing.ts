@@ -5,6 +5,7 @@ import type { Reads } from '../../ports/store-reads.ts';
 import type { Writes } from '../../ports/store-writes.ts';
 import type { Attempt } from '../../receive/attempt.ts';
 import type { Processor } from '../../receive/context.ts';
+import type { Page } from '../../receive/selection.ts';
 import { Hold, type Positioned, type Transaction } from '../../receive/transaction.ts';
 import { keysOf, newRow } from '../../storage/held-row.ts';
 import { merging, partsOf } from '../../storage/parts.ts';
@@ -72,7 +73,7 @@ export class Passing {
     takesExpired: isAwaited,
     run: async (transactions, attempt) => {
       const [transaction] = transactions as [Transaction];
-      const pages: Positioned[][] = [];
+      const pages: Page[] = [];
       for await (const page of attempt.pages(transaction)) pages.push(page);
       await this.pass(attempt, transaction, pages.flat());
     },
