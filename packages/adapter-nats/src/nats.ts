@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type Broker, type Link, type LinkContext, TxwireError } from '@txwire/core/adapter';
+import { Backlogs } from './backlog.ts';
 import { Connection } from './connection.ts';
 import { DurableConsumer } from './consumer.ts';
 import { diagnose } from './diagnose.ts';
@@ -26,6 +27,7 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
   const connection = new Connection(source, settings, context);
   const api = new JetStream(connection);
   const topology = new Topology(api, settings);
+  const backlogs = new Backlogs();
   const publisher = new Publisher(connection, api, topology);
   const signals = new NatsSignals(connection);
   const consumers = new Set<DurableConsumer>();
@@ -70,7 +72,7 @@ function openLink(source: NatsSource, settings: Settings, context: LinkContext):
 
     async backlog(destination, group) {
       const durable = await topology.findDurable(addressOf(destination), group);
-      return durable ? durable.num_pending + durable.num_ack_pending : 0;
+      return durable ? backlogs.of(durable) : 0;
     },
 
     async isShared(destination, group) {

@@ -93,6 +93,17 @@ describe('nats beside plain clients', () => {
     assert.equal(await links[0].backlog(name, undefined), 6);
   });
 
+  it('stops counting a delivery that the durable never gives out again', async () => {
+    await manager.streams.add({ name, subjects: [name] });
+    await manager.consumers.add(name, { durable_name: 'own', ack_policy: AckPolicy.Explicit, ack_wait: nanos(400) });
+    const { link } = open(nats(url, { routes: { [name]: { stream: name, durable: 'own' } } }));
+    await link.publish(name, [message('a')]);
+    await listen(link, name).take(1);
+    assert.equal(await link.backlog(name, undefined), 1);
+    await until(async () => (await link.backlog(name, undefined)) === 0);
+    assert.equal((await manager.consumers.info(name, 'own')).num_ack_pending, 1);
+  });
+
   it('keeps what it sends to an interest stream that nobody reads yet', async () => {
     await manager.streams.add({ name, subjects: [`${name}.*`], retention: RetentionPolicy.Interest });
     const { link } = open(nats(url));
