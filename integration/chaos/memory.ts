@@ -3,17 +3,16 @@ import type { Answers } from '../support/fleet/questions.ts';
 
 export interface MemoryUse {
   readonly name: string;
-  /** The least that was left after a collection in the second quarter of the run, when the process is warm. */
-  readonly earlyBytes: number;
-  /** The same in the last quarter. Work in hand comes and goes, and a leak stays. */
-  readonly lateBytes: number;
+  /** The least that was left after a collection in each quarter of the run. Work in hand comes and goes, and a leak stays. */
+  readonly liveBytes: readonly number[];
   readonly mostResidentBytes: number;
 }
 
 /** In a default run, this is about 50 bytes for each message that a process meets between the two quarters. */
-export const MOST_GROWTH_BYTES = 12 * 2 ** 20;
+const MOST_GROWTH_BYTES = 12 * 2 ** 20;
 
-export const leaks = ({ earlyBytes, lateBytes }: MemoryUse) => lateBytes - earlyBytes > MOST_GROWTH_BYTES;
+/** The first quarter is left out, since the process is still warming up. */
+export const leaks = ({ liveBytes: [, early, , late] }: MemoryUse) => late - early > MOST_GROWTH_BYTES;
 
 /** Watches processes that are never killed. */
 export class MemoryLog {
@@ -40,7 +39,7 @@ export class MemoryLog {
             .map(({ liveBytes }) => liveBytes),
         );
       const mostResidentBytes = Math.max(...samples.map(({ residentBytes }) => residentBytes));
-      if (samples.length >= 4) uses.push({ name, earlyBytes: leastIn(2), lateBytes: leastIn(4), mostResidentBytes });
+      if (samples.length >= 4) uses.push({ name, liveBytes: [1, 2, 3, 4].map(leastIn), mostResidentBytes });
     }
     return uses;
   }

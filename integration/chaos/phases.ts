@@ -31,7 +31,7 @@ export function sendUntil(fleet: Fleet, goal: (progress: Progress) => boolean, t
   }, timeoutMs);
 }
 
-/** Resolves to the work that has not finished by the timeout. */
+/** Resolves to the work that is stuck. */
 export function drain(fleet: Fleet, timeoutMs: number): Promise<string[]> {
   const stoppedAt = Date.now();
   return fleet.drain({

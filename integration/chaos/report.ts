@@ -34,10 +34,10 @@ export function report(result: ChaosResult): string {
       kinds.map((kind) => [kind, countOf(kind)]),
     ),
     table(
-      'Processes that were never killed: memory after a collection, early and late, and the most resident',
-      memory.map(({ name, earlyBytes, lateBytes, mostResidentBytes }) => [
+      'Processes that were never killed: memory after a collection in each quarter, and the most resident',
+      memory.map(({ name, liveBytes, mostResidentBytes }) => [
         name,
-        ...[earlyBytes, lateBytes, mostResidentBytes].map(mebibytes),
+        ...[...liveBytes, mostResidentBytes].map(mebibytes),
       ]),
     ),
     list('NATS counts messages for these durables, and delivers them to no client', phantoms),

@@ -56,7 +56,7 @@ export class Storm {
     if (this.#failures.length > 0) throw this.#failures[0];
     this.#allow(1);
     for (const [fleet, { allowance }] of fleets)
-      await fleet.reach(({ committed }) => committed >= allowance(1), patienceMs);
+      await fleet.reachUnlessStalled(({ committed }) => committed >= allowance(1), patienceMs);
   }
 
   #allow(part: number): void {
@@ -70,7 +70,7 @@ export class Storm {
         this.#done.set(fleet, committed - (owed - handled));
         return isEnough();
       };
-      if (!isEnough()) await fleet.reach(look, this.#options.patienceMs);
+      if (!isEnough()) await fleet.reachUnlessStalled(look, this.#options.patienceMs);
     }
   }
 

@@ -10,7 +10,7 @@ export const transactions: ChaosWorkload = {
         destination: `${prefix}${kind}-exclusive`,
         via: [kind],
         form: 'subscribeBatches',
-        maxMessages: 500,
+        maxMessages: 800,
         exclusive: true,
       },
     ]),

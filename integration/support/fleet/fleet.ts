@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bus } from '@txwire/core';
 import { describeError } from '@txwire/core/adapter';
 import { type History, settled, type TempFolder, tempFolder, uniqueName, until } from '@txwire/testing';
@@ -25,7 +26,7 @@ export interface FleetOptions extends Wiring {
 }
 
 export interface DrainOptions {
-  /** Default 60,000. */
+  /** How long work may stand still. Default 60,000. */
   readonly timeoutMs?: number;
   readonly brokers?: Wiring['brokers'];
   /** What `settled` is shown of each service. */
@@ -36,6 +37,7 @@ export interface DrainOptions {
 
 export const WORKER = new URL('worker.ts', import.meta.url);
 
+const LOOK_MS = 250;
 const SILENT = { warn() {}, error() {} };
 
 /** Replicas of a shop that send and of a billing service that receive, each a process, and the history that they make. */
@@ -111,7 +113,21 @@ export class Fleet {
     };
     const what = () =>
       `the work to go on from ${last?.committed} messages, with ${last?.handled} of ${last?.owed} effects`;
-    await until(reached, { timeoutMs, intervalMs: 200, what });
+    await until(reached, { timeoutMs, intervalMs: LOOK_MS, what });
+  }
+
+  /** The same, for as long as it takes, unless the counts stand still for `patienceMs`. */
+  async reachUnlessStalled(goal: (progress: Progress) => boolean, patienceMs: number): Promise<void> {
+    let reached = false;
+    let last = -1;
+    const moved = (progress: Progress) => {
+      const before = last;
+      last = progress.committed + progress.handled;
+      reached = goal(progress);
+      return reached || last !== before;
+    };
+    await this.reach(moved, patienceMs);
+    while (!reached) await sleep(LOOK_MS).then(() => this.reach(moved, patienceMs));
   }
 
   async progress(): Promise<Progress> {
@@ -136,14 +152,14 @@ export class Fleet {
     return { ...history, stuck: [...stuck, ...history.stuck] };
   }
 
-  /** Stops the load and waits for all work to finish. Resolves to what had not by the timeout. */
+  /** Stops the load and waits for all work to finish. Resolves to what is stuck. */
   async drain({ timeoutMs = 60_000, brokers, watch = (bus) => bus, also }: DrainOptions = {}): Promise<string[]> {
     this.allow(0);
-    const deadline = Date.now() + timeoutMs;
-    const leftMs = () => Math.max(2000, deadline - Date.now());
     const stuck: string[] = [];
+    // Once something is stuck, the other waits only describe what is left.
+    const leftMs = () => (stuck.length > 0 ? 3000 : timeoutMs);
     const note = (error: unknown) => stuck.push(describeError(error));
-    const caughtUp = () => this.reach(({ owed, handled }) => handled >= owed, leftMs());
+    const caughtUp = () => this.reachUnlessStalled(({ owed, handled }) => handled >= owed, leftMs());
     const buses = await Promise.all([this.observe('sender', brokers), this.observe('receiver', brokers)]);
     try {
       await caughtUp().catch(note);

@@ -1,11 +1,12 @@
 // The harness asks a process a question with a signal, and the process prints its answer.
+import { getHeapCodeStatistics } from 'node:v8';
 import type { Bus } from '@txwire/core';
 import { now } from './workload.ts';
 
 export const QUESTIONS = { memory: 'SIGUSR2', status: 'SIGHUP' } as const;
 
 export interface Answers {
-  /** `liveBytes` is the heap and the buffers that are left after a collection. */
+  /** `liveBytes` is the objects and buffers that are left after a collection, without compiled code. */
   memory: { liveBytes: number; residentBytes: number };
   /** What each of its buses says of itself, by name. */
   status: Record<string, object>;
@@ -20,7 +21,11 @@ export function answerQuestions(buses: readonly Inspected[]): void {
       gc();
       gc();
       const { heapUsed, external, rss } = process.memoryUsage();
-      return { liveBytes: heapUsed + external, residentBytes: rss };
+      const { code_and_metadata_size, bytecode_and_metadata_size } = getHeapCodeStatistics();
+      return {
+        liveBytes: heapUsed + external - code_and_metadata_size - bytecode_and_metadata_size,
+        residentBytes: rss,
+      };
     },
     status: async () =>
       Object.fromEntries(await Promise.all(buses.map(async (bus) => [bus.name, await statusOf(bus)]))),
