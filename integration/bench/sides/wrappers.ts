@@ -53,11 +53,7 @@ export const wrappers: Record<BrokerName, Wrapper> = {
   async bullmq(run, bus, name, handler) {
     const [{ Worker }, { wrapProcessor }] = await Promise.all([import('bullmq'), import('@txwire/adapter-bullmq')]);
     const processor = await wrapProcessor(bus, name, handler);
-    const worker = new Worker(name, processor, {
-      connection: { url: run.url() },
-      concurrency: PREFETCH,
-      maxStalledCount: 1_000_000,
-    });
+    const worker = new Worker(name, processor, { connection: { url: run.url() }, concurrency: PREFETCH });
     await worker.waitUntilReady();
     run.defer(() => worker.close());
   },

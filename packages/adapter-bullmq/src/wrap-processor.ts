@@ -1,12 +1,10 @@
 import type { Bus, Handler, Intake, Message, SubscribeOptions } from '@txwire/core';
 import { hasCode, TxwireError } from '@txwire/core/adapter';
-import { DelayedError, type Job, type Worker } from 'bullmq';
+import { DelayedError, type Job } from 'bullmq';
 import { TakenJob } from './job.ts';
 
 /** Long enough that a Worker whose bus has closed does not spin on the job. */
 const HAND_OVER_MS = 1000;
-/** A crash stalls every job that is in hand, and it takes core several crashes to find the one that causes them. */
-const LEAST_STALLS = 100;
 
 export interface WrappedProcessor extends Pick<Intake, 'close'> {
   /** Resolves once the job is durably handled or held. If the bus closes first, the job is left for another Worker. */
@@ -23,7 +21,6 @@ export async function wrapProcessor<Bodies, Db, D extends keyof Bodies & string>
   const intake = await bus.intake(destination, handler, options);
 
   async function processor(job: Job, token?: string): Promise<void> {
-    if (await pauseIfUnsafe(job)) await handOver(job, token);
     const stored = job.asJSON();
     const data = (await storedData(job).catch(() => handOver(job, token))) ?? stored.data;
     const { message, redelivered, brokerId } = new TakenJob(String(job.id), { ...stored, data });
@@ -35,19 +32,6 @@ export async function wrapProcessor<Bodies, Db, D extends keyof Bodies & string>
     }
   }
   return Object.assign(processor, { close: intake.close });
-}
-
-/** Stops a Worker that would fail jobs for stalling, and has it report why. A job is the only way to its Worker. */
-async function pauseIfUnsafe(job: Job): Promise<boolean> {
-  const worker = Reflect.get(job, 'queue') as Worker | undefined;
-  const stalls = worker?.opts?.maxStalledCount;
-  if (!worker || stalls === undefined || stalls >= LEAST_STALLS) return false;
-  if (worker.isPaused()) return true;
-  await worker.pause(true);
-  const problem = `wrapProcessor: the Worker of "${worker.name}" is paused, because with maxStalledCount ${stalls}, restarts could fail jobs that no handler has seen`;
-  const advice = 'Set it to 1,000,000: txwire counts attempts itself, and holds what fails';
-  worker.emit('error', new TxwireError('INVALID_OPTION', `${problem}. ${advice}`));
-  return true;
 }
 
 /** Leaves a job for later. Throwing an ordinary error would spend its attempt, which by default is its only one. */

@@ -30,7 +30,7 @@ describe('a bus on bullmq', () => {
 
     function work(processor: WrappedProcessor): Job[] {
       const completed: Job[] = [];
-      const worker = new Worker(queue.name, processor, { connection, maxStalledCount: 1_000_000 });
+      const worker = new Worker(queue.name, processor, { connection });
       worker.on('completed', (job) => completed.push(job));
       afterTest(() => worker.close());
       return completed;
@@ -74,17 +74,6 @@ describe('a bus on bullmq', () => {
       await queue.add('paid', 1);
       await until(() => completed.length === 1);
       assert.equal((await app.bus.held.list({ destination: queue.name }))[0].reason, 'failed');
-    });
-
-    it('pauses a Worker that would fail a job for stalling, and leaves the job', async () => {
-      const worker = new Worker(queue.name, await wrapProcessor(app.bus, queue.name, app.record), { connection });
-      afterTest(() => worker.close());
-      const errors: Error[] = [];
-      worker.on('error', (error) => errors.push(error));
-      const job = await queue.add('paid', 1);
-      await until(async () => (await job.isDelayed()) || job.isCompleted());
-      assert.deepEqual([worker.isPaused(), await app.effects()], [true, []]);
-      assert.match(String(errors), /maxStalledCount 1,/);
     });
 
     it('leaves a job for another Worker once the bus has closed', async () => {
