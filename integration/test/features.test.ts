@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { faulty, testbed } from '@txwire/testing';
-import { eventually, lines, sendEach } from '../support/scene.ts';
+import { eventually, latch, lines, sendEach } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
 import { routeByType } from '../support/topics.ts';
 import { BROKERS } from '../support/wiring.ts';
@@ -86,6 +86,29 @@ scenes('the feature tour', (test) => {
     await scene.expect(['b:1', 'a:1', 'a:2']);
     assert.deepEqual(await billing.held.list(), []);
   });
+
+  test(
+    'a discard waits for a running handler, and does not count what it commits',
+    ['nats', 'redis+redis'],
+    async (scene) => {
+      const billing = await scene.bus('billing');
+      const [started, allowed] = [latch(), latch()];
+      const handler = async (message, tx) => {
+        assert.ok(message.attempt > 1);
+        started.open();
+        await allowed.passed;
+        await scene.noteBody(message, tx);
+      };
+      await billing.subscribe(scene.to, handler, { backoffMs: 10 });
+      await billing.send(scene.to, 'a:1');
+      await started.passed;
+      const discarded = billing.held.discard({ destination: scene.to });
+      await eventually(async () => (await billing.held.list()).length === 0, 'the discard');
+      allowed.open();
+      assert.equal(await discarded, 0);
+      await scene.expect(['a:1']);
+    },
+  );
 
   test('gives every group each message, and a delayed one only when it is due', EVERYWHERE, async (scene) => {
     const [shop, billing] = await Promise.all([scene.bus('shop'), scene.bus('billing')]);
