@@ -14,7 +14,7 @@ function table(title: string, rows: readonly Row[]): string {
 const list = (title: string, lines: readonly string[]) => (lines.length > 0 ? [title, ...lines].join('\n') : '');
 
 export function report(result: ChaosResult): string {
-  const { seed, seconds, totals, counts, subscriptions, faults, memory, phantoms, failures, diagnosis } = result;
+  const { seed, seconds, totals, counts, subscriptions, faults, memory, phantoms, failures } = result;
   const countOf = (ending: string) => faults.filter((kind) => kind.endsWith(ending)).length;
   const kinds = [...new Set(faults)].sort();
   const summary =
@@ -22,7 +22,6 @@ export function report(result: ChaosResult): string {
     `of ${kinds.length} kinds in ${seconds} s, with ${countOf('wiped')} wipes, ${countOf('purged')} purges and ` +
     `${countOf('failover')} failovers. Seed ${seed}.`;
   return [
-    diagnosis,
     table('Sent', Object.entries(totals)),
     table('Done', Object.entries(counts)),
     table(

@@ -25,8 +25,6 @@ export interface ChaosResult extends Omit<Judgement, 'anomalies'> {
   readonly phantoms: readonly string[];
   /** Each reason why the run has failed. */
   readonly failures: readonly string[];
-  /** The state of the processes and servers, if work stalled. */
-  readonly diagnosis: string | undefined;
 }
 
 export async function runChaos(options: ChaosOptions, print: (line: string) => void): Promise<ChaosResult> {
@@ -44,6 +42,7 @@ class Run {
   readonly #print: (line: string) => void;
   readonly #startedAt = Date.now();
   readonly #events: string[] = [];
+  readonly #stalls: string[] = [];
   readonly #sites: Site[] = [];
   readonly #fleets = new Map<Fleet, FleetPlan>();
   #upgrade: RollingUpgrade | undefined;
@@ -77,54 +76,33 @@ class Run {
     const { seed, timeoutMs, patienceMs } = this.#options;
     const fleets = [...this.#fleets.keys()];
     // The first replica of each service is never killed, so that a leak has the whole run in which to show.
-    const memory = new MemoryLog(this.#steadyFleets.flatMap(({ senders, receivers }) => [senders[0], receivers[0]]));
-    const storm = new Storm({
-      fleets: this.#fleets,
-      memory,
-      deadline: this.#startedAt + timeoutMs,
-      patienceMs,
-      log: this.#log,
-    });
+    const memoryLog = new MemoryLog(this.#steadyFleets.flatMap(({ senders, receivers }) => [senders[0], receivers[0]]));
+    const deadline = this.#startedAt + timeoutMs;
+    const storm = new Storm({ fleets: this.#fleets, memory: memoryLog, deadline, patienceMs, log: this.#log });
     const faults = this.#deal();
-    const failures: string[] = [];
     try {
       await Promise.all(fleets.map((fleet) => warmUp(fleet, patienceMs)));
       this.#log('Every subscription has had messages. The faults begin.');
       await storm.blow(faults);
     } catch (error) {
-      failures.push(`The run was cut short. ${describeError(error)}`);
+      await this.#stalled([`The run was cut short. ${describeError(error)}`], fleets);
     }
 
     this.#log('The faults have stopped. Waiting for all work to finish.');
-    const stuck = await Promise.all(
-      fleets.map((fleet) => drain(fleet, failures.length > 0 ? patienceMs / 3 : patienceMs)),
-    );
-    const nats = this.#sites.find(({ name }) => name === 'nats');
-    const leftovers =
-      nats &&
-      (await natsLeftovers(
-        nats.servers,
-        fleets.flatMap(({ members }) => members),
-      ));
-    failures.push(...[...stuck.flat(), ...(leftovers?.stuck ?? [])].map((work) => `Stuck: ${work}`));
-    const stalled = fleets.filter((_, n) => stuck[n].length > 0);
-    const diagnosis =
-      failures.length > 0
-        ? await diagnose(stalled.length > 0 ? stalled : fleets, this.#sites, this.#events)
-        : undefined;
-    memory.sample();
-    const uses = await memory.summary();
+    const phantoms = await this.#drain();
+    memoryLog.sample();
+    const memory = await memoryLog.summary();
 
     this.#log('Checking the history.');
     const { anomalies, ...figures } = await this.#judge(faults.some(({ destroys }) => destroys));
-    failures.push(
+    const failures = [
+      ...this.#stalls,
       ...(anomalies.length > 0 ? [describeAnomalies(anomalies, 10)] : []),
       ...Object.entries(figures.counts).flatMap(([what, count]) => (count > 0 ? [] : [`There were no ${what}.`])),
-      ...uses.filter(leaks).map(({ name }) => `${name} leaks memory.`),
-    );
+      ...memory.filter(leaks).map(({ name }) => `${name} leaks memory.`),
+    ];
     const seconds = Math.round((Date.now() - this.#startedAt) / 1000);
-    const phantoms = leftovers?.phantoms ?? [];
-    return { ...figures, seed, seconds, faults: storm.suffered, memory: uses, phantoms, failures, diagnosis };
+    return { ...figures, seed, seconds, faults: storm.suffered, memory, phantoms, failures };
   }
 
   async close(): Promise<void> {
@@ -150,6 +128,33 @@ class Run {
       cards.push(...killers, freezer, freezer);
     }
     return dealFaults({ seed, count, cards, kinds, upgrade: this.#upgrade });
+  }
+
+  /** Resolves to the NATS durables that count what they cannot deliver. */
+  async #drain(): Promise<string[]> {
+    const fleets = [...this.#fleets.keys()];
+    const timeoutMs = this.#options.patienceMs / (this.#stalls.length > 0 ? 3 : 1);
+    const stuck = await Promise.all(fleets.map((fleet) => drain(fleet, timeoutMs)));
+    const stalled = fleets.filter((_, n) => stuck[n].length > 0);
+    if (stalled.length > 0) await this.#stalled(stuck.flat(), stalled);
+
+    const nats = this.#sites.find(({ name }) => name === 'nats');
+    if (!nats) return [];
+    const members = fleets.flatMap((fleet) => fleet.members);
+    const { stuck: left, phantoms } = await natsLeftovers(nats.servers, members);
+    if (left.length > 0)
+      await this.#stalled(
+        left.map((durable) => `Messages are left for ${durable}`),
+        fleets,
+      );
+    return phantoms;
+  }
+
+  /** Prints the state of things at once, since it may not last. */
+  async #stalled(reasons: readonly string[], fleets: readonly Fleet[]): Promise<void> {
+    this.#stalls.push(...reasons);
+    for (const reason of reasons) this.#log(reason);
+    this.#print(await diagnose(fleets, this.#sites, this.#events));
   }
 
   async #judge(hasLosses: boolean): Promise<Judgement> {

@@ -15,8 +15,9 @@ describe('chaos', () => {
   (FULL ? it : it.skip)('runs every workload on every server, through one fault of each kind', async function () {
     this.timeout(420_000);
     const options = readOptions(['--messages=40000', '--faults=47', '--seed=short', '--minutes=4']);
-    const result = await runChaos(options, () => {});
-    assert.equal(result.failures.length, 0, report(result));
+    const lines = [];
+    const result = await runChaos(options, (line) => lines.push(line));
+    assert.equal(result.failures.length, 0, [...lines, report(result)].join('\n'));
     assert.match(report(result), /^Passed: 4\d,\d{3} messages and 47 faults of 40 kinds .* 4 wipes, 4 purges/m);
     assert.equal(result.memory.length, 4);
   });
