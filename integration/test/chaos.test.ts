@@ -13,8 +13,8 @@ const MAIN = fileURLToPath(new URL('../chaos/main.ts', import.meta.url));
 
 describe('chaos', () => {
   (FULL ? it : it.skip)('runs every workload on every server, through one fault of each kind', async function () {
-    this.timeout(420_000);
-    const options = readOptions(['--messages=40000', '--faults=47', '--seed=short', '--minutes=4']);
+    this.timeout(540_000);
+    const options = readOptions(['--messages=40000', '--faults=47', '--seed=short', '--minutes=6']);
     const lines = [];
     const result = await runChaos(options, (line) => lines.push(line));
     assert.equal(result.failures.length, 0, [...lines, report(result)].join('\n'));
