@@ -8,7 +8,7 @@ import { describeFleet } from './describe.ts';
 import { type FleetHistory, historyOf } from './history.ts';
 import { Journal } from './journal.ts';
 import { Member } from './member.ts';
-import { openBus, type Role, type Wiring } from './service.ts';
+import { openBus, type Role, serviceName, type Wiring } from './service.ts';
 import { bookOf, readersOf, type Workload } from './workload.ts';
 
 export interface FleetOptions extends Wiring {
@@ -112,7 +112,7 @@ export class Fleet {
       return goal(last);
     };
     const what = () =>
-      `the work to go on from ${last?.committed} messages, with ${last?.handled} of ${last?.owed} effects`;
+      `${serviceName(this.workload, 'sender')}'s work to go on from ${last?.committed} messages, with ${last?.handled} of ${last?.owed} effects`;
     await until(reached, { timeoutMs, intervalMs: LOOK_MS, what });
   }
 
