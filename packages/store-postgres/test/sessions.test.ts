@@ -57,6 +57,47 @@ describe('PostgreSQL store: sessions', () => {
     }
   });
 
+  it('looks for the probe of a claim only once it has both entries', async () => {
+    const { session, schema } = await openSession();
+    // This stands for another transaction, which commits the probe while the claim waits for its entry.
+    await sql(
+      url,
+      `create function "${schema}".mark() returns trigger language plpgsql as $$ begin
+        insert into "${schema}".ledger (id, scope, keep_until) values ('mark', new.scope, new.keep_until); return null; end $$;
+      create trigger mark after insert on "${schema}".ledger for each row when (new.id = 'b') execute function "${schema}".mark()`,
+    );
+    for (const claim of [claimOf('a', 'b'), claimOf('b', 'a')]) {
+      assert.deepEqual((await session.begin({ claim: { ...claim, probes: ['mark'] } })).found, ['mark']);
+      await session.rollback();
+    }
+  });
+
+  it('gives no outdated answers under REPEATABLE READ, where it asks before it begins', async () => {
+    let meanwhile: (() => Promise<unknown>) | undefined;
+    const delay = async (chunks) => chunks.some((chunk) => chunk.includes('level repeatable read')) && meanwhile?.();
+    class SlowSocket extends Socket {
+      _write(chunk, ...rest) {
+        void delay([chunk]).then(() => super._write(chunk, ...rest));
+      }
+      _writev(list, done) {
+        void delay(list.map(({ chunk }) => chunk)).then(() => super._writev(list, done));
+      }
+    }
+    const source = appPool(later, { connectionString: url, stream: () => new SlowSocket() });
+    const { session, schema } = await openSession({ source, isolation: 'repeatable read' });
+    await sql(url, insertHeld(schema, 'a'));
+    const claim = { ...claimOf('a', 'b'), probes: ['mark'], held: ['a'] };
+    meanwhile = () => sql(url, `delete from "${schema}".held`);
+    assert.deepEqual((await session.begin({ claim })).versions, []);
+    await session.rollback();
+    meanwhile = () =>
+      sql(
+        url,
+        `insert into "${schema}".ledger (id, scope, keep_until) select unnest('{b, mark}'::text[]), 'billing', 1`,
+      );
+    assert.equal(await session.begin({ claim }), 'busy');
+  });
+
   it("leaves only its documented settings in the user's transaction", async () => {
     const { session } = await openSession({ source: urlWith(url, { lock_timeout: '7s' }) });
     const changed = `select name, setting from pg_settings where source = 'session' and name not like 'transaction_%'`;

@@ -160,8 +160,12 @@ function smallPartsOf(claim: Claim): Claim[] | undefined {
   if (!isSmall(main)) return undefined;
   if (!second) return [main];
   const extra = { ...claim, entries: [second], probes: [], spans: [], held: [] };
-  // In the order of `claimCalls`.
-  return compare(first.id, second.id) < 0 ? [main, extra] : [extra, main];
+  // In the order of `claimCalls`. The probe goes last, since whoever has either entry open may commit it meanwhile.
+  if (compare(first.id, second.id) > 0) return [extra, main];
+  return [
+    { ...main, probes: [] },
+    { ...extra, probes: claim.probes },
+  ];
 }
 
 /**

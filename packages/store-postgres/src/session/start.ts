@@ -53,8 +53,16 @@ export class Start {
 
   async run(): Promise<ClaimResult | 'busy'> {
     const askFirst = this.readCommitted ? undefined : this.#opening.askFirst;
-    const earlier = askFirst && (await this.#parts.runner.ask(questionsOf(askFirst)));
-    return this.finish(this.send(this.beginSql), earlier);
+    if (!askFirst) return this.finish(this.send(this.beginSql));
+    const { runner } = this.#parts;
+    const earlier = await runner.ask(questionsOf(askFirst));
+    const result = await this.finish(this.send(this.beginSql), earlier);
+    // Whoever has committed one of the entries since the questions may have changed their answers.
+    if (result === 'busy' || result.existing.length > earlier.existing.length) return 'busy';
+    if (earlier.versions.length === 0) return result;
+    // An operator who discards a row waits only for the claims that are already made.
+    const { versions } = await runner.ask(questionsOf({ ...askFirst, entries: [], probes: [], spans: [] }));
+    return { ...result, versions };
   }
 
   /** Sends the statements that begin the transaction, and as much of the claim as can go with them, in one query. */
