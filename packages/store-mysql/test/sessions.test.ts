@@ -148,12 +148,22 @@ describe('MySQL store: transactions', () => {
     }
   });
 
+  it('lets a SET see the outcome of the statement before it', async () => {
+    const { db } = await session.begin({});
+    await db.query("insert into notes (note) values ('a'), ('b')");
+    await db.query('set @added = row_count()');
+    assert.equal(Number((await db.query('select @added as added'))[0][0].added), 2);
+    await session.rollback();
+  });
+
   it('refuses to change a table that cannot roll back, and reads it', async () => {
     await sql(url, 'create table Note (n int) engine = MyISAM');
     const other = await (await openStore(later, url)).session();
     for (const text of ['insert into Note (n) values (1)', 'update `Note` set n = 2', '/* all */ delete from Note']) {
       const { db } = await other.begin({});
       await db.query('insert into notes (note) select n from Note');
+      await db.query('update notes join Note on note = n set note = n + 1');
+      await db.query('delete notes from notes left join Note on note = n');
       await assert.rejects(db.query(text), { code: 'UNSUPPORTED', message: /"note", which cannot roll back/ });
       await other.rollback();
     }

@@ -19,8 +19,12 @@ const SAVEPOINT = /^(savepoint|rollback( work)? to)\b/;
 /** Forms of SET that commit, run another statement, or change what later transactions or txwire's statements do. */
 const RISKY_SET = /^(autocommit|password|role|statement|transaction|tx_\w+|transaction_\w+|sql_select_limit|sql_mode)$/;
 const CHANGE = /^(insert|replace|update|delete|load) /;
-/** A change names the tables that it writes before any of these. */
-const AFTER_TABLES = /^(\(|select|with|set|values?|where|on)$/;
+/** A change names its target before any of these. A table that it joins is nearly always only read. */
+const AFTER_TABLES = /^(\(|select|with|set|values?|where|join|straight_join)$/;
+/** SET NAMES and SET CHARACTER SET assign several variables, and name none. */
+const UNNAMED = /^(names|char|character|charset)$/;
+/** These tell of the statement before, so none that saves the old values may come between. */
+const LOOKS_BACK = /^(row_count|found_rows|warning_count|error_count)$/;
 const PLAIN_READ = /^\s*select\s[^;]*$/i;
 const PLAIN = /^\s*(select|insert|update|delete)\s[^;]*$/i;
 
@@ -64,8 +68,7 @@ export function effectsOf(sql: string, backslashEscapes: boolean, irreversible: 
   return effects;
 }
 
-/** SET NAMES and SET CHARACTER SET assign several variables, and name none. */
 function assignedBy(tokens: readonly string[]): string[] {
   const names = tokens.filter((_, index) => tokens[index + 1] === '=');
-  return names.length === 0 || tokens.some((token) => /^(names|char|character|charset)$/.test(token)) ? [''] : names;
+  return names.length === 0 || tokens.some((token) => UNNAMED.test(token) || LOOKS_BACK.test(token)) ? [''] : names;
 }
