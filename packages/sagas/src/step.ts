@@ -58,10 +58,13 @@ export async function runStep(
     },
     setTimeout(name, when) {
       check('setTimeout', 'timeouts', name);
-      if (completed) throw new TxwireError('INVALID_OPTION', 'setTimeout: the instance has completed.');
       const { afterMs = 0, at } = validate(whenSchema, when, 'setTimeout: its { afterMs } or { at }');
       const dueAt = at ? at.getTime() : runtime.now() + Math.ceil(afterMs);
-      later(() => changes.set(name, dueAt));
+      later(() => {
+        // Only now is it known whether an earlier call of `complete` stands.
+        if (completed) throw new TxwireError('INVALID_OPTION', 'setTimeout: the instance has completed.');
+        changes.set(name, dueAt);
+      });
     },
     clearTimeout(name) {
       check('clearTimeout', 'timeouts', name);

@@ -452,14 +452,21 @@ describe("a saga's request", () => {
       db.exec('savepoint b');
       it.complete();
       db.exec('rollback to savepoint b');
+      it.setTimeout('reminder', { at });
     };
     const charged = (it, { value }) => Object.assign(it.state, { [value]: true });
-    const orders = await saga(bus, order({ on: { placed }, outcomes: { charged } }));
+    const orders = await saga(
+      bus,
+      order({ on: { placed }, outcomes: { charged }, timeouts: { unpaid() {}, reminder() {} } }),
+    );
     await bus.serve('charges', ({ body }) => body);
     await bus.send('orders', { order: 'a' }, { type: 'placed' });
     await until(async () => (await orders.get('a'))?.requests.length === 0);
     const { status, state, timeouts } = await orders.get('a');
-    assert.deepEqual([status, state, timeouts.map(({ dueAt }) => dueAt)], ['running', { items: 0, kept: true }, [+at]]);
+    assert.deepEqual(
+      [status, state, timeouts.map(({ dueAt }) => dueAt)],
+      ['running', { items: 0, kept: true }, [+at, +at]],
+    );
   });
 
   scenario('is no longer waited for after an abort, though an outcome that comes still runs', async (world) => {
