@@ -51,7 +51,8 @@ export function scenes(
   });
 }
 
-async function perform(setup: Setup, play: Play): Promise<void> {
+/** Plays one test on one setup. */
+export async function perform(setup: Setup, play: Play): Promise<void> {
   const [kind, store = 'postgres'] = setup.split('+') as [BrokerKind, StoreKind?];
   const scene = new Scene(kind, store);
   try {

@@ -4,7 +4,7 @@ import { connect as connectAmqp } from 'amqplib';
 import { hasSaid, startActor } from '../support/actor.ts';
 import { plainConsumer, plainQueue } from '../support/plain.ts';
 import { eventually, lines, sendEach } from '../support/scene.ts';
-import { scenes } from '../support/scenes.ts';
+import { perform, scenes } from '../support/scenes.ts';
 import { routeByType } from '../support/topics.ts';
 import { BROKERS, brokerAt } from '../support/wiring.ts';
 
@@ -162,4 +162,36 @@ scenes('repair on an ordinary destination', (test) => {
     await scene.expectByKey([...lines('a', 1, 15), ...lines('b', 1, 5)]);
     assert.deepEqual([(await scene.stats(shop)).resent, scene.events.gap], [0, []]);
   });
+});
+
+describe('repair at default timing', () => {
+  const DEFAULT_TAKEOVER = {
+    redis: { claimAfterMs: undefined },
+    bullmq: { claimAfterMs: undefined },
+    nats: { ackWaitMs: undefined },
+  };
+  const DEFAULTS = { timing: { pollMs: undefined, leaseMs: undefined, settleMs: undefined } };
+
+  async function purged(scene) {
+    scene.broker = await brokerAt(scene.place, DEFAULT_TAKEOVER[scene.kind]);
+    const queue = await plainQueue(scene);
+    const [shop, first] = await Promise.all([scene.bus('shop', DEFAULTS), scene.billing(DEFAULTS)]);
+    await sendEach(shop, scene.to, lines('a', 1, 5));
+    await scene.noted(5);
+    await first.close();
+    await sendEach(shop, scene.to, lines('a', 6, 20));
+    await confirmed(scene, shop, 20);
+    await queue.purge();
+    const start = performance.now();
+    await scene.billing(DEFAULTS);
+    await scene.noted(20);
+    const tookMs = performance.now() - start;
+    assert.ok(tookMs < 30_000, `${scene.kind} took ${Math.round(tookMs)} ms`);
+    await scene.expect(lines('a', 1, 20));
+  }
+
+  it('makes a purged queue whole within 30 s on each broker, with no more traffic', async () => {
+    const outcomes = await Promise.allSettled(BROKERS.map((broker) => perform(broker, purged)));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }).timeout(180_000);
 });

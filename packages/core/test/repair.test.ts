@@ -111,10 +111,106 @@ describe('repair on an ordinary destination', () => {
     assert.deepEqual(sorted(await world.settle(15)), range(15));
   });
 
+  for (const listens of [true, false]) {
+    scenario(
+      `what a dead path had comes by the new one, with the dead one ${listens ? 'still listed' : 'removed'}`,
+      async (world) => {
+        const brokers = { old: world.broker, next: world.newBroker() };
+        const onlyNext = { brokers: { next: brokers.next } };
+        const { shop, billing } = await world.pair({ brokers: { old: brokers.old } });
+        await sendAll(shop, [0]);
+        await world.settle(1);
+        await billing.close();
+        await sendAll(shop, [1, 2]);
+        await shop.close();
+        brokers.old.cut();
+        await world.bus('shop', onlyNext);
+        await (await world.bus('billing', listens ? { brokers } : onlyNext)).subscribe('billing', record());
+        await world.until(() => world.effects().length === 3, 30 * SECOND);
+        assert.deepEqual(await world.settle(3), range(3));
+      },
+    );
+  }
+
+  scenario('what a plain consumer took on an old path is not sent to a subscription on the new one', async (world) => {
+    const next = { brokers: { next: world.newBroker() } };
+    await (await world.bus('billing', next)).subscribe('billing', record());
+    const seen = await world.plainConsumer('billing');
+    const before = await world.bus('shop');
+    for (const n of range(3)) await before.send('billing', n);
+    await before.close();
+    await (await world.bus('shop', next)).send('billing', 3);
+    await world.pass(60 * SECOND);
+    assert.deepEqual([seen.length, world.effects()], [3, [3]]);
+  });
+
+  const ownLoop = async (world) => {
+    const intake = await (await world.bus('billing')).intake('billing', record());
+    const link = world.broker.open({ name: 'loop', onError: assert.ifError, onConnect() {} });
+    const onDelivery = (delivery) => intake.accept(delivery).then(() => delivery.ack());
+    return () => link.consume({ destination: 'billing', group: undefined, prefetch: 10, sole: false, onDelivery });
+  };
+
+  for (const [what, lost] of Object.entries({ 'a middle': 2, 'the tail': 4 })) {
+    scenario(`the loss of ${what} on the way to the app's own loop mends itself`, async (world) => {
+      (await ownLoop(world))();
+      world.broker.drop((to, { body }) => to === 'billing' && String(body) === String(lost), { times: 1 });
+      await sendAll(await world.bus('shop'), range(5));
+      await world.until(() => world.effects().length === 5, 20 * SECOND);
+      assert.deepEqual(await world.settle(5), range(5));
+    });
+  }
+
+  scenario("nothing passes the app's own loop while that is paused", async (world) => {
+    const consume = await ownLoop(world);
+    const [consumer, shop] = [consume(), await world.bus('shop')];
+    await sendAll(shop, [0]);
+    await world.settle(1);
+    await consumer.close();
+    await sendAll(shop, [1, 2]);
+    await world.pass(120 * SECOND);
+    assert.deepEqual(world.effects(), [0]);
+    consume();
+    assert.deepEqual([await world.settle(3), await resent(shop), world.logged], [range(3), 0, []]);
+  });
+
+  scenario('a busy stream that lacks nothing is not looked at in every poll', async (world) => {
+    const { shop, billing } = await world.pair();
+    let looks = 0;
+    world.processOf(billing).onCall = (name, when) => {
+      if (name === 'ranges' && when === 'before') looks++;
+    };
+    for (const n of range(40)) await shop.send('billing', n).then(() => world.pass(SECOND / 2));
+    assert.ok(looks <= 7, `${looks} looks in 20 polls`);
+  });
+
   scenario('a partial subscription asks for nothing', async (world) => {
     const { shop } = await world.pair({}, { partial: true });
     world.broker.drop(containing('1'), { times: 1 });
     await sendAll(shop, range(3));
     assert.deepEqual([sorted(await world.settle(2)), await resent(shop)], [[0, 2], 0]);
   });
+});
+
+describe("a receiver's database is restored while its sender is quiet", () => {
+  for (const exclusive of [false, true]) {
+    for (const running of [false, true]) {
+      const title = `${exclusive ? 'an exclusive' : 'an ordinary'} destination is repaired ${running ? 'under a running process' : 'at its start'}`;
+      scenario(title, async (world) => {
+        const { shop, billing } = await world.pair({ destinations: { billing: { exclusive } } });
+        const dump = world.store('billing').snapshot();
+        for (const n of range(3)) await shop.send('billing', n, { key: 'k' });
+        await world.settle(3);
+        await world.pass(running ? 0 : 3600 * SECOND);
+        if (!running) world.kill(billing);
+        world.store('billing').restore(dump);
+        // The first resend is lost too.
+        if (exclusive)
+          world.broker.drop((to, { headers }) => to === 'billing' && headers['txw-kind'] !== 'control', { times: 1 });
+        if (!running) await (await world.bus('billing')).subscribe('billing', record());
+        await world.until(() => world.effects().length === 3, (running ? 600 : 120) * SECOND);
+        assert.deepEqual(await world.settle(3), range(3));
+      });
+    }
+  }
 });

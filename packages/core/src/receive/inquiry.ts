@@ -65,14 +65,15 @@ export class Inquiry {
    * there is a consumer that may be either a stranger or a replica that has gone silent.
    */
   async hasStrangers(since: number): Promise<boolean | undefined> {
-    const { destination, group } = this.#context.subscription;
+    const { destination, group, source } = this.#context.subscription;
     const withinMs = this.#context.runtime.now() - since;
-    const seen = this.#feeds.map(({ path }) =>
-      path.link.hasStrangers?.(destination.name, group, withinMs).catch(() => false),
-    );
+    // To a link, the app's own loop is a stranger too, so then only a count of consumers tells.
+    const own = source === 'broker';
+    const links = destination.receiveVia.map(({ link }) => link).filter((link) => own || link.consumers);
+    const seen = links.map((link) => own && link.hasStrangers?.(destination.name, group, withinMs).catch(() => false));
     if ((await Promise.all(seen)).includes(true)) return true;
     const before = await this.#receivers();
-    const counts = this.#feeds.map(({ path }) => fewestConsumers(path.link, destination.name, group).catch(() => 0));
+    const counts = links.map((link) => fewestConsumers(link, destination.name, group).catch(() => 0));
     const most = Math.max(0, ...(await Promise.all(counts)));
     if (most <= 1) return false;
     // A replica may have started or stopped meanwhile.

@@ -28,6 +28,9 @@ const inflated = (store) => ({
 export class Cluster {
   routes = { events: { types: ['order.*'], groups: { audit: ['*.paid', 'stock.#'] }, unwanted: 'drop' } };
   hostile = false;
+  /** For the processes that start from now on: the paths that they send on, if not all, and one that they no longer have. */
+  sendVia;
+  dropped;
   slots = [];
   logged = [];
   faults = 0;
@@ -78,6 +81,18 @@ export class Cluster {
   /** The running buses of a service. */
   buses(name) {
     return this.slots.filter((slot) => slot.name === name && slot.bus).map(({ bus }) => bus);
+  }
+
+  /** Changes `sendVia` or `dropped` by a rolling restart. */
+  async deploy(change) {
+    Object.assign(this, change);
+    for (const slot of this.slots) {
+      const old = slot.process;
+      while (slot.process === old || !slot.bus) {
+        if (slot.process === old) this.#restart(slot);
+        await this.pass(100);
+      }
+    }
   }
 
   async misbehave(durationMs) {
@@ -133,7 +148,9 @@ export class Cluster {
           name: slot.name,
           store: store(process.store(this.oversized ? inflated(this.store(slot.name)) : this.store(slot.name))),
           brokers: Object.fromEntries(
-            this.brokers.map((each, index) => [`path${index}`, broker(process.broker(each))]),
+            this.brokers
+              .map((each, index) => [`path${index}`, broker(process.broker(each))])
+              .filter(([name]) => name !== this.dropped),
           ),
           runtime: process.runtime,
           // A warning has what a handler threw, which is the workload's own doing.

@@ -6,6 +6,8 @@ import { Workload } from './workload.ts';
 
 const FAULTS_MS = 5000;
 const RECOVERY_MS = 900_000;
+/** How long a dead path stays among the receivers' brokers. */
+const REPAIR_MS = 60_000;
 /** What the cluster's faults cause. Any other error in the log is a fault of txwire's. */
 const EXPECTED = ['STORE_UNAVAILABLE', 'COMMIT_UNKNOWN', 'BROKER_UNAVAILABLE', 'CLOSED'];
 
@@ -29,6 +31,9 @@ export async function simulate(seed, sabotage) {
   const stuck = await clock.run(
     async () => {
       await startServices(cluster, workload);
+      // By the seed and not by a draw, so that the seeds which tests name stay as they are.
+      const movable = cluster.servers.length > 1 && !['relayed', 'plain'].some(workload.uses);
+      if (movable && seed % 4 < 2) return migrate(cluster, workload, { oldDies: seed % 4 === 1 });
       await Promise.all([cluster.misbehave(FAULTS_MS), workload.run(FAULTS_MS)]);
       return recover(cluster, workload);
     },
@@ -40,6 +45,22 @@ export async function simulate(seed, sabotage) {
     .update(JSON.stringify([history, clock.elapsed(), clock.random()]))
     .digest('hex');
   return { anomalies, history, fingerprint, faults: cluster.faults, cluster };
+}
+
+/** Moves from the first path to the second, under faults and traffic. The first drains, or else dies with what it has. */
+async function migrate(cluster, workload, { oldDies }) {
+  await cluster.deploy({ sendVia: ['path0'] });
+  for (const sendVia of [['path0', 'path1'], ['path1']])
+    await Promise.all([cluster.misbehave(FAULTS_MS / 2), workload.run(FAULTS_MS / 2), cluster.deploy({ sendVia })]);
+  if (oldDies) {
+    cluster.brokers[0].cut();
+    await cluster.pass(REPAIR_MS);
+  } else {
+    const stuck = await recover(cluster, workload);
+    if (stuck.length > 0) return stuck;
+  }
+  await Promise.all([workload.run(FAULTS_MS / 2), cluster.deploy({ dropped: 'path0' })]);
+  return recover(cluster, workload);
 }
 
 export function surprises({ logged }) {
@@ -65,6 +86,12 @@ async function startServices(cluster, workload) {
     retention: forgetful ? { sentMs: 4000 } : {},
     timing: { stagedMs: 20_000, tornMs: 20_000 },
   };
+  const open = (process) => {
+    const { sendVia } = cluster;
+    const moved = workload.destinations.map((name) => [name, { sendVia, ...settings.destinations[name] }]);
+    const destinations = sendVia ? Object.fromEntries(moved) : settings.destinations;
+    return txwire({ ...process, ...settings, destinations });
+  };
   const options = () => ({
     maxAttempts: Number.POSITIVE_INFINITY,
     backoffMs: 50,
@@ -88,7 +115,7 @@ async function startServices(cluster, workload) {
   };
   if (['orders', 'events', 'ledger', 'relayed', 'charge', 'pay'].some(uses)) {
     await replicas('billing', async (process, slot) => {
-      const bus = await txwire({ ...process, ...settings });
+      const bus = await open(process);
       for (const destination of ['orders', 'ledger'].filter(uses)) await subscribe(bus, destination);
       if (uses('events')) await subscribeToEvents(bus, slot);
       if (uses('relayed')) await subscribe(bus, 'far');
@@ -98,7 +125,7 @@ async function startServices(cluster, workload) {
     });
   }
   const audit = async (process) => {
-    const bus = await txwire({ ...process, ...settings });
+    const bus = await open(process);
     if (uses('orders') && !forgetful) await subscribe(bus, 'orders', 'audit');
     if (uses('events')) await subscribe(bus, 'events', 'audit');
     if (!uses('ruled')) return bus;
@@ -123,7 +150,7 @@ async function startServices(cluster, workload) {
   // A stream that seems to have opened before a subscription owes it no history.
   await cluster.pass(2 * MAX_SKEW_MS);
   if (cluster.stepsClock) cluster.clock.step(10 * 3_600_000);
-  for (const sender of workload.senders) await replicas(sender, (process) => txwire({ ...process, ...settings }));
+  for (const sender of workload.senders) await replicas(sender, open);
   if (uses('events')) await workload.sendEachType();
 }
 
@@ -147,13 +174,14 @@ async function recover(cluster, workload) {
     await workload.repeatRequests();
     if (unfinished.length > 0 || !workload.complete()) continue;
     for (const name of new Set(cluster.slots.map((slot) => slot.name)))
-      unfinished.push(...leftovers(await cluster.buses(name)[0].stats()));
+      unfinished.push(...leftovers(await cluster.buses(name)[0].stats(), cluster.dropped));
     if (unfinished.length === 0) break;
   }
   return unfinished;
 }
 
-export function leftovers({ name, destinations, gaps }) {
+/** A path that was dropped keeps its backlog for the retention time, in case it comes back. */
+export function leftovers({ name, destinations, gaps }, dropped) {
   const amounts = Object.entries(destinations).flatMap(
     ([destination, { outbox, delayed, discarding, staged, paths }]) =>
       Object.entries({
@@ -161,7 +189,7 @@ export function leftovers({ name, destinations, gaps }) {
         delayed,
         discarding,
         staged: staged.transactions,
-        backlog: Math.max(0, ...Object.values(paths).map(({ backlog }) => backlog)),
+        backlog: Math.max(0, ...Object.entries(paths).map(([path, { backlog }]) => (path === dropped ? 0 : backlog))),
       })
         .filter(([, amount]) => amount > 0)
         .map(([what, amount]) => `${name} has ${what} ${amount} for ${destination}`),

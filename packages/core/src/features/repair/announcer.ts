@@ -8,7 +8,7 @@ import { type Entry, won } from '../../storage/records.ts';
 import { Job } from '../../support/job.ts';
 import { Progress } from './progress.ts';
 import { announcedOf, confirmationsOf, confirmedUpTo, signalledOf } from './records.ts';
-import { Signaller } from './signaller.ts';
+import { BACKING_OFF, Signaller } from './signaller.ts';
 import { StatusReader } from './status-reader.ts';
 
 type Needs = Pick<
@@ -43,7 +43,7 @@ export class Announcer implements Repair {
     this.#context = context;
     this.#wasSetBack = context.poller.clock.watchSteps();
     this.#statuses = new StatusReader(context, onResend);
-    this.#signaller = new Signaller(context, onResend);
+    this.#signaller = new Signaller(context, onResend, (stream) => this.#announceAgain(stream));
     this.#job = new Job(context, () => this.#run());
   }
 
@@ -109,7 +109,7 @@ export class Announcer implements Repair {
 
   async #review(everything: boolean): Promise<void> {
     const { store, runtime, retention, poller } = this.#context;
-    // Confirmed streams fall due only when their retention ends, so they come last.
+    // Confirmed streams fall due far more rarely, so they tend to come last.
     const dueBy = everything ? Number.MAX_SAFE_INTEGER : runtime.now();
     const streams = await announcedOf(this.#context).due(store, dueBy, this.#polled ? PAGE : FIRST_PAGE);
     this.#inherited ||= streams.length > 0;
@@ -118,6 +118,8 @@ export class Announcer implements Repair {
       this.#context,
       streams.map(({ key }) => key),
     );
+    const done = streams.filter(({ key, value }) => (confirmed.get(key)?.byAll ?? 0) >= value.high);
+    if (this.#polled && !everything) await this.#signaller.signalExclusive(done);
     for (const stream of streams) {
       const { byAll = 0, byAny = 0 } = confirmed.get(stream.key) ?? {};
       // Plain consumers may be reading a destination that is no longer exclusive.
@@ -126,6 +128,12 @@ export class Announcer implements Repair {
       const abandoned = !open && poller.clock.unhurried(retention.sentMs) >= stream.value.at + retention.sentMs;
       await this.#schedule(stream, byAll >= stream.value.high || abandoned);
     }
+  }
+
+  async #announceAgain(stream: Entry<StreamEnd>): Promise<void> {
+    if (!this.#context.destinations.get(stream.value.destination).exclusive) return;
+    this.#statuses.start();
+    await this.#announce(stream, (await confirmedUpTo(this.#context, [stream.key])).get(stream.key)?.byAny ?? 0);
   }
 
   async #announce({ key: stream, value: latest }: Entry<StreamEnd>, floor: number): Promise<void> {
@@ -158,7 +166,11 @@ export class Announcer implements Repair {
     // The longer nobody answers, the rarer the announcements that pile up in a stopped receiver's queue. Once the clock
     // has been set back, how long that has been is unknown.
     const pauseMs = quietMs < 0 ? 5 * timing.pollMs : Math.ceil(Math.min(quietMs / 4, 60 * timing.pollMs));
-    const next = confirmed ? value.at + retention.sentMs + skippedMs : now + pauseMs;
+    const endsAt = value.at + retention.sentMs + skippedMs;
+    // A confirmed stream is signalled ever more rarely, by a process that stays long enough to poll.
+    const signalAt = this.#polled ? now + BACKING_OFF * Math.max(timing.pollMs, quietMs) : endsAt;
+    const next = confirmed ? Math.min(endsAt, signalAt) : now + pauseMs;
+    if (confirmed && dueAt !== null && dueAt > now + pauseMs && dueAt <= endsAt) return;
     if (next !== dueAt) await won(store.write({ records: [records.touch(key, next, version)] }));
   }
 }

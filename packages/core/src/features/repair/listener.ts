@@ -40,10 +40,10 @@ export class Listener {
   works = false;
 
   constructor(context: Needs, hearing: Hearing) {
-    const { destination, source } = context.subscription;
+    const { destination } = context.subscription;
     this.#context = context;
     this.#hearing = hearing;
-    this.#paths = source === 'broker' ? destination.receiveVia.filter(({ link }) => link.signals) : [];
+    this.#paths = destination.receiveVia.filter(({ link }) => link.signals);
     // Not before the first poll, so that a process which is gone by then has set nothing up.
     this.#off = context.poller.on({ when: 'tick', call: () => this.#tick() });
   }
@@ -113,8 +113,9 @@ export class Listener {
     if (this.#known === typeRecord.value) return;
     this.#known = typeRecord.value;
     for (const path of this.#paths) {
-      // Behind a route, the same name may mean another place to a sender.
-      if (!path.link.isRouted(name)) this.#listen(path, topics.fromSendersTo(name), topics.toSendersTo(name), true);
+      // Behind a route or the app's own loop, the same name may mean another place to a sender.
+      if (subscription.source === 'broker' && !path.link.isRouted(name))
+        this.#listen(path, topics.fromSendersTo(name), topics.toSendersTo(name), true);
       for (const sender of lines.senders()) this.follow(sender, path);
     }
   }
@@ -139,7 +140,13 @@ export class Listener {
     const { lines, runtime } = this.#context;
     if (signal?.kind === 'floor') this.#hearing.floor(signal.stream, signal.since, signal.floor);
     if (signal?.kind !== 'sent') return;
-    for (const { stream, type, high, at } of signal.streams) {
+    for (const { stream, type, high, at, elsewhere } of signal.streams) {
+      // Neither of these says anything of this path's bindings.
+      if (elsewhere || isExclusive(stream)) {
+        const sent = { stream, type, high, sentAt: Number.NEGATIVE_INFINITY, elsewhere };
+        if (direct || lines.hasSeen(stream, type)) this.#hearing.sent(sent, path);
+        continue;
+      }
       // By its age, since the two clocks differ. That is unknown if the sender's has been set back.
       const sentAt = at <= signal.now + AHEAD_MS ? runtime.elapsed() - (signal.now - at) : Number.NEGATIVE_INFINITY;
       const sent = { stream, type, high, sentAt };

@@ -1,6 +1,7 @@
 import type { Context } from '../../environment/context.ts';
 import type { Path } from '../../environment/destinations.ts';
 import { readSignal, type Signal, topics } from '../../model/wire/signals.ts';
+import { isExclusive } from '../../model/wire/stream.ts';
 import type { RecordWrite } from '../../ports/store-writes.ts';
 import type { StreamEnd } from '../../send/hooks.ts';
 import { resendingMs, resendWrites, select } from '../../send/resend.ts';
@@ -17,7 +18,7 @@ import { type Entry, type Records, won } from '../../storage/records.ts';
 import { ensure, groupBy, paged } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { Progress } from './progress.ts';
-import { signalledOf } from './records.ts';
+import { announcedOf, signalledOf } from './records.ts';
 
 type Needs = Pick<
   Context,
@@ -33,15 +34,17 @@ const MAX_RESENT_SEGMENTS = 5000;
 /** Requests past these wait for the receiver to ask again. */
 const MAX_WAITING = 1000;
 /** A quiet stream's next announcement comes after this many times as long as it has been quiet. */
-const BACKING_OFF = 12;
+export const BACKING_OFF = 12;
 
 /**
  * Repair on ordinary destinations, where nothing but the user's messages may enter the queue. It tells receivers by signal how
  * far each stream is confirmed, ever more rarely once it is quiet, and resends what one lacks to that one's own inbox.
+ * It signals exclusive streams too, so that a receiver which has lost what it once confirmed can ask for an announcement.
  */
 export class Signaller {
   readonly #context: Needs;
   readonly #onResend: (destination: string) => void;
+  readonly #onAsk: (stream: Entry<StreamEnd>) => Promise<void>;
   readonly #records: Records<StreamEnd>;
   readonly #progress = new Progress();
   readonly #announcer: Job;
@@ -53,8 +56,14 @@ export class Signaller {
   #everything = false;
   #polled = false;
 
-  constructor(context: Needs, onResend: (destination: string) => void) {
+  /** `onAsk` is given an exclusive stream that a receiver wants announced. */
+  constructor(
+    context: Needs,
+    onResend: (destination: string) => void,
+    onAsk: (stream: Entry<StreamEnd>) => Promise<void>,
+  ) {
     this.#context = context;
+    this.#onAsk = onAsk;
     this.#onResend = onResend;
     this.#records = signalledOf(context);
     this.#announcer = new Job(context, () => (this.#polled ? this.#review() : this.#prune()));
@@ -71,6 +80,11 @@ export class Signaller {
     };
     poller.on({ when: 'tick', call: tick }, { when: 'due', rows: this.#records, call: this.#announcer.wake });
     this.#announcer.wake();
+  }
+
+  /** Those whose destination is no longer exclusive are left out, since they cannot be announced. */
+  async signalExclusive(streams: readonly Entry<StreamEnd>[]): Promise<void> {
+    await this.#announce(streams.filter(({ value }) => this.#context.destinations.get(value.destination).exclusive));
   }
 
   async stop(): Promise<void> {
@@ -90,8 +104,9 @@ export class Signaller {
     if (!this.#everything) return;
     this.#everything = false;
     try {
-      const pages = paged<Entry<StreamEnd>>(PAGE, (last, limit) => this.#records.page(store, last?.key, limit));
-      for await (const page of pages) {
+      const pagesOf = (records: Records<StreamEnd>): AsyncIterable<Entry<StreamEnd>[]> =>
+        paged<Entry<StreamEnd>>(PAGE, (last, limit) => records.page(store, last?.key, limit));
+      for await (const page of pagesOf(this.#records)) {
         const behind = await this.#announce(page);
         // Once the clock has been set back, these would not fall due again for as long.
         const farOff = page.filter(
@@ -99,6 +114,7 @@ export class Signaller {
         );
         await this.#putOff(farOff, () => timing.pollMs);
       }
+      for await (const page of pagesOf(announcedOf(this.#context))) await this.signalExclusive(page);
     } catch (error) {
       this.#everything = true;
       throw error;
@@ -137,10 +153,9 @@ export class Signaller {
   async #announce(streams: readonly Entry<StreamEnd>[]): Promise<Set<string>> {
     const unconfirmed = new Set<string>();
     const { store, destinations, runtime, name } = this.#context;
-    const routes = [...groupBy(streams, ({ value }) => value.destination)].flatMap(([destination, all]) =>
+    const routes = [...groupBy(streams, ({ value }) => value.destination)].flatMap(([destination, ends]) =>
       destinations.get(destination).sendVia.flatMap((path) => {
-        const ends = all.filter(({ value }) => value.paths?.includes(path.name));
-        return path.link.signals && ends.length > 0 ? { destination, path, signals: path.link.signals, ends } : [];
+        return path.link.signals ? { destination, path, signals: path.link.signals, ends } : [];
       }),
     );
     const behind = await withDispatches(store, routes, ({ destination, path }) =>
@@ -154,7 +169,7 @@ export class Signaller {
       const streams = ends.map(({ key: stream, value }) => {
         const { high = 0, at = 0 } = this.#progress.published(stream, value, path.name, unsentSince) ?? {};
         if (high < value.high) unconfirmed.add(stream);
-        return { stream, type: value.lane, high, at };
+        return { stream, type: value.lane, high, at, elsewhere: !value.paths?.includes(path.name) || undefined };
       });
       const text = JSON.stringify({ kind: 'sent', now: runtime.now(), streams } satisfies Signal);
       this.#listen(path, topics.toSender(name));
@@ -189,7 +204,10 @@ export class Signaller {
     for (let request = this.#requests[0]; request; request = this.#requests[0]) {
       const { path, signal } = request;
       // The destination comes from this sender's own record, never from the signal.
-      const end = signal.kind !== 'sent' && signal.stream ? await this.#records.get(store, signal.stream) : undefined;
+      const stream = signal.kind === 'sent' ? undefined : signal.stream;
+      const exclusive = stream && isExclusive(stream) && (await announcedOf(this.#context).get(store, stream));
+      if (exclusive && signal.kind === 'ask') await this.#onAsk(exclusive);
+      const end = stream && !exclusive ? await this.#records.get(store, stream) : undefined;
       if (end && signal.kind === 'ask') await this.#announce([end]);
       if (end && signal.kind === 'lack') await this.#resend(path, end.value.destination, signal);
       if (end && signal.kind === 'joined') {

@@ -119,6 +119,11 @@ export class StatusReader {
         records.push(...resendWrites(this.#context, name, sendVia, segments, { only: status.missing }));
         if (records.length >= MAX_RESEND_WRITES) break;
       }
+      // It has lost what it had confirmed, so the stream must be announced until it has that again.
+      if (records.length > 0 && status.upTo < after.upTo) {
+        after.upTo = status.upTo;
+        records.push(announcedOf(this.#context).touch(stream, runtime.now()));
+      }
     }
     if (records.length === 0 && after.upTo === before?.upTo) return;
     records.push(

@@ -55,6 +55,8 @@ export interface Watch {
   hole?: Hole | undefined;
   /** For each path, how far its sender has signalled that it is confirmed there. */
   signalled?: Map<Path, Sent>;
+  /** On an exclusive destination: how far its sender has signalled that it goes, which proves no loss. */
+  claimed?: number;
   /** Something has come since the last look. */
   fresh: boolean;
 }

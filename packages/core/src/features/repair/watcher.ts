@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { Path } from '../../environment/destinations.ts';
 import { type Announcement, MAX_MISSING } from '../../model/wire/control.ts';
 import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
 import { isExclusive, isSignalled, isTyped, openedAt, streamSchema } from '../../model/wire/stream.ts';
@@ -6,6 +7,7 @@ import { timeOf } from '../../ports/runtime.ts';
 import type { Range } from '../../ports/store-rows.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
 import type { InHand, StreamWatcher } from '../../receive/hooks.ts';
+import type { Sent } from '../../receive/types/lines.ts';
 import { type Entry, type Records, won } from '../../storage/records.ts';
 import { type Interval, spansOf, subtract } from '../../storage/spans.ts';
 import { ensure, groupBy } from '../../support/collections.ts';
@@ -14,9 +16,12 @@ import { SKEW_MS } from '../../support/wall-clock.ts';
 import { historyOf } from './late-joiner.ts';
 import { Listener } from './listener.ts';
 import { lostUpTo, mayAsk, reportGap } from './losses.ts';
+import { OwnLoop } from './own-loop.ts';
 import { type StreamState, signalledHigh, streamsOf, type Watch } from './watch.ts';
 
 const RANGES = 10 * MAX_MISSING;
+/** Polls between looks, while every stream that is being watched was whole at the last. */
+const RESTING_POLLS = 4;
 
 /** Watches each stream's numbers: it records where a late joiner starts, reports gaps, and answers announcements. */
 export class Watcher implements StreamWatcher {
@@ -27,6 +32,10 @@ export class Watcher implements StreamWatcher {
   readonly #watches = new Map<string, Watch>();
   readonly #job: Job;
   readonly #listener: Listener;
+  readonly #ownLoop: OwnLoop | undefined;
+  /** The ordinary streams that lacked nothing at the last look. */
+  readonly #whole = new Set<string>();
+  #pollsSinceLook = 0;
   /** Its name among the replicas. One bus may subscribe twice. */
   readonly #id: string;
   readonly #off: () => void;
@@ -40,13 +49,10 @@ export class Watcher implements StreamWatcher {
     this.#records = streamsOf(context, context.subscription.namespace);
     this.#job = new Job(context, () => this.#run());
     this.#id = context.runtime.uuid();
+    this.#ownLoop =
+      context.subscription.source === 'app' ? new OwnLoop(context, this.#hasSlow, this.#believe) : undefined;
     this.#listener = new Listener(context, {
-      sent: (sent, path) => {
-        const watch = this.#watch(sent.stream);
-        watch.type ??= sent.type;
-        watch.signalled ??= new Map();
-        if (sent.high > (watch.signalled.get(path)?.high ?? -1)) watch.signalled.set(path, sent);
-      },
+      sent: (sent, path) => this.#hear(sent, path),
       floor: (stream, since, floor) => {
         const watch = this.#watches.get(stream);
         if (watch && since === this.#sinceFor(stream, watch.type)) watch.floor = floor;
@@ -55,7 +61,7 @@ export class Watcher implements StreamWatcher {
     const wasSetBack = context.poller.clock.watchSteps();
     const tick = (): void => {
       if (wasSetBack()) this.#recordsDueBy = Number.MAX_SAFE_INTEGER;
-      if (this.#watches.size > 0 || this.#recordsDueBy) this.#job.wake();
+      if (this.#recordsDueBy || (this.#watches.size > 0 && !this.#mayRest())) this.#job.wake();
     };
     const onDue = (): void => {
       this.#recordsDueBy ??= context.runtime.now();
@@ -107,10 +113,41 @@ export class Watcher implements StreamWatcher {
     watch.unanswered = true;
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.#off();
     this.#listener.stop();
-    return this.#job.stop();
+    await Promise.all([this.#job.stop(), this.#ownLoop?.stop()]);
+  }
+
+  #hear(sent: Sent, path: Path): void {
+    if (!this.#ownLoop || isExclusive(sent.stream)) {
+      this.#believe(sent, path);
+      return;
+    }
+    this.#ownLoop.keep(sent, path);
+    // The loop has already come past a hole that is known.
+    const hole = this.#watches.get(sent.stream)?.hole;
+    if (hole) this.#believe({ ...sent, high: Math.min(sent.high, hole.high) }, path);
+  }
+
+  readonly #believe = (sent: Sent, path: Path): void => {
+    const watch = this.#watch(sent.stream);
+    watch.type ??= sent.type;
+    if (isExclusive(sent.stream)) watch.claimed = sent.high;
+    else if (sent.high > (watch.signalled?.get(path)?.high ?? -1))
+      watch.signalled = (watch.signalled ?? new Map()).set(path, sent);
+  };
+
+  /** Whether anything has been in hand for so long that the other replicas must be told. */
+  readonly #hasSlow = (): boolean => {
+    const before = this.#context.runtime.elapsed() - this.#context.timing.pollMs;
+    return [...this.#inHand()].some(({ arrivedAt }) => arrivedAt !== undefined && arrivedAt <= before);
+  };
+
+  /** Call this once a poll. */
+  #mayRest(): boolean {
+    const whole = [...this.#watches.keys()].every((stream) => this.#whole.has(stream));
+    return whole && ++this.#pollsSinceLook < RESTING_POLLS && !this.#hasSlow();
   }
 
   /** From when the stream's messages are owed to this subscription, if they are. */
@@ -135,6 +172,8 @@ export class Watcher implements StreamWatcher {
     const watches = [...this.#watches];
     if (watches.length === 0) return;
     for (const [, watch] of watches) watch.fresh = false;
+    this.#whole.clear();
+    this.#pollsSinceLook = 0;
     // Before the ranges are read, so that what finishes in between is in one or the other.
     const inHand = groupBy(this.#inHand(), ({ stream }) => stream);
     const records = await this.#records.getMany(
@@ -182,6 +221,9 @@ export class Watcher implements StreamWatcher {
     const now = runtime.now();
     const elapsed = runtime.elapsed();
     const before = JSON.stringify(state);
+    // A subscription that never read the stream's own path is not owed it: another consumer there may have handled it.
+    if (this.#context.feeds.paths < 2 && !ranges.some(({ kind }) => kind === 'taken'))
+      for (const [path, { elsewhere }] of watch.signalled ?? []) if (elsewhere) watch.signalled?.delete(path);
     const late = openedAt(stream) < state.since && !state.settled;
     const history = late ? await historyOf(this.#context, this.#listener, stream, watch, state) : 0;
     const waived = history ? [{ stream, kind: 'waived' as const, from: 1, to: history }] : [];
@@ -262,6 +304,11 @@ export class Watcher implements StreamWatcher {
       });
       watch.unanswered = false;
     }
+    // Its sender may take it for confirmed, if this subscription's database has been restored.
+    if ((watch.claimed ?? 0) > Math.max(upTo, watch.announcement?.high ?? 0))
+      this.#listener.tell({ kind: 'ask', stream });
+    watch.claimed = 0;
+    if (!open && !state.hands && !isExclusive(stream)) this.#whole.add(stream);
     return (
       history !== undefined &&
       (upTo >= Math.max(high, watch.high) || gap !== undefined || (inHand.length === 0 && !hole && !watch.announcement))

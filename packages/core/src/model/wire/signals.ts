@@ -13,7 +13,14 @@ const signalSchema = v.variant('kind', [
     kind: v.literal('sent'),
     now: wholeNumberSchema,
     streams: v.array(
-      v.object({ stream: streamSchema, type: v.optional(idSchema), high: wholeNumberSchema, at: wholeNumberSchema }),
+      v.object({
+        stream: streamSchema,
+        type: v.optional(idSchema),
+        high: wholeNumberSchema,
+        at: wholeNumberSchema,
+        /** It was sent before the sender had this path, and can be sent again on it. */
+        elsewhere: v.optional(v.boolean()),
+      }),
     ),
   }),
   /** Receiver to senders: announce your streams again, or only this one. */

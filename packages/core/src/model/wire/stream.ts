@@ -30,9 +30,11 @@ export function isTyped(stream: string): boolean {
   return lastAsked.typed;
 }
 
-/** Whether its sender announces it by signal. The first release's streams have no tag, and are not announced. */
-export const isSignalled = (stream: string): boolean =>
-  !isExclusive(stream) && OWN_EPOCH.exec(stream)?.[1] !== undefined;
+/** The first release's streams have no tag for their destination. */
+export const isTagged = (stream: string): boolean => OWN_EPOCH.exec(stream)?.[1] !== undefined;
+
+/** Whether its sender announces it by signal. */
+export const isSignalled = (stream: string): boolean => !isExclusive(stream) && isTagged(stream);
 
 /** A line is one sender's messages of one type to one destination, over all of the streams that carry them. */
 export const lineOf = (stream: string, type = ''): string =>

@@ -1,6 +1,6 @@
 import type { Path } from '../../environment/destinations.ts';
 import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
-import { isExclusive, isSignalled, isTyped, lineOf, senderOf } from '../../model/wire/stream.ts';
+import { isExclusive, isTagged, isTyped, lineOf, senderOf } from '../../model/wire/stream.ts';
 import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
@@ -37,6 +37,8 @@ export interface Sent {
   readonly type: string | undefined;
   readonly high: number;
   readonly sentAt: number;
+  /** It was sent on other paths than the one that says so. */
+  readonly elsewhere?: boolean | undefined;
 }
 
 /** A line that something waits to have decided. */
@@ -66,7 +68,7 @@ export class Lines {
   readonly #feeds: Feeds;
   readonly #authority: string | undefined;
   readonly #bindings: Bindings;
-  /** Whether there is a route in the way, so that only senders which have been seen can be taken to send here. */
+  /** Whether a route or the app's own loop is in the way, so that only senders which have been seen can be taken to send here. */
   readonly #routed: boolean;
   readonly #job: Job;
   readonly #off: () => void;
@@ -87,7 +89,7 @@ export class Lines {
     this.#feeds = feeds;
     this.#authority = (byType ?? (paths.length > 1 && routed.length === 1 ? routed[0] : undefined))?.name;
     this.#bindings = new Bindings(context, byType?.link);
-    this.#routed = routed.length > 0;
+    this.#routed = routed.length > 0 || source === 'app';
     this.#job = new Job(context, () => this.#run());
     const tick = (): void => {
       this.#ordinary = undefined;
@@ -99,7 +101,8 @@ export class Lines {
 
   /** Call this before passing over a predecessor: its type may just have been bound, and another replica may have it. */
   async refresh(): Promise<void> {
-    await Promise.all([this.#context.typeRecord.refresh(), this.#bindings.known && this.#bindings.refresh()]);
+    const mayTell = this.#bindings.known || this.#bindings.pending;
+    await Promise.all([this.#context.typeRecord.refresh(), mayTell && this.#bindings.refresh()]);
   }
 
   /** The senders that have been seen. */
@@ -117,7 +120,7 @@ export class Lines {
     if (!stream || number === undefined || stream === this.#ordinary) return true;
     const typed = isTyped(stream);
     if (!typed) this.#ordinary = stream;
-    if (!typed && this.#routed && isSignalled(stream)) this.#see(lineOf(stream), '');
+    if (!typed && this.#routed && isTagged(stream)) this.#see(lineOf(stream), '');
     if (!typed || !letters[0]) return true;
     const type = letters[0].type ?? '';
     const line = lineOf(stream, type);

@@ -1,0 +1,48 @@
+import type { Path } from '../../environment/destinations.ts';
+import type { SubscriptionContext } from '../../receive/context.ts';
+import type { Sent } from '../../receive/types/lines.ts';
+import { Job } from '../../support/job.ts';
+
+type Needs = Pick<SubscriptionContext, 'poller' | 'report' | 'runtime' | 'subscription'>;
+
+/**
+ * For a subscription that the app's own loop feeds. That loop may be behind or paused, which no inquiry can see. So what a
+ * sender has signalled is kept back until its path's queue is empty.
+ */
+export class OwnLoop {
+  readonly #context: Needs;
+  readonly #onPassed: (sent: Sent, path: Path) => void;
+  /** By path and stream. */
+  readonly #kept = new Map<Path, Map<string, Sent>>();
+  readonly #job: Job;
+  readonly #off: () => void;
+
+  constructor(context: Needs, isBusy: () => boolean, onPassed: (sent: Sent, path: Path) => void) {
+    this.#context = context;
+    this.#onPassed = onPassed;
+    this.#job = new Job(context, () => this.#run());
+    this.#off = context.poller.on({ when: 'tick', call: () => this.#kept.size > 0 && !isBusy() && this.#job.wake() });
+  }
+
+  keep(sent: Sent, path: Path): void {
+    this.#kept.set(path, (this.#kept.get(path) ?? new Map<string, Sent>()).set(sent.stream, sent));
+  }
+
+  stop(): Promise<void> {
+    this.#off();
+    return this.#job.stop();
+  }
+
+  async #run(): Promise<void> {
+    const { destination, group } = this.#context.subscription;
+    for (const [path, streams] of this.#kept) {
+      const earlier = [...streams.values()];
+      if ((await path.link.backlog(destination.name, group).catch(() => undefined)) !== 0) continue;
+      for (const sent of earlier) {
+        this.#onPassed(sent, path);
+        if (streams.get(sent.stream) === sent) streams.delete(sent.stream);
+      }
+      if (streams.size === 0) this.#kept.delete(path);
+    }
+  }
+}
