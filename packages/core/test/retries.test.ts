@@ -81,6 +81,23 @@ describe('onFailure', () => {
     assert.equal((await billing.trace(id)).state, 'discarded');
   });
 
+  for (const by of ['onFailure', 'an operator']) {
+    scenario(`a message with its own id is traced as discarded by ${by}, and a handled one is not`, async (world) => {
+      const onFailure = () => (by === 'onFailure' ? 'discard' : undefined);
+      const { shop, billing } = await world.pair({}, { handler: declining, onFailure });
+      await shop.send('billing', 'good', { id: 'paid', key: 'k' });
+      await shop.transaction((tx) => {
+        tx.send('billing', 'good', { id: 'paid', key: 'k' });
+        tx.send('billing', 'bad', { id: 'declined', key: 'k' });
+      });
+      await shop.send('billing', 'next', { key: 'k' });
+      if (by !== 'onFailure') await billing.held.discard((await world.held(billing, 'failed'))[0].id);
+      await world.settle(2);
+      const stateOf = async (id) => (await billing.trace(id)).state;
+      assert.deepEqual([await stateOf('paid'), await stateOf('declined')], ['handled', 'discarded']);
+    });
+  }
+
   scenario('is not repeated when the process dies just after its commit', async (world) => {
     const onFailure = (_, error, tx) => {
       tx.db.append('failures', error.message);

@@ -82,7 +82,12 @@ export class Selection {
 
   /** It is done, and none of it has been handled. */
   discard(transaction: Transaction): void {
-    for (const { id } of [transaction, ...(transaction.companions ?? [])]) this.#passOver(id, 'discarded');
+    for (const { id, messages = [], ownIds = [], notes } of [transaction, ...(transaction.companions ?? [])]) {
+      this.#passOver(id, 'discarded');
+      // The claim puts its messages' own ids in the ledger too.
+      for (const own of [...messages.map(({ message }) => message.id), ...ownIds, ...(notes.ownIds ?? [])])
+        if (own !== undefined && !this.#gate.wasDone(own)) this.#passOver(own, 'discarded');
+    }
     this.discarded++;
     if (transaction.notes.givingUp) [this.handled, this.remains] = [0, undefined];
   }
@@ -192,7 +197,11 @@ export class Selection {
       countDuplicate(this.#context, transaction, 1);
       return false;
     }
-    if (id !== undefined) this.#inSteps?.handledIds.add(id);
+    if (id !== undefined) {
+      this.#inSteps?.handledIds.add(id);
+      // A discarded transaction of the same batch may have that id too.
+      this.#passedOver?.delete(id);
+    }
     const taken = !declaration || takesAll(declaration) || takes(declaration, message.type);
     if (taken && !lines.ignores(transaction, message.type)) return true;
     this.ignored++;

@@ -128,6 +128,8 @@ export class Guard implements ProxyHandler<PoolConnection> {
 
   #objection(sql: string, values: unknown, { refused, calls, irreversible }: Effects): string | undefined {
     const { connection, backslashEscapes } = this.#link;
+    if (refused?.startsWith('SET') && /sql_mode/i.test(sql))
+      return 'tx.db refuses SET sql_mode, which changes how later statements are read. Set it on the server or the pool';
     if (refused) {
       const isDdl = /^(CREATE|ALTER|DROP|RENAME|TRUNCATE)\b/.test(refused);
       const advice = isDdl ? 'MySQL commits before DDL. Run it on a connection of your own' : OWN_ENDING;

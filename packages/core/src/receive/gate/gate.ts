@@ -118,6 +118,11 @@ export class Gate {
     return notes.parent !== undefined && this.#done.has(notes.parent);
   }
 
+  /** Whether the ledger had that id before this claim. */
+  wasDone(id: string): boolean {
+    return this.#existing.has(id);
+  }
+
   /** Whether this is the first message with that id. */
   isFirst(id: string): boolean {
     this.#used ??= new Set();
