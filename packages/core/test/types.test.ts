@@ -335,6 +335,29 @@ describe('a route by type', () => {
     assert.deepEqual(await world.settle(2), ['c1', 'c1+']);
   });
 
+  scenario('does not handle a second copy of a sibling that was discarded', async (world) => {
+    topic(world);
+    const [started, allowed] = [deferred(), deferred()];
+    const handler = async (message, tx) => {
+      started.resolve();
+      await allowed.promise;
+      record()(message, tx);
+    };
+    const billing = await replica(world, handler, { concurrency: 1 });
+    const shop = await world.bus('shop');
+    await send(shop, 'c0');
+    await started.promise;
+    world.signals = false;
+    world.broker.drop(containing('c1'), { times: 1 });
+    await send(shop, ['c1', 'p2']);
+    const [sibling] = await world.held(billing, 'waiting');
+    await shop.resend({ destination: 'events' });
+    await world.pass(SECOND);
+    assert.equal(await billing.held.discard(sibling.id), 1);
+    allowed.resolve();
+    assert.deepEqual([await world.settle(2), await billing.held.list()], [['c0', 'c1'], []]);
+  });
+
   scenario('skips a failed mixed transaction for all of its types', async (world) => {
     topic(world);
     const picky = (message, tx) => (message.body === 'c1' ? assert.fail() : record()(message, tx));

@@ -70,6 +70,8 @@ export class Selection {
       ((messages?.every(({ message }) => takes(declaration, message.type)) ?? false) &&
         (companions?.every(allTaken) ?? true));
     const doubtful = transactions.filter((transaction) => transaction.notes.inSteps || !allTaken(transaction));
+    const held = this.#gate.heldCompanions(transactions);
+    if (held.length > 0) return this.#leaveOutDiscarded(held).then(() => this.#divide(doubtful));
     return doubtful.length > 0 ? this.#divide(doubtful) : undefined;
   }
 
@@ -114,6 +116,12 @@ export class Selection {
     // The claim has put it in the ledger, and it is not done.
     const forget = this.#gate.insertedIds().flatMap((id) => (handledIds.has(id) ? [] : { namespace, id }));
     return { records: [...records, progressOf(this.#context, namespace).put(key, next)], forget };
+  }
+
+  /** A companion may have been discarded since it was gathered, or may be a second copy of one that has been. */
+  async #leaveOutDiscarded(ids: readonly string[]): Promise<void> {
+    const rows = await this.#reads.get('held', this.#context.subscription.namespace, ids);
+    for (const { transaction, reason } of rows) if (reason === 'discarded') this.#passOver(transaction, 'discarded');
   }
 
   async #divide(transactions: readonly Transaction[]): Promise<void> {
@@ -169,6 +177,7 @@ export class Selection {
   }
 
   async *#stored(transaction: Transaction, map: (page: Page) => Page): AsyncGenerator<Page> {
+    if (this.#passedOver?.get(transaction.id) === 'discarded') return;
     if (transaction.messages) yield map(transaction.messages);
     else for await (const page of verifiedPages(this.#reads, transaction)) yield map(page);
   }

@@ -83,20 +83,6 @@ export function earlierSiblingsOf(row: HeldRow): string[] {
   return ids.slice(0, Math.max(0, ids.indexOf(row.transaction)));
 }
 
-/** Takes back the earlier siblings of these rows from the replicas that have them in hand, so that they gather afresh. */
-export async function recallingLeaders(
-  context: Context,
-  namespace: string,
-  rows: readonly HeldRow[],
-): Promise<HeldPut[]> {
-  const ids = new Set(rows.flatMap(earlierSiblingsOf));
-  for (const { transaction } of rows) ids.delete(transaction);
-  const leaders = ids.size > 0 ? await context.store.get('held', namespace, [...ids]) : [];
-  return leaders
-    .filter(({ leased }) => leased)
-    .map((leader) => amend(context, leader, { dueAt: context.runtime.now() }, revised(notesOf(leader))));
-}
-
 export const revised = (notes: Notes): Notes => ({ ...notes, revision: (notes.revision ?? 0) + 1 });
 
 type Remains = Pick<StoredMessage, 'id' | 'type' | 'after' | 'across'>;

@@ -14,7 +14,6 @@ import {
   isUnsendable,
   type Operator,
   type RetryOptions,
-  recallingLeaders,
   retrial,
 } from './held-changes.ts';
 import { withHeldPredecessors } from './held-earlier.ts';
@@ -234,11 +233,10 @@ export class Held {
     const held = await change.amend(current);
     const { records = [], ...also } = change.discards ? await this.#operator.onDiscard(current) : {};
     const edited = change.discards ? current.filter((row) => notesOf(row).editedAt) : [];
-    const leaders = change.discards ? await recallingLeaders(context, namespace, current) : [];
     await context.store.write({
       ...also,
       records: [...records, ...edited.map((row) => editsOf(context).delete(editsKey(row)))],
-      held: [...held, ...leaders],
+      held,
     });
     for (const row of current) change.onRow?.(row);
     return held.map(({ row }) => row);

@@ -51,6 +51,7 @@ export class Gate {
   #used: Set<string> | undefined;
   #existing = NONE;
   #done = NONE;
+  #versions: ClaimResult['versions'] = [];
 
   constructor(context: Needs, transactions: readonly Transaction[]) {
     this.#context = context;
@@ -60,7 +61,10 @@ export class Gate {
     for (const transaction of transactions) {
       const { stream, number } = transaction.commitRecord;
       this.#enter(transaction);
-      if (transaction.companions) for (const companion of transaction.companions) this.#enter(companion);
+      if (transaction.companions) {
+        for (const companion of transaction.companions) this.#enter(companion);
+        held.push(...transaction.companions.map(({ id }) => id));
+      }
       if (transaction.row || !stream || number === undefined) held.push(transaction.id);
       else {
         const span = spans.get(stream);
@@ -93,6 +97,7 @@ export class Gate {
   ): { transactions: Transaction[]; mayCommit: boolean } {
     if (existing.length > 0) this.#existing = new Set(existing);
     if (existing.length + found.length > 0) this.#done = new Set([...found, ...existing]);
+    this.#versions = versions;
     const held = new Map(versions.map(({ transaction, version }) => [transaction, version]));
     const starting = new Set<string>();
     const chained = claimed.length > 1 && claimed.some(({ after }) => after.length > 0);
@@ -106,6 +111,13 @@ export class Gate {
       return false;
     });
     return { transactions, mayCommit: mayCommit && transactions.length > 0 };
+  }
+
+  /** The ids of their companions that have held rows. */
+  heldCompanions(transactions: readonly Transaction[]): string[] {
+    if (this.#versions.length === 0) return [];
+    const held = new Set(this.#versions.map(({ transaction }) => transaction));
+    return transactions.flatMap(({ companions = [] }) => companions.map(({ id }) => id)).filter((id) => held.has(id));
   }
 
   /** The ids that were not in the ledger before this claim. */
