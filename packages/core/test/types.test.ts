@@ -479,6 +479,26 @@ describe('a route by type whose link states its bindings', () => {
     });
   }
 
+  for (const stated of [true, false]) {
+    scenario(
+      `fetches nothing that a key has passed when a type is bound, on a link that ${stated ? 'says so' : 'does not say'}`,
+      async (world) => {
+        const types = bind(world, ['order.*']);
+        if (!stated) world.broker = world.faults;
+        await replica(world);
+        const shop = await world.bus('shop');
+        await send(shop, 'c1', 's1', 'p1');
+        await world.settle(2);
+        await send(shop, 's1+', 'p1+');
+        await world.settle(3);
+        await world.pass(3 * SECOND);
+        types.push('stock.*');
+        await send(shop, 's1!', 'p1!');
+        assert.deepEqual([await world.settle(5), world.logged], [['c1', 'p1', 'p1+', 's1!', 'p1!'], []]);
+      },
+    );
+  }
+
   scenario('waits for the first message of a newly bound type while another replica has it', async (world) => {
     const types = bind(world, ['order.paid']);
     const stalled = world.processOf(await replica(world));

@@ -295,8 +295,14 @@ export class Lines {
     const known = this.#known[line];
     const recorded = known?.state === 'seen' && !known.missed ? groundsOf(known) : 0;
     if (grounds <= Math.max(recorded, this.#fresh.get(line)?.grounds ?? 0)) return;
-    this.#fresh.set(line, { type, grounds });
+    this.#fresh.set(line, { type, grounds, watched: known?.state === 'unbound' && this.#hasWatchedSince(known.at) });
     this.#job.wake();
+  }
+
+  #hasWatchedSince(time: number): boolean {
+    const { runtime, timing } = this.#context;
+    const forMs = runtime.now() - time;
+    return forMs >= 0 && this.#feeds.hadRoom(runtime.elapsed() - Math.min(forMs, PATIENCE * timing.settleMs));
   }
 
   #doubt({ stream = '', number = 0, type = '', kind }: Predecessor): void {

@@ -30,6 +30,8 @@ export const GROUNDS = { named: 1, came: 2, stated: 3 } as const;
 export interface Sighting {
   readonly type: string;
   readonly grounds: number;
+  /** The line was known not to be bound, and its queue has been read without a break since then, or for a long while. */
+  readonly watched: boolean;
 }
 
 /** 0 for a line that does not count as bound. */
@@ -39,31 +41,34 @@ export function groundsOf(line: Line | undefined): number {
   return line.missed?.at === 0 ? GROUNDS.named : GROUNDS.came;
 }
 
-export function recordSeen(
-  known: KnownTypes,
-  line: string,
-  { type, grounds }: Sighting,
-  now: number,
-  timing: Timing,
-): void {
+export function recordSeen(known: KnownTypes, line: string, sighting: Sighting, now: number, timing: Timing): void {
+  const { type, grounds } = sighting;
   const before = known.lines[line];
   known.firstSeenAt ??= now;
   const seen: Line =
     before?.state === 'seen'
       ? before
-      : { state: 'seen', type, since: owedSince(known, line, type, now, timing), missed: { times: MISSES - 1, at: 0 } };
+      : {
+          state: 'seen',
+          type,
+          since: owedSince(known, line, sighting, now, timing),
+          missed: { times: MISSES - 1, at: 0 },
+        };
   if (grounds >= GROUNDS.came) seen.missed = undefined;
   if (grounds === GROUNDS.stated) seen.stated = true;
   known.lines[line] = seen;
 }
 
 /** A line that is new beside others may just have been bound, or its first messages may have been lost. */
-function owedSince(known: KnownTypes, line: string, type: string, now: number, { settleMs }: Timing): number {
+function owedSince(known: KnownTypes, line: string, sighting: Sighting, now: number, timing: Timing): number {
+  const { type, grounds, watched } = sighting;
   const [before, named] = [known.lines[line], namedSince(known, type)];
-  const lately = now - PATIENCE * settleMs;
+  const lately = now - PATIENCE * timing.settleMs;
   const struck = before && before.state !== 'seen' && before.at >= (named ?? 0);
   if (named !== undefined && !struck) return named;
-  if (known.passedBy.includes(line)) return lately;
+  // If nothing can have been lost meanwhile, it has just been bound, and its earlier messages would come after their successors.
+  const justBound = watched && (named === undefined || grounds === GROUNDS.stated);
+  if (known.passedBy.includes(line)) return justBound ? now - timing.pollMs : lately;
   return known.heardSince[sourceOf(line)] ?? (before ? now : (known.firstSeenAt ?? now) > lately ? 0 : lately);
 }
 
