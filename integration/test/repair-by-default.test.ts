@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { wrapConsume } from '@txwire/adapter-rabbitmq';
 import { faulty } from '@txwire/testing';
 import { connect as connectAmqp } from 'amqplib';
 import { hasSaid, startActor } from '../support/actor.ts';
@@ -119,6 +120,25 @@ scenes('repair on an ordinary destination', (test) => {
       assert.equal((await channel.checkQueue(scene.name('stock'))).messageCount, 9);
     },
   );
+
+  test("a queue that the app's own consumer reads is purged, and repaired", ['rabbitmq'], async (scene) => {
+    const queue = await plainQueue(scene);
+    const connection = await connectAmqp(scene.place.url);
+    scene.defer(() => connection.close());
+    const channel = await connection.createChannel();
+    const [shop, billing] = await Promise.all([scene.bus('shop'), scene.bus('billing')]);
+    const onMessage = await wrapConsume(billing, channel, scene.to, scene.noteBody);
+    const { consumerTag } = await channel.consume(scene.to, onMessage);
+    await sendEach(shop, scene.to, lines('a', 1, 5));
+    await scene.noted(5);
+    await channel.cancel(consumerTag);
+    await sendEach(shop, scene.to, lines('a', 6, 20));
+    await confirmed(scene, shop, 20);
+    assert.equal((await queue.purge()).messageCount, 15);
+    await channel.consume(scene.to, onMessage);
+    await scene.expect(lines('a', 1, 20));
+    assert.deepEqual(scene.events.error, []);
+  });
 
   test('what an old consumer handled does not come again, though it left an older message', BROKERS, async (scene) => {
     const shop = await scene.bus('shop');
