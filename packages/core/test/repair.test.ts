@@ -144,8 +144,8 @@ describe('repair on an ordinary destination', () => {
     assert.deepEqual([seen.length, world.effects()], [3, [3]]);
   });
 
-  const ownLoop = async (world) => {
-    const intake = await (await world.bus('billing')).intake('billing', record());
+  const ownLoop = async (world, options = {}) => {
+    const intake = await (await world.bus('billing')).intake('billing', record(), options);
     const link = world.broker.open({ name: 'loop', onError: assert.ifError, onConnect() {} });
     const onDelivery = (delivery) => intake.accept(delivery).then(() => delivery.ack());
     return () => link.consume({ destination: 'billing', group: undefined, prefetch: 10, sole: false, onDelivery });
@@ -161,18 +161,20 @@ describe('repair on an ordinary destination', () => {
     });
   }
 
-  scenario("nothing passes the app's own loop while that is paused", async (world) => {
-    const consume = await ownLoop(world);
-    const [consumer, shop] = [consume(), await world.bus('shop')];
-    await sendAll(shop, [0]);
-    await world.settle(1);
-    await consumer.close();
-    await sendAll(shop, [1, 2]);
-    await world.pass(120 * SECOND);
-    assert.deepEqual(world.effects(), [0]);
-    consume();
-    assert.deepEqual([await world.settle(3), await resent(shop), world.logged], [range(3), 0, []]);
-  });
+  for (const [queue, group] of Object.entries({ 'its usual queue': undefined, 'a queue by another name': 'own' })) {
+    scenario(`nothing passes the app's own loop while that is paused, on ${queue}`, async (world) => {
+      const consume = await ownLoop(world, { group });
+      const [consumer, shop] = [consume(), await world.bus('shop')];
+      await sendAll(shop, [0]);
+      await world.settle(1);
+      await consumer.close();
+      await sendAll(shop, [1, 2]);
+      await world.pass(120 * SECOND);
+      assert.deepEqual(world.effects(), [0]);
+      consume();
+      assert.deepEqual([await world.settle(3), await resent(shop), world.logged], [range(3), 0, []]);
+    });
+  }
 
   scenario('a busy stream that lacks nothing is not looked at in every poll', async (world) => {
     const { shop, billing } = await world.pair();

@@ -1,13 +1,24 @@
 import type { Path } from '../../environment/destinations.ts';
+import type { Link } from '../../ports/broker.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
 import type { Sent } from '../../receive/types/lines.ts';
 import { Job } from '../../support/job.ts';
 
 type Needs = Pick<SubscriptionContext, 'poller' | 'report' | 'runtime' | 'subscription'>;
 
+/** A queue that does not exist looks empty too, and the loop may well read one by another name. */
+async function isReadAndEmpty(link: Link, destination: string, group: string | undefined): Promise<boolean> {
+  if ((await link.backlog(destination, group)) > 0) return false;
+  return Boolean(
+    (await link.consumers?.(destination, group)) ||
+      (await link.isShared?.(destination, group)) ||
+      (await link.hasStrangers?.(destination, group, Number.MAX_SAFE_INTEGER)),
+  );
+}
+
 /**
  * For a subscription that the app's own loop feeds. That loop may be behind or paused, which no inquiry can see. So what a
- * sender has signalled is kept back until its path's queue is empty.
+ * sender has signalled is kept back until its path's queue has a reader and is empty.
  */
 export class OwnLoop {
   readonly #context: Needs;
@@ -37,7 +48,7 @@ export class OwnLoop {
     const { destination, group } = this.#context.subscription;
     for (const [path, streams] of this.#kept) {
       const earlier = [...streams.values()];
-      if ((await path.link.backlog(destination.name, group).catch(() => undefined)) !== 0) continue;
+      if (!(await isReadAndEmpty(path.link, destination.name, group).catch(() => false))) continue;
       for (const sent of earlier) {
         this.#onPassed(sent, path);
         if (streams.get(sent.stream) === sent) streams.delete(sent.stream);
