@@ -30,6 +30,16 @@ describe('the simulation', () => {
     assert.deepEqual((await simulate(2302)).anomalies, []);
   });
 
+  for (const [what, seeds] of [
+    ['decides about a type whose sender has left the routed path', [2540, 6968, 8288]],
+    ['repairs, and filters, what a replica that had left that path did not split by type', [5116, 2448, 2932]],
+    ['lets replicas race to adopt the dispatches of a dropped path', [5657, 5697]],
+  ]) {
+    it(what, async () => {
+      for (const seed of seeds) assert.deepEqual((await simulate(seed)).anomalies, []);
+    });
+  }
+
   it('replays a seed exactly', async () => {
     const fingerprints = async () => Promise.all(range(6, 1).map(async (seed) => (await simulate(seed)).fingerprint));
     const first = await fingerprints();

@@ -147,7 +147,7 @@ export class Numbering {
   #number(runs: readonly Run[]): Map<string, Counter> {
     const counters = new Map<string, Counter>();
     for (const run of runs) {
-      const id = `${run.exclusive} ${streamIdOf(run.destination, run.type)}`;
+      const id = `${run.exclusive} ${run.typed} ${streamIdOf(run.destination, run.type)}`;
       const counter = ensure(counters, id, () => this.#counterFor(id, run));
       for (const { sent } of run.items) {
         sent.stream = counter.stream;
@@ -157,15 +157,14 @@ export class Numbering {
     return counters;
   }
 
-  #counterFor(id: string, { destination, type, exclusive }: Run): Counter {
-    const { runtime, name, retention, destinations } = this.#context;
+  #counterFor(id: string, { destination, typed, exclusive }: Run): Counter {
+    const { runtime, name, retention } = this.#context;
     const usedAt = { now: runtime.now(), elapsed: runtime.elapsed() };
     const known = this.#counters.get(id);
     // The store forgets a stream that has been quiet for the retention time, so such a stream must not go on.
     const recent = (clock: 'now' | 'elapsed', { usedAt: before }: Counter): boolean =>
       usedAt[clock] - before[clock] < retention.sentMs / 2;
     if (known && recent('now', known) && recent('elapsed', known)) return { ...known, usedAt };
-    const typed = type !== undefined || destinations.get(destination).byType;
     return { stream: openStream(runtime, name, destination, { typed, exclusive }), last: 0, usedAt };
   }
 

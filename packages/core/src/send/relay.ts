@@ -3,7 +3,7 @@ import type { Path } from '../environment/destinations.ts';
 import { namespaces } from '../model/names.ts';
 import type { Joined } from '../ports/store.ts';
 import { anyDue } from '../storage/reads.ts';
-import { untilWon } from '../storage/records.ts';
+import { untilWon, won } from '../storage/records.ts';
 import { registrationsOf } from '../storage/registrations.ts';
 import { ensure } from '../support/collections.ts';
 import { Job } from '../support/job.ts';
@@ -286,9 +286,12 @@ export class Relay {
   async #adopt(destination: string, stale: readonly string[]): Promise<void> {
     const current = this.#context.destinations.get(destination).sendVia.map(({ name }) => name);
     const newRoutes = this.#routes.add([[destination, current]]);
-    if (newRoutes) {
-      await this.#context.store.write({ records: [newRoutes] }).finally(() => this.#routes.load());
-    }
+    // If another replica has changed the table meanwhile, the next upkeep goes by that.
+    if (
+      newRoutes &&
+      !(await won(this.#context.store.write({ records: [newRoutes] }).finally(() => this.#routes.load())))
+    )
+      return;
     let read = 0;
     for (const path of stale) read += await adoptDispatches(this.#context, destination, path);
     // The more that a dead path has left, the more rarely it is read through.

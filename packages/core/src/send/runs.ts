@@ -25,6 +25,8 @@ export interface Run {
   readonly rank: number;
   /** While replicas' settings differ, a run is exclusive if any of its transactions is. */
   exclusive: boolean;
+  /** Its stream is of one type, or of none. Not so if a replica that lacked the route left any of its transactions unsplit. */
+  typed: boolean;
   readonly items: Item[];
 }
 
@@ -70,12 +72,13 @@ export function runsOf(items: readonly Item[], byType: (destination: string) => 
     const rank = byKey ? lowestRank(byKey, keys, type) : 0;
     let run = open.get(streamIdOf(destination, type));
     if (!run || run.rank < rank) {
-      run = { destination, type, rank, exclusive: false, items: [] };
+      run = { destination, type, rank, exclusive: false, typed: type !== undefined || byKey !== undefined, items: [] };
       runs.push(run);
       open.set(streamIdOf(destination, type), run);
     }
     if (byKey) for (const key of keys) byKey.set(key, run);
     run.exclusive ||= drafted.exclusive === true;
+    run.typed &&= type !== undefined || drafted.letters.every((message) => message.type === undefined);
     run.items.push(item);
   }
   return runs.sort((a, b) => a.rank - b.rank);

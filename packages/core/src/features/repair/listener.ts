@@ -141,6 +141,7 @@ export class Listener {
     if (signal?.kind === 'floor') this.#hearing.floor(signal.stream, signal.since, signal.floor);
     if (signal?.kind !== 'sent') return;
     for (const { stream, type, high, at, elsewhere } of signal.streams) {
+      lines.answered(stream, type, path);
       // Neither of these says anything of this path's bindings.
       if (elsewhere || isExclusive(stream)) {
         const sent = { stream, type, high, sentAt: Number.NEGATIVE_INFINITY, elsewhere };

@@ -52,7 +52,9 @@ interface Doubt {
   /** A copy of it has come by another path than the authority, and will be ignored if it is not bound. */
   copied?: true;
   /** What its sender last said of whether the path that counts has confirmed it. */
-  confirmed?: boolean;
+  confirmed?: boolean | undefined;
+  /** When it last said anything on that path, on the monotonic clock. */
+  answeredAt?: number;
   inquiry?: Inquiry;
 }
 
@@ -157,6 +159,16 @@ export class Lines {
     this.#job.wake();
   }
 
+  /** Call this for whatever a sender signals. One that now speaks only on other paths will never confirm it on this one. */
+  answered(stream: string, type: string | undefined, path: Path): void {
+    const { runtime, timing } = this.#context;
+    const doubt = this.#doubts.size > 0 ? this.#doubts.get(lineOf(stream, type)) : undefined;
+    if (!doubt || doubt.confirmed) return;
+    if (this.#hasBindings(path.name)) doubt.answeredAt = runtime.elapsed();
+    else if (runtime.elapsed() - (doubt.answeredAt ?? doubt.since) >= PATIENCE * timing.settleMs)
+      doubt.confirmed = undefined;
+  }
+
   /** An exclusive stream's announcement has come through the queue, as its messages would. */
   reached(stream: string, type: string | undefined, path: string): void {
     if (isTyped(stream) && this.#hasBindings(path)) this.#see(lineOf(stream, type), type ?? '');
@@ -220,7 +232,9 @@ export class Lines {
 
   /** Whether a message is only here because a path that has no bindings brought it. */
   ignores({ commitRecord: { stream }, notes }: Transaction, type: string | undefined): boolean {
-    if (!this.#context.typeRecord.anyUnbound || !stream || notes.path === this.#authority) return false;
+    if (!this.#context.typeRecord.anyUnbound || !stream) return false;
+    // A stream with all types passes no binding: it comes by the authority only as a repair.
+    if (this.#authority && notes.path === this.#authority && isTyped(stream)) return false;
     return this.#stateOf(lineOf(stream, type)) === 'unbound';
   }
 
