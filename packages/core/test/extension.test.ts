@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { extend } from '@txwire/core/extension';
+import { extend, sendSeparately } from '@txwire/core/extension';
 import { DAY, range, record, SECOND, scenario } from './support/world.ts';
 
 describe("an extension's records", () => {
@@ -168,5 +168,31 @@ describe('afterCommit', () => {
     await world.pass(20 * SECOND);
     assert.deepEqual(calls, [runs]);
     assert.ok(world.logged.includes('It is only reported.'));
+  });
+});
+
+describe('sending separately', () => {
+  // Enough to leave memory more than once.
+  const bodies = range(600).map((n) => `${n} ${'x'.repeat(1000)}`);
+  const sendAll = (shop, last) =>
+    shop.transaction(async (tx) => {
+      sendSeparately(tx);
+      for (const body of bodies) await tx.send('billing', body, { key: 'a' });
+      last();
+    });
+
+  scenario('commits all or none, and gives receivers each message by itself, in order', async (world) => {
+    const calls = [];
+    await (await world.bus('billing')).subscribeTransactions('billing', (messages, tx) => {
+      calls.push(messages.length);
+      tx.db.append('effects', messages[0].body);
+    });
+    const shop = await world.bus('shop');
+    await assert.rejects(
+      sendAll(shop, () => assert.fail('declined')),
+      /declined/,
+    );
+    await sendAll(shop, () => {});
+    assert.deepEqual([await world.settle(600), new Set(calls)], [bodies, new Set([1])]);
   });
 });

@@ -1,5 +1,6 @@
 import type { Bus, SendOptions } from '@txwire/core';
 import { describeError } from '@txwire/core/adapter';
+import { sendSeparately } from '@txwire/core/extension';
 import { EXIT, type ExitCode, Failure, sentence } from '../failure.ts';
 import { nameOfInput, STANDARD_INPUT } from '../files.ts';
 import { type JsonLine, readJsonLines } from '../json-lines.ts';
@@ -73,12 +74,12 @@ async function commitAll(
 ): Promise<void> {
   let done = 0;
   const committing = bus.transaction(async (tx) => {
+    if (!flags.transaction) sendSeparately(tx);
     for (const { where, body, options } of messages) {
       if (flags.transaction && options.delayMs)
         throw new Failure(`${where}: a delayed message cannot be part of --transaction. ${NOTHING_SENT}`);
       try {
-        // A delayed message is a transaction of its own, and the least delay is over before anyone looks.
-        await tx.send(destination, body, flags.transaction ? options : { ...options, delayMs: options.delayMs || 1 });
+        await tx.send(destination, body, options);
       } catch (error) {
         throw new Failure(`${where}: ${sentence(describeError(error))} ${NOTHING_SENT}`);
       }

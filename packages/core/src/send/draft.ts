@@ -20,6 +20,7 @@ import { type DraftTransaction, Family } from './family.ts';
 import type { SendAhead } from './hooks.ts';
 import { Revocable } from './revocable.ts';
 import { type OutboxTransaction, spilledOf } from './sent.ts';
+import { shareRows } from './share-rows.ts';
 
 type Needs = Pick<Context, 'destinations' | 'middleware' | 'name' | 'retention' | 'runtime' | 'store'>;
 
@@ -55,7 +56,10 @@ export class Draft {
   readonly #checks: RecordWrite[] = [];
   /** Delayed messages and cancellations, by key. */
   readonly #delayed = new Map<string, RecordWrite>();
-  #delayedWeight = 0;
+  /** The rows of messages that were sent separately. */
+  readonly #separate: NewOutboxRow[] = [];
+  /** Of both of those. */
+  #loneWeight = 0;
   #messages = 0;
   #bytes = 0;
   #pending: Promise<void> = DONE;
@@ -63,6 +67,8 @@ export class Draft {
   #state: 'open' | 'finishing' | 'ended' = 'open';
   /** The id of the message that was added last, if that stays the only one. */
   soleId = '';
+  /** Each message that is sent from now on reaches receivers as a transaction of its own. */
+  separates = false;
   /** It has a request or a response, for which a caller is waiting. */
   awaited = false;
   /** When each delayed message falls due. */
@@ -125,7 +131,7 @@ export class Draft {
       dueAt: delayMs || at ? dueAt : undefined,
       expiresAt: ttlMs && dueAt + ttlMs,
       // What is answered stands alone, since its receiver commits each answer by itself.
-      transaction: meta?.replyTo && newId(this.#context.runtime),
+      transaction: meta?.replyTo || this.separates ? this.#newId() : undefined,
     });
   }
 
@@ -197,7 +203,8 @@ export class Draft {
     if (this.#state === 'ended') return;
     const { dueAt, expiresAt, transaction: bridged } = placement;
     const name = bridged === undefined ? destination.name : `${destination.name} ${bridged}`;
-    const family = dueAt ? new Family(destination) : ensure(this.#families, name, () => new Family(destination));
+    const lone = dueAt || (this.separates && bridged);
+    const family = lone ? new Family(destination) : ensure(this.#families, name, () => new Family(destination));
     const type = destination.byType ? message.type : undefined;
     const transaction = ensure(family.members, type, () => this.#open(destination, type, message, placement));
     if (transaction.weight >= SPILL_WEIGHT) this.#spillFragment(transaction);
@@ -207,6 +214,8 @@ export class Draft {
     if (this.#state === 'open') transaction.ahead?.add(message, weight);
     this.soleId = message.id ?? messageId(transaction.id, 1, 1);
     if (dueAt) this.#delay(family, dueAt, weight);
+    else if (lone) this.#separate.push(this.#rowOf(family));
+    if (lone) this.#spillLone(weight);
   }
 
   /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
@@ -220,7 +229,10 @@ export class Draft {
     await this.#pending;
     this.#state = 'ended';
     if (this.#failure) throw this.#failure.error;
-    return { enqueue: rows, records: this.#checks.concat([...this.#delayed.values()], this.bodies) };
+    return {
+      enqueue: this.#separate.length > 0 ? rows.concat(shareRows(this.#separate)) : rows,
+      records: this.#checks.concat([...this.#delayed.values()], this.bodies),
+    };
   }
 
   /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
@@ -316,15 +328,19 @@ export class Draft {
     const key = delayedKey(family.destination.name, this.soleId);
     const [transaction] = family.finish(this.#newId) as [OutboxTransaction];
     this.#delayed.set(key, delayedOf(this.#context).put(key, transaction, { dueAt, size }));
-    this.#delayedWeight += size;
     if (this.dueTimes.size < 1000) this.dueTimes.add(dueAt);
-    if (this.#delayedWeight < SPILL_WEIGHT || !this.#options.owned) return;
-    const markers = spilledOf(this.#context, transaction.id);
+  }
+
+  /** Counts a delayed or separate message, and has them all leave memory once they weigh enough. */
+  #spillLone(weight: number): void {
+    this.#loneWeight += weight;
+    if (this.#loneWeight < SPILL_WEIGHT || !this.#options.owned) return;
+    const markers = spilledOf(this.#context, this.#newId());
     const marker = markers.put('', { from: 0, letters: [] });
     this.#checks.push(markers.delete(marker.key, marker.version));
-    this.#spill({ records: [marker, ...this.#delayed.values()] });
+    this.#spill({ records: [marker, ...this.#delayed.values()], enqueue: shareRows(this.#separate.splice(0)) });
     this.#delayed.clear();
-    this.#delayedWeight = 0;
+    this.#loneWeight = 0;
   }
 
   /** Hands the write to the store at once, so that it comes before any savepoint that the user makes next. */

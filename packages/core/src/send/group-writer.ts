@@ -3,6 +3,7 @@ import { hasCode } from '../model/errors.ts';
 import type { NewOutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite } from '../ports/store-writes.ts';
 import { Job } from '../support/job.ts';
+import { shareRows } from './share-rows.ts';
 
 type Needs = Pick<Context, 'report' | 'runtime' | 'store'>;
 
@@ -13,7 +14,6 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-const SHARED_ROW_LENGTH = 64 * 1024;
 const GROUP_ROWS = 2000;
 const GROUP_LENGTH = 4 * 1024 * 1024;
 
@@ -75,26 +75,4 @@ export class GroupWriter {
       }
     }
   }
-}
-
-/** Each is still a transaction of its own. Sharing rows spares the store a write, a read and a delete for each. */
-function shareRows(rows: readonly NewOutboxRow[]): NewOutboxRow[] {
-  const groups: { length: number; rows: NewOutboxRow[] }[] = [];
-  const open = new Map<string, (typeof groups)[number]>();
-  for (const row of rows) {
-    let group = row.dueAt ? undefined : open.get(row.destination);
-    if (!group || group.length + row.payload.length > SHARED_ROW_LENGTH) {
-      group = { length: 0, rows: [] };
-      groups.push(group);
-      if (!row.dueAt) open.set(row.destination, group);
-    }
-    group.length += row.payload.length;
-    group.rows.push(row);
-  }
-  return groups.map(({ rows: shared }) => {
-    const first = shared[0] as NewOutboxRow;
-    return shared.length === 1
-      ? first
-      : { ...first, messages: shared.length, payload: `[${shared.map(({ payload }) => payload).join()}]` };
-  });
 }
