@@ -84,12 +84,7 @@ export class Selection {
 
   /** It is done, and none of it has been handled. */
   discard(transaction: Transaction): void {
-    for (const { id, messages = [], ownIds = [], notes } of [transaction, ...(transaction.companions ?? [])]) {
-      this.#passOver(id, 'discarded');
-      // The claim puts its messages' own ids in the ledger too.
-      for (const own of [...messages.map(({ message }) => message.id), ...ownIds, ...(notes.ownIds ?? [])])
-        if (own !== undefined && !this.#gate.wasDone(own)) this.#passOver(own, 'discarded');
-    }
+    for (const member of [transaction, ...(transaction.companions ?? [])]) this.#markDiscarded(member);
     this.discarded++;
     if (transaction.notes.givingUp) [this.handled, this.remains] = [0, undefined];
   }
@@ -119,9 +114,18 @@ export class Selection {
   }
 
   /** A companion may have been discarded since it was gathered, or may be a second copy of one that has been. */
-  async #leaveOutDiscarded(ids: readonly string[]): Promise<void> {
+  async #leaveOutDiscarded(companions: readonly Transaction[]): Promise<void> {
+    const ids = companions.map(({ id }) => id);
     const rows = await this.#reads.get('held', this.#context.subscription.namespace, ids);
-    for (const { transaction, reason } of rows) if (reason === 'discarded') this.#passOver(transaction, 'discarded');
+    const discarded = new Set(rows.flatMap(({ transaction, reason }) => (reason === 'discarded' ? transaction : [])));
+    for (const companion of companions) if (discarded.has(companion.id)) this.#markDiscarded(companion);
+  }
+
+  #markDiscarded({ id, messages = [], ownIds = [], notes }: Transaction): void {
+    this.#passOver(id, 'discarded');
+    // The claim puts its messages' own ids in the ledger too.
+    for (const own of [...messages.map(({ message }) => message.id), ...ownIds, ...(notes.ownIds ?? [])])
+      if (own !== undefined && !this.#gate.wasDone(own)) this.#passOver(own, 'discarded');
   }
 
   async #divide(transactions: readonly Transaction[]): Promise<void> {

@@ -114,10 +114,10 @@ export class Gate {
   }
 
   /** The ids of their companions that have held rows. */
-  heldCompanions(transactions: readonly Transaction[]): string[] {
+  heldCompanions(transactions: readonly Transaction[]): Transaction[] {
     if (this.#versions.length === 0) return [];
     const held = new Set(this.#versions.map(({ transaction }) => transaction));
-    return transactions.flatMap(({ companions = [] }) => companions.map(({ id }) => id)).filter((id) => held.has(id));
+    return transactions.flatMap(({ companions = [] }) => companions).filter(({ id }) => held.has(id));
   }
 
   /** The ids that were not in the ledger before this claim. */
