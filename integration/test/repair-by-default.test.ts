@@ -127,7 +127,7 @@ scenes('repair on an ordinary destination', (test) => {
     scene.defer(() => connection.close());
     const channel = await connection.createChannel();
     const [shop, billing] = await Promise.all([scene.bus('shop'), scene.bus('billing')]);
-    const onMessage = await wrapConsume(billing, channel, scene.to, scene.noteBody);
+    const onMessage = await wrapConsume(billing, channel, scene.to, scene.noteBody, { partial: false });
     const { consumerTag } = await channel.consume(scene.to, onMessage);
     await sendEach(shop, scene.to, lines('a', 1, 5));
     await scene.noted(5);

@@ -144,10 +144,11 @@ describe('repair on an ordinary destination', () => {
     assert.deepEqual([seen.length, world.effects()], [3, [3]]);
   });
 
-  const ownLoop = async (world, options = {}) => {
-    const intake = await (await world.bus('billing')).intake('billing', record(), options);
+  const ownLoop = async (world, options = {}, passes = (_) => true) => {
+    const intake = await (await world.bus('billing')).intake('billing', record(), { partial: false, ...options });
     const link = world.broker.open({ name: 'loop', onError: assert.ifError, onConnect() {} });
-    const onDelivery = (delivery) => intake.accept(delivery).then(() => delivery.ack());
+    const onDelivery = (delivery) =>
+      passes(delivery.message) ? intake.accept(delivery).then(() => delivery.ack()) : delivery.ack();
     return () => link.consume({ destination: 'billing', group: undefined, prefetch: 10, sole: false, onDelivery });
   };
 
@@ -158,6 +159,16 @@ describe('repair on an ordinary destination', () => {
       await sendAll(await world.bus('shop'), range(5));
       await world.until(() => world.effects().length === 5, 20 * SECOND);
       assert.deepEqual(await world.settle(5), range(5));
+    });
+  }
+
+  for (const [what, skipped] of Object.entries({ 'a middle': 2, 'the tail': 4 })) {
+    scenario(`${what} that the app's own loop skips is not fetched by default`, async (world) => {
+      (await ownLoop(world, { partial: undefined }, ({ body }) => String(body) !== String(skipped)))();
+      const shop = await world.bus('shop');
+      for (const n of range(5)) await shop.send('billing', n);
+      await world.pass(120 * SECOND);
+      assert.deepEqual([world.effects(), await resent(shop)], [range(5).filter((n) => n !== skipped), 0]);
     });
   }
 

@@ -152,7 +152,10 @@ export interface SubscribeOptions<M = Message<any>, T = Tx<any, any>> extends Tr
   outageMs?: number;
   /** The most deliveries to take from each broker before they are acknowledged. By default txwire chooses, up to 4,096. */
   maxPrefetch?: number;
-  /** Other consumers take part of the traffic. Messages are deduplicated, and neither assembled nor ordered. */
+  /**
+   * Other consumers take part of the traffic. Messages are deduplicated, and neither assembled nor ordered. For your own consume
+   * loop, `false` says that it passes on every message, so that what is missing can be repaired.
+   */
   partial?: boolean;
   rateLimit?: RateLimit;
   /**
@@ -279,7 +282,7 @@ export const subscribeSchema = v.strictObject({
   timeoutMs: v.optional(timeoutSchema, 30_000),
   outageMs: v.optional(v.pipe(v.number(), v.minValue(0))),
   maxPrefetch: v.optional(countSchema),
-  partial: v.optional(v.boolean(), false),
+  partial: v.optional(v.boolean()),
   rateLimit: v.optional(v.strictObject({ max: countSchema, perMs: durationSchema, byKey: v.optional(v.boolean()) })),
   onFailure: v.optional(v.function()),
 });

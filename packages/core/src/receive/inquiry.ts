@@ -8,8 +8,9 @@ type Needs = Pick<SubscriptionBasics, 'replicas' | 'runtime' | 'subscription' | 
 /** Polls that a replica needs to tell the others what it has in hand. */
 const REPORTING_POLLS = 2;
 
-async function fewestConsumers(link: Link, destination: string, group: string | undefined): Promise<number> {
-  return link.consumers?.(destination, group) ?? ((await link.isShared?.(destination, group)) ? 2 : 1);
+/** How many consumers a queue surely has. */
+export async function fewestConsumers(link: Link, destination: string, group: string | undefined): Promise<number> {
+  return link.consumers?.(destination, group) ?? ((await link.isShared?.(destination, group)) ? 2 : 0);
 }
 
 /**
@@ -68,10 +69,11 @@ export class Inquiry {
     const { destination, group, source } = this.#context.subscription;
     const withinMs = this.#context.runtime.now() - since;
     // To a link, the app's own loop is a stranger too, so then only a count of consumers tells.
-    const own = source === 'broker';
-    const links = destination.receiveVia.map(({ link }) => link).filter((link) => own || link.consumers);
-    const seen = links.map((link) => own && link.hasStrangers?.(destination.name, group, withinMs).catch(() => false));
-    if ((await Promise.all(seen)).includes(true)) return true;
+    const links = destination.receiveVia
+      .map(({ link }) => link)
+      .filter((link) => source === 'broker' || link.consumers);
+    const hasSeen = (link: Link) => link.hasStrangers?.(destination.name, group, withinMs).catch(() => false);
+    if (source === 'broker' && (await Promise.all(links.map(hasSeen))).includes(true)) return true;
     const before = await this.#receivers();
     const counts = links.map((link) => fewestConsumers(link, destination.name, group).catch(() => 0));
     const most = Math.max(0, ...(await Promise.all(counts)));

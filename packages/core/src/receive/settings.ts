@@ -26,6 +26,8 @@ export interface SubscriptionSettings {
   readonly isolation: IsolationLevel | undefined;
   readonly maxPrefetch: number | undefined;
   readonly partial: boolean;
+  /** Whether a message that never came can be taken for lost. The app's own loop may have skipped it, unless the app says otherwise. */
+  readonly repairs: boolean;
   readonly rateLimit: RateLimit | undefined;
   readonly onFailure: SubscribeOptions['onFailure'] | undefined;
   /**
@@ -75,7 +77,8 @@ export function subscriptionOf(
     outageMs: outageMs ?? (maxAttempts < DEFAULT_SETTINGS.maxAttempts ? 0 : DEFAULT_OUTAGE_MS),
     isolation,
     maxPrefetch,
-    partial,
+    partial: partial ?? false,
+    repairs: source === 'broker' || partial === false,
     rateLimit: rateLimit as RateLimit | undefined,
     onFailure,
     order,

@@ -40,10 +40,10 @@ export class Listener {
   works = false;
 
   constructor(context: Needs, hearing: Hearing) {
-    const { destination } = context.subscription;
+    const { destination, repairs } = context.subscription;
     this.#context = context;
     this.#hearing = hearing;
-    this.#paths = destination.receiveVia.filter(({ link }) => link.signals);
+    this.#paths = repairs ? destination.receiveVia.filter(({ link }) => link.signals) : [];
     // Not before the first poll, so that a process which is gone by then has set nothing up.
     this.#off = context.poller.on({ when: 'tick', call: () => this.#tick() });
   }

@@ -1,6 +1,7 @@
 import type { Path } from '../../environment/destinations.ts';
 import type { Link } from '../../ports/broker.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
+import { fewestConsumers } from '../../receive/inquiry.ts';
 import type { Sent } from '../../receive/types/lines.ts';
 import { Job } from '../../support/job.ts';
 
@@ -9,11 +10,8 @@ type Needs = Pick<SubscriptionContext, 'poller' | 'report' | 'runtime' | 'subscr
 /** A queue that does not exist looks empty too, and the loop may well read one by another name. */
 async function isReadAndEmpty(link: Link, destination: string, group: string | undefined): Promise<boolean> {
   if ((await link.backlog(destination, group)) > 0) return false;
-  return Boolean(
-    (await link.consumers?.(destination, group)) ||
-      (await link.isShared?.(destination, group)) ||
-      (await link.hasStrangers?.(destination, group, Number.MAX_SAFE_INTEGER)),
-  );
+  if ((await fewestConsumers(link, destination, group)) > 0) return true;
+  return (await link.hasStrangers?.(destination, group, Number.MAX_SAFE_INTEGER)) ?? false;
 }
 
 /**
