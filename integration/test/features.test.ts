@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { faulty, testbed } from '@txwire/testing';
 import { eventually, latch, lines, sendEach } from '../support/scene.ts';
 import { scenes } from '../support/scenes.ts';
@@ -62,6 +65,35 @@ scenes('the feature tour', (test) => {
       assert.ok(broker.published.some(({ fault }) => fault === 'duplicate'));
     },
   );
+
+  test('middleware carries a tenant from an HTTP request through two services', BROKERS, async (scene) => {
+    const tenant = new AsyncLocalStorage<string | undefined>();
+    const middleware = [
+      {
+        send(message, next) {
+          if (tenant.getStore()) message.headers.tenant = tenant.getStore();
+          next(message);
+        },
+        handle: (message, _tx, next) => tenant.run(message.headers.tenant, next),
+      },
+    ];
+    const [shop, stock, billing] = await Promise.all(
+      ['shop', 'stock', 'billing'].map((role) => scene.bus(role, { middleware })),
+    );
+    await stock.subscribe(scene.name('orders'), ({ body }, tx) => tx.send(scene.to, body));
+    await billing.subscribe(scene.to, ({ body }, tx) => scene.note(tx, `${body}:${tenant.getStore()}`));
+    const server = createServer((request, response) =>
+      tenant.run(request.headers['x-tenant'], async () =>
+        response.end(await shop.send(scene.name('orders'), request.url)),
+      ),
+    ).listen(0, '127.0.0.1');
+    scene.defer(() => server.close().closeAllConnections());
+    await once(server, 'listening');
+
+    const order = (path, headers) => fetch(`http://127.0.0.1:${server.address().port}${path}`, { headers });
+    await Promise.all([order('/a', { 'x-tenant': 'acme' }), order('/b', { 'x-tenant': 'bolt' }), order('/c', {})]);
+    await scene.expectByKey(['/a:acme', '/b:bolt', '/c:undefined']);
+  });
 
   test('retries, then holds a failure, which blocks only its key until it is retried', EVERYWHERE, async (scene) => {
     const [shop, billing] = await Promise.all([scene.bus('shop'), scene.bus('billing')]);
