@@ -35,6 +35,26 @@ scenes('telling a lost message from a type that is not bound', (test) => {
       await assertNoRepair(scene, shop);
     });
 
+    test('a type that is bound under traffic starts with its first message', broker, async (scene) => {
+      await routeByType(scene, 'drop');
+      await rebind(scene, 'order.*', 'order.paid');
+      const [shop, bus] = await Promise.all([scene.bus('shop'), scene.bus('billing')]);
+      const subscription = await bus.subscribe(scene.to, scene.noteBody);
+      await send(scene, shop, 'created 0', 'paid 0');
+      await scene.noted(1);
+      await send(scene, shop, 'created 1', 'paid 1');
+      await scene.noted(2);
+      await rebind(scene, 'order.paid', 'order.*');
+      await send(scene, shop, 'created 2', 'paid 2');
+      await scene.noted(4);
+      // Its repair shows that the subscription has judged all that went before.
+      await subscription.pause();
+      await send(scene, shop, 'created 3');
+      await purgeOrders(scene);
+      await subscription.resume();
+      await scene.expect(['paid 0', 'paid 1', 'created 2', 'paid 2', 'created 3']);
+    });
+
     test('the first message of a named type is repaired if it was purged in downtime', broker, async (scene) => {
       await routeByType(scene);
       const [shop, first] = await Promise.all([scene.bus('shop'), billing(scene)]);

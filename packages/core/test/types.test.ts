@@ -479,22 +479,46 @@ describe('a route by type whose link states its bindings', () => {
     });
   }
 
-  for (const stated of [true, false]) {
+  for (const [link, stated] of Object.entries({ 'says so': true, 'does not say': false })) {
+    const handlers = () => ({ 'order.*': record(), 'stock.moved': record() });
+    for (const [when, named, down] of [
+      ['under traffic', false, false],
+      ['under traffic, after it was named', true, false],
+      ['during a restart', false, true],
+    ]) {
+      scenario(
+        `fetches nothing that a key has passed when a type is bound ${when}, on a link that ${link}`,
+        async (world) => {
+          const types = bind(world, ['order.*']);
+          if (!stated) world.broker = world.faults;
+          const billing = await replica(world, named ? handlers() : record());
+          const shop = await world.bus('shop');
+          await send(shop, 'c1', 's1', 'p1');
+          await world.settle(2);
+          await send(shop, 's1+', 'p1+');
+          await world.until(() => world.effects().includes('p1+'), 20 * SECOND);
+          if (down) await billing.close();
+          types.push('stock.*');
+          await send(shop, 's1!', 'p1!');
+          if (down) await replica(world);
+          assert.deepEqual([await world.settle(5), await resent(shop)], [['c1', 'p1', 'p1+', 's1!', 'p1!'], 0]);
+        },
+      );
+    }
+
     scenario(
-      `fetches nothing that a key has passed when a type is bound, on a link that ${stated ? 'says so' : 'does not say'}`,
+      `fetches none of a type's history when it is bound and has no keys, on a link that ${link}`,
       async (world) => {
         const types = bind(world, ['order.*']);
         if (!stated) world.broker = world.faults;
         await replica(world);
         const shop = await world.bus('shop');
-        await send(shop, 'c1', 's1', 'p1');
-        await world.settle(2);
-        await send(shop, 's1+', 'p1+');
-        await world.settle(3);
-        await world.pass(3 * SECOND);
+        await shop.send('events', 'paid', { type: 'order.paid' });
+        for (const n of range(40)) await shop.send('events', n, { type: 'stock.moved' }).then(() => world.pass(SECOND));
         types.push('stock.*');
-        await send(shop, 's1!', 'p1!');
-        assert.deepEqual([await world.settle(5), world.logged], [['c1', 'p1', 'p1+', 's1!', 'p1!'], []]);
+        await shop.send('events', 'moved', { type: 'stock.moved' });
+        await world.pass(60 * SECOND);
+        assert.deepEqual([world.effects(), await resent(shop), world.logged], [['paid', 'moved'], 0, []]);
       },
     );
   }

@@ -38,7 +38,9 @@ export class Cluster {
 
   constructor(seed, sabotage = {}) {
     this.clock = virtualClock({ seed });
+    this.seed = seed;
     this.sabotage = sabotage;
+    this.lossless = sabotage.lossless;
     // A second broker with no routes is one that a topic exchange is being migrated to.
     this.servers = Array.from({ length: this.chance(0.4) ? 2 : 1 }, (_, index) =>
       memoryBroker({ runtime: this.clock, routes: index === 0 || this.chance(0.3) ? this.routes : {} }),
@@ -96,7 +98,7 @@ export class Cluster {
   }
 
   async misbehave(durationMs) {
-    const { lossless } = this.sabotage;
+    const { lossless } = this;
     this.hostile = true;
     for (const broker of this.brokers) {
       for (const fault of ['duplicate', 'drop', 'reorder', 'delay', 'unconfirm'])

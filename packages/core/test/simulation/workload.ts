@@ -124,9 +124,10 @@ export class Workload {
   /**
    * The loss of a line's very first message looks like a missing binding, so each has one before the faults begin. Where the
    * broker shows its bindings, one type is bound only as they begin, after the subscription has found that it is not.
+   * What is lost before the subscription notices looks like the type's history, so brokers then lose nothing, or it gets that time.
    */
   async sendEachType() {
-    const { routes, servers, showsBindings } = this.cluster;
+    const { routes, seed, servers, showsBindings } = this.cluster;
     const bindsLate = showsBindings && servers.length === 1;
     if (bindsLate) routes.events.types = ['order.paid'];
     for (const sender of this.senders) {
@@ -136,6 +137,8 @@ export class Workload {
     }
     await this.cluster.pass(servers.length > 1 || bindsLate ? 16_000 : 1000);
     routes.events.types = ['order.*'];
+    if (bindsLate && seed % 2 === 0) this.cluster.lossless = true;
+    else if (bindsLate) await this.cluster.pass(3000);
   }
 
   async run(durationMs) {

@@ -1,22 +1,20 @@
 import type { Path } from '../../environment/destinations.ts';
 import type { Fragment, Predecessor } from '../../model/wire/fragment.ts';
 import { isExclusive, isTagged, isTyped, lineOf, senderOf } from '../../model/wire/stream.ts';
-import { ensure } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { SKEW_MS } from '../../support/wall-clock.ts';
 import type { SubscriptionBasics } from '../context.ts';
 import type { Feeds } from '../feeds.ts';
-import type { Inquiry } from '../inquiry.ts';
 import type { Receipt } from '../receipt.ts';
 import type { Transaction } from '../transaction.ts';
 import { Bindings } from './bindings.ts';
+import { Doubts, type Standing } from './doubts.ts';
 import { isWanted } from './takers.ts';
 import type { KnownTypes, Line } from './type-record.ts';
 import {
   forgetOldest,
   GROUNDS,
   groundsOf,
-  MOST_LINES,
   namedSince,
   PATIENCE,
   recordHeard,
@@ -41,23 +39,6 @@ export interface Sent {
   readonly elsewhere?: boolean | undefined;
 }
 
-/** A line that something waits to have decided. */
-interface Doubt {
-  readonly type: string;
-  /** A message of it that was sent. */
-  readonly stream: string;
-  readonly number: number;
-  /** On the monotonic clock. */
-  readonly since: number;
-  /** A copy of it has come by another path than the authority, and will be ignored if it is not bound. */
-  copied?: true;
-  /** What its sender last said of whether the path that counts has confirmed it. */
-  confirmed?: boolean | undefined;
-  /** When it last said anything on that path, on the monotonic clock. */
-  answeredAt?: number;
-  inquiry?: Inquiry;
-}
-
 /**
  * Learns which types a subscription gets from each sender. Where the link states the bindings, they decide. Elsewhere a line counts
  * as bound once a message of it has come, or if a declaration names its type in full. It is absent once a message of it was
@@ -78,7 +59,7 @@ export class Lines {
   readonly #fresh = new Map<string, Sighting>();
   /** The same for lines that senders have signalled: whether each is passing an attended queue. */
   readonly #heard = new Map<string, boolean>();
-  readonly #doubts = new Map<string, Doubt>();
+  readonly #doubts: Doubts;
   /** The last stream with all types to have been admitted since the last poll. Nearly every message is of that one. */
   #ordinary: string | undefined;
 
@@ -90,13 +71,14 @@ export class Lines {
     this.#context = context;
     this.#feeds = feeds;
     this.#authority = (byType ?? (paths.length > 1 && routed.length === 1 ? routed[0] : undefined))?.name;
+    this.#doubts = new Doubts(context, feeds, this.#authority);
     this.#bindings = new Bindings(context, byType?.link);
     this.#routed = routed.length > 0 || source === 'app';
     this.#job = new Job(context, () => this.#run());
     const tick = (): void => {
       this.#ordinary = undefined;
       void this.#bindings.refresh().then(() => this.#seeNewlyBound());
-      if (this.#doubts.size > 0) this.#job.wake();
+      if (this.#doubts.any) this.#job.wake();
     };
     this.#off = context.poller.on({ when: 'tick', call: tick });
   }
@@ -135,7 +117,7 @@ export class Lines {
     else if (state === 'unbound' || this.#isRuledOut(line, type)) return false;
     else if (!this.#authority || (guessed && this.#isNamed(stream, type))) this.#see(line, type);
     else if (state !== 'seen') {
-      this.#doubt({ stream, number, type, kind: 'line' });
+      this.#doubts.raise({ stream, number, type, kind: 'line' });
       if (count !== undefined) fragment.after = [...(fragment.after ?? []), { kind: 'line', stream, number, type }];
     }
     return true;
@@ -145,9 +127,8 @@ export class Lines {
   announced({ stream, type, high, sentAt }: Sent, path: Path): void {
     if (!isTyped(stream)) return;
     const line = lineOf(stream, type);
-    const doubt = this.#doubts.get(line);
     const counts = this.#hasBindings(path.name);
-    if (doubt?.stream === stream && counts) doubt.confirmed ||= high >= doubt.number;
+    if (counts) this.#doubts.confirm(line, stream, high);
     // The sender's other lines to the same destination show that this one is meant for here too.
     const source = sourceOf(line);
     const { lines, heardSince, passedBy } = this.#context.typeRecord.value;
@@ -159,14 +140,9 @@ export class Lines {
     this.#job.wake();
   }
 
-  /** Call this for whatever a sender signals. One that now speaks only on other paths will never confirm it on this one. */
+  /** Call this for whatever a sender signals. */
   answered(stream: string, type: string | undefined, path: Path): void {
-    const { runtime, timing } = this.#context;
-    const doubt = this.#doubts.size > 0 ? this.#doubts.get(lineOf(stream, type)) : undefined;
-    if (!doubt || doubt.confirmed) return;
-    if (this.#hasBindings(path.name)) doubt.answeredAt = runtime.elapsed();
-    else if (runtime.elapsed() - (doubt.answeredAt ?? doubt.since) >= PATIENCE * timing.settleMs)
-      doubt.confirmed = undefined;
+    if (this.#doubts.any) this.#doubts.answered(lineOf(stream, type), this.#hasBindings(path.name));
   }
 
   /** An exclusive stream's announcement has come through the queue, as its messages would. */
@@ -226,7 +202,7 @@ export class Lines {
     if (kind === 'line' ? !this.#authority || state === 'seen' || state === 'unbound' : !this.#matters(type))
       return false;
     if (kind !== 'line' && state !== 'seen' && this.#bindings.has(type) === false) return false;
-    if (state === undefined || kind === 'line') this.#doubt(predecessor);
+    if (state === undefined || kind === 'line') this.#doubts.raise(predecessor);
     return state === undefined || state === 'seen' || kind === 'line';
   }
 
@@ -283,7 +259,7 @@ export class Lines {
   #applyBindings(stream: string, type = ''): boolean {
     const line = lineOf(stream, type);
     if (this.#bindings.has(type)) this.#see(line, type);
-    else if (this.#stateOf(line) !== 'unbound' && this.#isRuledOut(line, type)) this.#doubt({ stream, type });
+    else if (this.#stateOf(line) !== 'unbound' && this.#isRuledOut(line, type)) this.#doubts.raise({ stream, type });
     return this.#bindings.known;
   }
 
@@ -309,37 +285,28 @@ export class Lines {
     const known = this.#known[line];
     const recorded = known?.state === 'seen' && !known.missed ? groundsOf(known) : 0;
     if (grounds <= Math.max(recorded, this.#fresh.get(line)?.grounds ?? 0)) return;
-    this.#fresh.set(line, { type, grounds, watched: known?.state === 'unbound' && this.#hasWatchedSince(known.at) });
-    this.#job.wake();
-  }
-
-  #hasWatchedSince(time: number): boolean {
     const { runtime, timing } = this.#context;
-    const forMs = runtime.now() - time;
-    return forMs >= 0 && this.#feeds.hadRoom(runtime.elapsed() - Math.min(forMs, PATIENCE * timing.settleMs));
-  }
-
-  #doubt({ stream = '', number = 0, type = '', kind }: Predecessor): void {
-    if (this.#doubts.size >= MOST_LINES) return;
-    const first = (): Doubt => ({ stream, number, type, since: this.#context.runtime.elapsed() });
-    const doubt = ensure(this.#doubts, lineOf(stream, type), first);
-    if (kind === 'line') doubt.copied = true;
+    const watched = this.#feeds.hadRoom(runtime.elapsed() - PATIENCE * timing.settleMs);
+    this.#fresh.set(line, { type, grounds, watched });
+    this.#job.wake();
   }
 
   /** The streams whose senders should be asked how far they have come. */
   doubted(): string[] {
-    return [...this.#doubts.values()].flatMap(({ stream, confirmed }) => (confirmed ? [] : stream));
+    return this.#doubts.unconfirmed();
   }
 
   async #run(): Promise<void> {
     const { runtime, timing, typeRecord } = this.#context;
     const missing = new Map<string, Line>();
-    for (const [line, doubt] of this.#doubts) {
-      const state = this.#stateOf(line);
-      const verdict = await this.#judge(line, doubt);
-      if (verdict === 'seen' && state !== 'seen') this.#see(line, doubt.type);
-      if (verdict && verdict !== 'seen') missing.set(line, { state: verdict, type: doubt.type, at: runtime.now() });
-      if (verdict) this.#doubts.delete(line);
+    const standingOf = (line: string, type: string): Standing => ({
+      state: this.#stateOf(line),
+      stated: this.#bindings.has(type) === true,
+      ruledOut: this.#isRuledOut(line, type),
+    });
+    for await (const { line, type, verdict } of this.#doubts.decide(standingOf)) {
+      if (verdict !== 'seen') missing.set(line, { state: verdict, type, at: runtime.now() });
+      else if (this.#stateOf(line) !== 'seen') this.#see(line, type);
     }
     const [fresh, heard] = [[...this.#fresh], [...this.#heard]];
     if (fresh.length + heard.length + missing.size === 0) return;
@@ -356,30 +323,6 @@ export class Lines {
     });
     for (const [line, sighting] of fresh) if (this.#fresh.get(line) === sighting) this.#fresh.delete(line);
     for (const [line, passing] of heard) if (this.#heard.get(line) === passing) this.#heard.delete(line);
-  }
-
-  /** Nothing while it is too early to say. */
-  async #judge(line: string, doubt: Doubt): Promise<Line['state'] | undefined> {
-    const { runtime, timing } = this.#context;
-    const state = this.#stateOf(line);
-    if (this.#isRuledOut(line, doubt.type)) {
-      if (state !== 'seen') return 'unbound';
-      // Other replicas may still have some from when it was bound.
-      doubt.inquiry ??= this.#feeds.inquire(this.#authority);
-      return (await doubt.inquiry.isOver()) ? 'unbound' : undefined;
-    }
-    if (this.#bindings.has(doubt.type)) return 'seen';
-    if (state === 'seen' || state === 'unbound') return state;
-    const waitedMs = runtime.elapsed() - doubt.since;
-    // With no word from its sender, it is taken to have been published with what named it. That is too weak to ignore a copy by.
-    const presumed = doubt.confirmed === undefined && !doubt.copied && waitedMs >= timing.settleMs;
-    if (doubt.confirmed || presumed) doubt.inquiry ??= this.#feeds.inquire(this.#authority);
-    if (doubt.copied && !doubt.confirmed) doubt.inquiry = undefined;
-    if (await doubt.inquiry?.isOver())
-      return this.#authority && (doubt.confirmed || this.#feeds.paths === 1) ? 'unbound' : 'absent';
-    // The authority will not tell, so what the other paths bring is taken.
-    const silent = doubt.inquiry?.stalled ?? true;
-    return silent && doubt.copied && waitedMs >= PATIENCE * timing.settleMs ? 'seen' : undefined;
   }
 }
 

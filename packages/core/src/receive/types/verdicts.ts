@@ -30,7 +30,7 @@ export const GROUNDS = { named: 1, came: 2, stated: 3 } as const;
 export interface Sighting {
   readonly type: string;
   readonly grounds: number;
-  /** The line was known not to be bound, and its queue has been read without a break since then, or for a long while. */
+  /** Its queue has lately been read without a break or a backlog, so nothing can have been lost there. */
   readonly watched: boolean;
 }
 
@@ -66,9 +66,9 @@ function owedSince(known: KnownTypes, line: string, sighting: Sighting, now: num
   const lately = now - PATIENCE * timing.settleMs;
   const struck = before && before.state !== 'seen' && before.at >= (named ?? 0);
   if (named !== undefined && !struck) return named;
-  // If nothing can have been lost meanwhile, it has just been bound, and its earlier messages would come after their successors.
-  const justBound = watched && (named === undefined || grounds === GROUNDS.stated);
-  if (known.passedBy.includes(line)) return justBound ? now - timing.pollMs : lately;
+  // It has just been bound, and starts here. Keys have gone past its earlier messages, which would come after their successors.
+  const justBound = before !== undefined || watched || grounds === GROUNDS.stated;
+  if (known.passedBy.includes(line)) return justBound ? now : lately;
   return known.heardSince[sourceOf(line)] ?? (before ? now : (known.firstSeenAt ?? now) > lately ? 0 : lately);
 }
 
