@@ -45,10 +45,8 @@ export const copyBody = (body: unknown): unknown => decodeBody(encodeBody(body))
 /** Returns the function that says whether a rollback to a savepoint has since undone this point of `tx`. */
 export const watchUndo = (tx: object): (() => Promise<boolean>) => OpenTransaction.of(tx).draft.watchUndo();
 
-/** Has each later message of `tx` reach receivers as a transaction of its own. They still commit together. */
-export function sendSeparately(tx: object): void {
-  OpenTransaction.of(tx).draft.separates = true;
-}
+/** Has each message of `tx` reach receivers as a transaction of its own. They still commit together. Call it before the first. */
+export const sendSeparately = (tx: object): void => OpenTransaction.of(tx).draft.separate();
 
 // Core's own rules for what users give it, so that an extension refuses the same things in the same words.
 export { describeError } from './model/errors.ts';

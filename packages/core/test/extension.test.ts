@@ -195,4 +195,12 @@ describe('sending separately', () => {
     await sendAll(shop, () => {});
     assert.deepEqual([await world.settle(600), new Set(calls)], [bodies, new Set([1])]);
   });
+
+  scenario('is refused after a send, which it could overtake', async (world) => {
+    const late = (await world.bus('shop')).transaction(async (tx) => {
+      await tx.send('billing', 'first', { key: 'a' });
+      sendSeparately(tx);
+    });
+    await assert.rejects(late, { code: 'INVALID_OPTION', message: /before the first send/ });
+  });
 });

@@ -14,13 +14,13 @@ import type { NewOutboxRow } from '../ports/store-rows.ts';
 import type { RecordWrite, Writes } from '../ports/store-writes.ts';
 import { ensure, sum } from '../support/collections.ts';
 import { type BodyWrite, belongsApart, setApart } from './bodies.ts';
-import { delayedKey, delayedOf } from './delayed.ts';
+import { delayedKey } from './delayed.ts';
 import { encodeMessage } from './encode.ts';
 import { type DraftTransaction, Family } from './family.ts';
 import type { SendAhead } from './hooks.ts';
+import { LoneMessages } from './lone-messages.ts';
 import { Revocable } from './revocable.ts';
 import { type OutboxTransaction, spilledOf } from './sent.ts';
-import { shareRows } from './share-rows.ts';
 
 type Needs = Pick<Context, 'destinations' | 'middleware' | 'name' | 'retention' | 'runtime' | 'store'>;
 
@@ -54,12 +54,9 @@ export class Draft {
   readonly #revocable: Revocable | undefined;
   readonly #families = new Map<string, Family>();
   readonly #checks: RecordWrite[] = [];
-  /** Delayed messages and cancellations, by key. */
-  readonly #delayed = new Map<string, RecordWrite>();
-  /** The rows of messages that were sent separately. */
-  readonly #separate: NewOutboxRow[] = [];
-  /** Of both of those. */
-  #loneWeight = 0;
+  /** Made on demand, since few transactions have any. */
+  #loneMessages: LoneMessages | undefined;
+  #separates = false;
   #messages = 0;
   #bytes = 0;
   #pending: Promise<void> = DONE;
@@ -67,12 +64,8 @@ export class Draft {
   #state: 'open' | 'finishing' | 'ended' = 'open';
   /** The id of the message that was added last, if that stays the only one. */
   soleId = '';
-  /** Each message that is sent from now on reaches receivers as a transaction of its own. */
-  separates = false;
   /** It has a request or a response, for which a caller is waiting. */
   awaited = false;
-  /** When each delayed message falls due. */
-  readonly dueTimes = new Set<number>();
   /** Its large bodies, once it has finished. */
   readonly bodies: BodyWrite[] = [];
   /** The user's callbacks for when the commit is durable. */
@@ -86,6 +79,22 @@ export class Draft {
 
   get isEmpty(): boolean {
     return this.#messages === 0;
+  }
+
+  /** When each delayed message falls due. */
+  get dueTimes(): Iterable<number> {
+    return this.#loneMessages?.dueTimes ?? [];
+  }
+
+  get #lone(): LoneMessages {
+    this.#loneMessages ??= new LoneMessages(this.#context);
+    return this.#loneMessages;
+  }
+
+  /** Makes each message a transaction of its own. These may enter the outbox before the commit, so no other can come first. */
+  separate(): void {
+    if (!this.isEmpty) throw new TxwireError('INVALID_OPTION', 'Call sendSeparately before the first send.');
+    this.#separates = true;
   }
 
   /** If there is middleware, `onHeaders` gets the headers as that leaves them. */
@@ -131,7 +140,7 @@ export class Draft {
       dueAt: delayMs || at ? dueAt : undefined,
       expiresAt: ttlMs && dueAt + ttlMs,
       // What is answered stands alone, since its receiver commits each answer by itself.
-      transaction: meta?.replyTo || this.separates ? this.#newId() : undefined,
+      transaction: meta?.replyTo || this.#separates ? this.#newId() : undefined,
     });
   }
 
@@ -148,7 +157,7 @@ export class Draft {
       validate(idSchema, id, 'cancel: the id'),
     );
     this.#requireOpen('cancel');
-    return this.#unlessUndone(0, () => this.#delayed.set(key, delayedOf(this.#context).delete(key)));
+    return this.#unlessUndone(0, () => this.#lone.cancel(key));
   }
 
   /** Adds a write that stands or falls with the message that was sent last. */
@@ -203,7 +212,7 @@ export class Draft {
     if (this.#state === 'ended') return;
     const { dueAt, expiresAt, transaction: bridged } = placement;
     const name = bridged === undefined ? destination.name : `${destination.name} ${bridged}`;
-    const lone = dueAt || (this.separates && bridged);
+    const lone = dueAt || (this.#separates && bridged);
     const family = lone ? new Family(destination) : ensure(this.#families, name, () => new Family(destination));
     const type = destination.byType ? message.type : undefined;
     const transaction = ensure(family.members, type, () => this.#open(destination, type, message, placement));
@@ -213,9 +222,7 @@ export class Draft {
     // Once the transaction is ending, there is nothing to get ahead of.
     if (this.#state === 'open') transaction.ahead?.add(message, weight);
     this.soleId = message.id ?? messageId(transaction.id, 1, 1);
-    if (dueAt) this.#delay(family, dueAt, weight);
-    else if (lone) this.#separate.push(this.#rowOf(family));
-    if (lone) this.#spillLone(weight);
+    if (lone) this.#keepLone(family, dueAt, weight);
   }
 
   /** The writes that must commit with the transaction. They go last, which is what orders a key's messages. */
@@ -229,10 +236,8 @@ export class Draft {
     await this.#pending;
     this.#state = 'ended';
     if (this.#failure) throw this.#failure.error;
-    return {
-      enqueue: this.#separate.length > 0 ? rows.concat(shareRows(this.#separate)) : rows,
-      records: this.#checks.concat([...this.#delayed.values()], this.bodies),
-    };
+    const { enqueue = [], records = [] } = this.#loneMessages?.take() ?? {};
+    return { enqueue: rows.concat(enqueue), records: this.#checks.concat(records, this.bodies) };
   }
 
   /** Call this whenever the transaction did not surely commit. With `rolledBack`, it surely did not. */
@@ -324,23 +329,20 @@ export class Draft {
     if (ahead) this.#then(() => ahead.room());
   }
 
-  #delay(family: Family, dueAt: number, size: number): void {
-    const key = delayedKey(family.destination.name, this.soleId);
-    const [transaction] = family.finish(this.#newId) as [OutboxTransaction];
-    this.#delayed.set(key, delayedOf(this.#context).put(key, transaction, { dueAt, size }));
-    if (this.dueTimes.size < 1000) this.dueTimes.add(dueAt);
+  #keepLone(family: Family, dueAt: number | undefined, weight: number): void {
+    if (dueAt) {
+      const [transaction] = family.finish(this.#newId) as [OutboxTransaction];
+      this.#lone.delay(delayedKey(family.destination.name, this.soleId), transaction, dueAt, weight);
+    } else this.#lone.separate(this.#rowOf(family), weight);
+    if (this.#lone.weight >= SPILL_WEIGHT && this.#options.owned) this.#spillLone();
   }
 
-  /** Counts a delayed or separate message, and has them all leave memory once they weigh enough. */
-  #spillLone(weight: number): void {
-    this.#loneWeight += weight;
-    if (this.#loneWeight < SPILL_WEIGHT || !this.#options.owned) return;
+  #spillLone(): void {
     const markers = spilledOf(this.#context, this.#newId());
     const marker = markers.put('', { from: 0, letters: [] });
+    const { enqueue, records } = this.#lone.take();
     this.#checks.push(markers.delete(marker.key, marker.version));
-    this.#spill({ records: [marker, ...this.#delayed.values()], enqueue: shareRows(this.#separate.splice(0)) });
-    this.#delayed.clear();
-    this.#loneWeight = 0;
+    this.#spill({ records: [marker, ...records], enqueue });
   }
 
   /** Hands the write to the store at once, so that it comes before any savepoint that the user makes next. */
