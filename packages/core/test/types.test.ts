@@ -506,39 +506,70 @@ describe('a route by type whose link states its bindings', () => {
       );
     }
 
+    scenario(`repairs the first message of a type that was always bound, on a link that ${link}`, async (world) => {
+      bind(world, ['order.*']);
+      if (!stated) world.broker = world.faults;
+      await replica(world);
+      const shop = await world.bus('shop');
+      await send(shop, 'p0');
+      await world.pass(60 * SECOND);
+      world.faults.drop(containing('c1'), { times: 1 });
+      await send(shop, 'c1');
+      await world.pass(15 * SECOND);
+      await send(shop, 'c1+');
+      assert.deepEqual(await world.settle(3), ['p0', 'c1', 'c1+']);
+    });
+  }
+
+  scenario("fetches none of a type's history when it is bound and has no keys", async (world) => {
+    const types = bind(world, ['order.*']);
+    await replica(world);
+    const shop = await world.bus('shop');
+    await shop.send('events', 'paid', { type: 'order.paid' });
+    for (const n of range(40)) await shop.send('events', n, { type: 'stock.moved' }).then(() => world.pass(SECOND));
+    types.push('stock.*');
+    await shop.send('events', 'moved', { type: 'stock.moved' });
+    await world.pass(60 * SECOND);
+    assert.deepEqual([world.effects(), await resent(shop), world.logged], [['paid', 'moved'], 0, []]);
+  });
+
+  for (const [next, stallMs] of [
+    ['p1', 3 * SECOND],
+    ['c1+', 8 * SECOND],
+  ]) {
     scenario(
-      `fetches none of a type's history when it is bound and has no keys, on a link that ${link}`,
+      `has ${next} wait for the first message of a newly bound type while another replica has it`,
       async (world) => {
-        const types = bind(world, ['order.*']);
-        if (!stated) world.broker = world.faults;
-        await replica(world);
+        const types = bind(world, ['order.paid']);
+        const stalled = world.processOf(await replica(world));
         const shop = await world.bus('shop');
-        await shop.send('events', 'paid', { type: 'order.paid' });
-        for (const n of range(40)) await shop.send('events', n, { type: 'stock.moved' }).then(() => world.pass(SECOND));
-        types.push('stock.*');
-        await shop.send('events', 'moved', { type: 'stock.moved' });
-        await world.pass(60 * SECOND);
-        assert.deepEqual([world.effects(), await resent(shop), world.logged], [['paid', 'moved'], 0, []]);
+        await send(shop, 'c0', 'p0');
+        await world.settle(1);
+        await world.pass(20 * SECOND);
+        const other = await world.bus('billing');
+        await other.subscribe('events', record());
+        await world.pass(SECOND / 2);
+        stalled.freeze();
+        types.push('order.created');
+        await send(shop, 'c1');
+        await world.pass(100);
+        await send(shop, next);
+        await world.pass(stallMs);
+        stalled.thaw();
+        assert.deepEqual([await world.settle(3), world.logged], [['p0', 'c1', next], []]);
       },
     );
   }
 
-  scenario('waits for the first message of a newly bound type while another replica has it', async (world) => {
-    const types = bind(world, ['order.paid']);
-    const stalled = world.processOf(await replica(world));
-    const shop = await world.bus('shop');
-    await send(shop, 'c0', 'p0');
-    await world.settle(1);
-    await world.pass(20 * SECOND);
-    const other = await world.bus('billing');
-    await other.subscribe('events', record());
-    await world.pass(SECOND / 2);
-    stalled.freeze();
-    types.push('order.created');
-    await send(shop, 'c1', 'p1');
-    await world.pass(3 * SECOND);
-    stalled.thaw();
-    assert.deepEqual([await world.settle(3), world.logged], [['p0', 'c1', 'p1'], []]);
+  scenario("is not needed for the app's own loop to pass over a named type that is not bound", async (world) => {
+    bind(world, ['order.*']);
+    const billing = await world.bus('billing');
+    const intake = await billing.intake('events', record(), { types: ['order.paid', 'stock.moved'] });
+    const link = world.broker.open({ name: 'loop', onError: assert.ifError, onConnect() {} });
+    const onDelivery = (delivery) => intake.accept(delivery).then(() => delivery.ack());
+    link.consume({ destination: 'events', group: undefined, prefetch: 10, sole: false, onDelivery });
+    await send(await world.bus('shop'), 's1', 'p1', 's1+', 'p1+');
+    assert.deepEqual(await world.settle(2), ['p1', 'p1+']);
   });
 
   scenario('goes by what comes, where a type gets past the stated bindings', async (world) => {

@@ -1,4 +1,4 @@
-import { isExclusive } from '../../model/wire/stream.ts';
+import { isExclusive, isTyped } from '../../model/wire/stream.ts';
 import type { SubscriptionContext } from '../../receive/context.ts';
 import type { Listener } from './listener.ts';
 import { type StreamState, signalledHigh, type Watch } from './watch.ts';
@@ -26,9 +26,12 @@ export async function historyOf(
   if (Math.abs(runtime.now() - state.seenAt) < timing.settleMs) return undefined;
   const heardOnly = state.lowest === undefined && watch.signalled !== undefined;
   if (state.floor === undefined && (isExclusive(stream) || heardOnly)) return undefined;
-  // What was sent before the subscription existed may be waiting in its queue all the same.
-  if (heardOnly) watch.draining ??= feeds.inquire();
-  if (heardOnly && !(await watch.draining?.isOver())) return undefined;
+  // What was sent before the subscription existed may be waiting in its queue all the same, and what came before it noticed
+  // a new type may be with another replica.
+  if (heardOnly || isTyped(stream)) {
+    watch.draining ??= feeds.inquire();
+    if (!(await watch.draining.isOver())) return undefined;
+  }
   const floor = state.floor ?? Number.MAX_SAFE_INTEGER;
   const known = Math.max(watch.high, state.high, watch.announcement?.high ?? 0, signalledHigh(watch));
   state.settled = state.lowest !== undefined || floor <= known;

@@ -113,7 +113,7 @@ export class Gate {
     return { transactions, mayCommit: mayCommit && transactions.length > 0 };
   }
 
-  /** The ids of their companions that have held rows. */
+  /** Their companions that have held rows. */
   heldCompanions(transactions: readonly Transaction[]): Transaction[] {
     if (this.#versions.length === 0) return [];
     const held = new Set(this.#versions.map(({ transaction }) => transaction));

@@ -16,7 +16,6 @@ import {
   GROUNDS,
   groundsOf,
   namedSince,
-  PATIENCE,
   recordHeard,
   recordMissed,
   recordSeen,
@@ -242,9 +241,10 @@ export class Lines {
     return path === (this.#authority ?? path);
   }
 
-  /** An exclusive stream needs no such guess, since its announcements come wherever its messages do. */
+  /** Only signals can correct this guess. An exclusive stream needs none, since its announcements come wherever its messages do. */
   #isNamed(stream: string, type: string | undefined): boolean {
-    return !isExclusive(stream) && namedSince(this.#context.typeRecord.value, type) !== undefined;
+    const { subscription, typeRecord } = this.#context;
+    return subscription.repairs && !isExclusive(stream) && namedSince(typeRecord.value, type) !== undefined;
   }
 
   /** Unless the link says, a type that is named in full counts as bound until it shows otherwise. */
@@ -285,9 +285,7 @@ export class Lines {
     const known = this.#known[line];
     const recorded = known?.state === 'seen' && !known.missed ? groundsOf(known) : 0;
     if (grounds <= Math.max(recorded, this.#fresh.get(line)?.grounds ?? 0)) return;
-    const { runtime, timing } = this.#context;
-    const watched = this.#feeds.hadRoom(runtime.elapsed() - PATIENCE * timing.settleMs);
-    this.#fresh.set(line, { type, grounds, watched });
+    this.#fresh.set(line, { type, grounds });
     this.#job.wake();
   }
 

@@ -30,8 +30,6 @@ export const GROUNDS = { named: 1, came: 2, stated: 3 } as const;
 export interface Sighting {
   readonly type: string;
   readonly grounds: number;
-  /** Its queue has lately been read without a break or a backlog, so nothing can have been lost there. */
-  readonly watched: boolean;
 }
 
 /** 0 for a line that does not count as bound. */
@@ -51,7 +49,7 @@ export function recordSeen(known: KnownTypes, line: string, sighting: Sighting, 
       : {
           state: 'seen',
           type,
-          since: owedSince(known, line, sighting, now, timing),
+          since: owedSince(known, line, type, now, timing),
           missed: { times: MISSES - 1, at: 0 },
         };
   if (grounds >= GROUNDS.came) seen.missed = undefined;
@@ -60,15 +58,13 @@ export function recordSeen(known: KnownTypes, line: string, sighting: Sighting, 
 }
 
 /** A line that is new beside others may just have been bound, or its first messages may have been lost. */
-function owedSince(known: KnownTypes, line: string, sighting: Sighting, now: number, timing: Timing): number {
-  const { type, grounds, watched } = sighting;
+function owedSince(known: KnownTypes, line: string, type: string, now: number, timing: Timing): number {
   const [before, named] = [known.lines[line], namedSince(known, type)];
   const lately = now - PATIENCE * timing.settleMs;
   const struck = before && before.state !== 'seen' && before.at >= (named ?? 0);
   if (named !== undefined && !struck) return named;
-  // It has just been bound, and starts here. Keys have gone past its earlier messages, which would come after their successors.
-  const justBound = before !== undefined || watched || grounds === GROUNDS.stated;
-  if (known.passedBy.includes(line)) return justBound ? now : lately;
+  // Once it has been found not to be bound, keys go past its messages. The earlier ones would then come after their successors.
+  if (known.passedBy.includes(line)) return before ? now : lately;
   return known.heardSince[sourceOf(line)] ?? (before ? now : (known.firstSeenAt ?? now) > lately ? 0 : lately);
 }
 
