@@ -33,7 +33,7 @@ Moves messages between processes on private servers while it breaks them, and th
   --stores LIST     some of ${DATABASE_KINDS} (default both)
   --kinds PATTERN   inject only the kinds of fault that match, such as "wiped|failover"
   --seed TEXT       decides the transactions and the faults (default random)
-  --minutes N       begin no fault or new work after this long (default 20)
+  --minutes N       begin no fault or new work after this long (default 60)
   --patience N      work that stands still for this many seconds is stuck (default 90)
 
 Exit status: 0 if all is well, 1 if the run failed, 2 for a bad option.`;
@@ -50,7 +50,7 @@ export function readOptions(args: readonly string[]): ChaosOptions | undefined {
       stores: { type: 'string' },
       kinds: { type: 'string', default: '' },
       seed: { type: 'string', default: randomBytes(4).toString('hex') },
-      minutes: { type: 'string', default: '20' },
+      minutes: { type: 'string', default: '60' },
       patience: { type: 'string', default: '90' },
       help: { type: 'boolean', short: 'h' },
     },
