@@ -194,7 +194,7 @@ export class Engine implements Host {
     return {
       commitFailure: recent ? failure.error : undefined,
       problems: [this.relay.stuck() ?? [], this.subscriptions.problems()].flat(),
-      namespaces: this.subscriptions.namespaces(),
+      subscribed: this.subscriptions.destinations(),
     };
   }
 

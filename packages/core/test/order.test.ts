@@ -131,6 +131,33 @@ describe('order by key', () => {
     assert.deepEqual(await world.settle(3), ['a1', 'a3', 'a2']);
   });
 
+  for (const [what, key] of Object.entries({ 'one key': 'a', 'every key': undefined })) {
+    scenario(`skip of ${what} keeps the order of what lies between several lost transactions`, async (world) => {
+      world.signals = false;
+      const { shop, billing } = await world.pair();
+      for (const lost of ['a2', 'a6']) world.broker.drop(containing(lost), { times: 1 });
+      await sendKeyed(shop, ...range(8, 1).map((n) => `a${n}`));
+      await world.held(billing, 'waiting', 5);
+      await billing.held.skip({ destination: 'billing', key });
+      assert.deepEqual(await world.settle(6), ['a1', 'a3', 'a4', 'a5', 'a7', 'a8']);
+    });
+  }
+
+  scenario('health reports a gap that is not repaired, until it is skipped', async (world) => {
+    world.signals = false;
+    const { shop, billing } = await world.pair();
+    world.broker.drop(containing('a2'), { times: 1 });
+    await sendKeyed(shop, 'a1', 'a2', 'a3');
+    await world.pass(30 * SECOND);
+    assert.deepEqual([(await billing.stats()).gaps.length, (await billing.health()).ok], [1, true]);
+    await world.pass(60 * SECOND);
+    const { ok, ready, problems } = await billing.health();
+    assert.deepEqual([ok, ready], [false, true]);
+    assert.deepEqual(problems, ['"billing" has a gap that shop has not repaired. Resend or skip it.']);
+    await billing.held.skip({ destination: 'billing' });
+    assert.equal((await billing.health()).ok, true);
+  });
+
   scenario('the expiry of a failed transaction releases its key', async (world) => {
     const { shop, billing } = await world.pair({}, { handler: refusing(new Set(['a1'])) });
     await shop.send('billing', 'a1', { key: 'a', ttlMs: 60 * SECOND });

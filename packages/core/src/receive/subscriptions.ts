@@ -117,8 +117,9 @@ export class Subscriptions {
     );
   }
 
-  namespaces(): string[] {
-    return this.#controls().map(({ subscription }) => subscription.namespace);
+  /** By namespace. */
+  destinations(): Map<string, string> {
+    return new Map(this.#controls().map(({ subscription }) => [subscription.namespace, subscription.destination.name]));
   }
 
   async close(deadline: AbortSignal): Promise<void> {

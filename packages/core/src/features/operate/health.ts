@@ -2,13 +2,15 @@ import type { Context } from '../../environment/context.ts';
 import { describeError } from '../../model/errors.ts';
 import { namespaces } from '../../model/names.ts';
 import type { HeldReason } from '../../model/reasons.ts';
+import { senderOf } from '../../model/wire/stream.ts';
 import type { Finding } from '../../ports/finding.ts';
 import { readRoutes } from '../../send/routes.ts';
 import { Records } from '../../storage/records.ts';
 import { registrationsOf } from '../../storage/registrations.ts';
 import { within } from '../../support/time.ts';
+import { streamsWithGaps } from '../repair/watch.ts';
 
-type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'runtime' | 'sessions' | 'store'>;
+type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'runtime' | 'sessions' | 'store' | 'timing'>;
 
 export interface Check {
   readonly ok: boolean;
@@ -32,11 +34,13 @@ export interface Symptoms {
   /** Why the app's calls have lately failed to commit. */
   readonly commitFailure: string | undefined;
   readonly problems: readonly string[];
-  /** Where this bus's subscriptions keep their held rows. */
-  readonly namespaces: readonly string[];
+  /** By the namespace of each of this bus's subscriptions, its destination. */
+  readonly subscribed: ReadonlyMap<string, string>;
 }
 
 const PATIENCE_MS = 2000;
+/** How many `settleMs` a gap may last while it is repaired. */
+const REPAIR_SETTLES = 12;
 /** These keep a message from being handled, and block its key, until an operator acts. */
 const STUCK_REASONS: readonly HeldReason[] = [
   'failed',
@@ -60,18 +64,26 @@ export async function checkHealth(context: Needs, symptoms: Symptoms): Promise<H
       runtime,
     );
   const probe = new Records(runtime, 'state', namespaces.health).put(name, true);
-  const [read, written, held, ...paths] = await Promise.all([
+  // If one of these is slow or fails, the checks of the store say whether that is to blame.
+  const found = (problems: Promise<string[]>): Promise<string[]> =>
+    within(PATIENCE_MS, problems, () => [], runtime).catch(() => []);
+  const [read, written, held, gaps, ...paths] = await Promise.all([
     check(store.get('state', namespaces.subscriptions, [''])),
     check(store.write({ records: [probe] })),
-    // If this is slow or fails, the two checks above say whether the store is to blame.
-    within(PATIENCE_MS, stuckRows(context, symptoms.namespaces), () => [], runtime).catch(() => []),
+    found(stuckRows(context, [...symptoms.subscribed.keys()])),
+    found(lastingGaps(context, symptoms.subscribed)),
     ...destinations.paths.map(({ link }) => check(link.ping())),
   ]);
   const jam =
     sessions.jammedMs >= PATIENCE_MS ? `No transaction has been able to begin for ${sessions.jammedMs} ms.` : undefined;
   const failure = written.error ?? symptoms.commitFailure ?? jam;
   const ready = read.ok && failure === undefined;
-  const problems = [...(read.ok && !ready ? [`It cannot commit. ${failure}`] : []), ...symptoms.problems, ...held];
+  const problems = [
+    ...(read.ok && !ready ? [`It cannot commit. ${failure}`] : []),
+    ...symptoms.problems,
+    ...held,
+    ...gaps,
+  ];
   return {
     ok: ready && problems.length === 0 && (paths.length === 0 || paths.some(({ ok }) => ok)),
     ready,
@@ -89,6 +101,16 @@ async function stuckRows({ store, name }: Needs, subscribed: readonly string[]):
   return (await store.count('held', {}))
     .filter(({ namespace, reason }) => own.has(namespace) && STUCK_REASONS.includes(reason as HeldReason))
     .map(({ destination, reason, rows }) => `"${destination}" has ${rows} held as ${reason}, for an operator.`);
+}
+
+async function lastingGaps(context: Needs, subscribed: Symptoms['subscribed']): Promise<string[]> {
+  const before = context.runtime.now() - REPAIR_SETTLES * context.timing.settleMs;
+  const problems = [...subscribed].map(async ([namespace, destination]) =>
+    (await streamsWithGaps(context, namespace))
+      .filter(({ value }) => (value.missingSince ?? 0) <= before)
+      .map(({ key }) => `"${destination}" has a gap that ${senderOf(key)} has not repaired. Resend or skip it.`),
+  );
+  return [...new Set((await Promise.all(problems)).flat())];
 }
 
 export interface Diagnosis extends Finding {

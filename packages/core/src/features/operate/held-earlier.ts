@@ -18,13 +18,30 @@ export async function withHeldPredecessors(reads: Reads, row: HeldRow, notes: No
   for (const waiter of await waitersOf(reads, row.namespace, [row.transaction]))
     if (waiter.keys.length === 1 && predecessorsOf(waiter).includes(row.transaction))
       keys.add(waiter.keys[0] as string);
+  return withLastBefore(reads, row, notes, keys, new Set());
+}
+
+/**
+ * For a row whose predecessor an operator skips. That may be the only one to name what came before it, so these notes have the row
+ * wait for its keys' earlier held rows, apart from those that are `skipped` too.
+ */
+export const withEarlierHeld = (reads: Reads, row: HeldRow, skipped: ReadonlySet<string>): Promise<Notes> =>
+  withLastBefore(reads, row, notesOf(row), row.stream === null ? [] : row.keys, skipped);
+
+async function withLastBefore(
+  reads: Reads,
+  row: HeldRow,
+  notes: Notes,
+  keys: Iterable<string>,
+  skipped: ReadonlySet<string>,
+): Promise<Notes> {
   const ids = new Set<string>();
-  for (const key of keys) for (const id of await lastBefore(reads, row, key)) ids.add(id);
+  for (const key of keys) for (const id of await lastBefore(reads, row, key, skipped)) ids.add(id);
   return ids.size > 0 ? { ...notes, after: [...(notes.after ?? []), ...Array.from(ids, (id) => ({ id }))] } : notes;
 }
 
 /** Takes only rows that are surely earlier: to wait for a successor would block the key for ever. */
-async function lastBefore(reads: Reads, row: HeldRow, key: string): Promise<string[]> {
+async function lastBefore(reads: Reads, row: HeldRow, key: string, skipped: ReadonlySet<string>): Promise<string[]> {
   const { namespace, sender, stream, number } = row;
   const earlier: string[] = [];
   /** By its only predecessor, the transaction that comes next. */
@@ -32,7 +49,7 @@ async function lastBefore(reads: Reads, row: HeldRow, key: string): Promise<stri
   let nearest: HeldRow | undefined;
   for await (const page of heldPages(reads, { namespace, sender, key }, PAGE)) {
     for (const other of page) {
-      if (other.id === row.id || other.number === null || !blocks(other)) continue;
+      if (other.id === row.id || other.number === null || !blocks(other) || skipped.has(other.transaction)) continue;
       if (other.stream === stream) {
         if (other.number < (number ?? 0) && other.number > (nearest?.number ?? -1)) nearest = other;
         continue;

@@ -5,7 +5,7 @@ import { validate } from '../../model/validate.ts';
 import type { Predecessor } from '../../model/wire/fragment.ts';
 import { senderOf } from '../../model/wire/stream.ts';
 import type { HeldRow } from '../../ports/store-rows.ts';
-import type { Writes } from '../../ports/store-writes.ts';
+import type { HeldPut, Writes } from '../../ports/store-writes.ts';
 import { labelOf, labelsOf } from '../../receive/gate/blockers.ts';
 import { amend, keyLabel, LISTED_KEYS, notesOf } from '../../storage/held-row.ts';
 import { waitersOf, wake } from '../../storage/leases.ts';
@@ -13,8 +13,9 @@ import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
 import { taken } from '../../storage/spans.ts';
 import { groupBy } from '../../support/collections.ts';
-import { streamsOf } from '../repair/watch.ts';
+import { streamsOf, streamsWithGaps } from '../repair/watch.ts';
 import type { Operator } from './held-changes.ts';
+import { withEarlierHeld } from './held-earlier.ts';
 import { stretchesOf, textSchema } from './held-filter.ts';
 
 export interface SkipOptions {
@@ -50,9 +51,12 @@ export async function skip(operator: Operator, given: SkipOptions): Promise<numb
   for await (const [namespace, rows] of chosenRows(context, options)) {
     const labels = await untilWon(async () => {
       const { stuck, lost } = await blockersOf(context, namespace, rows);
+      const marked = stuck.map((row) =>
+        amend(context, row, { leased: row.leased }, { ...notesOf(row), skipped: true }),
+      );
       await store.write({
         ranges: taken(namespace, lost).map((range) => ({ ...range, kind: 'waived' })),
-        held: stuck.map((row) => amend(context, row, { leased: row.leased }, { ...notesOf(row), skipped: true })),
+        held: [...marked, ...(await keepingOrder(context, namespace, stuck, lost))],
       });
       return [...stuck.map(({ transaction }) => transaction), ...new Set(lost.map(labelOf))];
     });
@@ -122,14 +126,31 @@ async function blockersOf(
   return { stuck, lost };
 }
 
+/** The writes that keep the waiters of these from overtaking the rest of their keys. A whole blocker has had its turn. */
+async function keepingOrder(
+  context: Context,
+  namespace: string,
+  stuck: readonly HeldRow[],
+  lost: readonly Predecessor[],
+): Promise<HeldPut[]> {
+  const skipped = new Set(stuck.map(({ transaction }) => transaction));
+  const incomplete = stuck.filter((row) => !notesOf(row).whole).map(({ transaction }) => transaction);
+  const writes: HeldPut[] = [];
+  for (const row of await waitersOf(context.store, namespace, [...new Set([...lost.map(labelOf), ...incomplete])])) {
+    if (skipped.has(row.transaction)) continue;
+    writes.push(amend(context, row, { leased: row.leased }, await withEarlierHeld(context.store, row, skipped)));
+  }
+  return writes;
+}
+
 async function closingGaps(
   context: Context,
   { destination, group, sender }: SkipOptions,
 ): Promise<Required<Pick<Writes, 'ranges' | 'records'>>> {
   const namespace = namespaces.subscription(destination, group);
   const streams = streamsOf(context, namespace);
-  const open = (await streams.due(context.store, Number.MAX_SAFE_INTEGER, 10_000)).filter(
-    ({ key, value }) => value.missing && (sender ?? senderOf(key)) === senderOf(key),
+  const open = (await streamsWithGaps(context, namespace)).filter(
+    ({ key }) => (sender ?? senderOf(key)) === senderOf(key),
   );
   return {
     ranges: open.flatMap(({ key, value }) =>

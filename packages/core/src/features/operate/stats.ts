@@ -12,7 +12,7 @@ import { registrationsOf } from '../../storage/registrations.ts';
 import { ensure, sum } from '../../support/collections.ts';
 import { Job } from '../../support/job.ts';
 import { within } from '../../support/time.ts';
-import { streamsOf } from '../repair/watch.ts';
+import { streamsWithGaps } from '../repair/watch.ts';
 import { countDelayed } from './delayed.ts';
 
 export interface PathStats extends PathCounts {
@@ -132,14 +132,8 @@ export class Statistician {
           }),
         );
         of(destination).inHand += this.#subscriptions.inHand(destination, group);
-        for (const { key: stream, value } of await streamsOf(this.#context, namespace).due(
-          store,
-          Number.MAX_SAFE_INTEGER,
-          1000,
-        )) {
-          if (value.missing)
-            gaps.push({ destination, group, sender: senderOf(stream), stream, missing: value.missing });
-        }
+        for (const { key: stream, value } of await streamsWithGaps(this.#context, namespace))
+          gaps.push({ destination, group, sender: senderOf(stream), stream, missing: value.missing ?? [] });
       }),
     );
 

@@ -4,7 +4,7 @@ import { namespaces } from '../../model/names.ts';
 import type { Announcement } from '../../model/wire/control.ts';
 import type { Inquiry } from '../../receive/inquiry.ts';
 import type { Sent } from '../../receive/types/lines.ts';
-import { Records } from '../../storage/records.ts';
+import { type Entry, Records } from '../../storage/records.ts';
 import type { Interval } from '../../storage/spans.ts';
 
 /** What the replicas of a subscription tell each other about a stream. */
@@ -20,6 +20,8 @@ export interface StreamState {
   floor?: number | undefined;
   settled?: boolean | undefined;
   missing?: Interval[] | undefined;
+  /** Since when the first of those has been a gap. */
+  missingSince?: number | undefined;
   /** When a replica last asked for those by signal, and how often in a row the first has been the same. */
   asked?: { at: number; from: number; times: number } | undefined;
   /** Consumers that are not replicas may have handled the numbers up to this, so those are not asked for. */
@@ -64,5 +66,14 @@ export interface Watch {
 export const signalledHigh = ({ signalled }: Watch): number =>
   Math.max(0, ...Array.from(signalled?.values() ?? [], ({ high }) => high));
 
-export const streamsOf = ({ runtime }: Context, namespace: string): Records<StreamState> =>
+export const streamsOf = ({ runtime }: Pick<Context, 'runtime'>, namespace: string): Records<StreamState> =>
   new Records(runtime, 'state', namespaces.streams(namespace));
+
+/** A stream that has a hole is due for another look, so the others are not read. */
+export async function streamsWithGaps(
+  context: Pick<Context, 'runtime' | 'store'>,
+  namespace: string,
+): Promise<Entry<StreamState>[]> {
+  const open = await streamsOf(context, namespace).due(context.store, Number.MAX_SAFE_INTEGER, 10_000);
+  return open.filter(({ value }) => value.missing);
+}

@@ -269,6 +269,7 @@ export class Watcher implements StreamWatcher {
     if (lasting || history === undefined) state.high = high;
     const reported = state.missing?.at(-1)?.to ?? 0;
     const missing = gap ?? holesUpTo(reported);
+    if (missing[0]?.from !== state.missing?.[0]?.from) state.missingSince = missing[0] && now;
     state.missing = missing.length > 0 ? missing : undefined;
     const askOn = lost && lasting ? await mayAsk(this.#context, stream, state, lasting, lost) : [];
     if (!hole) state.asked = undefined;
