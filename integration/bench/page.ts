@@ -20,22 +20,33 @@ const FORMS: Record<string, string> = {
 const LEADING = /^(live\/|latency\/(p50|join)|bytes\/|drain\/(subscribe|batches|transactions)).*@rabbitmq$/;
 const COSTED = /^(drain\/[^p]|(live\/transaction|bytes\/64k|latency\/p50)@).*rabbitmq$/;
 
-type Measured = readonly { row: Row; result: Result }[];
+const MACHINE = `Node ${process.versions.node} on ${availableParallelism()} cores (${cpus()[0]?.model}) and ${Math.round(totalmem() / 2 ** 30)} GiB`;
+
+type Saved = Result & { readonly machine: string };
+/** A row from another machine than the first row's has a mark. */
+type Measured = readonly { row: Row; result: Result; mark: string }[];
 
 /** Adds these results to the saved ones, and draws the page's tables and chart from them all. A failed row is dropped. */
 export async function writePage(results: ReadonlyMap<Row, Result | Error>): Promise<void> {
-  const saved: Record<string, Result | undefined> = existsSync(RESULTS)
+  const saved: Record<string, Saved | undefined> = existsSync(RESULTS)
     ? JSON.parse(await readFile(RESULTS, 'utf8'))
     : {};
-  for (const [{ id }, result] of results) saved[id] = result instanceof Error ? undefined : result;
-  const all = ROWS.flatMap((row) => (saved[row.id] ? [{ row, result: saved[row.id] as Result }] : []));
+  for (const [{ id }, result] of results)
+    saved[id] = result instanceof Error ? undefined : { ...result, machine: MACHINE };
+  const found = ROWS.flatMap((row) => (saved[row.id] ? [{ row, result: saved[row.id] as Saved }] : []));
+  const machines = [...new Set(found.map(({ result }) => result.machine))];
+  const markOf = (machine: string): string => '†'.repeat(machines.indexOf(machine));
+  const all = found.map((each) => ({ ...each, mark: markOf(each.result.machine) }));
   await writeFile(RESULTS, `${JSON.stringify(saved, null, 2)}\n`);
 
-  const groups = chartGroups(all);
+  const groups = chartGroups(all.filter(({ mark }) => !mark));
   if (groups.length > 0) await writeFile(CHART, chart('Draining a backlog: messages a second', groups));
   const sections = {
     leading: [
-      `Measured with Node ${process.versions.node} on ${availableParallelism()} cores (${cpus()[0]?.model}) and ${Math.round(totalmem() / 2 ** 30)} GiB, shared with the servers.`,
+      [
+        `Measured with ${machines[0]}, shared with the servers.`,
+        ...machines.slice(1).map((machine) => `Rows marked ${markOf(machine)} are from ${machine}.`),
+      ].join(' '),
       targets(all.filter(({ row }) => LEADING.test(row.id))),
     ].join('\n\n'),
     results: [
@@ -62,10 +73,10 @@ function table(head: string[], lines: string[][]): string {
 function targets(measured: Measured): string {
   return table(
     ['Workload', 'Broker', 'txwire', 'Against', 'Ratio', 'Target', 'Result', 'Runs'],
-    measured.map(({ row, result }) => {
+    measured.map(({ row, result, mark }) => {
       const { value, baseline, ratio, target, verdict } = judge(row, result);
-      const mark = verdict === 'missed' ? '**missed**' : verdict;
-      return [row.title, NAMES[row.broker], value, baseline, ratio, target, mark, String(result.runs)];
+      const outcome = verdict === 'missed' ? '**missed**' : verdict;
+      return [row.title + mark, NAMES[row.broker], value, baseline, ratio, target, outcome, String(result.runs)];
     }),
   );
 }
@@ -91,9 +102,9 @@ function costs(measured: Measured): string {
 
 function survey(measured: Measured): string {
   const cell = (title: string, broker: string): string => {
-    const { rate, nodeUs } =
-      measured.find(({ row }) => row.title === title && row.broker === broker)?.result.subject ?? {};
-    return rate && nodeUs ? `${round(rate)}/s, ${round(nodeUs)} µs` : '';
+    const found = measured.find(({ row }) => row.title === title && row.broker === broker);
+    const { rate, nodeUs } = found?.result.subject ?? {};
+    return rate && nodeUs ? `${round(rate)}/s, ${round(nodeUs)} µs${found?.mark}` : '';
   };
   const titles = [...new Set(measured.map(({ row }) => row.title))];
   const brokers = BROKERS.filter((broker) => measured.some(({ row }) => row.broker === broker));
