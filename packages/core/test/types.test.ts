@@ -205,6 +205,23 @@ describe('a route by type', () => {
     assert.deepEqual([await world.settle(2), world.logged], [['c1', 's4'], []]);
   });
 
+  scenario('fetches nothing that a key went past before a deploy wanted its type', async (world) => {
+    const types = ['order.*'];
+    world.broker = world.newBroker({ routes: { events: { types, unwanted: 'drop' } } });
+    const billing = await replica(world, record(), { types: ['order.*'] });
+    const shop = await world.bus('shop');
+    await send(shop, 'ck0');
+    await world.pass(60 * SECOND);
+    await send(shop, 'sk1', 'pk1');
+    await world.pass(10 * SECOND);
+    await billing.close();
+    types.push('stock.*');
+    await replica(world, record(), { types: ['order.*', 'stock.*'] });
+    await send(shop, 'sk2', 'pk2');
+    await world.pass(60 * SECOND);
+    assert.deepEqual([world.effects(), world.logged], [['ck0', 'pk1', 'sk2', 'pk2'], []]);
+  });
+
   scenario('learns by itself that a type has been unbound, and that it is bound again', async (world) => {
     const types = ['order.paid', 'order.created'];
     world.broker = world.newBroker({ routes: { events: { types, unwanted: 'drop' } } });

@@ -23,6 +23,14 @@ export const takesAll = ({ types }: Declaration): boolean => types.includes('#')
 export const isWanted = (declarations: readonly Declaration[], type: string | undefined): boolean =>
   declarations.length === 0 || declarations.some((each) => each.others === 'unhandled' || takes(each, type));
 
+/** When a deploy made the type wanted, or 0 if it always was. Until then, keys went past its messages. */
+export function wantedSince(declarations: readonly Declared[], type: string): number {
+  const times = declarations
+    .filter((each) => isWanted([each], type))
+    .map(({ declaredAt, formerly }) => (formerly && !matchesAny(formerly, type) ? declaredAt : 0));
+  return times.length > 0 ? Math.min(...times) : 0;
+}
+
 /** What a held row's `blockedBy` says while it waits for a replica with that declaration. */
 export const labelFor = ({ id }: Declaration): string => `for ${id}`;
 
@@ -115,8 +123,16 @@ export class Takers {
 
   #declare(known: KnownTypes): void {
     const declared = known.declarations.find(({ id }) => id === this.#own.id);
-    if (declared) declared.goneAt = undefined;
-    else setDeclarations(known, [...known.declarations, { ...this.#own, declaredAt: this.#context.runtime.now() }]);
+    if (declared) {
+      declared.goneAt = undefined;
+      return;
+    }
+    const patterns = known.declarations.flatMap(({ types, others }) => (others === 'unhandled' ? '#' : types));
+    const formerly = known.declarations.length > 0 ? [...new Set(patterns)] : undefined;
+    setDeclarations(known, [
+      ...known.declarations,
+      { ...this.#own, declaredAt: this.#context.runtime.now(), formerly },
+    ]);
   }
 
   /**

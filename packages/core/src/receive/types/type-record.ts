@@ -18,6 +18,8 @@ export interface Declaration {
 
 export interface Declared extends Declaration {
   readonly declaredAt: number;
+  /** The patterns that were wanted until then, unless it is the first. */
+  readonly formerly?: readonly string[] | undefined;
   /** Since when no replica has been seen with it. */
   goneAt?: number | undefined;
 }

@@ -1,4 +1,5 @@
 import type { Timing } from '../../model/options.ts';
+import { wantedSince } from './takers.ts';
 import type { KnownTypes, Line } from './type-record.ts';
 
 /** The changes to what a subscription has recorded of its lines. */
@@ -49,7 +50,7 @@ export function recordSeen(known: KnownTypes, line: string, sighting: Sighting, 
       : {
           state: 'seen',
           type,
-          since: owedSince(known, line, type, now, timing),
+          since: Math.max(owedSince(known, line, type, now, timing), wantedSince(known.declarations, type)),
           missed: { times: MISSES - 1, at: 0 },
         };
   if (grounds >= GROUNDS.came) seen.missed = undefined;
