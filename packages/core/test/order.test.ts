@@ -143,6 +143,39 @@ describe('order by key', () => {
     });
   }
 
+  const slowly = (world) => async (message, tx) => {
+    await world.pass(50);
+    record()(message, tx);
+  };
+
+  scenario("skip keeps a key's order across a restart of its sender", async (world) => {
+    world.signals = false;
+    const { shop, billing } = await world.pair({}, { handler: slowly(world) });
+    for (const lost of ['a2', 'a6']) world.broker.drop(containing(lost), { times: 1 });
+    await sendKeyed(shop, ...range(6, 1).map((n) => `a${n}`));
+    await world.held(billing, 'waiting', 3);
+    await shop.close();
+    await sendKeyed(await world.bus('shop'), 'a7', 'a8');
+    await world.held(billing, 'waiting', 5);
+    await billing.held.skip({ destination: 'billing', key: 'a' });
+    assert.deepEqual(await world.settle(6), ['a1', 'a3', 'a4', 'a5', 'a7', 'a8']);
+  });
+
+  scenario("skip keeps a key's order for a transaction that is waiting on another key", async (world) => {
+    world.signals = false;
+    const { shop, billing } = await world.pair({}, { handler: slowly(world) });
+    for (const lost of ['a2', 'a6', 'b1']) world.broker.drop(containing(lost), { times: 1 });
+    await sendKeyed(shop, ...range(6, 1).map((n) => `a${n}`), 'b1', 'b2');
+    await shop.transaction((tx) => {
+      for (const body of ['b3', 'a7']) tx.send('billing', body, { key: body[0] });
+    });
+    await world.held(billing, 'waiting', 5);
+    await world.pass(60 * SECOND);
+    await billing.held.skip({ destination: 'billing' });
+    const ofA = (await world.settle(7)).filter((body) => body[0] === 'a');
+    assert.deepEqual(ofA, ['a1', 'a3', 'a4', 'a5', 'a7']);
+  });
+
   scenario('health reports a gap that is not repaired, until it is skipped', async (world) => {
     world.signals = false;
     const { shop, billing } = await world.pair();

@@ -1,6 +1,6 @@
 import type { Context } from '../../environment/context.ts';
 import { describeError } from '../../model/errors.ts';
-import { namespaces } from '../../model/names.ts';
+import { groupOf, namespaces } from '../../model/names.ts';
 import type { HeldReason } from '../../model/reasons.ts';
 import { senderOf } from '../../model/wire/stream.ts';
 import type { Finding } from '../../ports/finding.ts';
@@ -105,11 +105,13 @@ async function stuckRows({ store, name }: Needs, subscribed: readonly string[]):
 
 async function lastingGaps(context: Needs, subscribed: Symptoms['subscribed']): Promise<string[]> {
   const before = context.runtime.now() - REPAIR_SETTLES * context.timing.settleMs;
-  const problems = [...subscribed].map(async ([namespace, destination]) =>
-    (await streamsWithGaps(context, namespace))
+  const problems = [...subscribed].map(async ([namespace, destination]) => {
+    const group = groupOf(namespace);
+    const subject = group ? `The group "${group}" of "${destination}"` : `"${destination}"`;
+    return (await streamsWithGaps(context, namespace))
       .filter(({ value }) => (value.missingSince ?? 0) <= before)
-      .map(({ key }) => `"${destination}" has a gap that ${senderOf(key)} has not repaired. Resend or skip it.`),
-  );
+      .map(({ key }) => `${subject} has a gap that ${senderOf(key)} has not repaired. Resend or skip it.`);
+  });
   return [...new Set((await Promise.all(problems)).flat())];
 }
 

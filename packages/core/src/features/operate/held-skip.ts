@@ -4,18 +4,18 @@ import { nameSchema, namespaces } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
 import type { Predecessor } from '../../model/wire/fragment.ts';
 import { senderOf } from '../../model/wire/stream.ts';
-import type { HeldRow } from '../../ports/store-rows.ts';
+import type { HeldRow, Span } from '../../ports/store-rows.ts';
 import type { HeldPut, Writes } from '../../ports/store-writes.ts';
 import { labelOf, labelsOf } from '../../receive/gate/blockers.ts';
 import { amend, keyLabel, LISTED_KEYS, notesOf } from '../../storage/held-row.ts';
 import { waitersOf, wake } from '../../storage/leases.ts';
 import { partPages } from '../../storage/parts.ts';
 import { untilWon } from '../../storage/records.ts';
-import { taken } from '../../storage/spans.ts';
+import { covers, spansOf, taken } from '../../storage/spans.ts';
 import { groupBy } from '../../support/collections.ts';
 import { streamsOf, streamsWithGaps } from '../repair/watch.ts';
-import type { Operator } from './held-changes.ts';
-import { withEarlierHeld } from './held-earlier.ts';
+import { type Operator, revised } from './held-changes.ts';
+import { predecessorsOf, withEarlierHeld } from './held-earlier.ts';
 import { stretchesOf, textSchema } from './held-filter.ts';
 
 export interface SkipOptions {
@@ -47,16 +47,18 @@ export async function skip(operator: Operator, given: SkipOptions): Promise<numb
   const { context } = operator;
   const { store, runtime } = context;
   const options = validate(skipSchema, given, 'held.skip');
+  const gaps = options.key === undefined ? (await closingGaps(context, options)).ranges : [];
   let skipped = 0;
   for await (const [namespace, rows] of chosenRows(context, options)) {
     const labels = await untilWon(async () => {
-      const { stuck, lost } = await blockersOf(context, namespace, rows);
+      const blockers = await blockersOf(context, namespace, rows);
+      const { stuck, lost } = blockers;
       const marked = stuck.map((row) =>
         amend(context, row, { leased: row.leased }, { ...notesOf(row), skipped: true }),
       );
       await store.write({
         ranges: taken(namespace, lost).map((range) => ({ ...range, kind: 'waived' })),
-        held: [...marked, ...(await keepingOrder(context, namespace, stuck, lost))],
+        held: [...marked, ...(await keepingOrder(context, namespace, blockers, gaps))],
       });
       return [...stuck.map(({ transaction }) => transaction), ...new Set(lost.map(labelOf))];
     });
@@ -105,12 +107,15 @@ async function* chosenRows({ store }: Context, options: SkipOptions): AsyncGener
 const awaitedBy = (rows: readonly HeldRow[]): Predecessor[] =>
   rows.flatMap((row) => (row.blockedBy && notesOf(row).blocker) || []);
 
-/** What is stuck among these rows and those that they wait for, and what they wait for that has not come. */
-async function blockersOf(
-  { store }: Context,
-  namespace: string,
-  rows: readonly HeldRow[],
-): Promise<{ stuck: HeldRow[]; lost: Predecessor[] }> {
+interface Blockers {
+  /** The chosen rows and those that they wait for, as they are now. */
+  readonly current: readonly HeldRow[];
+  readonly stuck: readonly HeldRow[];
+  /** What they wait for that has not come. */
+  readonly lost: readonly Predecessor[];
+}
+
+async function blockersOf({ store }: Context, namespace: string, rows: readonly HeldRow[]): Promise<Blockers> {
   const blockers = awaitedBy(rows);
   const ids = new Set([...rows.map(({ transaction }) => transaction), ...blockers.flatMap(({ id }) => id ?? [])]);
   const current = await store.get('held', namespace, [...ids]);
@@ -123,22 +128,26 @@ async function blockersOf(
     isStuck(current.find(({ transaction }) => transaction === row.blockedBy));
   const stuck = current.filter((row) => (isStuck(row) || isCarriedByStuck(row)) && !notesOf(row).skipped);
   const lost = blockers.filter((blocker) => blocker.kind !== 'line' && !present.has(blocker.id ?? labelOf(blocker)));
-  return { stuck, lost };
+  return { current, stuck, lost };
 }
 
-/** The writes that keep the waiters of these from overtaking the rest of their keys. A whole blocker has had its turn. */
+/** The writes that keep the successors of what is skipped from overtaking the rest of their keys. A whole blocker has had its turn. */
 async function keepingOrder(
   context: Context,
   namespace: string,
-  stuck: readonly HeldRow[],
-  lost: readonly Predecessor[],
+  { current, stuck, lost }: Blockers,
+  gaps: readonly Span[],
 ): Promise<HeldPut[]> {
   const skipped = new Set(stuck.map(({ transaction }) => transaction));
   const incomplete = stuck.filter((row) => !notesOf(row).whole).map(({ transaction }) => transaction);
+  const waiters = await waitersOf(context.store, namespace, [...new Set([...lost.map(labelOf), ...incomplete])]);
+  // A row with several keys waits for one predecessor at a time, so it may not be a waiter yet.
+  const waived = [...spansOf(lost), ...gaps];
+  const later = current.filter((row) => predecessorsOf(row).some((predecessor) => covers(waived, predecessor)));
   const writes: HeldPut[] = [];
-  for (const row of await waitersOf(context.store, namespace, [...new Set([...lost.map(labelOf), ...incomplete])])) {
-    if (skipped.has(row.transaction)) continue;
-    writes.push(amend(context, row, { leased: row.leased }, await withEarlierHeld(context.store, row, skipped)));
+  for (const row of new Map([...later, ...waiters].map((each) => [each.transaction, each])).values()) {
+    const notes = skipped.has(row.transaction) ? undefined : await withEarlierHeld(context.store, row, skipped);
+    if (notes) writes.push(amend(context, row, { leased: row.leased }, revised(notes)));
   }
   return writes;
 }
