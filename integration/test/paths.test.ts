@@ -33,7 +33,10 @@ scenes('two paths', (test) => {
 
     await server.restart();
     await scene.expectByKey(sent);
-    assert.equal((await scene.stats(shop)).paths.doomed.confirmed, sent.length);
+    // A segment that the broker had confirmed in part is published again whole.
+    const { backlog, confirmed } = (await scene.stats(shop)).paths.doomed;
+    assert.equal(backlog, 0);
+    assert.ok(confirmed >= sent.length, `${confirmed} of ${sent.length} were confirmed`);
   });
 
   test('a path that never answers delays neither start-up nor the other, and catches up', BROKERS, async (scene) => {
