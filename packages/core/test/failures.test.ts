@@ -145,6 +145,32 @@ describe('handlers that fail', () => {
     },
   );
 
+  for (const replicas of [2, 6]) {
+    scenario(
+      `${replicas} replicas that lose the store in turn while they run a message have not died of it`,
+      async (world) => {
+        const shop = await world.bus('shop');
+        let cuts = 0;
+        for (const _ of range(replicas)) {
+          const own = await world.bus('billing');
+          const process = world.processOf(own);
+          await own.subscribe('billing', async (message, tx) => {
+            if (message.attempt === 1) throw new Error('card declined');
+            if (cuts++ >= 8) return record()(message, tx);
+            process.onCall = (name) => (name === 'ack' ? undefined : 'fail');
+            world.clock.after(6 * SECOND, () => {
+              process.onCall = () => undefined;
+            });
+          });
+        }
+        await shop.send('billing', 1);
+        await world.pass(180 * SECOND);
+        assert.deepEqual(await (await world.bus('billing')).held.list(), []);
+        assert.deepEqual(await world.settle(1), [1]);
+      },
+    );
+  }
+
   scenario('a worker that freezes is taken over, and changes nothing when it wakes', async (world) => {
     const handler = (message, tx) => world.pass(100).then(() => record()(message, tx));
     const { shop, billing } = await world.pair({}, { handler, timeoutMs: 5 * SECOND });

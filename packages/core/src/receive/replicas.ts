@@ -32,8 +32,13 @@ export interface Heartbeat {
 const POLLS_PER_HEARTBEAT = 5;
 /** A dead replica's last heartbeat stays for longer than any broker leaves deliveries with it. */
 const KEEP_MS = 600_000;
+const MISSED_HEARTBEATS = 3;
 
-export const isAlive = ({ at, everyMs }: Heartbeat, now: number): boolean => Math.abs(now - at) < 3 * everyMs;
+/** A replica that has no heartbeat for this many polls is taken to be dead. */
+export const SILENT_POLLS = MISSED_HEARTBEATS * POLLS_PER_HEARTBEAT;
+
+export const isAlive = ({ at, everyMs }: Heartbeat, now: number): boolean =>
+  Math.abs(now - at) < MISSED_HEARTBEATS * everyMs;
 
 /** Tells the other replicas that this one is alive and what it subscribes to, and reads the same of them. */
 export class Replicas {
@@ -77,12 +82,17 @@ export class Replicas {
   }
 
   /** The last heartbeat of each other replica on the store, dead or alive, and this one's as it would be now. */
-  async all(): Promise<Heartbeat[]> {
+  async all(): Promise<(Heartbeat & { readonly replica: string })[]> {
     const { store, runtime, replica } = this.#context;
     return (await this.#records.all(store)).map(({ key, value }) =>
       key === replica
-        ? { ...value, at: runtime.now(), subscriptions: Array.from(this.#subscriptions, (describe) => describe()) }
-        : value,
+        ? {
+            ...value,
+            replica,
+            at: runtime.now(),
+            subscriptions: Array.from(this.#subscriptions, (describe) => describe()),
+          }
+        : { ...value, replica: key },
     );
   }
 

@@ -40,6 +40,8 @@ export interface Notes {
   putOff?: number | undefined;
   /** How many processes died while it was the only suspect running. */
   crashes?: number | undefined;
+  /** The leases whose lapse was taken for those deaths. Each end is by the clock of the process that had the lease. */
+  lapses?: { version: string; endedAt: number }[] | undefined;
   /** An attempt at it as a suspect has started, and not ended. */
   running?: true | undefined;
   /** An ordinary attempt at it has started, and not ended. Noted only after a redelivery or a lapsed lease. */
@@ -139,7 +141,8 @@ export function newRow(
 /** A version names the process that made it, so that one whose own lease has lapsed does not take that for a death. */
 export const newVersion = ({ replica, runtime }: Needs): string =>
   `${replica.slice(-12)}${runtime.uuid().slice(-13)}${MARK}`;
-export const isOwnVersion = ({ replica }: Needs, version: string): boolean => version.startsWith(replica.slice(-12));
+export const isOwnVersion = ({ replica }: Pick<Needs, 'replica'>, version: string): boolean =>
+  version.startsWith(replica.slice(-12));
 
 /** Changes a row, provided that nobody else has. Unless the changes say otherwise, it ends any lease. */
 export function amend(context: Needs, row: HeldRow, changes: HeldChanges, notes?: Notes): HeldPut {

@@ -6,15 +6,17 @@ import { Job } from '../../support/job.ts';
 import { raceDelayMs, sleep } from '../../support/time.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { Outcomes } from '../outcomes.ts';
+import { SILENT_POLLS } from '../replicas.ts';
 import type { Scheduler } from '../scheduler.ts';
 import { type Outcome, Transaction } from '../transaction.ts';
 import { labelFor } from '../types/takers.ts';
+import { countCrash, type Heard, hasCrashedTooOften, withdrawCrashes } from './crashes.ts';
 import type { Holder } from './holder.ts';
 import type { Loader } from './loader.ts';
 
 type Needs = Pick<
   SubscriptionContext,
-  'events' | 'poller' | 'replica' | 'report' | 'runtime' | 'store' | 'subscription' | 'takers' | 'timing'
+  'events' | 'poller' | 'replica' | 'replicas' | 'report' | 'runtime' | 'store' | 'subscription' | 'takers' | 'timing'
 >;
 
 export interface RunnerParts {
@@ -27,8 +29,6 @@ export interface RunnerParts {
 /** How far down a key's chain one lease reaches. */
 const DEPTH = 32;
 const MOST_ROWS = 512;
-/** Deaths after which a transaction is held as failed. The first may have been a neighbour's doing. */
-const MAX_CRASHES = 3;
 
 /** Gives a row back, and keeps it a retry if it is one. */
 const shortly = (row: HeldRow | undefined, waitMs: number): Outcome => ({
@@ -133,7 +133,8 @@ export class Runner {
     this.#more = rows.length >= asked;
     if (limit === 0) return;
     this.#leasedAt = this.#context.runtime.elapsed();
-    const transactions = rows.flatMap((row) => this.#transactionOf(row, version) ?? []);
+    const heartbeats = rows.some((row) => notesOf(row).crashes) ? await this.#context.replicas.all() : [];
+    const transactions = rows.flatMap((row) => this.#transactionOf(row, version, heartbeats) ?? []);
     try {
       await loader.loadAhead(transactions, inHand);
     } catch (error) {
@@ -182,9 +183,9 @@ export class Runner {
     return [...this.#leased];
   }
 
-  #transactionOf(row: HeldRow, version: string): Transaction | undefined {
+  #transactionOf(row: HeldRow, version: string, heartbeats: readonly Heard[]): Transaction | undefined {
     const { scheduler, holder, outcomes } = this.#parts;
-    const { runtime } = this.#context;
+    const { runtime, timing, subscription } = this.#context;
     const notes = notesOf(row);
     if (!notes.whole) {
       holder.review(row.transaction, true);
@@ -209,15 +210,14 @@ export class Runner {
     scheduler.add(transaction);
     this.#leased.add(transaction);
     const abandoned = row.leased && !isOwnVersion(this.#context, row.version);
-    if (notes.running && abandoned) {
-      notes.crashes = (notes.crashes ?? 0) + 1;
-      if (notes.crashes > 1) notes.attempts = (notes.attempts ?? 0) + 1;
-    }
+    const crashed = abandoned && notes.running === true;
+    withdrawCrashes(notes, heartbeats);
+    if (crashed) countCrash(notes, row.version, row.dueAt ?? runtime.now());
     const wasRunning = abandoned && (notes.running || notes.started) === true;
     notes.running = notes.started = undefined;
     const willRun =
       !transaction.discarded &&
-      (this.#context.subscription.processor.takesExpired?.(transaction) || !transaction.isExpired(runtime.now()));
+      (subscription.processor.takesExpired?.(transaction) || !transaction.isExpired(runtime.now()));
     transaction.suspect = willRun && (wasRunning || notes.crashes !== undefined);
     // A process has died with it in hand, so it may be what kills the next one.
     transaction.watched = transaction.suspect || (willRun && (abandoned || notes.redelivered === true));
@@ -225,9 +225,10 @@ export class Runner {
       outcomes.hold(transaction, { reason: 'torn', error: notes.applied });
       return undefined;
     }
-    const spent = (notes.crashes ?? 0) > 1 && (notes.attempts ?? 0) >= this.#context.subscription.maxAttempts;
-    if (!transaction.suspect || !(spent || (notes.crashes ?? 0) >= MAX_CRASHES)) return transaction;
-    outcomes.giveUp(transaction, new Error('The process died each time that its handler ran.'));
+    if (!transaction.suspect || !hasCrashedTooOften(notes, subscription.maxAttempts)) return transaction;
+    // Those that were taken for dead get the time to show that they are not.
+    if (crashed) outcomes.hold(transaction, shortly(row, SILENT_POLLS * timing.pollMs));
+    else outcomes.giveUp(transaction, new Error('The process died each time that its handler ran.'));
     return undefined;
   }
 
