@@ -158,16 +158,23 @@ class Run {
   }
 
   async #judge(hasLosses: boolean): Promise<Judgement> {
-    const stopped = [...this.#fleets].map(async ([fleet, { name }]) => {
-      const history = await fleet.stop();
+    // Judging blocks the event loop for longer than a store waits for a connection, so it comes after all buses have closed.
+    const stopped = await Promise.all(
+      [...this.#fleets].map(async ([fleet, { name }]) => {
+        const history = await fleet.stop();
+        return { fleet, name, history };
+      }),
+    );
+    const resent = await Promise.all(stopped.map(({ fleet }) => resentBy(fleet)));
+    const judged = stopped.map(async ({ fleet, name, history }, n) => {
       const judgement = await judge(fleet, history);
       const counts = {
         ...(name === 'upgrade' ? this.#upgrade.counts(history) : judgement.counts),
-        ...(hasLosses && { 'messages sent again by repair': await resentBy(fleet) }),
+        ...(hasLosses && { 'messages sent again by repair': resent[n] }),
       };
       return { ...judgement, counts };
     });
-    const parts = await Promise.all(stopped);
+    const parts = await Promise.all(judged);
     return {
       totals: addUp(parts.map(({ totals }) => totals)),
       counts: addUp(parts.map(({ counts }) => counts)),
