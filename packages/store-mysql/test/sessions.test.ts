@@ -124,8 +124,11 @@ describe('MySQL store: transactions', () => {
   });
 
   it('undoes a SET when its transaction ends, on the same connection if it can', async () => {
-    const state = `select cast(concat_ws(' ', @@time_zone, @@foreign_key_checks, @_tenant, @@collation_connection, year(now())) as char) as state,
-      connection_id() as id`;
+    const stateOf = async (db) => {
+      const [[{ id, ...state }]] = await db.query(`select connection_id() as id,
+        @@time_zone, @@foreign_key_checks, cast(@_tenant as char), @@collation_connection, year(now())`);
+      return { id, state };
+    };
     const kept = { "set time_zone = '+09:00', @@session.foreign_key_checks = 0, @_tenant := 7": true };
     const cases = {
       ...kept,
@@ -136,12 +139,12 @@ describe('MySQL store: transactions', () => {
     for (const [text, keeps] of Object.entries(cases)) {
       for (const end of [() => session.commit({}), () => session.rollback()]) {
         const { db } = await session.begin({});
-        const [[before]] = await db.query(state);
+        const before = await stateOf(db);
         await db.query(text);
         await db.query(text);
-        assert.notEqual((await db.query(state))[0][0].state, before.state);
+        assert.notDeepEqual((await stateOf(db)).state, before.state);
         const [, next] = await Promise.all([end(), session.begin({})]);
-        const [[after]] = await next.db.query(state);
+        const after = await stateOf(next.db);
         await session.rollback();
         assert.deepEqual([after.state, after.id === before.id], [before.state, keeps], text);
       }
