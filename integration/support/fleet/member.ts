@@ -4,7 +4,10 @@ import type { WorkerSettings } from './replica.ts';
 import type { Wiring } from './service.ts';
 import { now } from './workload.ts';
 
+const READY = /^ready$/m;
 const EXITED = /^exited with (\d+)$/m;
+/** A receiver is ready once each of its brokers has answered, and in a chaos run they can be down in turn for minutes. */
+const START_MS = 420_000;
 
 /** One place in the fleet, and the process that fills it now. */
 export class Member {
@@ -29,7 +32,17 @@ export class Member {
 
   async start(): Promise<void> {
     const args = ['--expose-gc', this.program, JSON.stringify(this.#settings)];
-    this.#process = await startProcess(process.execPath, args, { ready: /^ready$/m });
+    const started = await startProcess(process.execPath, args);
+    const printed = () => `It printed:\n${started.logs().slice(-4000)}`;
+    const what = () => `${this.name} to start. ${printed()}`;
+    try {
+      await until(() => READY.test(started.logs()) || EXITED.test(started.logs()), { timeoutMs: START_MS, what });
+      if (!READY.test(started.logs())) throw new Error(`${this.name} ended while starting. ${printed()}`);
+    } catch (error) {
+      await started.kill();
+      throw error;
+    }
+    this.#process = started;
     this.starts++;
   }
 
