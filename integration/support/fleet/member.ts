@@ -6,7 +6,7 @@ import { now } from './workload.ts';
 
 const READY = /^ready$/m;
 const EXITED = /^exited with (\d+)$/m;
-/** A receiver is ready once each of its brokers has answered, and in a chaos run they can be down in turn for minutes. */
+/** In a chaos run it starts under other faults, with a small share of a core. */
 const START_MS = 420_000;
 
 /** One place in the fleet, and the process that fills it now. */

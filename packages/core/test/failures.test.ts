@@ -171,6 +171,37 @@ describe('handlers that fail', () => {
     );
   }
 
+  for (const [ending, error] of [
+    ['throws', /card declined/],
+    ['kills its process', /process died/],
+  ]) {
+    scenario(`a handler that stalls past its lease and then ${ending} is held in the end`, async (world) => {
+      const shop = await world.bus('shop');
+      let runs = 0;
+      const start = async () => {
+        const own = await world.bus('billing');
+        const process = world.processOf(own);
+        const handler = async () => {
+          runs++;
+          process.freeze();
+          await new Promise((resolve) => world.clock.after(6 * SECOND, resolve));
+          process.thaw();
+          if (ending === 'throws') throw new Error('card declined');
+          await world.pass(6 * SECOND);
+          world.kill(own);
+          start();
+        };
+        await own.subscribe('billing', handler, { maxAttempts: 4 });
+      };
+      await Promise.all([start(), start()]);
+      await shop.send('billing', 1);
+      await world.pass(300 * SECOND);
+      const [row] = await world.held(await world.bus('billing'), 'failed');
+      assert.match(row.error, error);
+      assert.ok(runs <= 6, `${runs} runs`);
+    });
+  }
+
   scenario('a worker that freezes is taken over, and changes nothing when it wakes', async (world) => {
     const handler = (message, tx) => world.pass(100).then(() => record()(message, tx));
     const { shop, billing } = await world.pair({}, { handler, timeoutMs: 5 * SECOND });
@@ -196,6 +227,17 @@ describe('handlers that fail', () => {
 });
 
 describe('a subscription', () => {
+  scenario('shares its first heartbeat with those that start beside it', async (world) => {
+    const billing = await world.bus('billing');
+    let heartbeats = 0;
+    world.processOf(billing).onCall = (name, when, [writes]) => {
+      if (name === 'write' && when === 'before' && writes.records?.some((it) => JSON.stringify(it).includes('everyMs')))
+        heartbeats++;
+    };
+    await Promise.all(range(50).map((n) => billing.subscribe(`orders-${n}`, record())));
+    assert.ok(heartbeats >= 1 && heartbeats < 25, `${heartbeats} heartbeats`);
+  });
+
   scenario('pauses after its running handlers, and resumes where it was', async (world) => {
     const billing = await world.bus('billing');
     let running = 0;

@@ -80,6 +80,8 @@ export class Outcomes {
       return;
     }
     events.emit('busy', eventOf(this.#context, transaction));
+    // The other worker has let its lease lapse or its delivery return. If this is what stalls it, it may also be what kills it.
+    if (transaction.watched) transaction.notes.crashes ??= 0;
     // The other worker may yet roll back or die, so this copy is kept until that is known.
     this.hold(transaction, {
       reason: 'waiting',

@@ -29,6 +29,10 @@ export interface Heartbeat {
   readonly subscriptions: readonly Presence[];
 }
 
+export interface ReplicaHeartbeat extends Heartbeat {
+  readonly replica: string;
+}
+
 const POLLS_PER_HEARTBEAT = 5;
 /** A dead replica's last heartbeat stays for longer than any broker leaves deliveries with it. */
 const KEEP_MS = 600_000;
@@ -48,6 +52,9 @@ export class Replicas {
   readonly #writing = new Semaphore(1);
   readonly #job: Job;
   #written = false;
+  /** How many check-ins have been asked for, and how many of those a written heartbeat covers. */
+  #asked = 0;
+  #covered = 0;
 
   constructor(context: Needs) {
     this.#context = context;
@@ -63,11 +70,14 @@ export class Replicas {
     return () => this.#subscriptions.delete(describe);
   }
 
-  /** Writes a heartbeat now. A bus with no subscription has none. */
+  /** Writes a heartbeat now. Calls that wait together share one. A bus with no subscription has none. */
   async checkIn(): Promise<void> {
     const { store, runtime, timing, name, replica } = this.#context;
+    const turn = ++this.#asked;
     const release = await this.#writing.acquire();
     try {
+      if (turn <= this.#covered) return;
+      const covering = this.#asked;
       const subscriptions = Array.from(this.#subscriptions, (describe) => describe());
       if (subscriptions.length === 0 && !this.#written) return;
       const [at, everyMs] = [runtime.now(), POLLS_PER_HEARTBEAT * timing.pollMs];
@@ -76,13 +86,14 @@ export class Replicas {
       this.#written = true;
       await store.write({ records: [subscriptions.length > 0 ? write : this.#records.delete(replica)] });
       this.#written = subscriptions.length > 0;
+      this.#covered = covering;
     } finally {
       release();
     }
   }
 
   /** The last heartbeat of each other replica on the store, dead or alive, and this one's as it would be now. */
-  async all(): Promise<(Heartbeat & { readonly replica: string })[]> {
+  async all(): Promise<ReplicaHeartbeat[]> {
     const { store, runtime, replica } = this.#context;
     return (await this.#records.all(store)).map(({ key, value }) =>
       key === replica

@@ -13,6 +13,12 @@ import { causeOf } from './held-cause.ts';
 
 type Needs = Pick<Context, 'events' | 'replica' | 'runtime'>;
 
+/** A lease that ran out. Its end is by the clock of the process that had it. */
+export interface Lapse {
+  readonly version: string;
+  readonly endedAt: number;
+}
+
 /** What core remembers about a held transaction. */
 export interface Notes {
   /** It has all of its parts, and its number is taken. */
@@ -38,10 +44,10 @@ export interface Notes {
   ownIds?: string[] | undefined;
   /** How often its handler has thrown `RetryLater`. */
   putOff?: number | undefined;
-  /** How many processes died while it was the only suspect running. */
+  /** How many processes died while it was the only suspect running. Even 0 makes it a suspect. */
   crashes?: number | undefined;
-  /** The leases whose lapse was taken for those deaths. Each end is by the clock of the process that had the lease. */
-  lapses?: { version: string; endedAt: number }[] | undefined;
+  /** The leases whose lapse was taken for those deaths. */
+  lapses?: Lapse[] | undefined;
   /** An attempt at it as a suspect has started, and not ended. */
   running?: true | undefined;
   /** An ordinary attempt at it has started, and not ended. Noted only after a redelivery or a lapsed lease. */

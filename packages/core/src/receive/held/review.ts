@@ -78,7 +78,7 @@ export class Review {
       // After a torn commit its id is in the ledger, and another copy may have taken its number, though it is not done.
       const torn = news.held?.outcome.unclaim !== undefined;
       const claimed = inLedger.has(row.transaction);
-      if (notes.whole) this.#whole(row, news);
+      if (notes.whole) this.#whole(row, notes, news);
       else if (!torn && (claimed || covers(done, commitRecord ?? row)))
         this.#duplicate(row, commitRecord, news, claimed);
       else await this.#open(row, notes, commitRecord, news);
@@ -107,12 +107,18 @@ export class Review {
     };
   }
 
-  #whole(row: HeldRow, { held, fragments }: News): void {
+  #whole(row: HeldRow, stored: Notes, { held, fragments }: News): void {
     // A torn commit must be recorded even if the row has changed hands.
     if (held && (held.transaction.row?.version === row.version || held.outcome.unclaim))
       this.#hold(row, held.transaction.notes, held.outcome, held.transaction.commitRecord, {
         keys: keysOf(held.transaction.messages?.map(({ message }) => message) ?? [], row.keys),
       });
+    // So must a failure, or a handler that stalls past its lease each time would never run out of attempts.
+    else if (held && isUnrecordedFailure(held.transaction.notes, row, stored)) {
+      const { attempts, failures, errors, type } = held.transaction.notes;
+      const notes = { ...stored, attempts, failures, errors, type, crashes: undefined };
+      this.#hold(row, notes, held.outcome, held.transaction.commitRecord, {});
+    }
     if (fragments.length > 0) this.#take(row, fragments);
     this.#countCopies(row, fragments);
   }
@@ -250,4 +256,11 @@ export class Review {
 /** Holding a transaction as expired releases its key, which is right only if these predecessors are done. */
 function reliedOn({ held }: News): string[] {
   return held?.outcome.reason === 'expired' ? held.transaction.after.flatMap(({ id }) => id ?? []) : [];
+}
+
+/** Whether this process saw an attempt fail that the row, which is still to run as it was, does not know of. */
+function isUnrecordedFailure(own: Notes, { reason }: HeldRow, stored: Notes): boolean {
+  const lastFailedAt = ({ failures }: Notes): number => failures?.at(-1)?.at ?? 0;
+  const isToRun = (reason === 'waiting' || reason === 'retrying') && !stored.givingUp;
+  return isToRun && own.revision === stored.revision && lastFailedAt(own) > lastFailedAt(stored);
 }

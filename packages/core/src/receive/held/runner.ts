@@ -6,11 +6,11 @@ import { Job } from '../../support/job.ts';
 import { raceDelayMs, sleep } from '../../support/time.ts';
 import type { SubscriptionContext } from '../context.ts';
 import type { Outcomes } from '../outcomes.ts';
-import { SILENT_POLLS } from '../replicas.ts';
+import { type ReplicaHeartbeat, SILENT_POLLS } from '../replicas.ts';
 import type { Scheduler } from '../scheduler.ts';
 import { type Outcome, Transaction } from '../transaction.ts';
 import { labelFor } from '../types/takers.ts';
-import { countCrash, type Heard, hasCrashedTooOften, withdrawCrashes } from './crashes.ts';
+import { allAreDead, countCrash, hasCrashedTooOften, withdrawCrashes } from './crashes.ts';
 import type { Holder } from './holder.ts';
 import type { Loader } from './loader.ts';
 
@@ -133,7 +133,9 @@ export class Runner {
     this.#more = rows.length >= asked;
     if (limit === 0) return;
     this.#leasedAt = this.#context.runtime.elapsed();
-    const heartbeats = rows.some((row) => notesOf(row).crashes) ? await this.#context.replicas.all() : [];
+    const heartbeats = rows.some((row) => notesOf(row).crashes)
+      ? await this.#context.replicas.all().catch(() => undefined)
+      : [];
     const transactions = rows.flatMap((row) => this.#transactionOf(row, version, heartbeats) ?? []);
     try {
       await loader.loadAhead(transactions, inHand);
@@ -183,7 +185,7 @@ export class Runner {
     return [...this.#leased];
   }
 
-  #transactionOf(row: HeldRow, version: string, heartbeats: readonly Heard[]): Transaction | undefined {
+  #transactionOf(row: HeldRow, version: string, heartbeats: ReplicaHeartbeat[] | undefined): Transaction | undefined {
     const { scheduler, holder, outcomes } = this.#parts;
     const { runtime, timing, subscription } = this.#context;
     const notes = notesOf(row);
@@ -211,8 +213,8 @@ export class Runner {
     this.#leased.add(transaction);
     const abandoned = row.leased && !isOwnVersion(this.#context, row.version);
     const crashed = abandoned && notes.running === true;
-    withdrawCrashes(notes, heartbeats);
-    if (crashed) countCrash(notes, row.version, row.dueAt ?? runtime.now());
+    withdrawCrashes(notes, heartbeats ?? [], subscription.timeoutMs);
+    if (crashed) countCrash(notes, { version: row.version, endedAt: row.dueAt ?? runtime.now() });
     const wasRunning = abandoned && (notes.running || notes.started) === true;
     notes.running = notes.started = undefined;
     const willRun =
@@ -226,9 +228,10 @@ export class Runner {
       return undefined;
     }
     if (!transaction.suspect || !hasCrashedTooOften(notes, subscription.maxAttempts)) return transaction;
-    // Those that were taken for dead get the time to show that they are not.
-    if (crashed) outcomes.hold(transaction, shortly(row, SILENT_POLLS * timing.pollMs));
-    else outcomes.giveUp(transaction, new Error('The process died each time that its handler ran.'));
+    if (!crashed && heartbeats && allAreDead(notes, heartbeats, runtime.now()))
+      outcomes.giveUp(transaction, new Error('The process died each time that its handler ran.'));
+    // Those that are taken for dead get the time to show that they are not.
+    else outcomes.hold(transaction, shortly(row, SILENT_POLLS * timing.pollMs));
     return undefined;
   }
 
