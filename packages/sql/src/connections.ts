@@ -13,6 +13,8 @@ export class Shares {
   readonly maxSessions: number;
   readonly sessions: Semaphore;
   readonly links: Semaphore;
+  /** When a call last got a connection, on the monotonic clock. */
+  lentAt = 0;
 
   /** The last connection of the app's pool is left to the app. */
   constructor(poolSize: number, owner: 'app' | 'store') {
@@ -28,6 +30,14 @@ export interface WatchedLink {
   /** Called at intervals. Counting calls, not time, keeps a pause of this process from being blamed on the server. */
   checkSilence(maxChecks: number, timeoutMs: number): void;
   release(reason?: Error): void;
+}
+
+/** A call that wants a connection. */
+export interface Borrower {
+  /** Turns false once it has given up. */
+  wanted(): boolean;
+  /** Waits for its turn to take one from the pool. Resolves to the function that gives its place back. */
+  queue(): Promise<() => void>;
 }
 
 /** One open store's use of a pool. No wait for the server is unbounded. */
@@ -61,14 +71,28 @@ export abstract class PoolUser<Link extends WatchedLink, Pool extends Shares> {
     );
   }
 
-  /** Resolves to a connection that is outside any transaction. */
+  /**
+   * Resolves to a connection that is outside any transaction. A long queue is no outage, so the time starts afresh whenever a
+   * call ahead of this one gets its connection.
+   */
   async link(): Promise<Link> {
     if (this.closed) throw this.closedError();
-    return this.#wait(
-      (wanted) => this.connect(wanted),
+    const { shared } = this;
+    const askedAt = performance.now();
+    /** When the queue had last moved, once this call has left it. */
+    let movedAt: number | undefined;
+    const queue = async (): Promise<() => void> => {
+      const leave = await shared.links.acquire();
+      movedAt ??= shared.lentAt;
+      return leave;
+    };
+    const link = await this.#wait(
+      (wanted) => this.connect({ wanted, queue }),
       (late) => late.release(),
-      this.#timeoutMs,
+      () => Math.max(askedAt, movedAt ?? shared.lentAt) + this.#timeoutMs - performance.now(),
     );
+    shared.lentAt = performance.now();
+    return link;
   }
 
   close(): Promise<void> {
@@ -83,14 +107,18 @@ export abstract class PoolUser<Link extends WatchedLink, Pool extends Shares> {
     return this.leavePool();
   }
 
-  /** Takes a connection from the pool, and adds it to `links`. `wanted` turns false once the caller has given up. */
-  protected abstract connect(wanted: () => boolean): Promise<Link>;
+  /** Takes a connection from the pool, and adds it to `links`. */
+  protected abstract connect(borrower: Borrower): Promise<Link>;
   protected abstract leavePool(): Promise<void>;
   protected abstract closedError(): Error;
   protected abstract noConnection(timeoutMs: number): Error;
 
   /** Waits until the store closes or the time runs out. What arrives after that is given back. */
-  #wait<T>(start: (wanted: () => boolean) => Promise<T>, giveBack: (late: T) => void, timeoutMs?: number): Promise<T> {
+  #wait<T>(
+    start: (wanted: () => boolean) => Promise<T>,
+    giveBack: (late: T) => void,
+    leftMs?: () => number,
+  ): Promise<T> {
     return new Promise((resolve, reject) => {
       const stopWaiting = (): boolean => {
         clearTimeout(timer);
@@ -100,7 +128,12 @@ export abstract class PoolUser<Link extends WatchedLink, Pool extends Shares> {
         stopWaiting();
         reject(error);
       };
-      const timer = timeoutMs && setTimeout(() => fail(this.noConnection(timeoutMs)), timeoutMs);
+      const check = (): void => {
+        const delayMs = leftMs?.() ?? 0;
+        if (delayMs > 0) timer = setTimeout(check, delayMs);
+        else fail(this.noConnection(this.#timeoutMs));
+      };
+      let timer = leftMs && setTimeout(check, this.#timeoutMs);
       this.#waiting.add(fail);
       start(() => this.#waiting.has(fail)).then((value) => (stopWaiting() ? resolve(value) : giveBack(value)), fail);
     });

@@ -151,6 +151,16 @@ describe('MySQL store: transactions', () => {
     }
   });
 
+  it('waits for a connection for as long as the calls ahead get theirs, and no longer', async () => {
+    const connections = new Connections(url, checkOptions({ timeoutMs: 3000 }));
+    later(() => connections.close());
+    const slowCall = () => connections.use(async (link) => Number((await link.rows('select sleep(0.25)'))[0][0]));
+    assert.deepEqual(await Promise.all(Array.from({ length: 320 }, slowCall)), new Array(320).fill(0));
+
+    await Promise.all(Array.from({ length: 20 }, () => connections.link()));
+    await assert.rejects(connections.link(), { code: 'STORE_UNAVAILABLE', message: /no connection in 3000 ms/ });
+  });
+
   it('lets a SET see the outcome of the statement before it', async () => {
     const { db } = await session.begin({});
     await db.query("insert into notes (note) values ('a'), ('b')");

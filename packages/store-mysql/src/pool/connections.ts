@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import { backoff, sleep, within } from '@txwire/core/adapter';
-import { demand, OWN_POOL_SIZE, PoolUser, Shares } from '@txwire/sql';
+import { type Borrower, demand, OWN_POOL_SIZE, PoolUser, Shares } from '@txwire/sql';
 import mysql2, { type ConnectionOptions, type Pool, type PoolConnection } from 'mysql2';
 import { closed, conflict, explain, isLostRace, unavailable } from '../errors.ts';
 import type { Settings } from '../options.ts';
@@ -96,9 +96,9 @@ export class Connections extends PoolUser<Link, Shares> {
     if (running) this.use((other) => other.rows(`kill ${link.connection.threadId}`)).catch(() => {});
   }
 
-  protected async connect(wanted: () => boolean): Promise<Link> {
+  protected async connect({ wanted, queue }: Borrower): Promise<Link> {
     for (;;) {
-      const leave = await this.shared.links.acquire();
+      const leave = await queue();
       const connection = await new Promise<PoolConnection>((resolve, reject) => {
         if (!wanted()) throw closed();
         this.#pool.getConnection((error, taken) => (error ? reject(error) : resolve(taken)));

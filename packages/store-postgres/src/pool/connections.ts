@@ -1,5 +1,5 @@
 import type { IsolationLevel } from '@txwire/core/adapter';
-import { PoolUser } from '@txwire/sql';
+import { type Borrower, PoolUser } from '@txwire/sql';
 import type pg from 'pg';
 import { closed, sqlState, unavailable } from '../errors.ts';
 import { Link } from './link.ts';
@@ -16,9 +16,9 @@ export class Connections extends PoolUser<Link, SharedPool> {
     super(SharedPool.enter(source, timeoutMs), timeoutMs);
   }
 
-  protected async connect(wanted: () => boolean): Promise<Link> {
+  protected async connect({ wanted, queue }: Borrower): Promise<Link> {
     for (;;) {
-      const leave = await this.shared.links.acquire();
+      const leave = await queue();
       const connecting = wanted() ? this.shared.pool.connect() : Promise.reject(closed());
       const client = await connecting.catch((error) => {
         leave();
