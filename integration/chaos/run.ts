@@ -68,7 +68,7 @@ class Run {
     const fleets = await Promise.all(plans.map((plan, n) => startFleet(plan, programs[n], sites, this.#options)));
     for (const [n, fleet] of fleets.entries()) {
       this.#fleets.set(fleet, plans[n]);
-      if (plans[n].name === 'upgrade') this.#upgrade = new RollingUpgrade(fleet, this.#options.patienceMs);
+      if (plans[n].name === 'upgrade') this.#upgrade = new RollingUpgrade(fleet);
     }
   }
 

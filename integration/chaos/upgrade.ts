@@ -3,6 +3,7 @@ import { until } from '@txwire/testing';
 import { bundled, bundledOn } from '../support/bundled.ts';
 import { type Fleet, WORKER } from '../support/fleet/fleet.ts';
 import type { FleetHistory } from '../support/fleet/history.ts';
+import { UNDER_FAULTS_MS } from '../support/fleet/member.ts';
 import { now } from '../support/fleet/workload.ts';
 import { installRelease } from '../test/upgrade/release.ts';
 import type { Fault } from './faults.ts';
@@ -17,7 +18,7 @@ export class RollingUpgrade {
   /** From when the first released process was ended until the last one was. */
   readonly #mixed = { from: Number.POSITIVE_INFINITY, to: Number.POSITIVE_INFINITY };
 
-  constructor(fleet: Fleet, patienceMs: number) {
+  constructor(fleet: Fleet) {
     const members = fleet.receivers.flatMap((receiver, n) => [receiver, fleet.senders[n]]);
     this.steps = members.map((target, n) => ({
       kind: 'replica upgraded',
@@ -32,8 +33,8 @@ export class RollingUpgrade {
       end: async () => {
         target.program = await bundled(WORKER);
         await target.start();
-        const before = await until(() => fleet.progress(), { timeoutMs: patienceMs });
-        await sendUntil(fleet, ({ handled }) => handled > before.owed, patienceMs);
+        const before = await until(() => fleet.progress(), { timeoutMs: UNDER_FAULTS_MS });
+        await sendUntil(fleet, ({ handled }) => handled > before.owed, UNDER_FAULTS_MS);
         this.#taken++;
       },
     }));

@@ -6,8 +6,8 @@ import { now } from './workload.ts';
 
 const READY = /^ready$/m;
 const EXITED = /^exited with (\d+)$/m;
-/** In a chaos run it starts under other faults, with a small share of a core. */
-const START_MS = 420_000;
+/** The bound on a step that a chaos run takes among other faults, which can keep its servers down in turn for minutes. */
+export const UNDER_FAULTS_MS = 600_000;
 
 /** One place in the fleet, and the process that fills it now. */
 export class Member {
@@ -36,7 +36,10 @@ export class Member {
     const printed = () => `It printed:\n${started.logs().slice(-4000)}`;
     const what = () => `${this.name} to start. ${printed()}`;
     try {
-      await until(() => READY.test(started.logs()) || EXITED.test(started.logs()), { timeoutMs: START_MS, what });
+      await until(() => READY.test(started.logs()) || EXITED.test(started.logs()), {
+        timeoutMs: UNDER_FAULTS_MS,
+        what,
+      });
       if (!READY.test(started.logs())) throw new Error(`${this.name} ended while starting. ${printed()}`);
     } catch (error) {
       await started.kill();
