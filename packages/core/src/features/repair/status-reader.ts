@@ -25,7 +25,7 @@ const DRAIN_MS = 250;
 export class StatusReader {
   readonly #context: Needs;
   readonly #onResend: (destination: string) => void;
-  readonly #waiting: Delivery[] = [];
+  readonly #waiting: { delivery: Delivery; status: Status | undefined }[] = [];
   readonly #job: Job;
   #consumers: Consumer[] | undefined;
 
@@ -37,7 +37,7 @@ export class StatusReader {
 
   start(): void {
     const onDelivery = (delivery: Delivery): void => {
-      this.#waiting.push(delivery);
+      this.#waiting.push({ delivery, status: this.#statusIn(delivery) });
       this.#job.wake();
     };
     const destination = controlDestination(this.#context.name);
@@ -70,10 +70,12 @@ export class StatusReader {
   }
 
   async #run(): Promise<void> {
-    for (let delivery = this.#waiting[0]; delivery; delivery = this.#waiting[0]) {
-      const status = this.#statusIn(delivery);
-      if (status) await untilWon(() => this.#apply(status));
-      this.#waiting.shift()?.ack();
+    for (let first = this.#waiting[0]; first; first = this.#waiting[0]) {
+      const { status } = first;
+      // Until a stream's status is read it is announced again, so reading every one of a backlog would only lengthen it.
+      if (status && !this.#waiting.some((other) => other !== first && supersedes(other.status, status)))
+        await untilWon(() => this.#apply(status));
+      this.#waiting.shift()?.delivery.ack();
     }
   }
 
@@ -144,4 +146,10 @@ export class StatusReader {
     const message = controlMessage(runtime.uuid(), { kind: 'announce', stream, high: 0, floor, at: 0 }, type);
     for (const { link } of destinations.get(name).sendVia) link.publish(name, [message]);
   }
+}
+
+/** Whether it is the same subscription's answer to an announcement that is at least as late, with no less progress. */
+function supersedes(next: Status | undefined, { stream, group, answers, upTo }: Status): boolean {
+  if (next?.stream !== stream || next.group !== group || next.upTo < upTo) return false;
+  return answers === undefined || next.answers === undefined ? answers === next.answers : next.answers >= answers;
 }
