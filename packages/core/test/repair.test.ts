@@ -187,6 +187,21 @@ describe('repair on an ordinary destination', () => {
     });
   }
 
+  scenario('a loss is asked for though the first try to record it always fails', async (world) => {
+    const { shop, billing } = await world.pair();
+    let triedAt = Number.NEGATIVE_INFINITY;
+    world.processOf(billing).onCall = (name, when, [writes]) => {
+      if (name !== 'write' || when !== 'before' || !JSON.stringify(writes.records)?.includes('asked')) return undefined;
+      const isFirst = world.clock.now() - triedAt > 2 * SECOND;
+      triedAt = world.clock.now();
+      return isFirst ? 'fail' : undefined;
+    };
+    world.broker.drop((to, { body }) => to === 'billing' && String(body) === '1', { times: 1 });
+    await sendAll(shop, range(3));
+    assert.deepEqual(await world.settle(3), range(3));
+    assert.ok(Number.isFinite(triedAt));
+  });
+
   scenario('a busy stream that lacks nothing is not looked at in every poll', async (world) => {
     const { shop, billing } = await world.pair();
     let looks = 0;

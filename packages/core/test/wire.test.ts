@@ -282,20 +282,23 @@ describe('hostile input', () => {
     assert.ok(world.broker.published.every(({ destination }) => destination !== 'payroll'));
   });
 
-  scenario('a backlog of statuses for one stream costs few reads, and the latest counts', async (world) => {
-    const { shop } = await world.pair({ destinations: { billing: { exclusive: true } } });
-    await shop.send('billing', 1);
-    await world.settle(1);
-    const { stream } = JSON.parse(world.broker.published[0].message.body);
-    let reads = 0;
-    world.processOf(shop).onCall = (name, when) => void (name === 'get' && when === 'before' && reads++);
-    const statuses = Array.from({ length: 500 }, (_, n) => {
-      const missing = n < 499 ? [] : [{ from: 1, to: 1 }];
-      const body = { kind: 'status', stream, destination: 'billing', answers: world.clock.now(), upTo: 0, missing };
-      return { body, headers: { [HEADER.kind]: 'control' } };
-    });
-    await world.publish('txwire.control.shop', ...statuses);
-    await world.until(async () => (await shop.stats()).destinations.billing.resent === 1);
-    assert.ok(reads < 500, `${reads} reads`);
-  });
+  scenario(
+    'a backlog of statuses for one stream costs few reads, and its request for a resend counts',
+    async (world) => {
+      const { shop } = await world.pair({ destinations: { billing: { exclusive: true } } });
+      await shop.send('billing', 1);
+      await world.settle(1);
+      const { stream } = JSON.parse(world.broker.published[0].message.body);
+      let reads = 0;
+      world.processOf(shop).onCall = (name, when) => void (name === 'get' && when === 'before' && reads++);
+      const statuses = Array.from({ length: 500 }, (_, n) => {
+        const missing = n === 250 ? [{ from: 1, to: 1 }] : [];
+        const body = { kind: 'status', stream, destination: 'billing', answers: world.clock.now(), upTo: 0, missing };
+        return { body, headers: { [HEADER.kind]: 'control' } };
+      });
+      await world.publish('txwire.control.shop', ...statuses);
+      await world.until(async () => (await shop.stats()).destinations.billing.resent === 1);
+      assert.ok(reads < 500, `${reads} reads`);
+    },
+  );
 });

@@ -25,6 +25,12 @@ type Needs = Pick<
   'destinations' | 'name' | 'poller' | 'report' | 'retention' | 'runtime' | 'store' | 'timing'
 >;
 
+interface Request {
+  readonly path: Path;
+  readonly signal: Signal;
+  readonly text: string;
+}
+
 /** As many streams as fit in one signal. */
 const PAGE = 100;
 /** Until its first poll, a process may be one of many short runs. Each prunes a few streams, which is more than it adds. */
@@ -51,7 +57,8 @@ export class Signaller {
   readonly #answerer: Job;
   /** By path and topic, the functions that stop listening. */
   readonly #listening = new Map<string, () => void>();
-  readonly #requests: { path: Path; signal: Signal }[] = [];
+  /** The first is being answered. */
+  readonly #requests: Request[] = [];
   /** Every stream is to be announced, whether or not it is due. */
   #everything = false;
   #polled = false;
@@ -185,8 +192,12 @@ export class Signaller {
   #listen(path: Path, topic: string): void {
     const onSignal = (text: string): void => {
       const signal = readSignal(text);
+      const isSame = (other: Request, index: number): boolean =>
+        index > 0 && other.path === path && other.text === text;
       if (signal?.kind === 'ask' && !signal.stream) this.#everything = true;
-      else if (signal && this.#requests.length < MAX_WAITING) this.#requests.push({ path, signal });
+      // Replicas ask at every look, and the repeats would crowd out the requests for a resend.
+      else if (signal && this.#requests.length < MAX_WAITING && !this.#requests.some(isSame))
+        this.#requests.push({ path, signal, text });
       this.#answerer.wake();
     };
     const onListening = (): void => {

@@ -37,7 +37,7 @@ export class StatusReader {
 
   start(): void {
     const onDelivery = (delivery: Delivery): void => {
-      this.#waiting.push({ delivery, status: this.#statusIn(delivery) });
+      this.#add(delivery);
       this.#job.wake();
     };
     const destination = controlDestination(this.#context.name);
@@ -69,12 +69,26 @@ export class StatusReader {
     await Promise.all(this.#consumers.map((consumer) => consumer.close()));
   }
 
+  /**
+   * Until a stream's status is read it is announced again, so reading every one of a backlog would only lengthen it. A later
+   * status takes the place of the one that it outdates, unless that is the first, which is being read.
+   */
+  #add(delivery: Delivery): void {
+    const status = this.#statusIn(delivery);
+    const index = this.#waiting.findLastIndex(
+      (other) => other.status?.stream === status?.stream && other.status?.group === status?.group,
+    );
+    const last = index > 0 ? this.#waiting[index] : undefined;
+    if (status && last?.status && outdates(status, last.status)) {
+      last.delivery.ack();
+      this.#waiting[index] = { delivery, status };
+    } else this.#waiting.push({ delivery, status });
+  }
+
   async #run(): Promise<void> {
     for (let first = this.#waiting[0]; first; first = this.#waiting[0]) {
       const { status } = first;
-      // Until a stream's status is read it is announced again, so reading every one of a backlog would only lengthen it.
-      if (status && !this.#waiting.some((other) => other !== first && supersedes(other.status, status)))
-        await untilWon(() => this.#apply(status));
+      if (status) await untilWon(() => this.#apply(status));
       this.#waiting.shift()?.delivery.ack();
     }
   }
@@ -148,8 +162,8 @@ export class StatusReader {
   }
 }
 
-/** Whether it is the same subscription's answer to an announcement that is at least as late, with no less progress. */
-function supersedes(next: Status | undefined, { stream, group, answers, upTo }: Status): boolean {
-  if (next?.stream !== stream || next.group !== group || next.upTo < upTo) return false;
+/** A receiver lists what it lacks only now and then, so a status that lists nothing does not take that back. */
+function outdates(next: Status, { answers, upTo, missing }: Status): boolean {
+  if (next.upTo < upTo || (missing.length > 0 && next.missing.length === 0)) return false;
   return answers === undefined || next.answers === undefined ? answers === next.answers : next.answers >= answers;
 }

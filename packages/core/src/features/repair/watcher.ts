@@ -265,7 +265,8 @@ export class Watcher implements StreamWatcher {
       const isLatest = sent.high === lost && lost === gap?.at(-1)?.to;
       if (isLatest && !(await this.#context.lines.missed(sent, path))) return false;
     }
-    if (!lasting || gap) watch.hole = hole && { from: hole.from, since: elapsed, high, at: watch.announcement?.at };
+    const found = hole && { from: hole.from, since: elapsed, high, at: watch.announcement?.at };
+    if (!lasting) watch.hole = found;
     if (lasting || history === undefined) state.high = high;
     const reported = state.missing?.at(-1)?.to ?? 0;
     const missing = gap ?? holesUpTo(reported);
@@ -296,6 +297,8 @@ export class Watcher implements StreamWatcher {
     if (newlyWaived.length > 0) this.#onWaived();
     const lacking = gap?.flatMap((span) => subtract(span, [{ from: 0, to: state.shared ?? 0 }])) ?? [];
     const asked = lacking.length > 0 && (await this.#listener.request(stream, lacking, askOn));
+    // Behind a backlog an inquiry takes long, so its verdict is kept until it has been acted on.
+    if (gap && watch.hole === lasting) watch.hole = found;
     if (gap && (gap.at(-1)?.to ?? 0) > reported) reportGap(this.#context, stream, gap, asked || isExclusive(stream));
     if (watch.announcement && (watch.unanswered || gap || upTo >= high)) {
       this.#listener.report(stream, watch, {
