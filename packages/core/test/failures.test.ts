@@ -202,6 +202,27 @@ describe('handlers that fail', () => {
     });
   }
 
+  scenario('a handler that blocks until its session is ended and then returns is held in the end', async (world) => {
+    const shop = await world.bus('shop');
+    let runs = 0;
+    for (const _ of range(2)) {
+      const own = await world.bus('billing');
+      const process = world.processOf(own);
+      const handler = async () => {
+        runs++;
+        process.freeze();
+        await new Promise((resolve) => world.clock.after(10 * SECOND, resolve));
+        world.clock.after(1, process.thaw);
+      };
+      await own.subscribe('billing', handler, { maxAttempts: 4, timeoutMs: 5 * SECOND });
+    }
+    await shop.send('billing', 1);
+    await world.pass(300 * SECOND);
+    const [row] = await world.held(await world.bus('billing'), 'failed');
+    assert.match(row.error, /keeps being cut off/);
+    assert.ok(runs <= 2 * 4, `${runs} runs`);
+  });
+
   scenario('a worker that freezes is taken over, and changes nothing when it wakes', async (world) => {
     const handler = (message, tx) => world.pass(100).then(() => record()(message, tx));
     const { shop, billing } = await world.pair({}, { handler, timeoutMs: 5 * SECOND });

@@ -44,6 +44,10 @@ export class Attempt {
     this.open = OpenTransaction.owned(context, context.outbox, session, begun);
   }
 
+  get overran(): boolean {
+    return this.#context.runtime.elapsed() > this.deadline;
+  }
+
   /** Resolves to the writes that must commit with the handler's work. */
   run(transactions: readonly Transaction[]): Promise<Writes> {
     const { nesting } = this.#context;

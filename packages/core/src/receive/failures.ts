@@ -10,6 +10,8 @@ interface Claimed {
   readonly gate: Gate;
   readonly begun: Begun;
   readonly open: OpenTransaction;
+  /** The handler blocked the event loop past its deadline, and ended before a timer could cut it short. */
+  readonly overran: boolean;
 }
 
 /** How often a transaction may lose its session, on a store that is otherwise well, before that counts against it. */
@@ -66,13 +68,13 @@ export class Failures {
 
   async notCommitted(
     transactions: readonly Transaction[],
-    { gate, begun, open }: Claimed,
+    { gate, begun, open, overran }: Claimed,
     error: unknown,
     thrown?: unknown,
   ): Promise<void> {
     if (hasCode(error, 'CLOSED')) this.#onOutage(transactions, error);
     else if (hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN'))
-      await this.#lostSession(transactions, error, thrown);
+      await this.#lostSession(transactions, error, thrown, overran ? 0 : FREE_LOSSES);
     else if (hasCode(error, 'COMMIT_TORN')) this.#outcomes.torn(transactions, error, gate.insertedIds());
     // A conflict is about a record that the attempt had read, and that another one has changed since.
     else if (hasCode(error, 'CONFLICT')) this.#outcomes.lostRace(transactions, error, await open.wasOvertaken());
@@ -88,11 +90,15 @@ export class Failures {
    * An outage spends no attempts, and where a commit's outcome is unknown, the next claim finds it out. But a handler can
    * also get its own session ended, as by running longer than the database allows, and would then do so for ever.
    */
-  async #lostSession(transactions: readonly Transaction[], error: Error, thrown?: unknown): Promise<void> {
+  async #lostSession(
+    transactions: readonly Transaction[],
+    error: Error,
+    thrown?: unknown,
+    free = FREE_LOSSES,
+  ): Promise<void> {
     if (!(await this.#storeIsWell(transactions, error))) return;
     for (const { notes } of transactions) notes.losses = (notes.losses ?? 0) + 1;
-    if (transactions.every(({ notes }) => (notes.losses ?? 0) <= FREE_LOSSES))
-      return this.#onOutage(transactions, error);
+    if (transactions.every(({ notes }) => (notes.losses ?? 0) <= free)) return this.#onOutage(transactions, error);
     const message = `Its transaction keeps being cut off, though the store is up: ${describeError(error.cause ?? error)}`;
     this.#outcomes.failed(transactions, thrown ?? new Error(message, { cause: error }));
   }

@@ -69,31 +69,37 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
     attempt.open.failed(error);
     if (attempt.aborted) return failures.abandon(session, transactions, attempt.aborted);
     turn.beforeEnd(false);
-    return failures.rollBack(session, transactions, { gate, begun, open: attempt.open }, error);
+    return failures.rollBack(
+      session,
+      transactions,
+      { gate, begun, open: attempt.open, overran: attempt.overran },
+      error,
+    );
   } finally {
     timeouts.delete(attempt);
   }
 
   // 3. Commit the claim, the handler's writes and its sends as one.
+  const { open, overran } = attempt;
   try {
     turn.beforeEnd(true);
     await session.commit(writes);
   } catch (error) {
-    attempt.open.failed(error);
-    return failures.notCommitted(transactions, { gate, begun, open: attempt.open }, error);
+    open.failed(error);
+    return failures.notCommitted(transactions, { gate, begun, open, overran }, error);
   }
-  attempt.open.committed(context.outbox.committed);
+  open.committed(context.outbox.committed);
   outcomes.committed(transactions, attempt.selection);
   if (attempt.selection.remains) {
     // This was one step, such as `onFailure`, of a transaction that stays held.
     outcomes.hold(transactions[0] as Transaction, attempt.selection.remains);
-    return attempt.open.durable();
+    return open.durable();
   }
 
   // 4. Settle: wait until the commit is durable. 5. Only then, acknowledge. The session goes on meanwhile.
   void settler.settle(transactions, !lazy).then((durable) => {
     if (!durable) return;
     for (const transaction of transactions) transaction.acknowledge();
-    attempt.open.durable();
+    open.durable();
   });
 }

@@ -115,7 +115,8 @@ export class Review {
       });
     // So must a failure, or a handler that stalls past its lease each time would never run out of attempts.
     else if (held && isUnrecordedFailure(held.transaction.notes, row, stored)) {
-      const { attempts, failures, errors, type } = held.transaction.notes;
+      const { failures, errors, type } = held.transaction.notes;
+      const attempts = Math.max(held.transaction.notes.attempts ?? 0, stored.attempts ?? 0);
       const notes = { ...stored, attempts, failures, errors, type, crashes: undefined };
       this.#hold(row, notes, held.outcome, held.transaction.commitRecord, {});
     }
