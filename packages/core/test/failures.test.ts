@@ -202,25 +202,41 @@ describe('handlers that fail', () => {
     });
   }
 
-  scenario('a handler that blocks until its session is ended and then returns is held in the end', async (world) => {
-    const shop = await world.bus('shop');
-    let runs = 0;
-    for (const _ of range(2)) {
-      const own = await world.bus('billing');
-      const process = world.processOf(own);
-      const handler = async () => {
-        runs++;
-        process.freeze();
-        await new Promise((resolve) => world.clock.after(10 * SECOND, resolve));
-        world.clock.after(1, process.thaw);
-      };
-      await own.subscribe('billing', handler, { maxAttempts: 4, timeoutMs: 5 * SECOND });
-    }
-    await shop.send('billing', 1);
-    await world.pass(300 * SECOND);
-    const [row] = await world.held(await world.bus('billing'), 'failed');
-    assert.match(row.error, /keeps being cut off/);
-    assert.ok(runs <= 2 * 4, `${runs} runs`);
+  for (const count of [1, 2]) {
+    scenario(`a handler that blocks until its session is ended, on the first of ${count}, is held`, async (world) => {
+      const shop = await world.bus('shop');
+      let runs = 0;
+      for (const _ of range(2)) {
+        const own = await world.bus('billing');
+        const process = world.processOf(own);
+        const handler = async () => {
+          runs++;
+          process.freeze();
+          await new Promise((resolve) => world.clock.after(10 * SECOND, resolve));
+          world.clock.after(1, process.thaw);
+        };
+        await own.subscribe('billing', handler, { maxAttempts: 4, timeoutMs: 5 * SECOND });
+      }
+      await shop.transaction((tx) => range(count).map((n) => tx.send('billing', n)));
+      await world.pass(300 * SECOND);
+      const [row] = await world.held(await world.bus('billing'), 'failed');
+      assert.match(row.error, /Raise timeoutMs/);
+      assert.ok(runs <= 2 * 4, `${runs} runs`);
+    });
+  }
+
+  scenario('handlers that share a stall which ends their sessions spend no attempt on it', async (world) => {
+    let [calls, stall] = [0, undefined];
+    const handler = async (message, tx) => {
+      if (++calls > 2) return record()(message, tx);
+      stall ??= new Promise((resolve) => world.clock.after(8 * SECOND, resolve));
+      if (calls === 2) world.processOf(billing).freeze();
+      await stall;
+      world.clock.after(1, world.processOf(billing).thaw);
+    };
+    const { shop, billing } = await world.pair({}, { handler, concurrency: 2, maxAttempts: 1, timeoutMs: 5 * SECOND });
+    await Promise.all(range(2).map((n) => shop.send('billing', n)));
+    assert.deepEqual((await world.settle(2)).toSorted(), range(2));
   });
 
   scenario('a worker that freezes is taken over, and changes nothing when it wakes', async (world) => {

@@ -44,10 +44,6 @@ export class Attempt {
     this.open = OpenTransaction.owned(context, context.outbox, session, begun);
   }
 
-  get overran(): boolean {
-    return this.#context.runtime.elapsed() > this.deadline;
-  }
-
   /** Resolves to the writes that must commit with the handler's work. */
   run(transactions: readonly Transaction[]): Promise<Writes> {
     const { nesting } = this.#context;
@@ -72,7 +68,8 @@ export class Attempt {
     if (this.aborted) throw this.aborted;
     const { runtime, subscription } = this.#context;
     const now = runtime.elapsed();
-    this.deadline = now + subscription.timeoutMs;
+    // A call that blocked the event loop past its deadline has yet to be noticed.
+    if (now <= this.deadline) this.deadline = now + subscription.timeoutMs;
     if (now - this.#activeAt < IDLE_MARGIN_MS / 2) return undefined;
     // Handlers that never use the store would otherwise look to it like a frozen process.
     this.#activeAt = now;

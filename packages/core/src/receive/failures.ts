@@ -10,8 +10,8 @@ interface Claimed {
   readonly gate: Gate;
   readonly begun: Begun;
   readonly open: OpenTransaction;
-  /** The handler blocked the event loop past its deadline, and ended before a timer could cut it short. */
-  readonly overran: boolean;
+  /** Set if the handler ended after its deadline, when the store is free to end its session. */
+  readonly overrun: Error | undefined;
 }
 
 /** How often a transaction may lose its session, on a store that is otherwise well, before that counts against it. */
@@ -53,8 +53,7 @@ export class Failures {
   async abandon(session: Session, transactions: readonly Transaction[], reason: Error): Promise<void> {
     session.release();
     if (hasCode(reason, 'CLOSED')) this.#outcomes.requeue(transactions);
-    // A query that hangs on a silent server looks just like a slow handler.
-    else if (await this.#storeIsWell(transactions)) this.#outcomes.failed(transactions, reason);
+    else await this.#timedOut(transactions, reason);
   }
 
   /** Only a rollback that goes through shows that the handler failed, and not the store under it. */
@@ -68,17 +67,22 @@ export class Failures {
 
   async notCommitted(
     transactions: readonly Transaction[],
-    { gate, begun, open, overran }: Claimed,
+    { gate, begun, open, overrun }: Claimed,
     error: unknown,
     thrown?: unknown,
   ): Promise<void> {
     if (hasCode(error, 'CLOSED')) this.#onOutage(transactions, error);
     else if (hasCode(error, 'STORE_UNAVAILABLE', 'COMMIT_UNKNOWN'))
-      await this.#lostSession(transactions, error, thrown, overran ? 0 : FREE_LOSSES);
+      await (overrun ? this.#timedOut(transactions, overrun) : this.#lostSession(transactions, error, thrown));
     else if (hasCode(error, 'COMMIT_TORN')) this.#outcomes.torn(transactions, error, gate.insertedIds());
     // A conflict is about a record that the attempt had read, and that another one has changed since.
     else if (hasCode(error, 'CONFLICT')) this.#outcomes.lostRace(transactions, error, await open.wasOvertaken());
     else this.#failed(transactions, begun.lostRace?.() || (await open.wasOvertaken()), error);
+  }
+
+  /** A query that hangs on a silent server looks just like a slow handler. */
+  async #timedOut(transactions: readonly Transaction[], timeout: Error): Promise<void> {
+    if (await this.#storeIsWell(transactions)) this.#outcomes.failed(transactions, timeout);
   }
 
   #failed(transactions: readonly Transaction[], lostRace: boolean | undefined, error: unknown): void {
@@ -90,15 +94,11 @@ export class Failures {
    * An outage spends no attempts, and where a commit's outcome is unknown, the next claim finds it out. But a handler can
    * also get its own session ended, as by running longer than the database allows, and would then do so for ever.
    */
-  async #lostSession(
-    transactions: readonly Transaction[],
-    error: Error,
-    thrown?: unknown,
-    free = FREE_LOSSES,
-  ): Promise<void> {
+  async #lostSession(transactions: readonly Transaction[], error: Error, thrown?: unknown): Promise<void> {
     if (!(await this.#storeIsWell(transactions, error))) return;
     for (const { notes } of transactions) notes.losses = (notes.losses ?? 0) + 1;
-    if (transactions.every(({ notes }) => (notes.losses ?? 0) <= free)) return this.#onOutage(transactions, error);
+    if (transactions.every(({ notes }) => (notes.losses ?? 0) <= FREE_LOSSES))
+      return this.#onOutage(transactions, error);
     const message = `Its transaction keeps being cut off, though the store is up: ${describeError(error.cause ?? error)}`;
     this.#outcomes.failed(transactions, thrown ?? new Error(message, { cause: error }));
   }

@@ -60,33 +60,29 @@ export async function runAttempt(context: SubscriptionContext, parts: AttemptPar
 
   // 2. Run the handler inside that transaction.
   const attempt = new Attempt(context, session, begun, gate);
+  const { open } = attempt;
   attempt.selection.onChosen = turn.onChosen;
   let writes: Writes;
   try {
     timeouts.add(attempt);
     writes = await attempt.run(transactions);
   } catch (error) {
-    attempt.open.failed(error);
+    open.failed(error);
     if (attempt.aborted) return failures.abandon(session, transactions, attempt.aborted);
     turn.beforeEnd(false);
-    return failures.rollBack(
-      session,
-      transactions,
-      { gate, begun, open: attempt.open, overran: attempt.overran },
-      error,
-    );
+    return failures.rollBack(session, transactions, { gate, begun, open, overrun: timeouts.overrunOf(attempt) }, error);
   } finally {
     timeouts.delete(attempt);
   }
 
   // 3. Commit the claim, the handler's writes and its sends as one.
-  const { open, overran } = attempt;
+  const overrun = timeouts.overrunOf(attempt);
   try {
     turn.beforeEnd(true);
     await session.commit(writes);
   } catch (error) {
     open.failed(error);
-    return failures.notCommitted(transactions, { gate, begun, open, overran }, error);
+    return failures.notCommitted(transactions, { gate, begun, open, overrun }, error);
   }
   open.committed(context.outbox.committed);
   outcomes.committed(transactions, attempt.selection);

@@ -41,12 +41,28 @@ export class Timeouts {
     if (this.closed) this.#beat();
   }
 
+  /** The error of one that blocked the event loop past its deadline, and ended before a timer could cut it short. */
+  overrunOf({ deadline }: Attempt): Error | undefined {
+    const now = this.#context.runtime.elapsed();
+    return deadline + this.#excusedMs(now) > now ? undefined : this.#timeout();
+  }
+
   /** Cuts them all short. */
   close(): void {
     this.closed = true;
     for (const attempt of this.#attempts)
       attempt.abort(new TxwireError('CLOSED', 'The subscription closed before the handler finished.'));
     this.#beat();
+  }
+
+  /** There is no telling which of them blocked the loop, so each is charged an equal part, those that have ended too. */
+  #excusedMs(now: number): number {
+    return this.stalled ? (now - this.#beatAt) * (1 - 1 / this.#recent) : 0;
+  }
+
+  #timeout(): Error {
+    const message = `The handler took more than ${this.#context.subscription.timeoutMs} ms. Raise timeoutMs if it needs to.`;
+    return new TxwireError('HANDLER_TIMEOUT', message);
   }
 
   #beatIn(delayMs: number): void {
@@ -57,22 +73,17 @@ export class Timeouts {
   }
 
   readonly #beat = (): void => {
-    const { runtime, subscription } = this.#context;
-    const now = runtime.elapsed();
+    const now = this.#context.runtime.elapsed();
     const attempts = [...this.#attempts];
     if (this.stalled) {
-      // There is no telling which of them blocked the loop, so each is charged an equal part, those that have ended too.
-      for (const attempt of attempts) attempt.deadline += (now - this.#beatAt) * (1 - 1 / this.#recent);
+      for (const attempt of attempts) attempt.deadline += this.#excusedMs(now);
       this.#onStall();
     }
     this.#recent = attempts.length;
     let next = Number.POSITIVE_INFINITY;
     for (const attempt of attempts) {
       if (attempt.deadline > now) next = Math.min(next, attempt.deadline);
-      else {
-        const message = `The handler took more than ${subscription.timeoutMs} ms. Raise timeoutMs if it needs to.`;
-        attempt.abort(new TxwireError('HANDLER_TIMEOUT', message));
-      }
+      else attempt.abort(this.#timeout());
     }
     this.#cancel?.();
     this.#cancel = undefined;

@@ -19,6 +19,8 @@ type Needs = Pick<Context, 'destinations' | 'name' | 'poller' | 'report' | 'rete
 /** The most that one status can have sent again. The receiver asks for the rest after the next announcement. */
 const MAX_RESEND_WRITES = 5000;
 const MAX_GROUPS = 200;
+/** More than a round of announcements, so that a stream's next status comes while its last still waits. */
+const PREFETCH = 256;
 const DRAIN_MS = 250;
 
 /** Reads what receivers answer on this sender's control destination: it records their progress, and resends what they lack. */
@@ -42,7 +44,7 @@ export class StatusReader {
     };
     const destination = controlDestination(this.#context.name);
     this.#consumers ??= this.#context.destinations.paths.map(({ link }) => {
-      const consumer = link.consume({ destination, group: undefined, prefetch: 64, sole: false, onDelivery });
+      const consumer = link.consume({ destination, group: undefined, prefetch: PREFETCH, sole: false, onDelivery });
       consumer.ready.catch(this.#context.report);
       return consumer;
     });
