@@ -64,8 +64,9 @@ class RabbitmqLink implements Link {
     ({ publishing: this.#publishing, consuming: this.#consuming } = openConnections(source, settings, context));
     this.#publisher = new Publisher(this.#publishing, this.#topology, settings);
     this.redeliveryMs = silenceLimitMs(source);
-    this.#signalSender = new SignalSender(this.#publishing);
     this.#signalReceiver = new SignalReceiver(this.#consuming);
+    // The two connections come back apart, so what is said on hearing again may have been dropped.
+    this.#signalSender = new SignalSender(this.#publishing, () => this.#signalReceiver.renew());
     this.signals = {
       send: (topic, text) => this.#signalSender.send(topic, text),
       listen: (topic, listener) => this.#signalReceiver.listen(topic, listener),

@@ -11,6 +11,7 @@ const EXCHANGE = 'txwire.signals';
 const REFUSED_FOR_MS = 60_000;
 /** A signal that has waited longer for its channel is dropped. */
 const FRESH_FOR_MS = 2000;
+const RECOVERY_MS = 1000;
 const MAX_UNCONFIRMED_BYTES = 1024 * 1024;
 
 /** `expires` removes a queue that the user may declare and may not read, as auto-delete waits for a first consumer. */
@@ -35,35 +36,59 @@ function isDenied(error: unknown): boolean {
 /** Publishes signals on a channel of their own, so that a refusal closes no other. */
 export class SignalSender implements Pick<Signals, 'send'> {
   readonly #connection: Connection;
+  readonly #onRecovered: () => void;
+  readonly #closing = new AbortController();
   #channel: Promise<ConfirmChannel> | undefined;
   #unconfirmedBytes = 0;
   #quietUntil = 0;
+  #recovering = false;
 
-  constructor(connection: Connection) {
+  /** `onRecovered` is called when signals have been dropped, and sending may work again. */
+  constructor(connection: Connection, onRecovered: () => void) {
     this.#connection = connection;
+    this.#onRecovered = onRecovered;
   }
 
   send(topic: string, text: string): void {
     const sentAt = performance.now();
-    if (this.#connection.down || this.#connection.blocked || sentAt < this.#quietUntil) return;
+    if (sentAt < this.#quietUntil) return;
+    if (this.#isAway) return void this.#recover();
     this.#channel ??= this.#open();
     this.#channel
-      .then((channel) => performance.now() - sentAt < FRESH_FOR_MS && this.#publish(channel, topic, Buffer.from(text)))
-      .catch(ignore);
+      .then((channel) => {
+        if (performance.now() - sentAt < FRESH_FOR_MS) this.#publish(channel, topic, Buffer.from(text));
+        else void this.#recover();
+      })
+      .catch(() => this.#recover());
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     this.#quietUntil = Number.POSITIVE_INFINITY;
     await this.#channel?.then(closeChannel, ignore);
   }
 
-  /** Confirms only show how much is still on its way. */
+  get #isAway(): boolean {
+    return Boolean(this.#connection.down ?? this.#connection.blocked);
+  }
+
+  async #recover(): Promise<void> {
+    if (this.#recovering) return;
+    const { signal } = this.#closing;
+    this.#recovering = true;
+    do await sleep(RECOVERY_MS, signal);
+    while (this.#isAway && !signal.aborted);
+    this.#recovering = false;
+    if (!signal.aborted) this.#onRecovered();
+  }
+
   #publish(channel: ConfirmChannel, topic: string, body: Buffer): void {
     if (this.#unconfirmedBytes > MAX_UNCONFIRMED_BYTES) return;
     let bytes = body.length;
-    channel.publish(EXCHANGE, topic, body, {}, () => {
+    channel.publish(EXCHANGE, topic, body, {}, (error) => {
       this.#unconfirmedBytes -= bytes;
       bytes = 0;
+      if (error) void this.#recover();
     });
     this.#unconfirmedBytes += bytes;
   }
@@ -122,6 +147,11 @@ export class SignalReceiver implements Pick<Signals, 'listen'> {
     };
   }
 
+  /** Has each listener told again that it is listening, so that it repeats what it says at that point. */
+  renew(): void {
+    for (const listening of this.#listenings) this.#bind(listening);
+  }
+
   async close(): Promise<void> {
     this.#closing.abort();
     this.#listenings.clear();
@@ -161,7 +191,7 @@ export class SignalReceiver implements Pick<Signals, 'listen'> {
       await channel.consume(queue, onMessage, { noAck: true });
       if (this.#closing.signal.aborted) return undefined;
       this.#current = { channel, queue };
-      for (const listening of this.#listenings) this.#bind(listening);
+      this.renew();
       return await ended;
     } finally {
       this.#current = undefined;

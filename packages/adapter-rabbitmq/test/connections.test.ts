@@ -96,6 +96,21 @@ describe('rabbitmq connections', () => {
     await until(() => sockets() <= before - 2);
   });
 
+  it('lets a listener speak again when the publishing connection comes after the consuming one', async () => {
+    let [dials, spoken] = [0, 0];
+    // The second dial is the consumer's, and the others are the publisher's.
+    const dial = async (options) => {
+      if (++dials !== 2 && spoken === 0) throw new Error('not yet');
+      return connect(`${proxy.url}?frameMax=131072`, options);
+    };
+    const { link } = open(rabbitmq(dial));
+    const heard = [];
+    const onListening = () => link.signals.send(name, `ask ${++spoken}`);
+    link.signals.listen(name, { onSignal: (text) => heard.push(text), onListening });
+    await until(() => heard.length > 0);
+    assert.deepEqual(heard, ['ask 2']);
+  });
+
   it('confirms no message in the place of one that amqplib could not encode', async () => {
     const { link } = open(rabbitmq(proxy.url));
     const [bad, good] = [message('bad', { body: 'text' as never }), message('good')];

@@ -90,7 +90,7 @@ export interface Signals {
 
 export interface SignalListener {
   onSignal(text: string): void;
-  /** Called once signals reach it, and again after each time that it may have missed some, as on a reconnect. */
+  /** Called once signals reach it, and again after each time that the link may have missed or dropped some, as on a reconnect. */
   onListening(): void;
 }
 
