@@ -145,6 +145,30 @@ describe('handlers that fail', () => {
     },
   );
 
+  scenario('a suspect that has committed leaves no row for the next death to be blamed on', async (world) => {
+    const shop = await world.bus('shop');
+    await Promise.all(range(4).map((n) => shop.send('billing', n)));
+    const unsettled = [];
+    let starts = 0;
+    const start = async () => {
+      const own = await world.bus('billing');
+      const [isSuspect, rows] = [++starts > 2, async () => (await own.held.list()).length];
+      await own.subscribe('billing', async (message, tx) => {
+        if (isSuspect) {
+          unsettled.push((await rows()) - (4 - world.effects().length));
+          return record()(message, tx);
+        }
+        await world.pass(100);
+        if (world.processOf(own).dead) return;
+        world.kill(own);
+        start();
+      });
+    };
+    await start();
+    await world.settle(4);
+    assert.deepEqual(unsettled, [0, 0, 0, 0]);
+  });
+
   for (const replicas of [2, 6]) {
     scenario(
       `${replicas} replicas that lose the store in turn while they run a message have not died of it`,

@@ -320,6 +320,9 @@ export class Workers {
       while (alone && this.#workers > 0) await sleep(5, undefined, runtime);
       const queue = [{ transactions: [transaction] }];
       if (!this.#stopped) await this.#sessions.use((session) => this.#runInTurn(session, () => queue.pop()));
+      // Until it is settled its row says that it is running, and it would be blamed if the next suspect killed the process.
+      while (!this.#stopped && this.#parts.scheduler.stateOf(transaction) === 'committed')
+        await sleep(5, undefined, runtime);
     } catch (error) {
       this.#outage([transaction], error);
     } finally {
