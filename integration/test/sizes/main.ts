@@ -7,7 +7,8 @@ const { role, store, broker, to, held } = JSON.parse(process.argv[2]);
 const bus = await txwire({
   name: store.name,
   store: await storeAt(store),
-  broker: await brokerAt(broker),
+  // The default. On a busy machine one read can outlast the tests' short one, and the message would come again and again.
+  broker: await brokerAt(broker, { claimAfterMs: 10_000 }),
   timing: TIMING,
 });
 bus.on('held', () => {});
