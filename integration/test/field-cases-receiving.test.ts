@@ -190,7 +190,8 @@ scenes('field cases, on the way in', (test) => {
     await shop.send(scene.to, 'before');
     await scene.expect(['before']);
     await queue.destroy();
-    await queue.create();
+    // The subscription may have made a NATS stream for that subject first.
+    await queue.create().catch((error) => assert.match(error.message, /subjects overlap/));
     await shop.send(scene.to, 'after');
     await scene.expect(['before', 'after']);
   });
